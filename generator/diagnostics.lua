@@ -1,0 +1,228 @@
+-- Collects what is wrong with a spec, and shows each fault in its line of source.
+local diagnostics = {}
+
+local MOST_SHOWN = 50
+local WIDEST_EXCERPT = 160
+
+---@class Diagnostic
+---@field severity "error"|"warning"|"note"
+---@field place Place
+---@field message string
+---@field notes Diagnostic[]
+local Diagnostic = {}
+Diagnostic.__index = Diagnostic
+
+---@class Report
+---@field error_count integer
+---@field entries Diagnostic[]
+---@field sources table<string, string>  The text of each file that a place may name.
+local Report = {}
+Report.__index = Report
+
+---@return Report
+function diagnostics.new()
+    return setmetatable({ error_count = 0, entries = {}, sources = {} }, Report)
+end
+
+---Narrows a place to a string or an option's name, and to bytes within it.
+---@param place Place
+---@param text? string  By default the place's own.
+---@param from? integer
+---@param to? integer
+---@return Place
+function diagnostics.within(place, text, from, to)
+    return { file = place.file, line = place.line, text = text or place.text, from = from, to = to }
+end
+
+---Counts insertions, deletions, replacements and swaps of neighbours.
+---@param a string
+---@param b string
+---@return integer
+local function edit_distance(a, b)
+    local older, previous = {}, {}
+    for j = 0, #b do
+        previous[j] = j
+    end
+    for i = 1, #a do
+        local current = { [0] = i }
+        for j = 1, #b do
+            local replaced = previous[j - 1] + (a:byte(i) == b:byte(j) and 0 or 1)
+            current[j] = math.min(previous[j] + 1, current[j - 1] + 1, replaced)
+            if i > 1 and j > 1 and a:byte(i) == b:byte(j - 1) and a:byte(i - 1) == b:byte(j) then
+                current[j] = math.min(current[j], older[j - 2] + 1)
+            end
+        end
+        older, previous = previous, current
+    end
+    return previous[#b]
+end
+
+---Ends a message about an unknown name with the nearest valid one, or with the choices when they are few.
+---@param name string
+---@param choices string[]
+---@return string
+function diagnostics.suggest(name, choices)
+    local nearest, least = nil, math.huge
+    local wanted = name:sub(1, 64):lower()
+    for _, choice in ipairs(choices) do
+        local distance = edit_distance(wanted, choice:sub(1, 64):lower())
+        if distance < least or (distance == least and choice < nearest) then
+            nearest, least = choice, distance
+        end
+    end
+    if not nearest then
+        return ""
+    elseif least <= math.max(1, #wanted // 2) then
+        return ("; did you mean '%s'?"):format(nearest)
+    elseif #choices <= 16 then
+        return "; the choices are " .. table.concat(choices, ", ")
+    end
+    return ("; the nearest is '%s'"):format(nearest)
+end
+
+---@param severity string
+---@param place Place
+---@param format string
+---@param ... any
+---@return Diagnostic
+local function new_diagnostic(severity, place, format, ...)
+    local message = select("#", ...) > 0 and format:format(...) or format
+    return setmetatable({ severity = severity, place = place, message = message, notes = {} }, Diagnostic)
+end
+
+---Shows the other side of a clash.
+---@param place Place
+---@param format string
+---@param ... any
+---@return Diagnostic
+function Diagnostic:note(place, format, ...)
+    table.insert(self.notes, new_diagnostic("note", place, format, ...))
+    return self
+end
+
+---@param place Place
+---@param format string
+---@param ... any
+---@return Diagnostic
+function Report:error(place, format, ...)
+    self.error_count = self.error_count + 1
+    table.insert(self.entries, new_diagnostic("error", place, format, ...))
+    return self.entries[#self.entries]
+end
+
+---@param place Place
+---@param format string
+---@param ... any
+---@return Diagnostic
+function Report:warning(place, format, ...)
+    table.insert(self.entries, new_diagnostic("warning", place, format, ...))
+    return self.entries[#self.entries]
+end
+
+---Keeps a spec's control characters away from the terminal.
+---@param text string
+---@return string
+function diagnostics.printable(text)
+    return (text:gsub("[\t\n\r]", " "):gsub("%c", "?"):gsub("\194[\128-\159]", "?"))
+end
+
+---@param text string
+---@return integer
+local function width(text)
+    return select(2, text:gsub("[^\128-\191]", ""))
+end
+
+---Finds a place's text in the source, as a whole string or else as a whole word.
+---@param source string
+---@param start integer
+---@param text string
+---@return integer?
+local function find_text(source, start, text)
+    local best
+    for _, around in ipairs({ { '"', '"' }, { "'", "'" }, { "[[", "]]" }, { "[[\n", "]]" } }) do
+        local at = source:find(around[1] .. text .. around[2], start, true)
+        best = at and math.min(best or math.maxinteger, at + #around[1]) or best
+    end
+    local as_option = text:match("^[%a_][%w_]*$") and source:find("%f[%w_]" .. text .. "%s*=", start)
+    return as_option and math.min(best or math.maxinteger, as_option) or best
+end
+
+---@param place Place
+---@param source string
+---@return integer line
+---@return string shown
+---@return integer? from
+---@return integer? to
+local function locate(place, source)
+    local start = 1
+    for _ = 2, place.line do
+        start = (source:find("\n", start, true) or #source) + 1
+    end
+    local text = place.text
+    if not text then
+        local shown = source:match("[^\n]*", start)
+        return place.line, shown, shown:find("%S+")
+    end
+    local from, to = place.from or 1, place.to or place.from or #text
+    local found = find_text(source, start, text) or find_text(source, 1, text)
+    if not found then -- The spec computed this text.
+        return place.line, text, from, to
+    end
+    local before = source:sub(1, found + from - 2)
+    local line_start = #before + 2 - (before:reverse():find("\n", 1, true) or #before + 1)
+    local column = found + from - line_start
+    return select(2, before:gsub("\n", "")) + 1, source:match("[^\n]*", line_start), column, column + to - from
+end
+
+---@param entry Diagnostic
+---@param sources table<string, string>
+---@return string text
+---@return integer line
+local function render(entry, sources)
+    local place, source = entry.place, sources[entry.place.file]
+    local heading = diagnostics.printable(("%s: %s"):format(entry.severity, entry.message))
+    if not source or place.line < 1 then
+        return ("%s: %s\n"):format(diagnostics.printable(place.file), heading), 0
+    end
+    local line, shown, from, to = locate(place, source)
+    from, to = from or 1, to or 1
+    local cut = #shown > WIDEST_EXCERPT and math.max(0, from - WIDEST_EXCERPT // 2) or 0
+    shown = shown:sub(cut + 1, cut + WIDEST_EXCERPT)
+    local caret = (" "):rep(width(shown:sub(1, from - cut - 1))) .. "^" .. ("~"):rep(width(shown:sub(from - cut, to - cut)) - 1)
+    local parts = {
+        ("%s:%d: %s\n"):format(diagnostics.printable(place.file), line, heading),
+        ("%5d | %s\n      | %s\n"):format(line, diagnostics.printable(shown), caret),
+    }
+    for _, note in ipairs(entry.notes) do
+        table.insert(parts, (render(note, sources)))
+    end
+    return table.concat(parts), line
+end
+
+---The diagnostics in the order of their lines, each once.
+---@return string
+function Report:render()
+    local shown, seen = {}, {}
+    for order, entry in ipairs(self.entries) do
+        if order > MOST_SHOWN then
+            local text = ("and %d more\n"):format(#self.entries - MOST_SHOWN)
+            table.insert(shown, { text = text, line = math.maxinteger, order = order })
+            break
+        end
+        local text, line = render(entry, self.sources)
+        if not seen[text] then
+            seen[text] = true
+            table.insert(shown, { text = text, line = line, order = order })
+        end
+    end
+    table.sort(shown, function(a, b)
+        return a.line < b.line or (a.line == b.line and a.order < b.order)
+    end)
+    local texts = {}
+    for index, each in ipairs(shown) do
+        texts[index] = each.text
+    end
+    return table.concat(texts)
+end
+
+return diagnostics

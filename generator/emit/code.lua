@@ -1,0 +1,50 @@
+-- The body of a C function under construction, in which `tn_eval *ev` is in scope.
+local c = require("c")
+
+---@class Code
+---@field unit Unit
+---@field lines string[]
+---@field can_fail boolean  Whether anything has called `fail`.
+---@field read fun(ref: Expr): Value  Gives the value that a `ref` expression names.
+---@field private on_error string
+---@field private locals integer
+local Code = {}
+Code.__index = Code
+
+---@param unit Unit
+---@param on_error string  The statement that abandons the row.
+---@param read? fun(ref: Expr): Value
+---@return Code
+function Code.new(unit, on_error, read)
+    return setmetatable({ unit = unit, lines = {}, can_fail = false, on_error = on_error, read = read, locals = 0 }, Code)
+end
+
+---Adds a line, or several. Indentation comes later.
+---@param format string  Taken as it is when nothing follows.
+---@param ... any
+function Code:line(format, ...)
+    table.insert(self.lines, select("#", ...) > 0 and format:format(...) or format)
+end
+
+---A fresh name for a local variable or a label.
+---@param hint string
+---@return string
+function Code:temp(hint)
+    self.locals = self.locals + 1
+    return ("%s_v%d"):format(c.identifier(hint), self.locals)
+end
+
+---The statement that abandons the row, once `ev->error` says why.
+---@return string
+function Code:fail()
+    self.can_fail = true
+    return self.on_error
+end
+
+---Abandons the row unless `call`, which reports through tn_eval_fail(), returns true.
+---@param call string
+function Code:require(call)
+    self:line("if (TN_UNLIKELY(!%s))\n%s", call, self:fail())
+end
+
+return Code

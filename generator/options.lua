@@ -1,0 +1,172 @@
+-- Checks the named options of a constructor against what it takes.
+local diagnostics = require("diagnostics")
+local lists = require("lists")
+
+local options = {}
+
+---@alias OptionKind "string"|"boolean"|"count"|"number"|"strings"|"table"|"node"
+
+---@class Option
+---@field is OptionKind|OptionKind[]  "strings" takes one string or a list, and gives a list.
+---@field doc string                  One line, for editors.
+---@field required? boolean
+---@field default? any
+---@field choices? any[]
+
+---The metatable of every Node, which tells one from a plain table.
+options.Node = { __metatable = "constructor" }
+
+---@param value any
+---@return boolean
+function options.is_node(value)
+    return getmetatable(value) == "constructor"
+end
+
+local DEEPEST_LIST = 50
+
+---A table's positional entries, with the plain lists among them spliced in. Holes are skipped.
+---@param list table
+---@param is_leaf? fun(item: table): boolean  Tells a table that is an entry in its own right.
+---@return any[]
+function options.flatten(list, is_leaf)
+    local flat, open = {}, {}
+    local function add(items, depth)
+        local indexes = {}
+        for key in next, items do
+            indexes[#indexes + 1] = math.type(key) == "integer" and key or nil
+        end
+        table.sort(indexes)
+        open[items] = true
+        for _, index in ipairs(indexes) do
+            local item = rawget(items, index)
+            local is_list = type(item) == "table" and not options.is_node(item) and not (is_leaf and is_leaf(item))
+            if is_list and not open[item] and depth < DEEPEST_LIST then
+                add(item, depth + 1)
+            elseif item ~= false then -- Lets a spec write `wanted and step`.
+                flat[#flat + 1] = item
+            end
+        end
+        open[items] = nil
+    end
+    add(list, 1)
+    return flat
+end
+
+---@param value any
+---@return string
+function options.describe(value)
+    if options.is_node(value) then
+        return value.word .. " { ... }"
+    elseif type(value) == "string" then
+        return ("'%s'"):format(value)
+    end
+    return (type(value) == "table" or type(value) == "function") and "a " .. type(value) or tostring(value)
+end
+
+---@param name type
+---@return fun(value: any): any
+local function of_lua_type(name)
+    return function(value)
+        if type(value) == name then
+            return value
+        end
+        return nil
+    end
+end
+
+---For each kind, how a message names it, and a function that gives the value or nil.
+local KINDS = {
+    string = { "text", of_lua_type("string") },
+    boolean = { "true or false", of_lua_type("boolean") },
+    number = { "a number", of_lua_type("number") },
+    table = { "a table", of_lua_type("table") },
+    count = {
+        "a whole number, 0 or more",
+        function(value)
+            return math.type(value) and value >= 0 and math.tointeger(value) or nil
+        end,
+    },
+    node = {
+        "a constructor such as csv { ... }",
+        function(value)
+            return options.is_node(value) and value or nil
+        end,
+    },
+    strings = {
+        "text or a list of texts",
+        function(value)
+            local flat = options.flatten({ value })
+            local sound = value and (type(value) ~= "table" or #lists.keys(value) == 0)
+            for _, item in ipairs(flat) do
+                sound = sound and type(item) == "string"
+            end
+            return sound and flat or nil
+        end,
+    },
+}
+
+---@param name string
+---@param given any
+---@param option Option
+---@param place Place
+---@param report Report
+---@return any
+local function check_value(name, given, option, place, report)
+    local kinds = type(option.is) == "table" and option.is or { option.is }
+    local value
+    for _, kind in ipairs(kinds --[[@as OptionKind[] ]]) do
+        if value == nil then
+            value = KINDS[kind][2](given)
+        end
+    end
+    if value == nil then
+        local wanted = lists.map(kinds --[[@as OptionKind[] ]], function(kind)
+            return KINDS[kind][1]
+        end)
+        local at = diagnostics.within(place, name)
+        report:error(at, "'%s' takes %s, not %s", name, table.concat(wanted, ", or "), options.describe(given))
+        return nil
+    end
+    for _, item in ipairs(option.choices and (type(value) == "table" and value or { value }) or {}) do
+        if not lists.index_of(option.choices, item) then
+            local at = diagnostics.within(place, type(item) == "string" and item or name)
+            local hint = diagnostics.suggest(tostring(item), lists.map(option.choices, tostring))
+            report:error(at, "'%s' cannot be %s%s", name, options.describe(item), hint)
+            return nil
+        end
+    end
+    return value
+end
+
+---@param node Node
+---@param takes table<string, Option>
+---@param report Report
+---@param takes_items? boolean  Whether it may have positional entries too.
+---@return table values   Those that are sound, and the defaults of the others.
+---@return boolean sound  False when a required option is missing or wrong.
+function options.check(node, takes, report, takes_items)
+    local values, sound, names = {}, true, lists.keys(takes)
+    for _, name in ipairs(lists.keys(node.body)) do
+        if takes[name] then
+            values[name] = check_value(name, node.body[name], takes[name], node.place, report)
+        else
+            local at = diagnostics.within(node.place, name)
+            report:error(at, "%s has no option '%s'%s", node.word, name, diagnostics.suggest(name, names))
+        end
+    end
+    for _, name in ipairs(names) do
+        if values[name] == nil then
+            values[name] = takes[name].default
+            sound = sound and not takes[name].required
+            if takes[name].required and node.body[name] == nil then
+                report:error(node.place, "%s needs '%s'", node.word, name)
+            end
+        end
+    end
+    if not takes_items and node.body[1] ~= nil then
+        report:error(node.place, "%s takes only named options, but was given %s", node.word, options.describe(node.body[1]))
+    end
+    return values, sound
+end
+
+return options

@@ -1,0 +1,38 @@
+/* The bytes of an input, from a file, a pipe or an archive: decompressed, and
+ * turned into UTF-8 if the file declares an encoding. Any fault fails the job. */
+#ifndef TENON_INPUT_H
+#define TENON_INPUT_H
+
+#include <tenon/job.h>
+
+/* The paths that `file` stands for, in name order and ending with NULL: one,
+ * or a glob's matches (under --shard, this shard's). They last for the job. */
+const char *const *tn_input_paths(const tn_file *file);
+
+typedef struct tn_input tn_input;
+
+tn_input *tn_input_open(const tn_file *file, const char *path);
+void tn_input_close(tn_input *input);
+
+/* About tn_limits.chunk_bytes of the input, cut anywhere. */
+typedef struct tn_block {
+    uint64_t offset; /* in the file, before any decoding */
+    size_t size;
+    bool last; /* every input has a last block, which may be empty */
+} tn_block;
+
+/* A block is read in two steps, which together append its bytes to `into`.
+ * Claims go one at a time and do what must be serial; loads may overlap. */
+void tn_input_claim(tn_input *input, tn_block *block, tn_buffer *into);
+void tn_input_load(tn_input *input, const tn_block *block, tn_buffer *into);
+
+/* Both steps. Returns false once it has appended the last block. */
+bool tn_input_read(tn_input *input, tn_buffer *into);
+
+/* A plain file's size, or -1 for a pipe or an archive. */
+int64_t tn_input_size(const tn_input *input);
+
+/* For formats that seek: reads exactly `size` raw bytes of a plain file. */
+void tn_input_read_at(tn_input *input, void *to, size_t size, uint64_t offset);
+
+#endif

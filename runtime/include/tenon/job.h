@@ -1,0 +1,79 @@
+/* The shell around a job's pipelines: its command line, its parameters, the
+ * account of its rows, and the moment when its outputs are published.
+ * Generated code describes itself in a tn_job. Lists end with a NULL name. */
+#ifndef TENON_JOB_H
+#define TENON_JOB_H
+
+#include <tenon/pipeline.h>
+
+/* An input or an output. Its counts point into the job's array of counts. */
+typedef struct tn_flow {
+    const char *name;
+    bool is_input;
+    uint64_t *rows;                            /* sound rows read, or rows written */
+    uint64_t *skipped, *bad;                   /* inputs only */
+    uint64_t min_rows, max_rows, max_bad_rows; /* UINT64_MAX where there is no maximum */
+} tn_flow;
+
+/* Rows that left a map early. */
+typedef struct tn_tally {
+    const char *map;
+    const char *kind; /* "unmatched", "filtered", "duplicates" or "errors" */
+    const char *step; /* the join's name, or NULL */
+    uint64_t *rows;
+} tn_tally;
+
+/* A file that a flow reads or writes. By the time that the job runs, `path` has
+ * its parameters filled in and has been resolved against --dir, --in and --out. */
+typedef struct tn_file {
+    const char *flow;
+    const char *path;
+    const char *encoding; /* iconv's name for it, or NULL for bytes as they are */
+    bool is_output;
+    bool append;
+    bool sees_outputs; /* an input with `after`: reads what this job has written to its path */
+} tn_file;
+
+typedef struct tn_job {
+    const char *name;
+    const tn_flow *flows;
+    const tn_tally *tallies;
+    void (*run)(void);
+} tn_job;
+
+int tn_job_main(const tn_job *job, int argc, char **argv);
+
+/* Fails the job if a flow is past `max_rows` or `max_bad_rows`. */
+void tn_job_check_counts(void);
+
+/* Fills in ${name}, ${day:%Y%m%d}, ${now:...} and ${shard}. The result is padded and lasts for the job. */
+const char *tn_job_expand(const char *text);
+
+/* A parameter's value as default text, for binding to a query. */
+tn_str tn_job_param_text(const char *name);
+
+/* Microseconds since 1970 in UTC: one instant for the run. */
+extern int64_t tn_now;
+
+/* --shard K/N, or 1/1. */
+extern struct tn_shard {
+    unsigned number, count;
+} tn_shard;
+
+/* Feeds the progress bar, from any thread. */
+void tn_progress_expect(uint64_t bytes);
+void tn_progress_advance(uint64_t bytes);
+
+/* What happens once every pipeline has succeeded: phase by phase, and within a
+ * phase in the order of the calls. */
+typedef enum tn_phase {
+    TN_PHASE_PRINT,  /* console tables */
+    TN_PHASE_SYNC,   /* files reach the disk */
+    TN_PHASE_COMMIT, /* each database's transaction */
+    TN_PHASE_RENAME, /* files take their names */
+    TN_PHASE_RELEASE /* memory and connections */
+} tn_phase;
+
+void tn_on_success(tn_phase phase, void (*action)(void *), void *subject);
+
+#endif

@@ -1,0 +1,23 @@
+/* Files that appear whole or not at all. What is written goes to a nameless
+ * file, which takes its name when the job has succeeded. Stdout, pipes and
+ * devices stream. Text is encoded and compressed on its way. Any fault fails the job. */
+#ifndef TENON_OUTPUT_H
+#define TENON_OUTPUT_H
+
+#include <tenon/job.h>
+
+typedef struct tn_output tn_output;
+
+tn_output *tn_output_open(const tn_file *file);
+
+/* One thread at a time, in whole characters. Not buffered. */
+void tn_output_write(tn_output *output, const void *bytes, size_t size);
+
+/* Ends the content. Publishing and freeing follow by themselves. */
+void tn_output_finish(tn_output *output);
+
+/* A sink for rows that generated code prints: `head` (left out when appending
+ * to a file that has content), the rows, then `tail`. Both texts are copied. */
+tn_sink *tn_text_sink_open(const tn_file *file, tn_str head, tn_str tail);
+
+#endif
