@@ -3,6 +3,7 @@
 #ifndef TENON_BUFFER_H
 #define TENON_BUFFER_H
 
+#include <stdarg.h>
 #include <tenon/base.h>
 
 /* Contiguous bytes, which move when they grow.
@@ -70,9 +71,10 @@ void tn_arena_rewind(tn_arena *arena, const tn_arena *mark);
 /* Unset memory, aligned for any type. */
 void *tn_arena_alloc(tn_arena *arena, size_t size);
 
-/* Both give padded text with a terminator after its length. */
+/* These give padded text with a terminator after its length. */
 tn_str tn_arena_copy(tn_arena *arena, const void *bytes, size_t size);
 tn_str tn_arena_printf(tn_arena *arena, const char *format, ...) TN_PRINTF(2);
+tn_str tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 
 /* User data for a message: in quotes, escaped, and shortened if it is long. */
 const char *tn_arena_quote(tn_arena *arena, tn_str text);

@@ -1,0 +1,153 @@
+#include <tenon/buffer.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { BUFFER_SMALLEST = 256, ARENA_SMALLEST = 4096, ARENA_USUAL = 64 << 10, ARENA_ALIGNMENT = 16 };
+
+void tn_buffer_grow(tn_buffer *buffer, size_t room)
+{
+    size_t size = tn_buffer_size(buffer);
+    size_t capacity = TN_MAX(size + room + 1, TN_MAX(2 * size, (size_t)BUFFER_SMALLEST));
+    buffer->data = tn_realloc(buffer->data, capacity + TN_PADDING);
+    buffer->at = buffer->data + size;
+    buffer->end = buffer->data + capacity;
+}
+
+void tn_buffer_free(tn_buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (tn_buffer){0};
+}
+
+void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size)
+{
+    if (size)
+        memcpy(tn_buffer_push(buffer, size), bytes, size);
+}
+
+static size_t printed_length(const char *format, va_list arguments)
+{
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    if (length < 0)
+        tn_fail(TN_EXIT_LIMIT, "a text is too long to print");
+    return (size_t)length;
+}
+
+void tn_buffer_printf(tn_buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = printed_length(format, arguments);
+    (void)vsnprintf(tn_buffer_push(buffer, length), length + 1, format, arguments);
+    va_end(arguments);
+}
+
+/* Blocks after the current one are spares, left by a reset or a rewind. */
+struct tn_arena_block {
+    struct tn_arena_block *previous, *next;
+    size_t size;
+    _Alignas(ARENA_ALIGNMENT) char bytes[];
+};
+
+static void arena_enter(tn_arena *arena, struct tn_arena_block *block)
+{
+    *arena = (tn_arena){block->bytes, block->bytes + block->size, block};
+}
+
+void tn_arena_grow(tn_arena *arena, size_t room)
+{
+    struct tn_arena_block *current = arena->block, *next = current ? current->next : NULL;
+    if (!next || next->size <= room) {
+        /* Twice the room, since a reservation is often a loose bound that is asked for again and again. */
+        size_t size = TN_MAX(2 * room, (size_t)(current ? ARENA_USUAL : ARENA_SMALLEST));
+        struct tn_arena_block *after = next ? next->next : NULL;
+        free(next);
+        next = tn_realloc(NULL, sizeof *next + size + TN_PADDING);
+        *next = (struct tn_arena_block){current, after, size};
+        if (current)
+            current->next = next;
+        if (after)
+            after->previous = next;
+    }
+    arena_enter(arena, next);
+}
+
+void tn_arena_reset(tn_arena *arena)
+{
+    struct tn_arena_block *first = arena->block;
+    if (!first)
+        return;
+    while (first->previous)
+        first = first->previous;
+    arena_enter(arena, first);
+}
+
+void tn_arena_rewind(tn_arena *arena, const tn_arena *mark)
+{
+    if (mark->block)
+        *arena = *mark;
+    else
+        tn_arena_reset(arena);
+}
+
+void tn_arena_free(tn_arena *arena)
+{
+    tn_arena_reset(arena);
+    for (struct tn_arena_block *block = arena->block, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    *arena = (tn_arena){0};
+}
+
+void *tn_arena_alloc(tn_arena *arena, size_t size)
+{
+    char *start = tn_arena_reserve(arena, size + ARENA_ALIGNMENT);
+    start += -(uintptr_t)start % ARENA_ALIGNMENT;
+    arena->at = start + size;
+    return start;
+}
+
+static tn_str arena_keep_terminated(tn_arena *arena, size_t length)
+{
+    arena->at[length] = '\0';
+    return (tn_str){tn_arena_keep(arena, arena->at + length + 1).ptr, length};
+}
+
+tn_str tn_arena_copy(tn_arena *arena, const void *bytes, size_t size)
+{
+    char *at = tn_arena_reserve(arena, size + 1);
+    if (size)
+        memcpy(at, bytes, size);
+    return arena_keep_terminated(arena, size);
+}
+
+tn_str tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments)
+{
+    size_t length = printed_length(format, arguments);
+    (void)vsnprintf(tn_arena_reserve(arena, length + 1), length + 1, format, arguments);
+    return arena_keep_terminated(arena, length);
+}
+
+tn_str tn_arena_printf(tn_arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tn_str text = tn_arena_vprintf(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+bool tn_eval_fail(tn_eval *ev, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    ev->error = tn_arena_vprintf(&ev->arena, format, arguments);
+    va_end(arguments);
+    return false;
+}

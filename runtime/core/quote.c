@@ -1,0 +1,27 @@
+#include <tenon/buffer.h>
+
+#include <stdio.h>
+#include <tenon/utf8.h>
+
+enum { QUOTE_LONGEST = 120, QUOTE_ESCAPE_SIZE = sizeof "\\xff" };
+
+const char *tn_arena_quote(tn_arena *arena, tn_str text)
+{
+    char quoted[QUOTE_LONGEST + 2 * QUOTE_ESCAPE_SIZE], *at = quoted;
+    const char *from = text.ptr, *end = text.ptr + text.len;
+    while (from < end && at - quoted < QUOTE_LONGEST) {
+        unsigned char byte = (unsigned char)*from;
+        size_t length = byte < ' ' || byte == 0x7f ? 0 : tn_utf8_char_length(from, end);
+        if (length) {
+            memcpy(at, from, length);
+            at += length;
+        } else if (byte == '\n' || byte == '\r' || byte == '\t') {
+            *at++ = '\\';
+            *at++ = (char)(byte == '\n' ? 'n' : byte == '\r' ? 'r' : 't');
+        } else {
+            at += snprintf(at, QUOTE_ESCAPE_SIZE, "\\x%02x", byte);
+        }
+        from += length ? length : 1;
+    }
+    return tn_arena_printf(arena, "'%.*s%s'", (int)(at - quoted), quoted, from < end ? "..." : "").ptr;
+}
