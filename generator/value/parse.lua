@@ -1,0 +1,135 @@
+-- Text to value: in generated C through tenon/value_read.h, and at build time through the same parsers.
+local c = require("c")
+local date_formats = require("value.formats")
+local host = require("host.value")
+local lists = require("lists")
+
+local parse = {}
+
+---@class ParseRequest
+---@field type Type
+---@field text string            A C tn_str.
+---@field formats? string[]      Date formats, which have passed their check.
+---@field also_default? boolean  Takes the default spellings besides the formats.
+---@field style? string          A C `const tn_number_style *`.
+---@field value? string          The C lvalue for the value.
+---@field rendered? string       The C lvalue for its default text.
+---@field outline? boolean       Calls rather than inlines.
+
+local PLAIN = "&tn_plain_numbers"
+
+---An initialiser for a `tn_type`.
+---@param type Type
+---@return string
+function parse.c_type(type)
+    return ("{TN_%s, %d, %d}"):format(type.kind:upper(), type.precision or 0, type.scale or 0)
+end
+
+---A pointer to the request's `tn_value_rule`.
+---@param unit Unit
+---@param request ParseRequest
+---@return string
+local function rule_of(unit, request)
+    local formats = "NULL"
+    if request.formats and request.formats[1] then
+        local spelled = table.concat(lists.map(request.formats, function(format)
+            return c.string(format)
+        end), ", ")
+        formats = ("(const char *const[]){%s, NULL}"):format(spelled)
+    end
+    local fields = ("%s, %s, %s"):format(parse.c_type(request.type), formats, request.also_default or false)
+    return unit:once("value rule " .. fields, function()
+        local name = unit:name(request.type.kind .. "_rule")
+        unit:define(("static const tn_value_rule %s = {%s};"):format(name, fields))
+        return "&" .. name
+    end)
+end
+
+---@param unit Unit
+---@param request ParseRequest
+---@return string reader
+---@return string[] arguments  Those before the text.
+local function choose_reader(unit, request)
+    local type, style = request.type, request.style or PLAIN
+    local format = request.formats and request.formats[1]
+    if type.kind == "int" and not request.outline then
+        return "tn_read_int", { style }
+    end
+    local rule = rule_of(unit, request)
+    local shape = format and not request.outline and date_formats.shape(unit, format, type)
+    if request.outline or (format and not shape) then
+        return "tn_read_value", { rule, style }
+    elseif type.kind == "date" then
+        return "tn_read_date", { rule, shape or "NULL" }
+    elseif shape then
+        return "tn_read_shaped_timestamp", { rule, shape }
+    elseif type.kind == "bool" or type.kind == "timestamp" then
+        return "tn_read_" .. type.kind, { rule }
+    end
+    return "tn_read_" .. type.kind .. (type.c == "tn_int128" and "128" or ""), { rule, style }
+end
+
+---@param lvalue? string
+---@return string
+local function address(lvalue)
+    return lvalue and "&" .. lvalue or "NULL"
+end
+
+---A C condition that holds when the text is sound, and has then set `value` and `rendered`. Not for strings.
+---@param unit Unit
+---@param request ParseRequest
+---@return string
+function parse.emit(unit, request)
+    assert(request.type.kind ~= "string", "a string needs no parsing")
+    unit:include("tenon/value_read.h")
+    local reader, arguments = choose_reader(unit, request)
+    lists.extend(arguments, { request.text, address(request.value), address(request.rendered), "&ev->arena" })
+    return ("%s(%s)"):format(reader, table.concat(arguments, ", "))
+end
+
+---A C `const char *` that says why the text was refused.
+---@param unit Unit
+---@param request ParseRequest
+---@return string
+function parse.why(unit, request)
+    unit:include("tenon/value.h")
+    return ("tn_value_why(%s, %s, %s, &ev->arena)"):format(rule_of(unit, request), request.style or PLAIN, request.text)
+end
+
+---@param type Type
+---@param bytes string  The value as C holds it.
+---@return string
+local function spell(type, bytes)
+    if type.kind == "bool" then
+        return tostring(bytes ~= "\0")
+    elseif type.kind == "double" or type.kind == "float" then
+        local is_float = type.kind == "float"
+        return ("%a%s"):format(string.unpack(is_float and "f" or "d", bytes), is_float and "f" or "")
+    elseif type.c == "tn_int128" then
+        local low, high = string.unpack("<i8i8", bytes)
+        if high == (low < 0 and -1 or 0) then
+            return ("(tn_int128)%s"):format(c.int(low))
+        end
+        return ("(tn_int128)((tn_uint128)UINT64_C(0x%x) << 64 | UINT64_C(0x%x))"):format(high, low)
+    end
+    return c.int((string.unpack("i" .. #bytes, bytes)))
+end
+
+---Reads a value at build time.
+---@param type Type
+---@param text string
+---@param formats? string[]
+---@return string? expression  A C constant; nil if the text is refused.
+---@return string text_or_reason  The default text, or why not.
+function parse.literal(type, text, formats)
+    local bytes, rendered = host.parse(type.kind, type.precision or 0, type.scale or 0, text, table.unpack(formats or {}))
+    if not bytes then
+        return nil, rendered
+    elseif type.kind == "string" then
+        return c.str(text), text
+    end
+    local spelled = spell(type, bytes)
+    return spelled:find("^-") and "(" .. spelled .. ")" or spelled, rendered
+end
+
+return parse
