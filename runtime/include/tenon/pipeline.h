@@ -23,6 +23,7 @@ typedef struct tn_budget {
 extern tn_budget tn_limits;
 
 #define TN_MAX_PARTS 2
+#define TN_POSITION_BITS 37
 
 typedef struct tn_chunk {
     uint64_t number;   /* from 0 in each pipeline */
@@ -38,6 +39,10 @@ typedef struct tn_chunk {
     tn_eval eval;       /* reset for each chunk */
     tn_buffer *buffers; /* every sink's lanes, numbered across the job */
     uint64_t *counts;   /* added to the job's counts when the chunk commits */
+
+    uint64_t position; /* numbers rows across the job: starts at sequence << TN_POSITION_BITS */
+    void **views;      /* of the lookups and sets that the pipeline consults (consult.h) */
+    bool collecting;   /* this pass only gathers keys: its rows, counts and errors are thrown away */
 
     bool failed;
     struct tn_slot *slot;

@@ -1,0 +1,35 @@
+/* Runs a pipeline that consults lookups or `unique` sets, which may not fit in memory.
+ *
+ *     tn_keeper *uses[] = {tn_lookup_keeper(customers), tn_unique_keeper(seen), tn_lookup_keeper(customers), NULL};
+ *     tn_pipeline_consult(&pipeline, &(tn_consults){.uses = uses, .state = &state, .state_size = sizeof state});
+ *
+ * While they all fit, this is tn_pipeline_run(). Once one does not, the remaining
+ * chunks are spooled and `process` runs over them several times: once for each such
+ * use, with `chunk->collecting` set, to learn which keys it is asked for; and a last
+ * time with the answers at hand. So `process` must keep to three rules:
+ *
+ *   - It has no effect but on the chunk's buffers and counts, and on `state`.
+ *   - It drops a row that a use defers, with no further step (tn_index_miss(), tn_unique_sift()).
+ *   - After tn_chunk_fail() it goes on with the next row, unless `chunk->failed` is set. */
+#ifndef TENON_CONSULT_H
+#define TENON_CONSULT_H
+
+#include <tenon/pipeline.h>
+
+typedef struct tn_keeper tn_keeper;
+
+typedef struct tn_consults {
+    /* One for each join or `unique` step, each after those that its rows pass first.
+     * Ends with NULL. A step's number here is its `use`. */
+    tn_keeper *const *uses;
+
+    /* What ordered stages carry from chunk to chunk (row_number, lag, limit), to be
+     * put back after each pass: `state_buffers` tn_buffers, then bytes with no pointers. */
+    void *state;
+    size_t state_size; /* of the whole */
+    unsigned state_buffers;
+} tn_consults;
+
+void tn_pipeline_consult(const tn_pipeline *pipeline, const tn_consults *consults);
+
+#endif

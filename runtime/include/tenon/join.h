@@ -1,0 +1,144 @@
+/* Lookups: a keyed sink that indexes its records when it finishes.
+ *
+ *     tn_sink *customers = tn_lookup_open(&(tn_lookup_spec){.name = "customers", .origin_size = 8});
+ *     char *at = tn_keyed_append(chunk->buffers + FIRST_LANE, key, payload_size);
+ *
+ * Later pipelines run under tn_pipeline_consult(), and probe in batches of about 64
+ * rows, so that the waits for memory overlap:
+ *
+ *     tn_index *index = tn_chunk_index(chunk, USE);
+ *     for each row: hashes[i] = tn_hash(key), tn_index_prefetch(index, hashes[i]);
+ *     for each row: tn_index_peek(index, hashes[i]);
+ *     for each row:
+ *         tn_matches matches = tn_index_find(index, key, hashes[i]);
+ *         if (!matches.count && tn_index_miss(index, key))
+ *             continue;                                       deferred: neither matched nor unmatched
+ *         matches = tn_index_narrow(index, matches, x, x);    only for a range
+ *         for (size_t m = 0; m < matches.count; m++)
+ *             const char *payload = tn_match(matches, m);
+ *
+ *     tn_lookup_free(customers);
+ *
+ * The empty key serves cross joins and scans. */
+#ifndef TENON_JOIN_H
+#define TENON_JOIN_H
+
+#include <tenon/consult.h>
+#include <tenon/table.h>
+
+/* The parts of a key, other than a fixed number of bytes. */
+enum { TN_PART_END = 0, TN_PART_PACKED_TEXT = -1, TN_PART_BARE_TEXT = -2 };
+
+typedef struct tn_lookup_spec {
+    const char *name; /* for the warning about near misses */
+
+    /* Only for a key with text in it: each part's size or kind, then TN_PART_END. Must outlive the lookup. */
+    const int *key_parts;
+
+    /* How many bytes at the start of each payload do not count towards `agree`. */
+    unsigned origin_size;
+
+    /* For a range, the bounds that come next: low, then high. Each is a packed text, never
+     * null, that orders as its value does: plain text, or a number as key.h writes it. */
+    bool has_low, has_high;
+} tn_lookup_spec;
+
+tn_sink *tn_lookup_open(const tn_lookup_spec *spec);
+tn_keeper *tn_lookup_keeper(tn_sink *lookup);
+
+/* Warns first if a key that missed would have matched but for its spelling. */
+void tn_lookup_free(tn_sink *lookup);
+
+/* The rows of a repeated key. The table then points to a stub: the key, a null
+ * in place of the payload, and the address of this list. */
+typedef struct tn_list {
+    size_t count;
+    bool agree;
+    const struct tn_ranges *ranges; /* NULL unless the list has a range index */
+    const struct tn_list *copy;     /* its twin in paged memory, once a spilled lookup has made one */
+    const char *payloads[];         /* packed */
+} tn_list;
+
+/* One chunk's access to one use of a lookup. */
+typedef struct tn_index {
+    tn_table tables[TN_LANES];
+    size_t misses_wanted;
+} tn_index;
+
+TN_INLINE tn_index *tn_chunk_index(tn_chunk *chunk, unsigned use)
+{
+    return chunk->views[use];
+}
+
+/* In lookup order. Payloads last as long as the chunk. */
+typedef struct tn_matches {
+    size_t count;
+    bool agree;        /* true only if the payloads are all the same past their origins */
+    const char *first; /* packed, like those in `all` */
+    const char *const *all;
+    const struct tn_ranges *ranges;
+} tn_matches;
+
+TN_INLINE const char *tn_match(tn_matches matches, size_t i)
+{
+    const char *packed = i ? matches.all[i] : matches.first;
+    return packed + (TN_UNLIKELY((unsigned char)*packed == TN_PACKED_LONG) ? 1 + sizeof(uint32_t) : 1);
+}
+
+TN_INLINE void tn_index_prefetch(const tn_index *index, uint64_t hash)
+{
+    tn_table_prefetch(&index->tables[tn_hash_lane(hash)], hash);
+}
+
+TN_INLINE void tn_index_peek(const tn_index *index, uint64_t hash)
+{
+    /* A record seldom starts a cache line, so most reach into a second. */
+    uintptr_t guess = (uintptr_t)tn_table_guess(&index->tables[tn_hash_lane(hash)], hash);
+    __builtin_prefetch((const void *)guess);        // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)(guess + 56)); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* The list of a stub, from the end of its key. */
+TN_INLINE tn_list *tn_stub_list(const char *key_end)
+{
+    void *list;
+    tn_unpack_value(key_end + 1, &list, sizeof list);
+    return list;
+}
+
+TN_INLINE tn_matches tn_index_find(const tn_index *index, tn_str key, uint64_t hash)
+{
+    const char *payload = tn_table_find(&index->tables[tn_hash_lane(hash)], key, hash).key_end;
+    if (!payload)
+        return (tn_matches){0, true, NULL, NULL, NULL};
+    if (TN_LIKELY(!tn_packed_is_null(payload)))
+        return (tn_matches){1, true, payload, NULL, NULL};
+    const tn_list *list = tn_stub_list(payload);
+    return (tn_matches){list->count, list->agree, list->payloads[0], list->payloads, list->ranges};
+}
+
+bool tn_index_note_miss(tn_index *index, tn_str key);
+
+/* Must follow every tn_index_find() that finds nothing. Returns true if the answer is
+ * deferred to a later pass: this row, or this match of an earlier join, goes no further. */
+TN_INLINE bool tn_index_miss(tn_index *index, tn_str key)
+{
+    if (TN_LIKELY(!index->misses_wanted))
+        return false;
+    if (!tn_key_is_fixed(key.len))
+        return tn_index_note_miss(index, key);
+    char padded[16 + TN_PADDING] = {0};
+    memcpy(padded, key.ptr, key.len);
+    return tn_index_note_miss(index, (tn_str){padded, key.len});
+}
+
+tn_matches tn_ranges_search(tn_index *index, const struct tn_ranges *ranges, tn_str a, tn_str b);
+
+/* Keeps at least the matches with low <= a and high >= b; the caller tests each. Both are
+ * padded and written like the bounds. The result lasts until this index narrows again. */
+TN_INLINE tn_matches tn_index_narrow(tn_index *index, tn_matches matches, tn_str a, tn_str b)
+{
+    return matches.ranges ? tn_ranges_search(index, matches.ranges, a, b) : matches;
+}
+
+#endif
