@@ -128,6 +128,12 @@ void tn_on_failure(void (*undo)(void *), void *subject);
 /* Keeps `secret` out of every later message. */
 void tn_hide_secret(const char *secret);
 
+/* Copies `text` so that it is safe on a terminal, and returns the end: control
+ * characters and invalid UTF-8 become \n, \x1B, \u009B and the like. Needs no
+ * padding, and writes at most TN_ESCAPE_GROWTH bytes for each that it reads. */
+#define TN_ESCAPE_GROWTH 4
+char *tn_put_escaped(char *at, tn_str text);
+
 /* These never return NULL: running out of memory fails the job. */
 void *tn_alloc(size_t size); /* zeroed; release with free() */
 void *tn_realloc(void *memory, size_t size);

@@ -6,8 +6,17 @@
 #include <tenon/job.h>
 
 /* The paths that `file` stands for, in name order and ending with NULL: one,
- * or a glob's matches (under --shard, this shard's). They last for the job. */
+ * or a glob's matches. They last for the job.
+ *
+ * Under --shard, a main input gives only this shard's files, which may be none.
+ * A single file goes to every shard if its reader `splits`, else to the first. */
 const char *const *tn_input_paths(const tn_file *file);
+
+/* Whether the reader must take only this shard's part of the file. */
+bool tn_input_splits(const tn_file *file);
+
+/* What messages call a path: itself, or "stdin". */
+const char *tn_input_name(const char *path);
 
 typedef struct tn_input tn_input;
 
@@ -31,6 +40,10 @@ bool tn_input_read(tn_input *input, tn_buffer *into);
 
 /* A plain file's size, or -1 for a pipe or an archive. */
 int64_t tn_input_size(const tn_input *input);
+
+/* Makes the next claim start at `offset`, in bytes before decoding. Returns false,
+ * and does nothing, for a pipe, an archive or an encoding of several bytes. */
+bool tn_input_seek(tn_input *input, uint64_t offset);
 
 /* For formats that seek: reads exactly `size` raw bytes of a plain file. */
 void tn_input_read_at(tn_input *input, void *to, size_t size, uint64_t offset);

@@ -26,27 +26,70 @@ typedef struct tn_tally {
 /* A file that a flow reads or writes. By the time that the job runs, `path` has
  * its parameters filled in and has been resolved against --dir, --in and --out. */
 typedef struct tn_file {
-    const char *flow;
+    const char *flow; /* as --in, --out and --set know it: a flow's second file is "NAME.2" */
     const char *path;
-    const char *encoding; /* iconv's name for it, or NULL for bytes as they are */
+    const char *encoding;    /* iconv's name for it, or NULL for bytes as they are */
+    const char *compression; /* "gzip", "zstd", "none", or NULL to go by the path's ending */
     bool is_output;
     bool append;
     bool sees_outputs; /* an input with `after`: reads what this job has written to its path */
+    bool is_main;      /* an input that --shard divides */
+    bool splits;       /* its reader can take a shard's part of one file */
+
+    /* Set at run time: */
+    size_t dir_length; /* how much of `path` came from --dir, and so is never a pattern */
+    bool own_to_shard; /* no other shard writes this path */
 } tn_file;
+
+typedef enum tn_setting_kind {
+    TN_SETTING_TEXT,  /* const char * */
+    TN_SETTING_COUNT, /* uint64_t */
+    TN_SETTING_BOOL   /* bool */
+} tn_setting_kind;
+
+/* A variable that --set overwrites. A text's ${...} is filled in before the job runs. */
+typedef struct tn_setting {
+    const char *name; /* "FLOW.OPTION" */
+    tn_setting_kind kind;
+    void *value;
+} tn_setting;
+
+typedef struct tn_param {
+    const char *name, *type;
+    const char *fallback, *env, *help; /* each may be NULL */
+    bool secret;
+    bool is_time;
+
+    /* Parses `*text` into the job's variable and leaves the value's default text
+     * there, or returns false with the reason in `ev->error`. */
+    bool (*take)(tn_eval *ev, tn_str *text);
+} tn_param;
 
 typedef struct tn_job {
     const char *name;
     const tn_flow *flows;
     const tn_tally *tallies;
     void (*run)(void);
+
+    /* Any of these may be NULL. */
+    const char *version, *spec_hash;
+    const char *unshardable; /* why the parts of --shard would not add up to the whole */
+    const tn_param *params;
+    const tn_setting *settings;
+    tn_file *const *files;                /* ends with NULL */
+    const struct tn_codec *const *codecs; /* likewise */
 } tn_job;
+
+/* The job that is running. */
+extern const tn_job *tn_this_job;
 
 int tn_job_main(const tn_job *job, int argc, char **argv);
 
 /* Fails the job if a flow is past `max_rows` or `max_bad_rows`. */
 void tn_job_check_counts(void);
 
-/* Fills in ${name}, ${day:%Y%m%d}, ${now:...} and ${shard}. The result is padded and lasts for the job. */
+/* Fills in ${name}, ${day:%Y%m%d}, ${now:...} and ${shard}, and turns $${ into ${.
+ * The result is padded and lasts for the job. */
 const char *tn_job_expand(const char *text);
 
 /* A parameter's value as default text, for binding to a query. */
@@ -75,5 +118,8 @@ typedef enum tn_phase {
 } tn_phase;
 
 void tn_on_success(tn_phase phase, void (*action)(void *), void *subject);
+
+/* Runs those actions and forgets them. tn_job_main() calls it. */
+void tn_job_succeed(void);
 
 #endif

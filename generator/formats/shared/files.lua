@@ -1,0 +1,194 @@
+-- What every file format shares: a path, an encoding, compression, and a place on the job's command line.
+local c = require("c")
+local diagnostics = require("diagnostics")
+local encoding = require("host.encoding")
+local lists = require("lists")
+local params = require("params")
+
+local files = {}
+
+---@class Codec
+---@field name string
+---@field ending string
+---@field header string
+
+---@type Codec[]
+local CODECS = {
+    { name = "gzip", ending = ".gz", header = "tenon/gzip.h" },
+    { name = "zstd", ending = ".zst", header = "tenon/zstandard.h" },
+}
+
+local SETTING_KINDS = { text = "TN_SETTING_TEXT", count = "TN_SETTING_COUNT", bool = "TN_SETTING_BOOL" }
+
+---@type table<string, Option>
+local SHARED_OPTIONS = {
+    encoding = { is = "string", doc = "The file's encoding, by iconv's name for it. By default UTF-8." },
+    compression = {
+        is = "string",
+        choices = { "gzip", "zstd", "none" },
+        doc = "By default, what the path's ending says: .gz or .zst.",
+    },
+}
+
+---For a destination whose rows need nothing after them: `files.destination_options({ append = files.append })`.
+---@type Option
+files.append = { is = "boolean", default = false, doc = "Adds the rows to the end of the file." }
+
+---@param path_doc string
+---@param extra? table<string, Option|false>
+---@return table<string, Option>
+local function merged_options(path_doc, extra)
+    local merged = { path = { is = "string", required = true, doc = path_doc } }
+    for _, more in ipairs({ SHARED_OPTIONS, extra }) do
+        for name, option in pairs(more) do
+            merged[name] = option or nil
+        end
+    end
+    return merged
+end
+
+---@param extra? table<string, Option|false>  The format's own. `false` takes a shared one away.
+---@return table<string, Option>
+function files.source_options(extra)
+    return merged_options("A file, a glob, a pipe, or - for stdin.", extra)
+end
+
+---@param extra? table<string, Option|false>  Likewise. Add `append = files.append` where it applies.
+---@return table<string, Option>
+function files.destination_options(extra)
+    return merged_options("A file, a pipe, or - for stdout. Its folders are created.", extra)
+end
+
+---@param path string
+---@return string
+local function plain_path(path)
+    return (("/" .. path):gsub("/%.%f[/]", ""):gsub("^/", "", 1):gsub("//+", "/"))
+end
+
+---The outputs that each job has shown to `files.check`, by path.
+---@type table<Job, table<string, Endpoint>>
+local writers = setmetatable({}, { __mode = "k" })
+
+---The job checks again as it starts, when it can see through parameters and links.
+---@param endpoint Endpoint
+---@param context CheckContext
+local function check_sole_writer(endpoint, context)
+    local path = endpoint.options.path
+    writers[context.job] = writers[context.job] or {}
+    local known, key = writers[context.job], path:sub(1, 1) == "/" and path or plain_path(path)
+    local other = known[key]
+    if other and other ~= endpoint and path ~= "/dev/null" then
+        context.report
+            :error(diagnostics.within(endpoint.place, path), "two outputs write '%s'; give each its own path", path)
+            :note(other.place, "'%s' writes it too", other.flow)
+    end
+    known[key] = other or endpoint
+end
+
+---@param endpoint Endpoint
+---@param context CheckContext
+function files.check(endpoint, context)
+    local path, name = endpoint.options.path, endpoint.options.encoding
+    if path == "" or path:find("\0", 1, true) then
+        context.report:error(diagnostics.within(endpoint.place, "path"), "'path' must name a file")
+    end
+    params.check_text(path, endpoint.place, context)
+    if endpoint.is_output then
+        check_sole_writer(endpoint, context)
+    end
+    if name and name:find("${", 1, true) then
+        params.check_text(name, endpoint.place, context)
+    elseif name and not encoding.is_known(name) then
+        local hint = diagnostics.suggest(name, encoding.names())
+        context.report:error(diagnostics.within(endpoint.place, name), "unknown encoding '%s'%s", name, hint)
+    end
+end
+
+---The name that --in, --out and --set know a file by: its flow's, numbered from the flow's second file on.
+---@param endpoint Endpoint
+---@param job Job
+---@return string
+local function public_name(endpoint, job)
+    local siblings = lists.map(job.endpoints, function(other)
+        return other.flow == endpoint.flow and other.options.path and other
+    end)
+    local number = lists.index_of(siblings, endpoint) or 1
+    return number == 1 and endpoint.flow or ("%s.%d"):format(endpoint.flow, number)
+end
+
+---Lets `--set NAME.OPTION=VALUE` overwrite a variable at file scope before the job runs.
+---The job fills in a text's `${...}` by itself.
+---@param endpoint Endpoint
+---@param unit Unit
+---@param option string
+---@param kind "text"|"count"|"bool"  `const char *`, `uint64_t` or `bool`.
+---@param lvalue string
+function files.setting(endpoint, unit, option, kind, lvalue)
+    local name = c.string(public_name(endpoint, unit.job) .. "." .. option)
+    table.insert(unit:list("settings"), ("{%s, %s, &%s},"):format(name, SETTING_KINDS[kind], lvalue))
+end
+
+---Links the codec that the spec names, and those that the build can spare, for paths given at run time.
+---@param endpoint Endpoint
+---@param unit Unit
+local function link_codecs(endpoint, unit)
+    local path, named = endpoint.options.path:lower(), endpoint.options.compression
+    for _, codec in ipairs(CODECS) do
+        local wanted = named == codec.name or (not named and path:sub(-#codec.ending) == codec.ending)
+        if wanted or (unit.target.spare or {})[codec.header] then
+            unit:once(codec, function()
+                unit:include(codec.header)
+                table.insert(unit:list("codecs"), ("&tn_%s,"):format(codec.name))
+            end)
+        end
+    end
+end
+
+---@param endpoint Endpoint
+---@param unit Unit
+---@param traits { splits?: boolean }
+---@return string
+local function define_file(endpoint, unit, traits)
+    local given, variable = endpoint.options, unit:name(endpoint.flow .. "_file")
+    local takes = (endpoint.is_output and endpoint.format.destination or endpoint.format.source).options
+    local fields = {
+        ".flow = " .. c.string(public_name(endpoint, unit.job)),
+        ".path = " .. c.string(given.path),
+    }
+    for _, option in ipairs(lists.keys(SHARED_OPTIONS)) do
+        fields[#fields + 1] = given[option] and (".%s = %s"):format(option, c.string(given[option]))
+        if takes[option] then
+            files.setting(endpoint, unit, option, "text", variable .. "." .. option)
+        end
+    end
+    local flags = {
+        is_output = endpoint.is_output,
+        append = given.append,
+        sees_outputs = not endpoint.is_output and #endpoint.after > 0,
+        is_main = endpoint.is_main,
+        splits = traits.splits,
+    }
+    for _, flag in ipairs(lists.keys(flags)) do
+        fields[#fields + 1] = flags[flag] and (".%s = true"):format(flag) or nil
+    end
+    if takes.compression then
+        link_codecs(endpoint, unit)
+    end
+    unit:include("tenon/job.h")
+    unit:define(("static tn_file %s = {%s};"):format(variable, table.concat(fields, ", ")))
+    table.insert(unit:list("files"), ("&%s,"):format(variable))
+    return "&" .. variable
+end
+
+---Gives a C expression for the endpoint's `tn_file *`, the same at every call.
+---@param endpoint Endpoint
+---@param unit Unit
+---@param traits? { splits?: boolean }  `splits`: its reader can take a shard's part of one file.
+---@return string
+function files.declare(endpoint, unit, traits)
+    return unit:once("file " .. endpoint.id, function()
+        return define_file(endpoint, unit, traits or {})
+    end)
+end
+
+return files

@@ -1,0 +1,38 @@
+/* What the shell needs of stderr and of failure, beyond base.h. Nothing here
+ * allocates, so all of it works once memory has run out. */
+#ifndef TENON_CORE_MESSAGES_H
+#define TENON_CORE_MESSAGES_H
+
+#include <tenon/base.h>
+
+/* Longer messages are cut short. */
+enum { TN_MESSAGE_BYTES = 4096, TN_SHOWN_BYTES = TN_ESCAPE_GROWTH * TN_MESSAGE_BYTES };
+
+/* Leads each error and warning, unless it is NULL. */
+extern const char *tn_speaker;
+
+/* Gives `text` as it may be shown: secrets masked, control characters escaped. */
+const char *tn_message_clean(char shown[TN_SHOWN_BYTES], const char *text);
+
+/* Cleans `text` and writes it as one line. */
+void tn_message_say(const char *severity, const char *text);
+
+/* Writes lines that are already clean to stderr, in place of the status line. */
+void tn_message_write(const char *lines);
+
+/* Draws a line that the next one overwrites. Empty text wipes it. */
+void tn_message_status(const char *line);
+
+/* Writes all of `bytes`, waiting if it must. Otherwise returns false and leaves `errno`. */
+bool tn_write_fully(int fd, const void *bytes, size_t size);
+
+/* For the hooks of tn_on_failure(). */
+extern struct tn_failure {
+    int status;
+    const char *message;
+} tn_failure;
+
+/* Fails the job, and lets the signal end the process so that its parent sees why. */
+_Noreturn void tn_fail_by_signal(int number, const char *name);
+
+#endif
