@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS runtime/include/tenon/version.h version_lines REGEX "^#define TN_VERSION_[A-Z]+ [0-9]+$")
+list(TRANSFORM version_lines REPLACE ".* " "")
+list(JOIN version_lines "." version)
+project(Tenon VERSION ${version} LANGUAGES C DESCRIPTION "Compiles data mappings into small, fast programs")
+
+option(TENON_TESTS "Build the test programs" OFF)
+set(TENON_SANITIZE "" CACHE STRING "Sanitizers for the runtime and its tests: address,undefined or thread")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+add_compile_definitions(_GNU_SOURCE)
+# Jobs link this runtime, so it is optimised whatever the build type of a project that includes Tenon.
+add_compile_options(-Wall -Wextra $<$<NOT:$<AND:$<CONFIG:Debug>,$<BOOL:${PROJECT_IS_TOP_LEVEL}>>>:-O2>)
+
+include(templates/cmake/build/libraries.cmake)
+include(templates/cmake/build/runtime.cmake)
+include(templates/cmake/build/generator.cmake)
+
+if(TENON_TESTS)
+    add_subdirectory(tests)
+endif()

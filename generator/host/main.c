@@ -1,0 +1,6 @@
+#include "host.h"
+
+int main(int argc, char **argv)
+{
+    return host_run("return require('main')({ ... })", argc, argv);
+}
