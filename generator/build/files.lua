@@ -1,0 +1,119 @@
+-- Files and folders, for commands. What fails here ends the command with a message.
+local failure = require("failure")
+local system = require("host.system")
+
+local files = {}
+
+---@param path string
+---@return string
+function files.folder_of(path)
+    return path:match("^(.+)/[^/]*$") or path:match("^/") or "."
+end
+
+---@param path string
+---@return string? text
+---@return string? failure
+function files.read(path)
+    local file <close>, message = io.open(path, "rb")
+    if not file then
+        return nil, message
+    end
+    return file:read("a")
+end
+
+---Makes a folder and those above it.
+---@param path string
+---@param mode? integer
+---@return boolean made  Or it was there.
+---@return string? failure
+function files.make_folder(path, mode)
+    local _, message
+    if not system.stat(path) and files.folder_of(path) ~= path then
+        files.make_folder(files.folder_of(path), mode)
+        _, message = system.make_folder(path, mode)
+    end
+    local status = system.stat(path) -- Another process may have made it first.
+    return status ~= nil and status.kind == "folder", message or path .. ": Not a directory"
+end
+
+---Removes a file, or a folder with all that it holds. Links are not followed.
+---@param path string
+function files.remove(path)
+    local status = system.stat(path, true)
+    for _, name in ipairs(status and status.kind == "folder" and system.list(path) or {}) do
+        files.remove(path .. "/" .. name)
+    end
+    os.remove(path)
+end
+
+---A private folder that is removed when its variable is closed.
+---@class Scratch
+---@field path string
+local Scratch = {
+    __close = function(scratch)
+        files.remove(scratch.path)
+    end,
+}
+
+---@param parent? string  By default the system's folder for temporary files.
+---@return Scratch
+function files.scratch(parent)
+    local temporary = os.getenv("TMPDIR")
+    parent = parent or (temporary ~= "" and temporary) or "/tmp"
+    local path, message = system.make_temporary_folder(parent .. "/.tenon-")
+    if not path then
+        failure.raise(failure.SYSTEM, "cannot write in %s: %s", parent, message)
+    end
+    return setmetatable({ path = path }, Scratch)
+end
+
+---Writes in place, making the folder if need be.
+---@param path string
+---@param text string
+function files.put(path, text)
+    files.make_folder(files.folder_of(path))
+    local file, message = io.open(path, "wb")
+    if file then
+        local _, writing = file:write(text)
+        local _, closing = file:close()
+        message = (writing or closing) and ("%s: %s"):format(path, writing or closing)
+    end
+    if message then
+        failure.raise(failure.SYSTEM, "cannot write %s", message)
+    end
+end
+
+---Has `make` write a file elsewhere, and then moves it to `path`, so that it appears whole or not at all.
+---@param path string
+---@param make fun(draft: string)
+function files.publish(path, make)
+    local target = system.realpath(path) or path
+    local status = system.stat(target)
+    if status and status.kind ~= "file" then -- A device or a pipe must not be replaced.
+        local scratch <close> = files.scratch()
+        make(scratch.path .. "/draft")
+        return files.put(path, assert(files.read(scratch.path .. "/draft")))
+    end
+    files.make_folder(files.folder_of(target))
+    local scratch <close> = files.scratch(files.folder_of(target))
+    make(scratch.path .. "/draft")
+    local moved, message = os.rename(scratch.path .. "/draft", target)
+    if not moved then
+        failure.raise(failure.SYSTEM, "cannot write %s: %s", path, message)
+    end
+end
+
+---Writes a file whole or not at all.
+---@param path string  "-" is standard output.
+---@param text string
+function files.write(path, text)
+    if path ~= "-" and path ~= "/dev/stdout" then
+        files.publish(path, function(draft)
+            files.put(draft, text)
+        end)
+    elseif not (io.stdout:write(text) and io.stdout:flush()) then
+        failure.raise(failure.SYSTEM, "cannot write to standard output")
+    end
+end
+
+return files
