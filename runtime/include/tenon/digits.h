@@ -138,4 +138,13 @@ TN_INLINE uint64_t tn_numeral_digits(const tn_numeral *numeral)
            tn_many_digits_value(fraction, numeral->places);
 }
 
+/* Rounds digits * 10^exponent correctly, or gives up, which is rare within the range of normal doubles. */
+bool tn_double_from_digits(uint64_t digits, int exponent, double *value);
+
+/* Rounding twice can only go wrong from a double that lies halfway between two floats. */
+TN_INLINE bool tn_halfway_between_floats(double number)
+{
+    return (tn_load64(&number) & 0x1fffffff) == 0x10000000;
+}
+
 #endif

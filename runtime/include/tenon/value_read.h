@@ -131,9 +131,6 @@ TN_INLINE size_t tn_shortest_places(const tn_numeral *numeral, size_t safe_digit
     return (digits > safe_digits) | needs_exponent ? 0 : TN_MAX(digits - numeral->whole, 1);
 }
 
-/* Rounds digits * 10^exponent correctly, or gives up, which is rare within the range of normal doubles. */
-bool tn_double_from_digits(uint64_t digits, int exponent, double *value);
-
 TN_INLINE bool tn_numeral_double(const tn_numeral *numeral, double *value)
 {
     if (TN_UNLIKELY(numeral->whole + numeral->places > 19))
@@ -147,12 +144,6 @@ TN_INLINE bool tn_numeral_double(const tn_numeral *numeral, double *value)
     bits = tn_load64(&magnitude) | (uint64_t)numeral->negative << 63;
     memcpy(value, &bits, sizeof bits);
     return true;
-}
-
-/* Rounding twice can only go wrong from a double that lies halfway between two floats. */
-TN_INLINE bool tn_halfway_between_floats(double number)
-{
-    return (tn_load64(&number) & 0x1fffffff) == 0x10000000;
 }
 
 TN_INLINE bool tn_read_real(const tn_value_rule *rule, const tn_number_style *style, tn_str text, bool is_float,

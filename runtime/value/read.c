@@ -1,0 +1,40 @@
+#include <tenon/value_read.h>
+
+bool tn_read_long_int(const tn_number_style *style, tn_str text, tn_value *value, tn_str *rendered, tn_arena *arena)
+{
+    static const tn_value_rule rule = {.type = {.kind = TN_INT}};
+    tn_numeral numeral;
+    if (tn_numeral_scan(text, '0', 31, &numeral) && numeral.whole <= 19 && numeral.nonzero) {
+        uint64_t magnitude = tn_many_digits_value(numeral.digits, numeral.whole);
+        value->integer = tn_with_sign(magnitude, numeral.negative);
+        if (rendered)
+            *rendered = text;
+        return magnitude - numeral.negative <= INT64_MAX;
+    }
+    return tn_value_parse(&rule, style, text, value, rendered, arena);
+}
+
+bool tn_read_value(const tn_value_rule *rule, const tn_number_style *style, tn_str text, void *value, tn_str *rendered,
+                   tn_arena *arena)
+{
+    switch (rule->formats ? TN_STRING : rule->type.kind) {
+    case TN_INT:
+        return tn_read_int(style, text, value, rendered, arena);
+    case TN_DECIMAL:
+        if (rule->type.precision > TN_NARROW_PRECISION)
+            return tn_read_decimal128(rule, style, text, value, rendered, arena);
+        return tn_read_decimal(rule, style, text, value, rendered, arena);
+    case TN_DOUBLE:
+        return tn_read_double(rule, style, text, value, rendered, arena);
+    case TN_FLOAT:
+        return tn_read_float(rule, style, text, value, rendered, arena);
+    case TN_BOOL:
+        return tn_read_bool(rule, text, value, rendered, arena);
+    case TN_DATE:
+        return tn_read_date(rule, NULL, text, value, rendered, arena);
+    case TN_TIMESTAMP:
+        return tn_read_timestamp(rule, text, value, rendered, arena);
+    default: /* Strings and formats have no quicker path. */
+        return tn_read_unusual(rule, style, text, value, tn_type_size(rule->type), rendered, arena);
+    }
+}
