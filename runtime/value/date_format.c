@@ -9,28 +9,29 @@ const char *const tn_month_names[12] = {"January", "February", "March",     "Apr
                                         "July",    "August",   "September", "October", "November", "December"};
 const char *const tn_weekday_names[7] = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
 
-#define FORMAT_NUMBER(letter, width, field) [letter] = {letter, true, width, TN_FIELD_##field, NULL}
-#define FORMAT_WORD(letter, width, field) [letter] = {letter, false, width, TN_FIELD_##field, NULL}
-#define FORMAT_SHORT_FOR(letter, width, format) [letter] = {letter, false, width, TN_FIELD_COUNT, format}
+#define FORMAT_NUMBER(letter, width, field) [letter] = {letter, true, false, width, TN_FIELD_##field, NULL}
+#define FORMAT_COUNTER(letter, width, field) [letter] = {letter, true, true, width, TN_FIELD_##field, NULL}
+#define FORMAT_WORD(letter, width, field) [letter] = {letter, false, false, width, TN_FIELD_##field, NULL}
+#define FORMAT_SHORT_FOR(letter, width, format) [letter] = {letter, false, false, width, TN_FIELD_COUNT, format}
 
-static const tn_specifier format_specifiers[128] = {
+const tn_specifier tn_specifiers[128] = {
     FORMAT_NUMBER('Y', 4, YEAR),
-    FORMAT_NUMBER('y', 2, YEAR),
-    FORMAT_NUMBER('m', 2, MONTH),
+    FORMAT_COUNTER('y', 2, YEAR),
+    FORMAT_COUNTER('m', 2, MONTH),
     FORMAT_WORD('b', 3, MONTH),
     FORMAT_WORD('h', 3, MONTH),
     FORMAT_WORD('B', 9, MONTH),
-    FORMAT_NUMBER('d', 2, DAY),
-    FORMAT_NUMBER('j', 3, DAY_OF_YEAR),
+    FORMAT_COUNTER('d', 2, DAY),
+    FORMAT_COUNTER('j', 3, DAY_OF_YEAR),
     FORMAT_WORD('a', 3, WEEKDAY),
     FORMAT_WORD('A', 9, WEEKDAY),
     FORMAT_NUMBER('w', 1, WEEKDAY),
     FORMAT_NUMBER('u', 1, WEEKDAY),
-    FORMAT_NUMBER('H', 2, HOUR),
-    FORMAT_NUMBER('I', 2, HOUR),
+    FORMAT_COUNTER('H', 2, HOUR),
+    FORMAT_COUNTER('I', 2, HOUR),
     FORMAT_WORD('p', 2, HALF_DAY),
-    FORMAT_NUMBER('M', 2, MINUTE),
-    FORMAT_NUMBER('S', 2, SECOND),
+    FORMAT_COUNTER('M', 2, MINUTE),
+    FORMAT_COUNTER('S', 2, SECOND),
     FORMAT_NUMBER('g', 3, FRACTION),
     FORMAT_NUMBER('f', 6, FRACTION),
     FORMAT_NUMBER('n', 9, FRACTION),
@@ -47,16 +48,6 @@ static const tn_specifier format_specifiers[128] = {
     FORMAT_SHORT_FOR('T', 8, "%H:%M:%S"),
     FORMAT_WORD('%', 1, COUNT),
 };
-
-const tn_specifier *tn_specifier_take(const char **format, bool *unpadded)
-{
-    *unpadded = **format == '-';
-    *format += *unpadded;
-    unsigned char letter = (unsigned char)**format;
-    bool plausible = letter != 0 && letter < TN_COUNT(format_specifiers);
-    *format += plausible;
-    return &format_specifiers[plausible && (!*unpadded || strchr("ymdjHIMS", letter)) ? letter : 0];
-}
 
 /* Notes in `letters` which specifier gives each field. */
 // NOLINTNEXTLINE(misc-no-recursion): a shorthand holds no other

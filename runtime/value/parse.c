@@ -17,8 +17,10 @@ static inline size_t value_edge_space(const char *first, size_t size, bool at_en
     return size >= 2 && memcmp(first + (at_end ? size - 2 : 0), "\xc2\xa0", 2) == 0 ? 2 : 0;
 }
 
-static tn_str value_trim(tn_str text)
+static inline tn_str value_trim(tn_str text)
 {
+    if (TN_LIKELY(text.len > 0 && (signed char)text.ptr[0] > ' ' && (signed char)text.ptr[text.len - 1] > ' '))
+        return text;
     for (size_t space; (space = value_edge_space(text.ptr, text.len, false));)
         text = (tn_str){text.ptr + space, text.len - space};
     for (size_t space; (space = value_edge_space(text.ptr, text.len, true));)

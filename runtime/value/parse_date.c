@@ -12,16 +12,16 @@ typedef struct moment_fields {
     bool too_fine;
 } moment_fields;
 
-static bool moment_take_number(tn_cursor *text, int least_digits, int most_digits, int *number)
+/* Up to four digits, with no branch on how many. */
+TN_INLINE bool moment_take_number(tn_cursor *text, size_t least_digits, size_t most_digits, int *number)
 {
-    tn_cursor rest = *text;
-    int count = 0, value = 0;
-    for (; count < most_digits && tn_cursor_at_digit(&rest); count++)
-        value = value * 10 + (*rest.at++ - '0');
+    size_t most = TN_MIN(most_digits, (size_t)(text->end - text->at));
+    size_t count = (size_t)__builtin_ctz(~tn_digit_bits(text->at, '0') | 1U << most);
     if (count < least_digits)
         return false;
-    *text = rest;
-    *number = value;
+    uint32_t word = (uint32_t)(tn_load64(text->at) << (32 - 8 * count)) & 0x0f0f0f0f;
+    *number = (int)((word * (10 << 8 | 1) >> 8 & 0x00ff00ff) * (100 << 16 | 1) >> 16);
+    text->at += count;
     return true;
 }
 
@@ -116,7 +116,7 @@ static bool moment_take_zone(tn_cursor *text, moment_fields *fields)
 }
 
 /* A number that is `packed` against another needs all its digits: 2024111 is no date. */
-static bool moment_take_field(tn_cursor *text, const tn_specifier *specifier, bool packed, bool unpadded,
+TN_INLINE bool moment_take_field(tn_cursor *text, const tn_specifier *specifier, bool packed, bool unpadded,
                               moment_fields *fields)
 {
     switch (specifier->field) {
@@ -145,7 +145,7 @@ static bool moment_take_field(tn_cursor *text, const tn_specifier *specifier, bo
     return specifier->field != TN_FIELD_WEEK;
 }
 
-static bool moment_number_is_next(const char *format)
+TN_INLINE bool moment_number_is_next(const char *format)
 {
     bool unpadded;
     return *format++ == '%' && tn_specifier_take(&format, &unpadded)->numeric;
@@ -164,7 +164,8 @@ static bool moment_take_formatted(tn_cursor *text, const char *format, moment_fi
             fits = moment_take_field(text, specifier, after_number || moment_number_is_next(format), unpadded, fields);
         } else if (next == ' ') {
             fits = moment_take_spaces(text) || text->at == text->end;
-            format += strspn(format, " ");
+            while (*format == ' ')
+                format++;
         } else {
             fits = tn_cursor_take(text, next);
         }
@@ -275,7 +276,8 @@ tn_value_fault tn_parse_timestamp(const char *format, tn_str text, int64_t *micr
                                    [TN_FIELD_WEEKDAY] = MOMENT_ABSENT,
                                    [TN_FIELD_HALF_DAY] = MOMENT_ABSENT}};
     tn_cursor rest = {text.ptr, text.ptr + text.len};
-    bool fits = format ? moment_take_formatted(&rest, format + strspn(format, " "), &fields)
-                       : moment_take_default(&rest, &fields);
+    while (format && *format == ' ')
+        format++;
+    bool fits = format ? moment_take_formatted(&rest, format, &fields) : moment_take_default(&rest, &fields);
     return fits && rest.at == rest.end ? moment_resolve(&fields, micros) : TN_VALUE_MISSPELT;
 }

@@ -6,13 +6,13 @@
 
 #include "value/parse.h"
 
-/* A point halfway between doubles has at most 768 digits. Past them, it only matters whether any is not zero. */
+/* A point halfway between doubles has at most 768 digits. Well past them, it only matters whether any is not zero. */
 #define NUMBER_MOST_DIGITS 800
 
 /* An exponent is held at this, which is beyond what the digits of any text could make up for. */
 #define NUMBER_HUGE_EXPONENT INT64_C(1000000000000000)
 
-/* digits * 10^exponent, with no zero at either end of the digits. */
+/* digits * 10^exponent, with no zero in front. */
 typedef struct number_parts {
     bool negative;
     size_t count;
@@ -20,31 +20,32 @@ typedef struct number_parts {
     char digits[NUMBER_MOST_DIGITS + TN_PADDING];
 } number_parts;
 
-static inline size_t number_take_digits(tn_cursor *text, number_parts *number)
+/* Zeros in front are dropped. */
+TN_INLINE size_t number_take_digits(tn_cursor *text, number_parts *number)
 {
-    tn_cursor rest = *text;
-    size_t count = number->count;
-    for (; tn_cursor_at_digit(&rest); rest.at++) {
-        if (TN_LIKELY(count < NUMBER_MOST_DIGITS)) {
-            number->digits[count] = *rest.at;
-            count += (count != 0) | (*rest.at != '0');
-        } else {
-            number->digits[count - 1] |= (char)(*rest.at != '0');
-            number->exponent++;
-        }
+    const char *start = text->at;
+    size_t run = 16;
+    while (run == 16 && TN_LIKELY(number->count + 16 <= NUMBER_MOST_DIGITS)) {
+        size_t left = (size_t)(text->end - text->at), digits = (size_t)__builtin_ctz(~tn_digit_bits(text->at, '0'));
+        run = TN_MIN(digits, left);
+        size_t zeros = (size_t)__builtin_ctz(tn_digit_bits(text->at, '1') | 1U << run | (number->count != 0));
+        memcpy(number->digits + number->count, text->at + zeros, 16);
+        number->count += run - zeros;
+        text->at += run;
     }
-    size_t taken = (size_t)(rest.at - text->at);
-    number->count = count;
-    *text = rest;
-    return taken;
+    for (; run == 16 && tn_cursor_at_digit(text); text->at++) {
+        number->digits[number->count - 1] |= (char)(*text->at != '0');
+        number->exponent++;
+    }
+    return (size_t)(text->at - start);
 }
 
-static bool number_take_minus(tn_cursor *text)
+TN_INLINE bool number_take_minus(tn_cursor *text)
 {
     return !tn_cursor_take(text, '+') && (tn_cursor_take(text, '-') || tn_cursor_take_text(text, "\xe2\x88\x92"));
 }
 
-static bool number_take_thousands(tn_cursor *text, const char *thousands)
+TN_INLINE bool number_take_thousands(tn_cursor *text, const char *thousands)
 {
     if (!*thousands)
         return false;
@@ -54,7 +55,7 @@ static bool number_take_thousands(tn_cursor *text, const char *thousands)
     return tn_cursor_take_space(&separator) && separator.at == separator.end && tn_cursor_take_space(text);
 }
 
-static bool number_take_exponent(tn_cursor *text, number_parts *number)
+TN_INLINE bool number_take_exponent(tn_cursor *text, number_parts *number)
 {
     bool negative = number_take_minus(text);
     int64_t exponent = 0;
@@ -81,21 +82,20 @@ static bool number_scan(const tn_number_style *style, tn_cursor text, number_par
     number->exponent -= (int64_t)places;
     if ((tn_cursor_take(&text, 'e') || tn_cursor_take(&text, 'E')) && !number_take_exponent(&text, number))
         return false;
-    for (; number->count > 0 && number->digits[number->count - 1] == '0'; number->count--)
-        number->exponent++;
     return whole + places > 0 && text.at == text.end;
 }
 
-static uint64_t number_digits_value(const char *digits, size_t count)
+/* Left for when it matters, because its loop is mispredicted. */
+static void number_drop_last_zeros(number_parts *number)
 {
-    uint64_t value = 0;
-    for (size_t i = 0; i < count; i++)
-        value = value * 10 + (uint64_t)(digits[i] - '0');
-    return value;
+    for (; number->count > 0 && number->digits[number->count - 1] == '0'; number->count--)
+        number->exponent++;
 }
 
-static tn_value_fault number_to_fixed(const number_parts *number, int precision, int scale, tn_int128 *value)
+static tn_value_fault number_to_fixed(number_parts *number, int precision, int scale, tn_int128 *value)
 {
+    if (number->exponent + scale < 0)
+        number_drop_last_zeros(number);
     int64_t zeros = number->exponent + scale;
     *value = 0;
     if (number->count == 0)
@@ -105,8 +105,9 @@ static tn_value_fault number_to_fixed(const number_parts *number, int precision,
     if (zeros < 0)
         return TN_VALUE_TOO_FINE;
     size_t low = TN_MIN(number->count, 19), high = number->count - low;
-    tn_uint128 digits = (tn_uint128)number_digits_value(number->digits, high) * tn_power_of_ten(low) +
-                        number_digits_value(number->digits + high, low);
+    tn_uint128 digits = tn_many_digits_value(number->digits + high, low);
+    if (TN_UNLIKELY(high))
+        digits += (tn_uint128)tn_many_digits_value(number->digits, high) * tn_power_of_ten(low);
     tn_int128 magnitude = (tn_int128)(digits * tn_wide_power_of_ten((size_t)zeros));
     *value = number->negative ? -magnitude : magnitude;
     return TN_VALUE_SOUND;
@@ -117,7 +118,7 @@ static bool number_to_real_quickly(const number_parts *number, bool is_float, do
     int most_exponent = is_float ? 37 : 400; /* Floats round differently below their normal range. */
     if (number->count > 19 || number->exponent < -most_exponent || number->exponent > most_exponent)
         return false;
-    uint64_t digits = number_digits_value(number->digits, number->count);
+    uint64_t digits = tn_many_digits_value(number->digits, number->count);
     return tn_double_from_digits(digits, (int)number->exponent, magnitude) &&
            !(is_float && tn_halfway_between_floats(*magnitude));
 }
@@ -125,6 +126,8 @@ static bool number_to_real_quickly(const number_parts *number, bool is_float, do
 static tn_value_fault number_to_real(number_parts *number, bool is_float, tn_value *value)
 {
     double magnitude = 0;
+    if (number->count > 19)
+        number_drop_last_zeros(number);
     if (number->count > 0 && !number_to_real_quickly(number, is_float, &magnitude)) {
         /* With no decimal mark in it, libc reads this alike in every locale. */
         number->digits[number->count] = 'e';

@@ -3,15 +3,19 @@
 bool tn_read_long_int(const tn_number_style *style, tn_str text, tn_value *value, tn_str *rendered, tn_arena *arena)
 {
     static const tn_value_rule rule = {.type = {.kind = TN_INT}};
-    tn_numeral numeral;
-    if (tn_numeral_scan(text, '0', 31, &numeral) && numeral.whole <= 19 && numeral.nonzero) {
-        uint64_t magnitude = tn_many_digits_value(numeral.digits, numeral.whole);
-        value->integer = tn_with_sign(magnitude, numeral.negative);
-        if (rendered)
-            *rendered = text;
-        return magnitude - numeral.negative <= INT64_MAX;
-    }
-    return tn_value_parse(&rule, style, text, value, rendered, arena);
+    bool negative = text.ptr[0] == '-';
+    const char *digits = text.ptr + negative;
+    size_t count = text.len - negative;
+    uint32_t is_digit = tn_digit_bits(digits, '0') | (tn_digit_bits(digits + 16, '0') & 7) << 16;
+    if (TN_UNLIKELY(count - 1 >= (size_t)__builtin_ctz(~is_digit)))
+        return tn_value_parse(&rule, style, text, value, rendered, arena);
+    uint64_t magnitude = tn_many_digits_value(digits, count);
+    value->integer = tn_with_sign(magnitude, negative);
+    if (rendered && digits[0] != '0')
+        *rendered = text;
+    else if (rendered)
+        *rendered = tn_arena_keep(arena, tn_print_int(tn_arena_reserve(arena, TN_VALUE_TEXT_MAX), value->integer));
+    return magnitude <= (uint64_t)INT64_MAX + negative;
 }
 
 bool tn_read_value(const tn_value_rule *rule, const tn_number_style *style, tn_str text, void *value, tn_str *rendered,

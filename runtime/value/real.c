@@ -78,7 +78,8 @@ TN_INLINE real_decimal real_shortest(uint64_t significand, int exponent, bool lo
     bool above_is_nearer = exact + (below & 1) > middle;
     uint64_t nearest = below + ((4 * below < lower) | ((4 * below + 4 <= upper) & above_is_nearer));
     uint64_t round = upper / 40 * 10;
-    return (real_decimal){4 * round >= lower ? round : nearest, scale};
+    uint64_t round_fits = -(uint64_t)(4 * round >= lower); /* a mask, since a branch would be a coin toss */
+    return (real_decimal){(round & round_fits) | (nearest & ~round_fits), scale};
 }
 
 static char *real_print_exponent(char *at, int exponent)
@@ -104,7 +105,8 @@ TN_INLINE char *real_print_decimal(char *at, real_decimal number)
     char first = (char)('0' + leading / 100000000);
     uint64_t early = tn_spread_digits(leading % 100000000), late = tn_spread_digits((uint32_t)(filled % 100000000));
     tn_uint128 rest = (tn_uint128)late << 64 | early;
-    int significant = (late ? 17 : 9) - __builtin_clzll((late ? late : early) | 1) / 8 - (rest == 0);
+    int in_early = (70 - __builtin_clzll(2 * early + 1)) / 8, in_late = (70 - __builtin_clzll(2 * late + 1)) / 8;
+    int significant = 1 + (in_early & -(late == 0)) + ((8 + in_late) & -(late != 0));
     int point = count + number.exponent;
 
     if (TN_LIKELY(point > 0 && point <= 16)) {

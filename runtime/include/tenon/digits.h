@@ -52,20 +52,22 @@ TN_INLINE uint64_t tn_few_digits_value(const char *at, size_t count)
     return tn_word_value(tn_load64(at) << half << half);
 }
 
-/* The value of up to 19 digits, with no branch. */
-TN_INLINE uint64_t tn_many_digits_value(const char *at, size_t count)
-{
-    size_t low = TN_MIN(count, 8), high = count - TN_MIN(count, 16), middle = count - low - high;
-    return (tn_few_digits_value(at, high) * 100000000 + tn_few_digits_value(at + high, middle)) * 100000000 +
-           tn_few_digits_value(at + count - low, low);
-}
-
 /* The value of 1 to 16 digits. */
 TN_INLINE uint64_t tn_digits_value(const char *at, size_t count)
 {
     if (TN_LIKELY(count <= 8))
         return tn_word_value(tn_load64(at) << (64 - 8 * count));
     return tn_word_value(tn_load64(at) << (128 - 8 * count)) * 100000000 + tn_word_value(tn_load64(at + count - 8));
+}
+
+/* The value of up to 19 digits, with no branch past 8. */
+TN_INLINE uint64_t tn_many_digits_value(const char *at, size_t count)
+{
+    if (TN_LIKELY(count <= 8))
+        return tn_few_digits_value(at, count);
+    size_t high = (count - 16) & -(size_t)(count > 16);
+    uint64_t middle = tn_word_value(tn_load64(at + high) << (128 - 8 * (count - high)));
+    return (tn_few_digits_value(at, high) * 100000000 + middle) * 100000000 + tn_word_value(tn_load64(at + count - 8));
 }
 
 TN_INLINE int tn_two_digits_value(const char *at)
@@ -131,9 +133,6 @@ TN_INLINE bool tn_numeral_scan(tn_str text, char mark, size_t most, tn_numeral *
 TN_INLINE uint64_t tn_numeral_digits(const tn_numeral *numeral)
 {
     const char *fraction = numeral->digits + numeral->whole + 1;
-    if (TN_LIKELY(numeral->whole <= 8 && numeral->places <= 8))
-        return tn_digits_value(numeral->digits, numeral->whole) * tn_power_of_ten(numeral->places) +
-               tn_few_digits_value(fraction, numeral->places);
     return tn_many_digits_value(numeral->digits, numeral->whole) * tn_power_of_ten(numeral->places) +
            tn_many_digits_value(fraction, numeral->places);
 }

@@ -34,7 +34,7 @@ TN_INLINE int64_t tn_with_sign(uint64_t magnitude, bool negative)
     return (int64_t)((magnitude ^ -(uint64_t)negative) + negative);
 }
 
-/* Takes 17 to 19 digits quickly. */
+/* Quick with 17 to 19 digits, and with zeros in front. */
 bool tn_read_long_int(const tn_number_style *style, tn_str text, tn_value *value, tn_str *rendered, tn_arena *arena);
 
 TN_INLINE bool tn_read_int(const tn_number_style *style, tn_str text, int64_t *value, tn_str *rendered, tn_arena *arena)
