@@ -86,7 +86,7 @@ class Tenon(Program):
 def private_cache(tmp_path_factory):
     """Keeps the tests' jobs out of the user's cache. Parallel workers share it."""
     base = tmp_path_factory.getbasetemp()
-    os.environ["TENON_CACHE"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache")
+    os.environ["XDG_CACHE_HOME"] = str((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache")
 
 
 @pytest.fixture(scope="session")

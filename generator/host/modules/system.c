@@ -16,6 +16,15 @@
 #include <tenon/version.h>
 #include <unistd.h>
 
+#define SPELLED(value) #value
+#define DEFINITION(macro) "#define " #macro " " SPELLED(macro) "\n"
+
+#ifdef __aarch64__
+#define PLATFORM DEFINITION(__aarch64__) DEFINITION(__GLIBC_MINOR__)
+#else
+#define PLATFORM DEFINITION(__x86_64__) DEFINITION(__GLIBC_MINOR__)
+#endif
+
 static int failure(lua_State *lua, const char *path)
 {
     return luaL_fileresult(lua, 0, path);
@@ -238,6 +247,8 @@ int luaopen_host_system(lua_State *lua)
     luaL_newlib(lua, functions);
     lua_pushliteral(lua, TN_VERSION);
     lua_setfield(lua, -2, "version");
+    lua_pushliteral(lua, PLATFORM);
+    lua_setfield(lua, -2, "platform");
     set_integer(lua, "user", geteuid());
     return 1;
 }

@@ -8,6 +8,10 @@ local system = {}
 ---@type string
 system.version = ""
 
+---The lines of `cc -dM -E` that tell the CPU and the C library that Tenon was built for.
+---@type string
+system.platform = ""
+
 ---The effective user's id.
 ---@type integer
 system.user = 0
