@@ -12,20 +12,28 @@ typedef struct moment_fields {
     bool too_fine;
 } moment_fields;
 
-/* Up to four digits, with no branch on how many. */
 TN_INLINE bool moment_take_number(tn_cursor *text, size_t least_digits, size_t most_digits, int *number)
 {
-    size_t most = TN_MIN(most_digits, (size_t)(text->end - text->at));
-    size_t count = (size_t)__builtin_ctz(~tn_digit_bits(text->at, '0') | 1U << most);
-    if (count < least_digits)
-        return false;
-    uint32_t word = (uint32_t)(tn_load64(text->at) << (32 - 8 * count)) & 0x0f0f0f0f;
-    *number = (int)((word * (10 << 8 | 1) >> 8 & 0x00ff00ff) * (100 << 16 | 1) >> 16);
+    const char *at = text->at;
+    size_t count = 0, most = TN_MIN(most_digits, (size_t)(text->end - at));
+    int value = 0;
+    if (least_digits == 1 && most_digits == 2 && tn_cursor_at_digit(text)) {
+        /* Days and months have one digit or two at random, so this takes no branch on which. */
+        int second = ((unsigned)(at[1] - '0') < 10) & (most == 2);
+        value = at[0] - '0' + ((9 * (at[0] - '0') + at[1] - '0') & -second);
+        count = 1 + (size_t)second;
+    } else {
+        for (; count < most && (unsigned)(at[count] - '0') < 10; count++)
+            value = value * 10 + (at[count] - '0');
+        if (count < least_digits)
+            return false;
+    }
+    *number = value;
     text->at += count;
     return true;
 }
 
-static bool moment_take_spaces(tn_cursor *text)
+TN_INLINE bool moment_take_spaces(tn_cursor *text)
 {
     const char *start = text->at;
     while (tn_cursor_take_space(text) || tn_cursor_take(text, '\t'))
@@ -34,7 +42,7 @@ static bool moment_take_spaces(tn_cursor *text)
 }
 
 /* How many letters of `word` come next, in either case. */
-static size_t moment_common_letters(const tn_cursor *text, const char *word)
+TN_INLINE size_t moment_common_letters(const tn_cursor *text, const char *word)
 {
     size_t count = 0;
     while (word[count] && text->at + count < text->end && (text->at[count] | 0x20) == (word[count] | 0x20))
@@ -42,7 +50,7 @@ static size_t moment_common_letters(const tn_cursor *text, const char *word)
     return count;
 }
 
-static bool moment_take_word(tn_cursor *text, const char *word)
+TN_INLINE bool moment_take_word(tn_cursor *text, const char *word)
 {
     size_t count = moment_common_letters(text, word);
     text->at += word[count] ? 0 : count;
@@ -216,11 +224,23 @@ static bool moment_take_date(tn_cursor *text, moment_fields *fields)
            moment_take_number(text, 4, 4, year);
 }
 
-static bool moment_take_time(tn_cursor *text, moment_fields *fields)
+/* ISO 8601 up to the minute, at one stroke: it starts most of the timestamps that have an offset. */
+static bool moment_take_iso(tn_cursor *text, moment_fields *fields)
 {
-    if (!moment_take_number(text, 1, 2, &fields->of[TN_FIELD_HOUR]) || !tn_cursor_take(text, ':') ||
-        !moment_take_number(text, 2, 2, &fields->of[TN_FIELD_MINUTE]))
+    const char *at = text->at;
+    if (text->end - at < 16 || (tn_pattern_bits(at, "0000-00-00T00:00") | (uint32_t)(at[10] == ' ') << 10) != 0xffff)
         return false;
+    fields->of[TN_FIELD_YEAR] = tn_two_digits_value(at) * 100 + tn_two_digits_value(at + 2);
+    fields->of[TN_FIELD_MONTH] = tn_two_digits_value(at + 5);
+    fields->of[TN_FIELD_DAY] = tn_two_digits_value(at + 8);
+    fields->of[TN_FIELD_HOUR] = tn_two_digits_value(at + 11);
+    fields->of[TN_FIELD_MINUTE] = tn_two_digits_value(at + 14);
+    text->at += 16;
+    return true;
+}
+
+static bool moment_take_after_minute(tn_cursor *text, moment_fields *fields)
+{
     if (tn_cursor_take(text, ':')) {
         if (!moment_take_number(text, 2, 2, &fields->of[TN_FIELD_SECOND]))
             return false;
@@ -235,12 +255,16 @@ static bool moment_take_time(tn_cursor *text, moment_fields *fields)
 
 static bool moment_take_default(tn_cursor *text, moment_fields *fields)
 {
+    if (moment_take_iso(text, fields))
+        return moment_take_after_minute(text, fields);
     if (!moment_take_date(text, fields))
         return false;
     if (text->at == text->end)
         return true;
     tn_cursor_take(text, ',');
-    return (moment_take_spaces(text) || moment_take_word(text, "t")) && moment_take_time(text, fields);
+    return (moment_take_spaces(text) || moment_take_word(text, "t")) &&
+           moment_take_number(text, 1, 2, &fields->of[TN_FIELD_HOUR]) && tn_cursor_take(text, ':') &&
+           moment_take_number(text, 2, 2, &fields->of[TN_FIELD_MINUTE]) && moment_take_after_minute(text, fields);
 }
 
 static tn_value_fault moment_resolve(const moment_fields *fields, int64_t *micros)

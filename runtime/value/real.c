@@ -129,18 +129,35 @@ TN_INLINE char *real_print_decimal(char *at, real_decimal number)
     return real_print_exponent(at + significant + (significant > 1), point - 1);
 }
 
-TN_INLINE char *real_print(char *at, uint64_t bits, int fraction_bits, int exponent_bits)
+/* Of a number that is not zero, whatever its sign. */
+TN_INLINE real_decimal real_decimal_of(uint64_t bits, int fraction_bits, int exponent_bits)
 {
     uint64_t hidden = UINT64_C(1) << fraction_bits, fraction = bits & (hidden - 1);
     int biased = (int)(bits >> fraction_bits) & ((1 << exponent_bits) - 1);
     int bias = (1 << (exponent_bits - 1)) - 1 + fraction_bits;
+    return real_shortest(biased ? hidden | fraction : fraction, TN_MAX(biased, 1) - bias, fraction == 0 && biased > 1);
+}
+
+TN_INLINE char *real_print(char *at, uint64_t bits, int fraction_bits, int exponent_bits)
+{
     at = tn_print_sign(at, bits >> (fraction_bits + exponent_bits));
-    if (TN_UNLIKELY(biased == 0 && fraction == 0)) {
+    if (TN_UNLIKELY(bits << (64 - fraction_bits - exponent_bits) == 0)) {
         memcpy(at, "0.0", 4);
         return at + 3;
     }
-    uint64_t significand = biased ? hidden | fraction : fraction;
-    return real_print_decimal(at, real_shortest(significand, TN_MAX(biased, 1) - bias, fraction == 0 && biased > 1));
+    return real_print_decimal(at, real_decimal_of(bits, fraction_bits, exponent_bits));
+}
+
+/* Most programs write doubles in their shortest form, and finding that out costs less than laying out digits. */
+char *tn_reprint_double(char *at, double number, uint64_t digits, size_t places)
+{
+    if (digits % 10 == 0 || places == 0 || __builtin_fabs(number) < 0.001)
+        return tn_print_double(at, number);
+    real_decimal shortest = real_decimal_of(tn_load64(&number), 52, 11);
+    size_t zeros = (size_t)-shortest.exponent - places;
+    if (zeros < 17 && shortest.digits == digits * tn_power_of_ten(zeros))
+        return NULL;
+    return real_print_decimal(tn_print_sign(at, number < 0), shortest);
 }
 
 char *tn_print_double(char *at, double number)

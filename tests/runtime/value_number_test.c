@@ -184,6 +184,8 @@ static void assert_shortest(double number, bool is_float)
     if (!isfinite(number) || number == 0)
         return;
     *(is_float ? tn_print_float(text, (float)number) : tn_print_double(text, number)) = '\0';
+    assert_agreement(&(tn_value_rule){.type.kind = is_float ? TN_FLOAT : TN_DOUBLE}, &tn_plain_numbers, text);
+    tn_arena_reset(&scratch);
     int digits = significant_digits(text);
     snprintf(nearest, sizeof nearest, "%.*e", digits - 1, number);
     snprintf(shorter, sizeof shorter, "%.*e", TN_MAX(digits - 2, 0), number);

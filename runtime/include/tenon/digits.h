@@ -37,6 +37,13 @@ TN_INLINE uint32_t tn_digit_bits(const char *at, unsigned char low)
     return tn_lane_bits((tn_bytes16)(*(const tn_bytes16 *)at - low <= (unsigned char)('9' - low)));
 }
 
+/* Bit i is set where byte i, of sixteen, is the pattern's; a '0' there stands for any digit. */
+TN_INLINE uint32_t tn_pattern_bits(const char *at, const char *pattern)
+{
+    tn_bytes16 wanted = *(const tn_bytes16 *)pattern, slack = (tn_bytes16)(wanted == '0') & 9;
+    return tn_lane_bits((tn_bytes16)((*(const tn_bytes16 *)at ^ wanted) <= slack));
+}
+
 /* The number in a word of digits. The lowest byte is the first, and zero bytes count as '0'. */
 TN_INLINE uint64_t tn_word_value(uint64_t word)
 {

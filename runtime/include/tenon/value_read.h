@@ -128,20 +128,18 @@ TN_INLINE size_t tn_shortest_places(const tn_numeral *numeral, size_t safe_digit
     size_t end = 32 - (size_t)__builtin_clz(numeral->nonzero | 1U << (numeral->whole - 1));
     size_t digits = end - (end > numeral->whole);
     bool needs_exponent = (numeral->nonzero & -numeral->nonzero) > 1U << 5; /* below 0.0001 */
-    return (digits > safe_digits) | needs_exponent ? 0 : TN_MAX(digits - numeral->whole, 1);
+    return ((digits > safe_digits) | needs_exponent) ? 0 : TN_MAX(digits - numeral->whole, 1);
 }
 
-TN_INLINE bool tn_numeral_double(const tn_numeral *numeral, double *value)
+/* `digits` is tn_numeral_digits(). */
+TN_INLINE bool tn_numeral_double(const tn_numeral *numeral, uint64_t digits, double *value)
 {
-    if (TN_UNLIKELY(numeral->whole + numeral->places > 19))
-        return false;
-    uint64_t digits = tn_numeral_digits(numeral), bits;
     double magnitude;
     if (TN_LIKELY(numeral->whole + numeral->places <= 15)) /* Both operands are exact. */
         magnitude = (double)(int64_t)digits / (double)(int64_t)tn_power_of_ten(numeral->places);
     else if (!tn_double_from_digits(digits, -(int)numeral->places, &magnitude))
         return false;
-    bits = tn_load64(&magnitude) | (uint64_t)numeral->negative << 63;
+    uint64_t bits = tn_load64(&magnitude) | (uint64_t)numeral->negative << 63;
     memcpy(value, &bits, sizeof bits);
     return true;
 }
@@ -155,8 +153,12 @@ TN_INLINE bool tn_read_real(const tn_value_rule *rule, const tn_number_style *st
     bool usual = tn_numeral_scan(text, style->mark, 31, &numeral);
     if (usual && rendered)
         places = tn_shortest_places(&numeral, is_float ? 6 : 15);
-    if (usual && (value || !places))
-        usual = tn_numeral_double(&numeral, &number) && !(is_float && tn_halfway_between_floats(number));
+    uint64_t digits = 0;
+    if (usual && (value || !places)) {
+        usual = numeral.whole + numeral.places <= 19;
+        digits = usual ? tn_numeral_digits(&numeral) : 0;
+        usual = usual && tn_numeral_double(&numeral, digits, &number) && !(is_float && tn_halfway_between_floats(number));
+    }
     if (TN_UNLIKELY(!usual))
         return tn_read_unusual(rule, style, text, value, size, rendered, arena);
     float single = (float)number;
@@ -166,7 +168,9 @@ TN_INLINE bool tn_read_real(const tn_value_rule *rule, const tn_number_style *st
         *rendered = tn_numeral_text(&numeral, style->mark, places, arena);
     } else if (rendered) {
         char *at = tn_arena_reserve(arena, TN_VALUE_TEXT_MAX);
-        *rendered = tn_arena_keep(arena, is_float ? tn_print_float(at, single) : tn_print_double(at, number));
+        char *end = is_float ? tn_print_float(at, single)
+                             : tn_reprint_double(at, number, style->mark == '.' ? digits : 0, numeral.places);
+        *rendered = end ? tn_arena_keep(arena, end) : text;
     }
     return true;
 }
@@ -209,13 +213,6 @@ TN_INLINE bool tn_read_bool(const tn_value_rule *rule, tn_str text, bool *value,
     if (rendered)
         *rendered = tn_bool_text(truth);
     return true;
-}
-
-/* Bit i is set where byte i, of sixteen, is the pattern's; a '0' there stands for any digit. */
-TN_INLINE uint32_t tn_pattern_bits(const char *at, const char *pattern)
-{
-    tn_bytes16 wanted = *(const tn_bytes16 *)pattern, slack = (tn_bytes16)(wanted == '0') & 9;
-    return tn_lane_bits((tn_bytes16)((*(const tn_bytes16 *)at ^ wanted) <= slack));
 }
 
 /* A format of fixed-width numbers: its pattern, below 32 bytes, and where each number starts. */
