@@ -96,7 +96,11 @@ local function define_printer(unit, pieces, type)
     for index, piece in ipairs(pieces) do
         if piece.name then
             uses[piece.of] = true
-            statements[index] = ("at = tn_print_digits(at, (uint32_t)%s.%s, %d);"):format(piece.of, piece.name, piece.width)
+            statements[index] = ("at = tn_print_digits(at, (uint32_t)%s.%s, %d);"):format(
+                piece.of,
+                piece.name,
+                piece.width
+            )
         else
             statements[index] = ("*at++ = %s;"):format(c.char(piece --[[@as string]]))
         end

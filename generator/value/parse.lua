@@ -32,9 +32,12 @@ end
 local function rule_of(unit, request)
     local formats = "NULL"
     if request.formats and request.formats[1] then
-        local spelled = table.concat(lists.map(request.formats, function(format)
-            return c.string(format)
-        end), ", ")
+        local spelled = table.concat(
+            lists.map(request.formats, function(format)
+                return c.string(format)
+            end),
+            ", "
+        )
         formats = ("(const char *const[]){%s, NULL}"):format(spelled)
     end
     local fields = ("%s, %s, %s"):format(parse.c_type(request.type), formats, request.also_default or false)
@@ -122,7 +125,8 @@ end
 ---@return string? expression  A C constant; nil if the text is refused.
 ---@return string text_or_reason  The default text, or why not.
 function parse.literal(type, text, formats)
-    local bytes, rendered = host.parse(type.kind, type.precision or 0, type.scale or 0, text, table.unpack(formats or {}))
+    local bytes, rendered =
+        host.parse(type.kind, type.precision or 0, type.scale or 0, text, table.unpack(formats or {}))
     if not bytes then
         return nil, rendered
     elseif type.kind == "string" then

@@ -125,7 +125,7 @@ static bool moment_take_zone(tn_cursor *text, moment_fields *fields)
 
 /* A number that is `packed` against another needs all its digits: 2024111 is no date. */
 TN_INLINE bool moment_take_field(tn_cursor *text, const tn_specifier *specifier, bool packed, bool unpadded,
-                              moment_fields *fields)
+                                 moment_fields *fields)
 {
     switch (specifier->field) {
     case TN_FIELD_COUNT:

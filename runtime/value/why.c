@@ -144,7 +144,8 @@ static const char *why_misspelt_date(const tn_value_rule *rule, tn_str text, tn_
         mend = why_format_mend(text, formatted ? "add" : "set", arena);
     if (!formatted)
         return tn_arena_printf(arena, "is not a %s%s",
-                               rule->type.kind == TN_DATE ? "date like 2024-01-31" : "timestamp like 2024-01-31 10:30:00",
+                               rule->type.kind == TN_DATE ? "date like 2024-01-31"
+                                                          : "timestamp like 2024-01-31 10:30:00",
                                mend ? mend : "; set the column's format")
             .ptr;
     const char *formats = "";

@@ -14,7 +14,8 @@ static inline const char *value_disagreement(const tn_value_rule *rule, const tn
     bool sound = tn_value_parse(rule, style, text, &expected, &expected_text, arena);
     for (int use = 0; use < 4; use++) {
         bool wants_value = use & 1, wants_text = use & 2;
-        if (tn_read_value(rule, style, text, wants_value ? &value : NULL, wants_text ? &rendered : NULL, arena) != sound)
+        if (tn_read_value(rule, style, text, wants_value ? &value : NULL, wants_text ? &rendered : NULL, arena) !=
+            sound)
             return "the inline path and the general parser take the same text";
         if (sound && wants_value && memcmp(&value, &expected, size) != 0)
             return "the inline path gives the general parser's value";

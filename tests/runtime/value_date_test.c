@@ -20,19 +20,34 @@ static void dates(void **state)
 {
     (void)state;
     static const example examples[] = {
-        {NULL, "2024-02-29", "2024-02-29"}, {NULL, " 2024/3/5 ", "2024-03-05"}, {NULL, "31 Jan 2024", "2024-01-31"},
-        {NULL, "31-JAN-2024", "2024-01-31"}, {NULL, "Sept. 3rd, 2024", "2024-09-03"},
-        {NULL, "Wednesday, 31 january 2024", "2024-01-31"}, {NULL, "2024-01-31T00:00:00Z", "2024-01-31"},
-        {NULL, "Tue, 31 Jan 2024", "!weekday"}, {NULL, "2024-01-31 00:00:01", "!declare the column as timestamp"},
-        {NULL, "2023-02-29", "!not a day"}, {NULL, "1900-02-29", "!not a day"}, {NULL, "0000-01-01", "!not a day"},
-        {NULL, "0000-00-00", "!nulls ="}, {NULL, "2024-01/31", "!not a date"}, {NULL, "Jan 2024", "!not a date"},
+        {NULL, "2024-02-29", "2024-02-29"},
+        {NULL, " 2024/3/5 ", "2024-03-05"},
+        {NULL, "31 Jan 2024", "2024-01-31"},
+        {NULL, "31-JAN-2024", "2024-01-31"},
+        {NULL, "Sept. 3rd, 2024", "2024-09-03"},
+        {NULL, "Wednesday, 31 january 2024", "2024-01-31"},
+        {NULL, "2024-01-31T00:00:00Z", "2024-01-31"},
+        {NULL, "Tue, 31 Jan 2024", "!weekday"},
+        {NULL, "2024-01-31 00:00:01", "!declare the column as timestamp"},
+        {NULL, "2023-02-29", "!not a day"},
+        {NULL, "1900-02-29", "!not a day"},
+        {NULL, "0000-01-01", "!not a day"},
+        {NULL, "0000-00-00", "!nulls ="},
+        {NULL, "2024-01/31", "!not a date"},
+        {NULL, "Jan 2024", "!not a date"},
         {NULL, "03/04/2024", "!ambiguous: set format = \"%d/%m/%Y\" or \"%m/%d/%Y\""},
-        {NULL, "31.01.2024", "!set format = \"%d.%m.%Y\""}, {NULL, "20240131", "!set format = \"%Y%m%d\""},
+        {NULL, "31.01.2024", "!set format = \"%d.%m.%Y\""},
+        {NULL, "20240131", "!set format = \"%Y%m%d\""},
         {NULL, "31-Jan-24", "!set format = \"%d-%b-%y\""},
-        {"%d/%m/%Y", "5/3/2024", "2024-03-05"}, {"%d/%m/%Y", "05/03/24", "!does not fit"},
-        {"%d/%m/%Y", "03/25/2024", "!\"%m/%d/%Y\""}, {"%d/%m/%Y", "2024-03-05", "!does not fit"},
-        {"%Y%m%d", "2024111", "!does not fit"}, {"%y-%m", "69-02", "1969-02-01"}, {"%y-%m", "68-02", "2068-02-01"},
-        {"%Y %j", "2024 366", "2024-12-31"}, {"%Y %j", "2023 366", "!not a day"},
+        {"%d/%m/%Y", "5/3/2024", "2024-03-05"},
+        {"%d/%m/%Y", "05/03/24", "!does not fit"},
+        {"%d/%m/%Y", "03/25/2024", "!\"%m/%d/%Y\""},
+        {"%d/%m/%Y", "2024-03-05", "!does not fit"},
+        {"%Y%m%d", "2024111", "!does not fit"},
+        {"%y-%m", "69-02", "1969-02-01"},
+        {"%y-%m", "68-02", "2068-02-01"},
+        {"%Y %j", "2024 366", "2024-12-31"},
+        {"%Y %j", "2023 366", "!not a day"},
     };
     assert_examples(TN_DATE, examples, TN_COUNT(examples));
 }
@@ -41,14 +56,18 @@ static void timestamps(void **state)
 {
     (void)state;
     static const example examples[] = {
-        {NULL, "2024-03-15T10:30:00.250Z", "2024-03-15 10:30:00.25"}, {NULL, "2024-03-15", "2024-03-15 00:00:00"},
-        {NULL, "2024-03-15 10:30:00.000", "2024-03-15 10:30:00"}, {NULL, "2024-03-15 9:05", "2024-03-15 09:05:00"},
+        {NULL, "2024-03-15T10:30:00.250Z", "2024-03-15 10:30:00.25"},
+        {NULL, "2024-03-15", "2024-03-15 00:00:00"},
+        {NULL, "2024-03-15 10:30:00.000", "2024-03-15 10:30:00"},
+        {NULL, "2024-03-15 9:05", "2024-03-15 09:05:00"},
         {NULL, "Mar 15, 2024, 12:05 AM", "2024-03-15 00:05:00"},
         {NULL, "2024-12-31 20:00:00-05:30", "2025-01-01 01:30:00"},
         {NULL, "1969-12-31 23:59:59.999999000", "1969-12-31 23:59:59.999999"},
         {NULL, "2024-03-15 10:30:00.0000001", "!finer than a microsecond"},
-        {NULL, "2024-03-15 24:00:00", "!does not exist"}, {NULL, "2024-03-15 23:59:60", "!does not exist"},
-        {NULL, "2024-03-15 13:00 PM", "!does not exist"}, {NULL, "2024-03-15 10:30:00 EST", "!not a timestamp"},
+        {NULL, "2024-03-15 24:00:00", "!does not exist"},
+        {NULL, "2024-03-15 23:59:60", "!does not exist"},
+        {NULL, "2024-03-15 13:00 PM", "!does not exist"},
+        {NULL, "2024-03-15 10:30:00 EST", "!not a timestamp"},
         {NULL, "0001-01-01 00:00:00+01", "!outside the years"},
         {"%d %B %Y %I:%M %p", "5 march 2024 12:30 pm", "2024-03-05 12:30:00"},
         {"%F %T %z", "2024-03-05 00:30:00 +0200", "2024-03-04 22:30:00"},
@@ -157,9 +176,11 @@ static void shapes_agree_with_their_formats(void **state)
         damage_sometimes(text);
         tn_value value, expected;
         tn_str rendered, expected_text;
-        bool sound = round % 2 ? tn_read_shaped_timestamp(rule, &moment, field(text), &value.integer, &rendered, &scratch)
-                               : tn_read_date(rule, &day, field(text), &value.days, &rendered, &scratch);
-        assert_int_equal(sound, tn_value_parse(rule, &tn_plain_numbers, field(text), &expected, &expected_text, &scratch));
+        bool sound = round % 2
+                         ? tn_read_shaped_timestamp(rule, &moment, field(text), &value.integer, &rendered, &scratch)
+                         : tn_read_date(rule, &day, field(text), &value.days, &rendered, &scratch);
+        assert_int_equal(sound,
+                         tn_value_parse(rule, &tn_plain_numbers, field(text), &expected, &expected_text, &scratch));
         if (sound) {
             assert_memory_equal(&value, &expected, tn_type_size(rule->type));
             assert_true(tn_str_equal(rendered, expected_text));

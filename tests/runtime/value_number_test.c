@@ -17,30 +17,56 @@ static void assert_examples(tn_type type, tn_number_style style, const example *
 static void ints(void **state)
 {
     (void)state;
-    static const example examples[] = {
-        {"0", "0"}, {"-0", "0"}, {"+007", "7"}, {" 12.0\t", "12"}, {"1e3", "1000"}, {"1200e-2", "12"},
-        {"\xe2\x88\x92" "5", "-5"}, {"0e999999999999999999999", "0"},
-        {"9223372036854775807", "9223372036854775807"}, {"-9223372036854775808", "-9223372036854775808"},
-        {"9223372036854775808", "!too large"}, {"-9223372036854775809", "!too large"},
-        {"18446744073709551617", "!too large"}, {"1e999999999999999999999", "!too large"},
-        {"17.25", "!'17.25' is not a whole number"}, {"", "!not a number"}, {"-", "!not a number"},
-        {"1e", "!not a number"}, {"1 2", "!not a number"}, {"0x10", "!not a number"}, {"+-1", "!not a number"},
-        {"NULL", "!nulls = { \"\", \"NULL\" }"}, {"1 200", "!set thousands = \" \""},
-        {"1,200", "!set decimal = \",\", or else thousands = \",\""}, {NULL, NULL}};
+    static const example examples[] = {{"0", "0"},
+                                       {"-0", "0"},
+                                       {"+007", "7"},
+                                       {" 12.0\t", "12"},
+                                       {"1e3", "1000"},
+                                       {"1200e-2", "12"},
+                                       {"\xe2\x88\x92"
+                                        "5",
+                                        "-5"},
+                                       {"0e999999999999999999999", "0"},
+                                       {"9223372036854775807", "9223372036854775807"},
+                                       {"-9223372036854775808", "-9223372036854775808"},
+                                       {"9223372036854775808", "!too large"},
+                                       {"-9223372036854775809", "!too large"},
+                                       {"18446744073709551617", "!too large"},
+                                       {"1e999999999999999999999", "!too large"},
+                                       {"17.25", "!'17.25' is not a whole number"},
+                                       {"", "!not a number"},
+                                       {"-", "!not a number"},
+                                       {"1e", "!not a number"},
+                                       {"1 2", "!not a number"},
+                                       {"0x10", "!not a number"},
+                                       {"+-1", "!not a number"},
+                                       {"NULL", "!nulls = { \"\", \"NULL\" }"},
+                                       {"1 200", "!set thousands = \" \""},
+                                       {"1,200", "!set decimal = \",\", or else thousands = \",\""},
+                                       {NULL, NULL}};
     assert_examples((tn_type){.kind = TN_INT}, tn_plain_numbers, examples);
 }
 
 static void decimals(void **state)
 {
     (void)state;
-    static const example narrow[] = {
-        {".5", "0.50"}, {"5.", "5.00"}, {"-0.00", "0.00"}, {"-0.01", "-0.01"}, {"999.990", "999.99"},
-        {"1.5e1", "15.00"}, {"1.005", "!after the point"}, {"1000", "!before the point"},
-        {"12,5", "!set decimal = \",\""}, {"1.299,99", "!set decimal = \",\" and thousands = \".\""}, {NULL, NULL}};
+    static const example narrow[] = {{".5", "0.50"},
+                                     {"5.", "5.00"},
+                                     {"-0.00", "0.00"},
+                                     {"-0.01", "-0.01"},
+                                     {"999.990", "999.99"},
+                                     {"1.5e1", "15.00"},
+                                     {"1.005", "!after the point"},
+                                     {"1000", "!before the point"},
+                                     {"12,5", "!set decimal = \",\""},
+                                     {"1.299,99", "!set decimal = \",\" and thousands = \".\""},
+                                     {NULL, NULL}};
     assert_examples((tn_type){TN_DECIMAL, 5, 2}, tn_plain_numbers, narrow);
     static const example wide[] = {
         {"-999999999999999999999999999999999999.99", "-999999999999999999999999999999999999.99"},
-        {"1e36", "!before the point"}, {"1e20", "100000000000000000000.00"}, {NULL, NULL}};
+        {"1e36", "!before the point"},
+        {"1e20", "100000000000000000000.00"},
+        {NULL, NULL}};
     assert_examples((tn_type){TN_DECIMAL, 38, 2}, tn_plain_numbers, wide);
     static const example fine[] = {
         {"-.5", "-0.50000000000000000000000000000000000000"}, {"1", "!before the point"}, {NULL, NULL}};
@@ -52,14 +78,24 @@ static void marks_and_groups(void **state)
     (void)state;
     const tn_type money = {TN_DECIMAL, 12, 2};
     static const example german[] = {
-        {"1.299,99", "1299.99"}, {"-265,6", "-265.60"}, {"1.234.567", "1234567.00"}, {"12.5", "!groups of three"},
-        {"0.123", "!decimal = \".\""}, {"1234.567", "!not a number"}, {"1.2345", "!not a number"},
-        {"1,234.567", "!not a number"}, {NULL, NULL}};
+        {"1.299,99", "1299.99"},      {"-265,6", "-265.60"},          {"1.234.567", "1234567.00"},
+        {"12.5", "!groups of three"}, {"0.123", "!decimal = \".\""},  {"1234.567", "!not a number"},
+        {"1.2345", "!not a number"},  {"1,234.567", "!not a number"}, {NULL, NULL}};
     assert_examples(money, tn_number_style_of(",", "."), german);
-    static const example french[] = {
-        {"1\xc2\xa0" "299,9", "1299.90"}, {"1 299,9", "1299.90"}, {"1\xe2\x80\xaf" "299", "1299.00"}, {NULL, NULL}};
+    static const example french[] = {{"1\xc2\xa0"
+                                      "299,9",
+                                      "1299.90"},
+                                     {"1 299,9", "1299.90"},
+                                     {"1\xe2\x80\xaf"
+                                      "299",
+                                      "1299.00"},
+                                     {NULL, NULL}};
     assert_examples(money, tn_number_style_of(",", "\xc2\xa0"), french);
-    static const example dotted[] = {{"1\xc2\xb7" "5", "1.50"}, {"1.5", "!not a number"}, {NULL, NULL}};
+    static const example dotted[] = {{"1\xc2\xb7"
+                                      "5",
+                                      "1.50"},
+                                     {"1.5", "!not a number"},
+                                     {NULL, NULL}};
     assert_examples(money, tn_number_style_of("\xc2\xb7", NULL), dotted);
     assert_non_null(tn_number_style_problem(NULL, "."));
     assert_non_null(tn_number_style_problem("e", NULL));
@@ -68,16 +104,32 @@ static void marks_and_groups(void **state)
 static void reals(void **state)
 {
     (void)state;
-    static const example doubles[] = {
-        {"0.10", "0.1"}, {"2", "2.0"}, {"-0", "-0.0"}, {"0.0001", "0.0001"}, {"0.00001", "1e-05"},
-        {"9999999999999998", "9999999999999998.0"}, {"10000000000000000", "1e+16"}, {"1e23", "1e+23"},
-        {"9007199254740993", "9007199254740992.0"}, {"0.30000000000000004", "0.30000000000000004"},
-        {"4.9e-324", "5e-324"}, {"1.7976931348623157e308", "1.7976931348623157e+308"}, {"1.8e308", "!too large"},
-        {"1e-400", "!too close to zero"}, {"NaN", "!not a number"}, {"-Infinity", "!not a finite"}, {NULL, NULL}};
+    static const example doubles[] = {{"0.10", "0.1"},
+                                      {"2", "2.0"},
+                                      {"-0", "-0.0"},
+                                      {"0.0001", "0.0001"},
+                                      {"0.00001", "1e-05"},
+                                      {"9999999999999998", "9999999999999998.0"},
+                                      {"10000000000000000", "1e+16"},
+                                      {"1e23", "1e+23"},
+                                      {"9007199254740993", "9007199254740992.0"},
+                                      {"0.30000000000000004", "0.30000000000000004"},
+                                      {"4.9e-324", "5e-324"},
+                                      {"1.7976931348623157e308", "1.7976931348623157e+308"},
+                                      {"1.8e308", "!too large"},
+                                      {"1e-400", "!too close to zero"},
+                                      {"NaN", "!not a number"},
+                                      {"-Infinity", "!not a finite"},
+                                      {NULL, NULL}};
     assert_examples((tn_type){.kind = TN_DOUBLE}, tn_plain_numbers, doubles);
-    static const example floats[] = {
-        {"0.1", "0.1"}, {"16777217", "16777216.0"}, {"16777217.0000000001", "16777218.0"}, {"1e-45", "1e-45"},
-        {"3.4028235e38", "3.4028235e+38"}, {"3.5e38", "!too large"}, {"1e-46", "!too close to zero"}, {NULL, NULL}};
+    static const example floats[] = {{"0.1", "0.1"},
+                                     {"16777217", "16777216.0"},
+                                     {"16777217.0000000001", "16777218.0"},
+                                     {"1e-45", "1e-45"},
+                                     {"3.4028235e38", "3.4028235e+38"},
+                                     {"3.5e38", "!too large"},
+                                     {"1e-46", "!too close to zero"},
+                                     {NULL, NULL}};
     assert_examples((tn_type){.kind = TN_FLOAT}, tn_plain_numbers, floats);
     const char *just_past_halfway = tn_arena_printf(&scratch, "9007199254740993.%02000d", 1).ptr;
     assert_reads((tn_value_rule){.type.kind = TN_DOUBLE}, &tn_plain_numbers, just_past_halfway, "9007199254740994.0");
@@ -86,11 +138,25 @@ static void reals(void **state)
 static void bools(void **state)
 {
     (void)state;
-    static const example examples[] = {
-        {"TRUE", "true"}, {"Yes", "true"}, {"t", "true"}, {"Y", "true"}, {" 1 ", "true"}, {"False", "false"},
-        {"nO", "false"}, {"F", "false"}, {"n", "false"}, {"0", "false"}, {"", "!true/false"}, {"q", "!true/false"},
-        {"P", "!true/false"}, {"4", "!true/false"}, {"tr", "!true/false"}, {"10", "!true/false"},
-        {"true true", "!true/false"}, {"\x11", "!true/false"}, {NULL, NULL}};
+    static const example examples[] = {{"TRUE", "true"},
+                                       {"Yes", "true"},
+                                       {"t", "true"},
+                                       {"Y", "true"},
+                                       {" 1 ", "true"},
+                                       {"False", "false"},
+                                       {"nO", "false"},
+                                       {"F", "false"},
+                                       {"n", "false"},
+                                       {"0", "false"},
+                                       {"", "!true/false"},
+                                       {"q", "!true/false"},
+                                       {"P", "!true/false"},
+                                       {"4", "!true/false"},
+                                       {"tr", "!true/false"},
+                                       {"10", "!true/false"},
+                                       {"true true", "!true/false"},
+                                       {"\x11", "!true/false"},
+                                       {NULL, NULL}};
     assert_examples((tn_type){.kind = TN_BOOL}, tn_plain_numbers, examples);
 }
 
@@ -124,7 +190,9 @@ static void inline_paths_agree_with_the_general_parser(void **state)
         if (random_below(8) == 0)
             text[random_below(strlen(text))] = "+-.,e /:"[random_below(8)];
         int precision = 1 + (int)random_below(38);
-        const tn_type types[] = {{.kind = TN_INT}, {.kind = TN_DOUBLE}, {.kind = TN_FLOAT},
+        const tn_type types[] = {{.kind = TN_INT},
+                                 {.kind = TN_DOUBLE},
+                                 {.kind = TN_FLOAT},
                                  {TN_DECIMAL, precision, (int)random_below((size_t)precision + 1)}};
         for (size_t i = 0; i < TN_COUNT(types); i++)
             assert_agreement(&(tn_value_rule){.type = types[i]}, style, text);
@@ -157,7 +225,8 @@ static void reals_parse_as_libc_does(void **state)
         char text[80];
         random_numeral(text, '.');
         if (random_below(2))
-            snprintf(text + strlen(text), 8, "e%d", is_float ? (int)random_below(100) - 55 : (int)random_below(660) - 340);
+            snprintf(text + strlen(text), 8, "e%d",
+                     is_float ? (int)random_below(100) - 55 : (int)random_below(660) - 340);
         tn_value value;
         double expected = libc_reads(text, is_float);
         tn_value_rule rule = {.type.kind = is_float ? TN_FLOAT : TN_DOUBLE};

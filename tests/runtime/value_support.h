@@ -60,7 +60,8 @@ static inline void assert_agreement(const tn_value_rule *rule, const tn_number_s
 }
 
 /* `expected` is the default text, or '!' and a part of the reason. */
-static inline void assert_reads(tn_value_rule rule, const tn_number_style *style, const char *text, const char *expected)
+static inline void assert_reads(tn_value_rule rule, const tn_number_style *style, const char *text,
+                                const char *expected)
 {
     tn_str rendered;
     assert_agreement(&rule, style, text);

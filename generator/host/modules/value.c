@@ -10,10 +10,15 @@ static tn_arena value_scratch;
 
 static int value_parse(lua_State *lua)
 {
-    static const char *const kinds[] = {
-        [TN_STRING] = "string",       [TN_INT] = "int",     [TN_DECIMAL] = "decimal",
-        [TN_DOUBLE] = "double",       [TN_FLOAT] = "float", [TN_BOOL] = "bool",
-        [TN_DATE] = "date",           [TN_TIMESTAMP] = "timestamp", NULL};
+    static const char *const kinds[] = {[TN_STRING] = "string",
+                                        [TN_INT] = "int",
+                                        [TN_DECIMAL] = "decimal",
+                                        [TN_DOUBLE] = "double",
+                                        [TN_FLOAT] = "float",
+                                        [TN_BOOL] = "bool",
+                                        [TN_DATE] = "date",
+                                        [TN_TIMESTAMP] = "timestamp",
+                                        NULL};
     enum { FIRST_FORMAT = 5 };
     tn_value_rule rule = {.type = {(tn_kind)luaL_checkoption(lua, 1, NULL, kinds), (int)luaL_checkinteger(lua, 2),
                                    (int)luaL_checkinteger(lua, 3)}};
@@ -22,7 +27,8 @@ static int value_parse(lua_State *lua)
     tn_arena_reset(&value_scratch);
     int format_count = lua_gettop(lua) + 1 - FIRST_FORMAT;
     if (format_count > 0) {
-        const char **formats = (const char **)tn_arena_alloc(&value_scratch, (size_t)(format_count + 1) * sizeof *formats);
+        const char **formats =
+            (const char **)tn_arena_alloc(&value_scratch, (size_t)(format_count + 1) * sizeof *formats);
         for (int i = 0; i < format_count; i++)
             formats[i] = luaL_checkstring(lua, FIRST_FORMAT + i);
         formats[format_count] = NULL;

@@ -157,7 +157,8 @@ TN_INLINE bool tn_read_real(const tn_value_rule *rule, const tn_number_style *st
     if (usual && (value || !places)) {
         usual = numeral.whole + numeral.places <= 19;
         digits = usual ? tn_numeral_digits(&numeral) : 0;
-        usual = usual && tn_numeral_double(&numeral, digits, &number) && !(is_float && tn_halfway_between_floats(number));
+        usual =
+            usual && tn_numeral_double(&numeral, digits, &number) && !(is_float && tn_halfway_between_floats(number));
     }
     if (TN_UNLIKELY(!usual))
         return tn_read_unusual(rule, style, text, value, size, rendered, arena);
