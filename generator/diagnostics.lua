@@ -143,8 +143,15 @@ local function find_text(source, start, text)
         local at = source:find(around[1] .. text .. around[2], start, true)
         best = at and math.min(best or math.maxinteger, at + #around[1]) or best
     end
-    local as_option = text:match("^[%a_][%w_]*$") and source:find("%f[%w_]" .. text .. "%s*=", start)
-    return as_option and math.min(best or math.maxinteger, as_option) or best
+    if text:match("^[%a_][%w_]*$") then
+        local word = "%f[%w_]" .. text .. "%f[^%w_]"
+        local as_option, on_line = source:find(word .. "%s*=", start), source:match("[^\n]*", start):find(word)
+        best = as_option and math.min(best or math.maxinteger, as_option) or best
+        if on_line and (not best or source:sub(start, best):find("\n", 1, true)) and not as_option then
+            return start + on_line - 1
+        end
+    end
+    return best
 end
 
 ---@param place Place

@@ -16,6 +16,16 @@ end
 ---@generic T
 ---@param list T[]
 ---@param test fun(item: T): any
+---@return T[]
+function lists.filter(list, test)
+    return lists.map(list, function(item)
+        return test(item) and item or nil
+    end)
+end
+
+---@generic T
+---@param list T[]
+---@param test fun(item: T): any
 ---@return T?
 ---@return integer?
 function lists.find(list, test)

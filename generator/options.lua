@@ -13,13 +13,13 @@ local options = {}
 ---@field default? any
 ---@field choices? any[]
 
----The metatable of every Node, which tells one from a plain table.
-options.Node = { __metatable = "constructor" }
+---What `getmetatable` gives for a Node, which tells one from a plain table.
+options.NODE = "constructor"
 
 ---@param value any
 ---@return boolean
 function options.is_node(value)
-    return getmetatable(value) == "constructor"
+    return getmetatable(value) == options.NODE
 end
 
 local DEEPEST_LIST = 50

@@ -1,0 +1,311 @@
+-- Checks the outputs of a map: their columns, their shape, and the outputs that add rows `into` them.
+local Scope = require("check.scope")
+local columns = require("check.columns")
+local diagnostics = require("diagnostics")
+local endpoints = require("check.endpoints")
+local expr = require("expr")
+local graph = require("graph")
+local lists = require("lists")
+local options = require("options")
+local types = require("types")
+local words = require("spec.words")
+
+local outputs = {}
+
+local NOT_WITH_INTO = { "to", "group_by", "order_by", "limit", "distinct", "after", "min_rows", "max_rows" }
+
+---@class Selected
+---@field name string
+---@field expr Expr
+---@field place Place
+
+---An output between its own check and that of the others, which may widen its types.
+---@class Draft
+---@field output Output
+---@field given table
+---@field selected? Selected[]  Nil if any column is unsound.
+---@field joiners Draft[]       The outputs that add rows into it.
+
+---@param item table
+---@param scope MapScope
+---@return Selected[]?
+local function expand_star(item, scope)
+    local bindings = lists.filter(scope.bindings, function(binding)
+        return binding.column
+    end)
+    if item.flow then
+        bindings = scope:of_flow(item.flow, item.place)
+    end
+    if not bindings or (not item.flow and scope.incomplete) then
+        return nil
+    end
+    for _, excluded in ipairs(item.exclude or {}) do
+        local kept = lists.filter(bindings, function(binding)
+            return binding.name:lower() ~= excluded.name:lower()
+        end)
+        if #kept == #bindings then
+            local hint = diagnostics.suggest(excluded.name, lists.pluck(bindings, "name"))
+            scope.context.report:error(excluded.place, "there is no column '%s' to exclude%s", excluded.name, hint)
+        end
+        bindings = kept
+    end
+    return lists.map(bindings, function(binding)
+        return { name = binding.name, expr = scope:ref(binding, item.place), place = item.place }
+    end)
+end
+
+---@param text string
+---@param place Place
+---@param scope MapScope
+---@return Selected[]?
+local function check_item(text, place, scope)
+    local report = scope.context.report
+    local item = expr.parse_item(text, place, report)
+    if not item or item.star then
+        return item and expand_star(item, scope)
+    end
+    local value = expr.check(item.ast, scope:for_checker(true), report)
+    place = diagnostics.within(place, text)
+    if value and not item.alias and item.ast.kind ~= "name" then
+        report:error(place, "this column needs a name: end it with \"as name\"")
+        return nil
+    end
+    return value and { { name = item.alias or value.name, expr = value, place = place } }
+end
+
+---@param texts string[]
+---@param place Place
+---@param scope MapScope
+---@return Selected[]?
+local function check_columns(texts, place, scope)
+    local selected, sound = {}, true
+    for _, text in ipairs(texts) do
+        local more = check_item(text, place, scope)
+        sound = sound and more ~= nil
+        lists.extend(selected, more or {})
+    end
+    if sound then
+        columns.check_names(selected --[[@as Column[] ]], place, '; rename one with "as"', scope.context.report)
+    end
+    return sound and selected or nil
+end
+
+---A term of `group_by` or `order_by`, which may be a column's name or its number.
+---@param ast table
+---@param selected Selected[]
+---@param scope MapScope
+---@param is_order boolean  There, as in SQL, the output's own names come first.
+---@return Expr?
+local function check_term(ast, selected, scope, is_order)
+    local function alias(name)
+        local column = lists.find(selected, function(each)
+            return each.name == name
+        end) or lists.find(selected, function(each)
+            return each.name:lower() == name:lower()
+        end)
+        return column and column.expr
+    end
+    local place, report = ast.place, scope.context.report
+    local number = place.text:sub(place.from, place.to):match("^%d+$")
+    local term = is_order and ast.kind == "name" and not ast.qualifier and alias(ast.name)
+    if number then
+        term = (selected[tonumber(number)] or {}).expr
+        if not term then
+            report:error(place, "a number here stands for a column, from 1 to %d", #selected)
+        end
+    else
+        term = term or expr.check(ast, scope:for_checker(is_order, alias), report)
+    end
+    if term and (graph.find_kind(term, "window") or (not is_order and graph.find_kind(term, "aggregate"))) then
+        report:error(place, "this is known only after the rows are %s", is_order and "sorted" or "grouped")
+        return nil
+    end
+    return Scope.typed(term or nil)
+end
+
+---@param e Expr
+---@param known Expr[]
+---@return Expr?  A column that `e` reads outside aggregates and outside any of `known`.
+local function stray_ref(e, known)
+    local is_known = lists.find(known, function(each)
+        return expr.same(each, e)
+    end)
+    if is_known or e.kind == "aggregate" then
+        return nil
+    end
+    for _, arg in ipairs(e.args or {}) do
+        local stray = stray_ref(arg, known)
+        if stray then
+            return stray
+        end
+    end
+    return e.kind == "ref" and e or nil
+end
+
+---@param given table
+---@param selected Selected[]
+---@param place Place
+---@param scope MapScope
+---@return Shape?
+local function check_shape(given, selected, place, scope)
+    local report = scope.context.report
+    local shape = { distinct = given.distinct, limit = given.limit }
+    shape.order_by = lists.map(given.order_by or {}, function(text)
+        local order = expr.parse_order(text, place, report)
+        local term = order and check_term(order.ast, selected, scope, true)
+        return order and term and { expr = term, descending = order.descending, nulls_first = order.nulls_first }
+    end)
+    local keys = lists.map(given.group_by or {}, function(text)
+        local ast = expr.parse(text, place, report)
+        return ast and check_term(ast, selected, scope, false)
+    end)
+
+    local all, has = lists.extend(lists.pluck(selected, "expr"), lists.pluck(shape.order_by, "expr")), {}
+    for _, e in ipairs(all) do
+        has.aggregate = has.aggregate or graph.find_kind(e, "aggregate")
+        has.window = has.window or graph.find_kind(e, "window")
+    end
+    shape.group_by = (#keys > 0 or has.aggregate) and keys or nil
+    for _, e in ipairs(shape.group_by and #keys == #(given.group_by or {}) and all or {}) do
+        local stray = stray_ref(e, keys)
+        if stray then
+            local message = "'%s' can differ within a group: add it to 'group_by', or use an aggregate such as first(%s)"
+            report:error(stray.place, message, stray.name, stray.name)
+        end
+    end
+    if shape.distinct and has.window then
+        report:error(has.window.place, "%s cannot stand with 'distinct'; use it in a map of this output", has.window.name)
+    end
+    return (shape.group_by or #shape.order_by > 0 or shape.distinct or shape.limit or has.window) and shape or nil
+end
+
+---@param node Node
+---@param map Map
+---@param scope MapScope
+---@return Draft
+local function draft_of(node, map, scope)
+    local given = options.check(node, words.output.options, scope.context.report)
+    local output = { name = node.name, place = node.place, map = map } --[[@as Output]]
+    if given.catch and #given.catch > 0 then
+        output.catches, scope = given.catch, scope:for_catching(node.place)
+    end
+    output.where = given.where and scope:condition(given.where, node.place)
+    local selected = given.columns and check_columns(given.columns, node.place, scope)
+    output.shape = selected and check_shape(given, selected, node.place, scope)
+    return { output = output, given = given, selected = selected, joiners = {} }
+end
+
+---Puts a joiner's columns in the order of its target's.
+---@param joiner Draft
+---@param target Draft
+---@param report Report
+---@return boolean sound
+local function align(joiner, target, report)
+    local place = diagnostics.within(joiner.output.place, "into")
+    for _, name in ipairs(NOT_WITH_INTO) do
+        if joiner.given[name] ~= nil then
+            report:error(diagnostics.within(place, name), "with 'into', '%s' belongs to '%s'", name, target.output.name)
+        end
+    end
+    if not joiner.selected or not target.selected then
+        return false
+    end
+    local aligned = lists.map(target.selected, function(column)
+        return (lists.find(joiner.selected, function(own)
+            return own.name == column.name
+        end))
+    end)
+    if #aligned ~= #target.selected or #aligned ~= #joiner.selected then
+        local names = table.concat(lists.pluck(target.selected, "name"), ", ")
+        report:error(place, "to go into '%s', this output needs its columns: %s", target.output.name, names)
+        return false
+    end
+    joiner.selected = aligned
+
+    local shape, own = target.output.shape, lists.pluck(target.selected, "expr")
+    for _, column in ipairs(lists.extend(lists.extend({}, aligned), target.selected)) do
+        if graph.find_kind(column.expr, "window") or graph.find_kind(column.expr, "aggregate") or (shape or {}).group_by then
+            report:error(column.place, "rows that 'into' brings together are grouped or numbered in a map of their own")
+            return false
+        end
+    end
+    for _, key in ipairs(shape and shape.order_by or {}) do
+        if not lists.find(own, function(e)
+            return expr.same(e, key.expr)
+        end) then
+            report:error(key.expr.place, "an output that others go 'into' is sorted by its own columns only")
+        end
+    end
+    return true
+end
+
+---Gives an output and its joiners one flow, of types that hold all their values.
+---@param draft Draft
+---@param context JobContext
+---@return Flow
+local function flow_of(draft, context)
+    local feeders = lists.extend({ draft }, draft.joiners)
+    local flow_columns = lists.map(draft.selected, function(selected, index)
+        local column = { name = selected.name, type = types.null, nullable = false, place = selected.place }
+        for _, feeder in ipairs(feeders) do
+            local own = feeder.selected[index]
+            local common = expr.common_type(column.type, own.expr.type)
+            if not common then
+                local message = "'%s' is %s here, but %s in '%s'"
+                context.report:error(own.place, message, own.name, own.expr.type.name, column.type.name, draft.output.name)
+                own.expr = selected.expr
+            end
+            column.type, column.nullable = common or column.type, column.nullable or own.expr.nullable
+        end
+        column.type = column.type == types.null and types.string or column.type
+        return column
+    end)
+
+    local flow = graph.flow(draft.output.name, draft.output.place, flow_columns)
+    for _, feeder in ipairs(feeders) do
+        graph.feed(feeder.output, flow, lists.map(feeder.selected, function(selected, index)
+            local widened = expr.convert(selected.expr, flow_columns[index].type)
+            for _, key in ipairs(feeder.output.shape and feeder.output.shape.order_by or {}) do
+                key.expr = expr.same(key.expr, selected.expr) and widened or key.expr
+            end
+            return widened
+        end))
+    end
+    context.name_flow(flow, draft.given)
+    endpoints.add_destinations(flow, "to", draft.given.to, draft.given.after or {}, context)
+    return flow
+end
+
+---@param nodes Node[]
+---@param map Map  Gains the outputs.
+---@param scope MapScope
+---@return table<string, Flow>  The sound ones, by name.
+function outputs.check(nodes, map, scope)
+    local context, drafts, targets = scope.context, {}, {}
+    for _, node in ipairs(nodes) do
+        local draft = draft_of(node, map, scope)
+        local into = draft.given.into
+        table.insert(map.outputs, draft.output)
+        if not into then
+            table.insert(drafts, draft)
+            targets[node.name] = draft
+        elseif not targets[into] then
+            local hint = diagnostics.suggest(into, lists.keys(targets))
+            context.report:error(diagnostics.within(node.place, into), "no earlier output of this map is '%s'%s", into, hint)
+        elseif align(draft, targets[into], context.report) then
+            table.insert(targets[into].joiners, draft)
+        end
+    end
+
+    local flows = {}
+    for _, draft in ipairs(drafts) do
+        if draft.selected then
+            flows[draft.output.name] = flow_of(draft, context)
+        else
+            endpoints.check_options_alone(draft.given.to, "destination", context.report)
+        end
+    end
+    return flows
+end
+
+return outputs

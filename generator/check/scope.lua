@@ -1,0 +1,169 @@
+-- The names that an expression can use at some point of a map.
+local diagnostics = require("diagnostics")
+local expr = require("expr")
+local graph = require("graph")
+local lists = require("lists")
+local types = require("types")
+
+---@class MapScope
+---@field context JobContext
+---@field bindings Binding[]
+---@field qualifiers string[]
+---@field incomplete boolean  A flow or a value was unsound, so an unknown name may be no new mistake.
+---@field catching? boolean   Rows may have left early, so every step's values may be null.
+---@field private folded table<string, Binding[]>
+local Scope = {}
+Scope.__index = Scope
+
+---@param context JobContext
+---@return MapScope
+function Scope.new(context)
+    return setmetatable({ context = context, bindings = {}, qualifiers = {}, folded = {}, incomplete = false }, Scope)
+end
+
+---@param bindings Binding[]
+function Scope:add(bindings)
+    for _, binding in ipairs(bindings) do
+        local key = binding.name:lower()
+        self.folded[key] = self.folded[key] or {}
+        table.insert(self.folded[key], binding)
+        table.insert(self.bindings, binding)
+        if binding.qualifier and self.qualifiers[#self.qualifiers] ~= binding.qualifier then
+            table.insert(self.qualifiers, binding.qualifier)
+        end
+    end
+end
+
+---The scope of an output that catches rows.
+---@param place Place
+---@return MapScope
+function Scope:for_catching(place)
+    local scope = Scope.new(self.context)
+    scope:add(self.bindings)
+    scope:add(lists.map({ "reason", "step", "message" }, function(name)
+        local nullable = name ~= "reason"
+        return { name = name, qualifier = "reject", reject = name, type = types.string, nullable = nullable, place = place }
+    end))
+    scope.incomplete, scope.catching = self.incomplete, true
+    return scope
+end
+
+---@param binding Binding
+---@param place Place
+---@return Expr
+function Scope:ref(binding, place)
+    local ref = graph.ref(binding, place)
+    ref.nullable = ref.nullable or (self.catching == true and binding.step ~= nil)
+    return ref
+end
+
+---@param binding Binding
+---@return string
+local function full_name(binding)
+    return binding.qualifier and binding.qualifier .. "." .. binding.name or binding.name
+end
+
+---Keeps the items that pass the test, unless none does.
+---@param list Binding[]
+---@param test fun(binding: Binding): any
+---@return Binding[]
+local function prefer(list, test)
+    local kept = lists.filter(list, test)
+    return #kept > 0 and kept or list
+end
+
+---Letter case matters only where it tells two names apart. A `let` hides a column of its name.
+---@param qualifier? string
+---@param name string
+---@return Binding[]
+function Scope:candidates(qualifier, name)
+    local found = lists.filter(self.folded[name:lower()] or {}, function(binding)
+        if qualifier then
+            return (binding.qualifier or ""):lower() == qualifier:lower()
+        end
+        return not binding.reject
+    end)
+    found = prefer(found, function(binding)
+        return binding.name == name and (not qualifier or binding.qualifier == qualifier)
+    end)
+    return prefer(found, function(binding)
+        return not binding.qualifier
+    end)
+end
+
+---The bindings of one flow, or nil after a report.
+---@param qualifier string
+---@param place Place
+---@return Binding[]?
+function Scope:of_flow(qualifier, place)
+    local found = lists.filter(self.bindings, function(binding)
+        return (binding.qualifier or ""):lower() == qualifier:lower()
+    end)
+    if #found > 0 then
+        return prefer(found, function(binding)
+            return binding.qualifier == qualifier
+        end)
+    elseif qualifier == "reject" then
+        self.context.report:error(place, "'reject' is known only in an output that has 'catch'")
+    elseif not self.incomplete then
+        local hint = diagnostics.suggest(qualifier, self.qualifiers)
+        self.context.report:error(place, "'%s' is not the main flow or a lookup joined before this%s", qualifier, hint)
+    end
+    return nil
+end
+
+---@param qualifier? string
+---@param name string
+---@param place Place
+---@return Expr?
+function Scope:column(qualifier, name, place)
+    local found, report = self:candidates(qualifier, name), self.context.report
+    if #found == 1 then
+        return self:ref(found[1], place)
+    elseif #found > 1 then
+        report:error(place, "'%s' is ambiguous: write %s", name, table.concat(lists.map(found, full_name), " or "))
+    elseif qualifier then
+        local own = self:of_flow(qualifier, place)
+        if own then
+            report:error(place, "'%s' has no column '%s'%s", qualifier, name, diagnostics.suggest(name, lists.pluck(own, "name")))
+        end
+    elseif not self.incomplete then
+        local quoted = (place.text or ""):sub(place.from or 1, place.from or 1) == '"'
+        local hint = diagnostics.suggest(name, lists.pluck(self.bindings, "name"))
+        report:error(place, "unknown column '%s'%s%s", name, hint, quoted and " (text goes in single quotes)" or "")
+    end
+    return nil
+end
+
+---This scope as the expression checker takes it.
+---@param over_rows? boolean  Whether aggregates and windows may be used.
+---@param alias? fun(name: string): Expr?  Tried for a name that the scope lacks.
+---@return table
+function Scope:for_checker(over_rows, alias)
+    return {
+        job = self.context.job,
+        aggregates = over_rows,
+        windows = over_rows,
+        column = function(qualifier, name, place)
+            local aliased = alias and not qualifier and #self:candidates(nil, name) ~= 1 and alias(name)
+            return aliased or self:column(qualifier, name, place)
+        end,
+    }
+end
+
+---@param text string
+---@param place Place
+---@return Expr?
+function Scope:condition(text, place)
+    local ast = expr.parse(text, place, self.context.report)
+    return ast and expr.check_condition(ast, self:for_checker(), self.context.report)
+end
+
+---A bare `null` has to be kept as some type.
+---@param e? Expr
+---@return Expr?
+function Scope.typed(e)
+    return e and e.type == types.null and expr.convert(e, types.string) or e
+end
+
+return Scope

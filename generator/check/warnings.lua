@@ -1,0 +1,92 @@
+-- Warns of the parts of a sound spec that can do nothing.
+local Code = require("emit.code")
+local Unit = require("emit.unit")
+local diagnostics = require("diagnostics")
+local expr = require("expr")
+local graph = require("graph")
+local lists = require("lists")
+
+---@param map Map
+---@param test fun(step: Step): any
+---@return boolean
+local function has_step(map, test)
+    return lists.find(map.steps, test) ~= nil
+end
+
+---Only the emitter knows which checks the types make needless, so this asks it.
+---@param map Map
+---@param job Job
+---@return boolean
+local function can_fail(map, job)
+    local code = Code.new(Unit.new(job, {}), "", function(ref)
+        return { type = ref.type, value = "value", null = ref.nullable and "null" or nil }
+    end)
+    local exprs = graph.conditions_and_keys(map)
+    for _, output in ipairs(map.outputs) do
+        local to_other_format = lists.find(output.flow.sinks, function(sink)
+            return sink.endpoint.format.name ~= "console" and sink.endpoint.options.quote ~= '"'
+        end)
+        if output.shape or to_other_format then
+            return true -- Their keys may fail, and so may a value that the format cannot hold.
+        end
+        lists.extend(exprs, output.columns)
+    end
+    for _, e in ipairs(exprs) do
+        expr.emit(e, code)
+    end
+    return code.can_fail or has_step(map, function(step)
+        return step.match == "one"
+    end)
+end
+
+---For each kind of catch, why a map gives it no rows, if it gives none.
+---@type table<string, fun(map: Map, job: Job): string?>
+local WHY_EMPTY = {
+    unmatched = function(map)
+        return not has_step(map, function(step)
+            return step.kind == "join" and step.word ~= "left_join"
+        end) and "the map has no inner_join" or nil
+    end,
+    duplicates = function(map)
+        return not has_step(map, function(step)
+            return step.kind == "unique"
+        end) and "the map has no unique" or nil
+    end,
+    filtered = function(map)
+        local takes_all = lists.find(map.outputs, function(output)
+            return not output.catches and not output.where
+        end)
+        return takes_all and not has_step(map, function(step)
+            return step.kind == "where"
+        end) and ("the map has no where, and '%s' takes every row"):format(takes_all.name) or nil
+    end,
+    errors = function(map, job)
+        return not can_fail(map, job) and "nothing in the map can fail" or nil
+    end,
+}
+
+---@param job Job
+---@param report Report
+return function(job, report)
+    local looked_up = {}
+    for _, map in ipairs(job.maps) do
+        for _, lookup in ipairs(lists.pluck(map.steps, "lookup")) do
+            looked_up[lookup] = true
+        end
+        for _, output in ipairs(map.outputs) do
+            for _, kind in ipairs(output.catches or {}) do
+                local why = WHY_EMPTY[kind](map, job)
+                if why then
+                    report:warning(diagnostics.within(output.place, kind), "catching '%s' can get no rows: %s", kind, why)
+                end
+            end
+        end
+    end
+    for _, flow in ipairs(job.flows) do
+        local is_input = flow.source or flow.members
+        if #flow.maps + #flow.sinks == 0 and not looked_up[flow] and not graph.is_guarded(flow) then
+            local message = is_input and "nothing reads the input '%s'" or "'%s' has no 'to', and no map reads it"
+            report:warning(flow.place, message, flow.name)
+        end
+    end
+end

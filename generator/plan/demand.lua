@@ -1,0 +1,89 @@
+-- Decides which columns each flow carries, and in what form. A value that is only passed on
+-- travels as the text that was read, and one that nothing uses is checked and dropped.
+local graph = require("graph")
+local lists = require("lists")
+local types = require("types")
+
+---@param e Expr
+---@return FlowColumn?  The column that `e` only passes on.
+local function passed_on(e)
+    return e.kind == "ref" and e.ref.column or nil
+end
+
+---@param column FlowColumn
+---@return boolean
+local function has_text(column)
+    if column.has_text == nil then
+        column.has_text = column.kept_from ~= nil and has_text(column.kept_from)
+            or #column.fed_by > 0 and not lists.find(column.fed_by, function(e)
+                return not passed_on(e) or not has_text(passed_on(e) --[[@as FlowColumn]])
+            end)
+    end
+    return column.has_text
+end
+
+---@param column FlowColumn
+---@param form "needs_value"|"needs_text"
+local function need(column, form)
+    form = has_text(column) and form or "needs_value"
+    if not column[form] then
+        column[form] = true
+        for _, earlier in ipairs(lists.extend(lists.map(column.fed_by, passed_on), { column.kept_from })) do
+            need(earlier, form)
+        end
+    end
+end
+
+---@param e? Expr
+local function need_inputs(e)
+    if e and passed_on(e) then
+        need(e.ref.column, "needs_value")
+    end
+    for _, arg in ipairs(e and e.args or {}) do
+        need_inputs(arg)
+    end
+end
+
+---Everything computed is computed even if nothing uses it, so that its errors do not depend on that.
+---@param map Map
+local function need_for_map(map)
+    for _, e in ipairs(graph.conditions_and_keys(map)) do
+        need_inputs(e)
+    end
+    for _, output in ipairs(map.outputs) do
+        for _, e in ipairs(output.columns) do
+            need_inputs(not passed_on(e) and e or nil)
+        end
+    end
+end
+
+---@param sink Sink
+local function need_for_sink(sink)
+    local columns, join = sink.flow.columns, sink.join
+    local as_values = lists.pluck(sink.order or {}, "column")
+    if sink.kind == "group" or (sink.endpoint and sink.endpoint.format.destination.native) then
+        as_values = columns
+    elseif join then
+        as_values = table.move(columns, 1, #columns - #join.bindings, 1, {})
+    elseif sink.endpoint then
+        for _, column in ipairs(columns) do
+            need(column, "needs_text")
+        end
+    end
+    for _, column in ipairs(as_values) do
+        need(column, "needs_value")
+    end
+end
+
+---@param pipelines Pipeline[]
+return function(pipelines)
+    for _, pipeline in ipairs(pipelines) do
+        for _, column in ipairs(pipeline.flow.source and pipeline.flow.columns or {}) do
+            column.has_text = column.type ~= types.string and column.type ~= types.bool and not column.formats
+        end
+    end
+    for _, pipeline in ipairs(pipelines) do
+        lists.map(pipeline.maps, need_for_map)
+        lists.map(pipeline.sinks, need_for_sink)
+    end
+end

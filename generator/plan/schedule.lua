@@ -1,0 +1,183 @@
+-- Orders the pipelines. Each flow is produced once: its consumers share its pipeline, but one
+-- that waits for something unfinished gets the rows later, from a spool.
+local graph = require("graph")
+local lists = require("lists")
+
+---@class Pipeline
+---@field flow Flow      Read from a source or a store.
+---@field maps Map[]     Each before those that it feeds.
+---@field sinks Sink[]
+---@field begins Sink[]  The sinks that no earlier pipeline feeds.
+---@field finishes Sink[]
+
+---@class Scheduler
+---@field done table<Map|Sink|Flow, boolean>  Maps that have had all their rows, and sinks and flows that are complete.
+---@field waiting Flow[]  The flows that a pipeline has yet to start from.
+---@field waits table<Sink, Flow[]>
+local Scheduler = {}
+Scheduler.__index = Scheduler
+
+---@param needs table[]
+---@return boolean
+function Scheduler:has(needs)
+    return not lists.find(needs, function(need)
+        return not self.done[need]
+    end)
+end
+
+---Whether outputs are complete and wholly written.
+---@param flows Flow[]
+---@return boolean
+function Scheduler:has_written(flows)
+    for _, flow in ipairs(flows) do
+        if not self.done[flow] then
+            return false
+        end
+        for sink in pairs(self.waits) do
+            if sink.endpoint.flow == flow.name and not self.done[sink] then
+                return false
+            end
+        end
+    end
+    return true
+end
+
+---@param map Map
+---@return boolean
+function Scheduler:can_run(map)
+    return self:has(lists.extend(lists.pluck(map.steps, "sink"), { map.follows }))
+end
+
+---@param sink Sink
+---@return boolean
+function Scheduler:can_write(sink)
+    return self:has_written(self.waits[sink] or {})
+end
+
+---Counts what a flow's pipeline could feed now, and what would have to wait.
+---@param flow Flow
+---@param tally {ready: integer, blocked: integer, lookups: integer}
+---@return {ready: integer, blocked: integer, lookups: integer}
+function Scheduler:survey(flow, tally)
+    for _, sink in ipairs(flow.sinks) do
+        local state = self:can_write(sink) and "ready" or "blocked"
+        tally[state] = tally[state] + 1
+        tally.lookups = tally.lookups + (sink.kind == "destination" and 0 or 1)
+    end
+    for _, map in ipairs(flow.maps) do
+        if self:can_run(map) then
+            tally.ready = tally.ready + ((map.is_named or map.outputs[1].flow.members) and 1 or 0)
+            for _, fed in ipairs(graph.fed_flows(map)) do
+                self:survey(fed, tally)
+            end
+        else
+            tally.blocked = tally.blocked + 1
+        end
+    end
+    return tally
+end
+
+---The flow to run next: one that needs no spool, or else one that builds what others wait for.
+---@return integer?
+function Scheduler:choose()
+    local best, best_rank = nil, 0
+    for index, flow in ipairs(self.waiting) do
+        if self:has({ flow.store }) and self:has_written(flow.source and flow.after or {}) then
+            local tally = self:survey(flow, { ready = 0, blocked = 0, lookups = 0 })
+            local rank = tally.blocked == 0 and 3 or tally.ready == 0 and 0 or tally.lookups > 0 and 2 or 1
+            if rank == 3 then
+                return index
+            elseif rank > best_rank then
+                best, best_rank = index, rank
+            end
+        end
+    end
+    return best
+end
+
+---Moves what cannot take a flow's rows now onto a spool of them.
+---@param flow Flow
+function Scheduler:spool_blocked(flow)
+    local function spool()
+        local result = graph.keep(#flow.feeders > 0 and flow or graph.relay(flow), { kind = "spool" })
+        table.insert(self.waiting, result)
+        return result
+    end
+    local maps, sinks = flow.maps, flow.sinks
+    flow.maps, flow.sinks = {}, {}
+    for _, map in ipairs(maps) do
+        if self:can_run(map) then
+            table.insert(flow.maps, map)
+        else
+            graph.move_map(map, spool())
+        end
+    end
+    for _, sink in ipairs(sinks) do
+        sink.flow = self:can_write(sink) and flow or graph.relay(spool())
+        table.insert(sink.flow.sinks, sink)
+    end
+    for _, map in ipairs(flow.maps) do
+        for _, fed in ipairs(graph.fed_flows(map)) do
+            self:spool_blocked(fed)
+        end
+    end
+end
+
+---@param root Flow
+---@param begun table<Sink, boolean>
+---@return Pipeline
+function Scheduler:run(root, begun)
+    self:spool_blocked(root)
+    local pipeline = { flow = root, maps = graph.maps_below(root), sinks = {}, begins = {}, finishes = {} }
+    local flows = { root, root.bad_rows }
+    self.done[root], self.done[root.bad_rows or root] = true, true
+    for _, map in ipairs(pipeline.maps) do
+        self.done[map] = self.done[map.main]
+        for _, fed in ipairs(graph.fed_flows(map)) do
+            self.done[fed] = self:has(lists.pluck(fed.feeders, "map"))
+            table.insert(flows, fed)
+        end
+    end
+    for _, flow in ipairs(flows) do
+        for _, sink in ipairs(flow.sinks) do
+            table.insert(pipeline.sinks, sink)
+            pipeline.begins[#pipeline.begins + 1] = not begun[sink] and sink or nil
+            pipeline.finishes[#pipeline.finishes + 1] = self.done[flow] and sink or nil
+            begun[sink], self.done[sink] = true, self.done[flow]
+            if sink.result and sink.kind ~= "spool" and self.done[flow] then
+                table.insert(self.waiting, sink.result)
+            end
+        end
+    end
+    return pipeline
+end
+
+---@param job Job
+---@param report Report
+---@return Pipeline[]
+return function(job, report)
+    local scheduler = setmetatable({ done = {}, waiting = {}, waits = {} }, Scheduler)
+    for _, flow in ipairs(job.flows) do
+        if flow.source and (#flow.maps > 0 or graph.is_guarded(flow)) then
+            table.insert(scheduler.waiting, flow)
+        end
+        for _, sink in ipairs(flow.sinks) do
+            scheduler.waits[sink] = sink.endpoint and flow.after
+        end
+    end
+
+    local pipelines, begun = {}, {}
+    while #scheduler.waiting > 0 do
+        local index = scheduler:choose()
+        if not index then
+            local stuck = lists.filter(job.flows, function(flow)
+                return not scheduler:has_written(flow.after)
+            end)
+            local names = table.concat(lists.pluck(stuck, "name"), "', '")
+            report:error(stuck[1].place, "a cycle of 'after': what '%s' waits for cannot be written first", names)
+            break
+        end
+        table.insert(pipelines, scheduler:run(table.remove(scheduler.waiting, index), begun))
+    end
+    return pipelines
+end

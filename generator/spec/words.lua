@@ -1,0 +1,90 @@
+-- The constructors of a spec that are not formats, and the options of each.
+
+---@class Word
+---@field doc string
+---@field named? boolean     Called as `word "name" { ... }`.
+---@field text? boolean      Called as `word "text"`.
+---@field declares? boolean  Stands at the top of a spec, not inside a map.
+---@field options table<string, Option>
+
+---@param own table<string, Option>
+---@return table<string, Option>
+local function flow_options(own)
+    own.after = { is = "strings", doc = "Outputs to wait for. An input then sees what they wrote." }
+    own.min_rows = { is = "count", doc = "Fails the job if the flow has fewer rows." }
+    own.max_rows = { is = "count", doc = "Fails the job if the flow has more rows." }
+    return own
+end
+
+---@type Option
+local ALIAS = { is = "string", doc = "The name of this use of the flow." }
+
+---@type table<string, Option>
+local JOIN = {
+    on = { is = "string", required = true, doc = "The condition that a matching row passes." },
+    as = ALIAS,
+    match = {
+        is = "string",
+        choices = { "one", "first", "last", "all" },
+        default = "one",
+        doc = "What it means when several rows match.",
+    },
+}
+
+---@type table<string, Word>
+return {
+    param = {
+        doc = "A value that is set when the job runs.",
+        named = true,
+        declares = true,
+        options = require("params").options,
+    },
+    c_function = {
+        doc = "A function for expressions, written in C.",
+        named = true,
+        declares = true,
+        options = require("expr.user_functions").options,
+    },
+    input = {
+        doc = "A flow of rows from a source.",
+        named = true,
+        declares = true,
+        options = flow_options({
+            from = { is = "node", required = true, doc = "The source." },
+            columns = { is = "table", required = true, doc = 'Each is "name type", or a table that starts with that.' },
+            bad_rows = { is = "table", doc = "Where bad rows go. Without it, one stops the job." },
+            max_bad_rows = { is = "count", doc = "Fails the job if more rows are bad." },
+        }),
+    },
+    map = {
+        doc = "Takes each row of a flow through steps to outputs.",
+        named = true,
+        declares = true,
+        options = {},
+    },
+    inner_join = { doc = "A row with no match leaves as unmatched.", named = true, options = JOIN },
+    left_join = { doc = "A row with no match goes on, with nulls.", named = true, options = JOIN },
+    cross_join = { doc = "Pairs each row with every row of a flow.", named = true, options = { as = ALIAS } },
+    let = { doc = 'Names values, each as "expression as name".', options = {} },
+    where = { doc = "A row for which the condition is not true leaves as filtered.", text = true, options = {} },
+    unique = { doc = "A row whose key was seen before leaves as one of the duplicates.", options = {} },
+    output = {
+        doc = "A flow of rows out of a map.",
+        named = true,
+        options = flow_options({
+            columns = { is = "strings", required = true, doc = 'Columns, "flow.*" or "expression as name".' },
+            where = { is = "string", doc = "Takes only the rows for which this is true." },
+            catch = {
+                is = "strings",
+                choices = { "unmatched", "filtered", "duplicates", "errors" },
+                doc = "Takes these rows instead of ordinary ones.",
+            },
+            group_by = { is = "strings", doc = "Gives a row for each value of these, in order of first appearance." },
+            order_by = { is = "strings", doc = 'Sorts stably by these. Each may end in "desc".' },
+            limit = { is = "count", doc = "Keeps only the first rows." },
+            distinct = { is = "boolean", doc = "Keeps the first of equal rows." },
+            to = { is = "table", doc = "A destination or a list of them." },
+            into = { is = "string", doc = "Adds these rows to an earlier output of the map." },
+        }),
+    },
+}
