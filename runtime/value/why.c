@@ -103,13 +103,17 @@ static const char *why_fitting_format(const char *order, tn_str text, tn_arena *
     static const char *const times[] = {"",       " %H:%M",       " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p",
                                         "%H%M%S", " %I:%M:%S %p", "T%H%M%S",   " %H:%M:%S %z"};
     static const char *const years[] = {"%Y", "%y"}, *const separators[] = {"/", "-", ".", " ", ""};
+    bool has_colon = memchr(text.ptr, ':', text.len) != NULL;
     for (size_t i = 0; i < TN_COUNT(years) * TN_COUNT(separators) * TN_COUNT(times); i++) {
         const char *year = years[i / TN_COUNT(times) / TN_COUNT(separators)];
         const char *separator = separators[i / TN_COUNT(times) % TN_COUNT(separators)];
+        const char *time = times[i % TN_COUNT(times)];
+        if ((*separator && !memchr(text.ptr, *separator, text.len)) || (strchr(time, ':') != NULL) != has_colon)
+            continue; /* A file may have millions of bad rows. */
         char format[64], *at = format;
         for (const char *part = order; *part; part++) {
             at = stpcpy(at, *part == 'Y' ? year : (char[]){'%', *part, '\0'});
-            at = stpcpy(at, part[1] ? separator : times[i % TN_COUNT(times)]);
+            at = stpcpy(at, part[1] ? separator : time);
         }
         tn_value_rule rule = {.type = {.kind = TN_TIMESTAMP}, .formats = (const char *const[]){format, NULL}};
         if (why_fault(rule, &tn_plain_numbers, text) == TN_VALUE_SOUND)

@@ -175,7 +175,7 @@ static void shapes_agree_with_their_formats(void **state)
         *tn_strftime(text, rule->formats[0], random_timestamp()) = '\0';
         damage_sometimes(text);
         tn_value value, expected;
-        tn_str rendered, expected_text;
+        tn_str rendered = TN_STR(""), expected_text;
         bool sound = round % 2
                          ? tn_read_shaped_timestamp(rule, &moment, field(text), &value.integer, &rendered, &scratch)
                          : tn_read_date(rule, &day, field(text), &value.days, &rendered, &scratch);
