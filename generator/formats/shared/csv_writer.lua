@@ -1,0 +1,216 @@
+-- Emits the straight-line code that adds a row to a delimited file, over tenon/csv_write.h.
+local c = require("c")
+local files = require("formats.shared.files")
+local lists = require("lists")
+local template = require("template")
+local text = require("value.text")
+local types = require("types")
+
+local writer = {}
+
+---Inlined fields cost more to compile than they save to run once a row, or the job, has this many.
+local MOST_INLINED_IN_ROW, MOST_INLINED_IN_JOB = 24, 48
+
+---The bytes that each type's default text may hold.
+local ALPHABETS = {
+    int = "[%d-]",
+    decimal = "[%d.-]",
+    double = "[%d.e+-]",
+    float = "[%d.e+-]",
+    bool = "[truefals]",
+    null = "[truefals]",
+    date = "[%d-]",
+    timestamp = "[%d:. -]",
+}
+
+---@param unit Unit
+---@param hint string
+---@param names string[]
+---@return string
+function writer.define_names(unit, hint, names)
+    local variable = unit:name(hint)
+    unit:define(("static const char *const %s[] = {%s};"):format(variable, table.concat(lists.map(names, c.string), ", ")))
+    return variable
+end
+
+---@param destination Endpoint
+---@param unit Unit
+---@return string
+local function style_of(destination, unit)
+    return unit:once("csv style " .. destination.id, function()
+        local given, variable = destination.options, unit:name(destination.flow .. "_style")
+        unit:include("tenon/csv_write.h")
+        unit:define(template.render("csv.style", {
+            variable = variable,
+            separator = c.string(given.separator),
+            newline = c.string(given.newline),
+            null = c.string(given.nulls[1] or ""),
+            decimal = c.string(given.decimal ~= "" and given.decimal or "."),
+            thousands = c.string(given.thousands or ""),
+            quote = given.quote and c.char(given.quote) or 0,
+            escape = given.quote and c.char(given.escape or given.quote) or 0,
+            quote_all = tostring(given.quote_all),
+            quote_empty = tostring(given.quote_empty),
+            alone = tostring(#destination.columns == 1),
+        }))
+        return "&" .. variable
+    end)
+end
+
+---@param destination Endpoint
+---@param unit Unit
+---@return string
+function writer.open(destination, unit)
+    local given, names = destination.options, lists.pluck(destination.columns, "name")
+    local header = given.header and writer.define_names(unit, destination.flow .. "_names", names) or "NULL"
+    local file, style = files.declare(destination, unit), style_of(destination, unit)
+    return ("tn_csv_sink_open(%s, %s, %s, %d, %s)"):format(file, style, header, #names, tostring(given.bom))
+end
+
+---One row in the making. Each field adds its statements and the most bytes that they may write.
+---@class CsvRow
+---@field code Code
+---@field given table      The destination's options.
+---@field style string
+---@field outline boolean
+---@field has_null_text boolean  Null is written as something: a text, or quotes for a field that is alone.
+---@field lines string[]
+---@field fixed_size integer
+---@field text_sizes string[]
+
+---@param row CsvRow
+---@param format string
+---@param ... any
+local function add(row, format, ...)
+    table.insert(row.lines, format:format(...))
+end
+
+---@param row CsvRow
+---@param bytes string
+local function add_bytes(row, bytes)
+    row.fixed_size = row.fixed_size + #bytes
+    if #bytes == 1 then
+        add(row, "*at++ = %s;", c.char(bytes))
+    elseif #bytes > 1 then
+        add(row, "at = (char *)memcpy(at, %s, %d) + %d;", c.string(bytes), #bytes, #bytes)
+    end
+end
+
+---@param row CsvRow
+---@param call string  Gives the new `at`, or without quotes perhaps NULL.
+---@param column Column
+---@param shown string  The tn_str to show if it does.
+local function add_checked(row, call, column, shown)
+    add(row, "at = %s;", call)
+    if not row.given.quote then
+        local refusal = ("tn_csv_refuse(ev, %s, %s);"):format(c.string(column.name), shown)
+        add(row, "if (TN_UNLIKELY(!at)) {\n%s\n%s\n}", refusal, row.code:fail())
+    end
+end
+
+---@param row CsvRow
+---@param value Value
+---@param column Column
+local function add_string(row, value, column)
+    local given, content = row.given, value.text or value.value
+    local arguments = ("at, %s, %s, %s"):format(content, value.null or "false", row.style)
+    local call
+    if given.quote_all or row.has_null_text then
+        call = ("tn_csv_put_carefully(%s)"):format(arguments)
+    elseif row.outline then
+        call = ("tn_csv_put_outlined(%s)"):format(arguments)
+    else
+        local separator = c.char(given.separator:sub(1, 1))
+        call = ("tn_csv_put(%s, %s, %s)"):format(arguments, separator, given.quote and c.char(given.quote) or separator)
+    end
+    table.insert(row.text_sizes, ("(%s).len"):format(content))
+    add_checked(row, call, column, content --[[@as string]])
+end
+
+---What a type's default text needs before it is a field of this file.
+---@param given table
+---@param type Type
+---@return "nothing"|"point"|"reprinting"
+local function treatment_of(given, type)
+    local is_number = types.is_number(type)
+    local has_point = is_number and type.kind ~= "int" and type.scale ~= 0
+    local point = has_point and given.decimal ~= "" and given.decimal or "."
+    local special = given.separator .. (given.quote or "") .. (given.escape or "")
+    if special:find(ALPHABETS[type.kind]) or (is_number and (given.thousands or "") ~= "") then
+        return "reprinting"
+    elseif point == "." then
+        return "nothing"
+    end
+    return type.kind == "decimal" and #point == 1 and not special:find(point, 1, true) and "point" or "reprinting"
+end
+
+---@param row CsvRow
+---@param value Value
+---@param column Column
+local function add_typed(row, value, column)
+    local given, treatment = row.given, treatment_of(row.given, value.type)
+    local bound, put = text.print(value, row.code, row.outline)
+    local is_bare = treatment == "nothing" and not given.quote_all and not row.has_null_text
+    local tests_null = value.null and not (value.text and is_bare)
+    if tests_null then
+        add(row, "if (!(%s)) {", value.null)
+    end
+    if treatment == "reprinting" then
+        local marks = #(given.decimal or "") + bound // 3 * #(given.thousands or "")
+        local start, stop = row.code:temp("start"), row.code:temp("end")
+        row.fixed_size = row.fixed_size + 2 * (bound + marks)
+        add(row, "char *%s = at, *%s = %s;", start, stop, put("at"))
+        local call = ("tn_csv_reprint(%s, %s, %s, %s)"):format(start, stop, types.is_number(value.type), row.style)
+        add_checked(row, call, column, ("(tn_str){%s, (size_t)(%s - %s)}"):format(start, stop, start))
+    else
+        local quote = given.quote_all and given.quote or ""
+        row.fixed_size = row.fixed_size + bound
+        add_bytes(row, quote)
+        add(row, "at = %s;", put("at"))
+        if treatment == "point" then
+            add(row, "at[-%d] = %s;", value.type.scale + 1, c.char(given.decimal))
+        end
+        add_bytes(row, quote)
+    end
+    if tests_null and row.has_null_text then
+        add(row, '} else {\nat = tn_csv_put_carefully(at, TN_STR(""), true, %s);', row.style)
+    end
+    if tests_null then
+        add(row, "}")
+    end
+end
+
+---@param destination Endpoint
+---@param values Value[]
+---@param code Code
+function writer.append(destination, values, code)
+    local given, null = destination.options, destination.options.nulls[1] or ""
+    local inlined = code.unit:list("inlined csv fields")
+    ---@type CsvRow
+    local row = {
+        code = code,
+        given = given,
+        style = style_of(destination, code.unit),
+        outline = #values > MOST_INLINED_IN_ROW or #inlined + #values > MOST_INLINED_IN_JOB,
+        has_null_text = null ~= "" or #values == 1,
+        lines = {},
+        fixed_size = #values * (#null + #'""'),
+        text_sizes = {},
+    }
+    for index, value in ipairs(values) do
+        local column = destination.columns[index]
+        if value.type.kind == "string" then
+            add_string(row, value, column)
+        else
+            add_typed(row, value, column)
+        end
+        add_bytes(row, index < #values and given.separator or given.newline)
+        inlined[#inlined + 1] = not row.outline and column.name or nil
+    end
+    local doubled = #row.text_sizes > 0 and (" + 2 * (%s)"):format(table.concat(row.text_sizes, " + ")) or ""
+    code:line("{\nchar *at = tn_buffer_reserve(out, %d%s);", row.fixed_size, doubled)
+    code:line(table.concat(row.lines, "\n"))
+    code:line("out->at = at;\n}")
+end
+
+return writer

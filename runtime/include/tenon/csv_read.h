@@ -1,0 +1,39 @@
+/* Reads delimited text, from files and pipes alike, on any number of threads.
+ *
+ *     read/csv_head.c    finds each file's header, separator and first row
+ *     read/csv_scan.c    indexes separators and line ends, 64 bytes at a time
+ *     read/csv_rows.c    turns the index into tn_rows: blank, bad and quoted rows
+ *     read/csv_source.c  joins blocks, cut anywhere, into whole rows
+ *
+ * docs/csv.md gives the rules. */
+#ifndef TENON_CSV_READ_H
+#define TENON_CSV_READ_H
+
+#include <tenon/job.h>
+
+#define TN_CSV_MAX_SEPARATOR 16
+
+typedef enum tn_csv_header {
+    TN_CSV_BY_NAME,     /* header = true */
+    TN_CSV_SKIP_HEADER, /* header = "skip" */
+    TN_CSV_NO_HEADER    /* header = false */
+} tn_csv_header;
+
+typedef struct tn_csv_options {
+    const char *separator;
+    char quote, escape; /* 0 for none */
+    tn_csv_header header;
+    uint64_t skip, footer;
+    bool trim, ragged;
+    const char *decimal, *thousands; /* or NULL; they cannot be the separator of a file with one column */
+
+    uint32_t column_count;
+    const char *const *names;        /* as declared, for messages */
+    const char *const *header_names; /* as the header has them */
+    bool has_typed_column;           /* then no sound row can be spelt like the header */
+} tn_csv_options;
+
+/* Both arguments must outlive the source. */
+tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *options);
+
+#endif

@@ -1,0 +1,507 @@
+/* Each step runs only where the scan has shown a need for it:
+ *
+ *     stride   rows that all have the right shape are used where they lie
+ *     walk     otherwise, finds each row, drops the blank ones and marks the bad
+ *     refine   takes quotes and spaces off the declared columns
+ *     marks    unescapes, counts quoted line breaks, and finds text after quotes */
+#include <tenon/csv_read.h>
+
+#include "read/csv_rows.h"
+#include <stdarg.h>
+#include <tenon/utf8.h>
+
+void tn_csv_part_reset(csv_part *part)
+{
+    tn_buffer_cut(&part->text, 0);
+    memset(tn_buffer_push(&part->text, CSV_MARGIN), '\n', CSV_MARGIN);
+}
+
+void tn_csv_part_free(csv_part *part)
+{
+    tn_buffer *buffers[] = {&part->text,  &part->index.bounds, &part->index.marks, &part->blanks,
+                            &part->firsts, &part->widths,       &part->lines,       &part->before,
+                            &part->after, &part->in_order,     &part->faults};
+    for (size_t i = 0; i < TN_COUNT(buffers); i++)
+        tn_buffer_free(buffers[i]);
+    tn_arena_free(&part->arena);
+}
+
+bool tn_csv_is_blank(const csv_dialect *dialect, const char *start)
+{
+    for (const char *at = start;;) {
+        if (*at == dialect->separator[0] &&
+            (dialect->separator_size == 1 || memcmp(at, dialect->separator, dialect->separator_size) == 0))
+            at += dialect->separator_size;
+        else if (*at == ' ' && dialect->trim)
+            at++;
+        else
+            return csv_is_line_end(*at);
+    }
+}
+
+uint64_t tn_csv_count_lines(const char *start, const char *end)
+{
+    uint64_t count = 0;
+    for (const char *at = start; at < end; at++)
+        count += *at == '\r' || (*at == '\n' && (at == start || at[-1] != '\r'));
+    return count;
+}
+
+uint32_t tn_csv_part_line_end(const csv_part *part, uint32_t bound)
+{
+    const uint32_t *bounds = csv_items(&part->index.bounds);
+    while (bound <= part->last_bound && !csv_is_line_end(part->text.data[bounds[bound]]))
+        bound++;
+    return bound;
+}
+
+static uint32_t csv_line_end_before(const csv_part *part, uint32_t bound)
+{
+    const uint32_t *bounds = csv_items(&part->index.bounds);
+    do
+        bound--;
+    while (bound > 0 && !csv_is_line_end(part->text.data[bounds[bound]]));
+    return bound;
+}
+
+bool tn_csv_part_scan(csv_part *part, const csv_dialect *dialect, uint32_t start, uint32_t end, uint64_t hold)
+{
+    tn_csv_scan(dialect, part->text.data, start, end, &part->index);
+    const uint32_t *bounds = csv_items(&part->index.bounds);
+    uint32_t last = csv_line_end_before(part, csv_count(&part->index.bounds));
+    while (hold > 0 && last > 0) {
+        last = csv_line_end_before(part, last);
+        part->index.line_ends--;
+        hold -= !tn_csv_is_blank(dialect, part->text.data + bounds[last] + 1);
+    }
+    part->last_bound = last;
+    part->start = start;
+    part->end = bounds[last] + 1;
+    return hold == 0;
+}
+
+static uint32_t *csv_resize(tn_buffer *list, size_t count)
+{
+    tn_buffer_cut(list, 0);
+    return tn_buffer_push(list, count * sizeof(uint32_t));
+}
+
+/* The last bytes of the header, which tell most rows from it in one comparison. */
+typedef struct csv_tail {
+    uint64_t bytes, mask;
+} csv_tail;
+
+static csv_tail csv_tail_of(tn_str header)
+{
+    if (header.len == 0)
+        return (csv_tail){1, 0};
+    size_t size = TN_MIN(header.len, sizeof(uint64_t)), shift = 8 * (sizeof(uint64_t) - size);
+    return (csv_tail){tn_load64(header.ptr + header.len - size) << shift, UINT64_MAX << shift};
+}
+
+TN_INLINE bool csv_repeats_header(const csv_layout *layout, csv_tail tail, const char *start, const char *end)
+{
+    if (TN_LIKELY((tn_load64(end - sizeof(uint64_t)) & tail.mask) != tail.bytes))
+        return false;
+    start += memcmp(start, CSV_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    return tn_str_equal((tn_str){start, (size_t)(end - start)}, layout->header);
+}
+
+/* Rows of only empty fields are rare, so most rows are let through by their length or their first byte. */
+TN_INLINE bool csv_row_is_blank(const csv_dialect *dialect, const char *start, bool padded, bool bare_length)
+{
+    return TN_UNLIKELY(bare_length || (padded && (*start == ' ' || *start == dialect->separator[0]))) &&
+           tn_csv_is_blank(dialect, start);
+}
+
+/* Returns the bounds to a row if every row is sound in shape and ends like the first, else 0. */
+static uint32_t csv_find_stride(csv_part *part, const csv_layout *layout)
+{
+    const char *text = part->text.data;
+    const uint32_t *bounds = csv_items(&part->index.bounds), fields = layout->usual_fields;
+    if (part->last_bound < fields || !csv_is_line_end(text[bounds[fields]]))
+        return 0;
+    const uint32_t ending_size = memcmp(text + bounds[fields], "\r\n", 2) == 0 ? 2 : 1;
+    const uint32_t stride = fields + ending_size - 1, count = part->last_bound / stride;
+    if (count * stride != part->last_bound || count * ending_size != part->index.line_ends)
+        return 0;
+
+    /* With the right number of line ends in all, finding one at each stride leaves none elsewhere. */
+    const uint64_t ending_mask = tn_low_bytes(UINT64_MAX, ending_size);
+    const uint64_t ending = tn_load64(text + bounds[fields]) & ending_mask;
+    const uint32_t bare_length = (fields - 1) * layout->dialect.separator_size;
+    const uint32_t extras = fields > layout->fields ? fields - layout->fields : 0;
+    const bool padded = part->index.has_edge_spaces;
+    const csv_tail tail = csv_tail_of(layout->header);
+    for (const uint32_t *row = bounds, *stop = bounds + part->last_bound; row < stop; row += stride) {
+        const char *start = text + row[0] + 1, *end = text + row[fields];
+        if (TN_UNLIKELY((tn_load64(end) & ending_mask) != ending) || csv_repeats_header(layout, tail, start, end) ||
+            csv_row_is_blank(&layout->dialect, start, padded, end - start == bare_length) ||
+            TN_UNLIKELY(extras && row[fields] - row[fields - extras] != extras))
+            return 0;
+    }
+    part->rows.count = part->line_count = count;
+    return stride;
+}
+
+/* The first fault that a row is given is the one that it keeps. */
+static TN_COLD TN_PRINTF(4) void csv_fault(csv_part *part, uint32_t row, const char *column, const char *format, ...)
+{
+    size_t known = tn_buffer_size(&part->faults), needed = (row + 1) * sizeof(tn_fault *);
+    if (known < needed)
+        memset(tn_buffer_push(&part->faults, needed - known), 0, needed - known);
+    const tn_fault **slot = (const tn_fault **)(void *)part->faults.data + row;
+    if (*slot)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    tn_fault *fault = tn_arena_alloc(&part->arena, sizeof *fault);
+    *fault = (tn_fault){column, tn_arena_vprintf(&part->arena, format, arguments).ptr};
+    va_end(arguments);
+    *slot = fault;
+}
+
+TN_INLINE uint32_t csv_space_bits(const char *at)
+{
+    return tn_lane_bits((tn_bytes16)(*(const tn_bytes16 *)at == ' '));
+}
+
+/* Moves a field's bounds inward, past its spaces and then its quotes. */
+TN_INLINE void csv_strip(const char *text, uint32_t *before, uint32_t *after, bool spaces, bool quotes, char quote)
+{
+    uint32_t start = *before + 1, end = *after;
+    if (spaces) {
+        for (uint32_t run = 16; run == 16 && start < end; start += run)
+            run = (uint32_t)__builtin_ctz(~csv_space_bits(text + start));
+        start = TN_MIN(start, end);
+        for (uint32_t run = 16; run == 16 && start < end; end -= run)
+            run = (uint32_t)__builtin_clz(~(csv_space_bits(text + end - 16) << 16));
+    }
+    uint32_t quoted = quotes && text[start] == quote;
+    *before = start - 1 + quoted;
+    *after = end - quoted;
+}
+
+static tn_str csv_cell(const csv_part *part, const csv_dialect *dialect, uint32_t first, uint32_t field, bool unquote)
+{
+    const uint32_t *bounds = csv_items(&part->index.bounds) + first + field;
+    uint32_t before = bounds[0] + (field ? dialect->separator_size - 1 : 0), after = bounds[1];
+    csv_strip(part->text.data, &before, &after, dialect->trim, unquote && dialect->quote, dialect->quote);
+    return (tn_str){part->text.data + before + 1, after - before - 1};
+}
+
+static uint32_t csv_first_bound(const csv_part *part, uint32_t row)
+{
+    return part->firsts.at != part->firsts.data ? csv_items(&part->firsts)[row] : row * part->rows.stride;
+}
+
+void tn_csv_part_cells(const csv_part *part, const csv_dialect *dialect, uint32_t row, tn_buffer *cells)
+{
+    uint32_t first = csv_first_bound(part, part->dropped + row), count = tn_csv_part_line_end(part, first + 1) - first;
+    tn_buffer_cut(cells, 0);
+    for (uint32_t field = 0; field < count; field++)
+        *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) = csv_cell(part, dialect, first, field, true);
+}
+
+static tn_str csv_spelling(const tn_rows *rows, uint32_t row, tn_arena *arena)
+{
+    (void)arena;
+    const csv_part *part = rows->reader;
+    const uint32_t *bounds = csv_items(&part->index.bounds), first = csv_first_bound(part, part->dropped + row);
+    uint32_t start = bounds[first] + 1;
+    return (tn_str){rows->text + start, bounds[tn_csv_part_line_end(part, first + 1)] - start};
+}
+
+static const char *csv_width_mend(csv_part *part, const csv_layout *layout, tn_str row, uint32_t width)
+{
+    for (const char *other = ",;\t|"; *other && width == 1; other++)
+        if (*other != layout->dialect.separator[0] && memchr(row.ptr, *other, row.len))
+            return tn_arena_printf(&part->arena, "if the fields are split by %s, set separator",
+                                   tn_arena_quote(&part->arena, (tn_str){other, 1}))
+                .ptr;
+    if (width < layout->fields)
+        return "ragged = true pads short rows, and skip and footer pass over titles and totals";
+    return layout->fields == 1 ? "quote the value, or set separator to a character that the file does not use"
+                               : "a value that holds the separator needs quotes; ragged = true cuts long rows";
+}
+
+static bool csv_width_is_sound(const csv_part *part, const csv_layout *layout, uint32_t first, uint32_t width)
+{
+    if (layout->options->ragged)
+        return true;
+    for (uint32_t field = layout->fields; field < width && width == layout->usual_fields; field++)
+        if (csv_cell(part, &layout->dialect, first, field, true).len > 0)
+            return false;
+    return width == layout->usual_fields;
+}
+
+static void csv_walk(csv_part *part, const csv_layout *layout)
+{
+    const char *text = part->text.data;
+    const uint32_t *bounds = csv_items(&part->index.bounds), last = part->last_bound;
+    uint32_t *firsts = csv_resize(&part->firsts, part->index.line_ends);
+    uint32_t *widths = csv_resize(&part->widths, part->index.line_ends);
+    uint32_t *lines = csv_resize(&part->lines, part->index.line_ends);
+    const bool padded = part->index.has_edge_spaces;
+    const csv_tail tail = csv_tail_of(layout->header);
+    uint32_t row = 0, line = 0;
+
+    for (uint32_t first = 0, next; first < last; first = next, line++) {
+        for (next = first + 1; !csv_is_line_end(text[bounds[next]]);)
+            next++;
+        const char *start = text + bounds[first] + 1, *end = text + bounds[next];
+        uint32_t width = next - first;
+        next += end[0] == '\r' && end[1] == '\n' && next < last;
+        if (csv_row_is_blank(&layout->dialect, start, padded,
+                             end - start == (width - 1) * layout->dialect.separator_size)) {
+            csv_push(&part->blanks, (uint32_t)(start - text));
+            continue;
+        }
+        if (TN_UNLIKELY(width != layout->fields) && !csv_width_is_sound(part, layout, first, width)) {
+            tn_str spelling = {start, (size_t)(end - start)};
+            csv_fault(part, row, NULL, "the row %s has %u field%s, not %u; %s", tn_arena_quote(&part->arena, spelling),
+                      width, width == 1 ? "" : "s", layout->fields, csv_width_mend(part, layout, spelling, width));
+        } else if (csv_repeats_header(layout, tail, start, end)) {
+            if (layout->options->has_typed_column)
+                csv_fault(part, row, NULL,
+                          "the header stands here again; give path a glob of the files that were joined, or set "
+                          "bad_rows");
+            else if (!part->header_again)
+                part->header_again = row + 1;
+        }
+        firsts[row] = first;
+        widths[row] = width;
+        lines[row++] = line;
+    }
+    part->rows.count = row;
+    part->rows.lines = lines;
+    part->line_count = line;
+}
+
+TN_INLINE void csv_refine_rows(csv_part *part, const csv_layout *layout, const bool spaces, const bool quotes)
+{
+    const char *text = part->text.data, quote = layout->dialect.quote;
+    const uint32_t *bounds = csv_items(&part->index.bounds), *firsts = csv_items(&part->firsts);
+    const uint32_t *widths = csv_items(&part->widths), *field_of = layout->field_of;
+    const uint32_t columns = layout->columns, count = part->rows.count, rest = layout->dialect.separator_size - 1;
+    uint32_t *before = csv_items(&part->before), *after = csv_items(&part->after), most = 0;
+    for (uint32_t column = 0; column < columns; column++)
+        most = TN_MAX(most, field_of[column]);
+
+    for (uint32_t row = 0; row < count; row++, before += columns, after += columns) {
+        const uint32_t *own = bounds + firsts[row], width = widths[row];
+        if (TN_LIKELY(width > most && rest == 0)) {
+            for (size_t column = 0; column < columns; column++) {
+                uint32_t from = own[field_of[column]], to = own[(size_t)field_of[column] + 1];
+                csv_strip(text, &from, &to, spaces, quotes, quote);
+                before[column] = from, after[column] = to;
+            }
+            continue;
+        }
+        for (size_t column = 0; column < columns; column++) {
+            uint32_t field = field_of[column], from = 0, to = 1;
+            if (field < width) {
+                from = own[field] + (field ? rest : 0), to = own[field + 1];
+                csv_strip(text, &from, &to, spaces, quotes, quote);
+            }
+            before[column] = from, after[column] = to;
+        }
+    }
+}
+
+static void csv_refine(csv_part *part, const csv_layout *layout)
+{
+    tn_rows *rows = &part->rows;
+    rows->before = csv_resize(&part->before, (size_t)rows->count * layout->columns);
+    rows->after = csv_resize(&part->after, (size_t)rows->count * layout->columns);
+    rows->stride = layout->columns;
+    uint32_t *in_order = csv_resize(&part->in_order, layout->columns);
+    for (uint32_t column = 0; column < layout->columns; column++)
+        in_order[column] = column;
+    rows->field_of = in_order;
+
+    if (part->index.has_edge_spaces)
+        csv_refine_rows(part, layout, true, part->index.has_quotes);
+    else if (part->index.has_quotes)
+        csv_refine_rows(part, layout, false, true);
+    else
+        csv_refine_rows(part, layout, false, false);
+}
+
+static const char *csv_column_name(const csv_layout *layout, uint32_t field)
+{
+    uint32_t column = field < layout->fields ? layout->column_of[field] : layout->columns;
+    return column < layout->columns && layout->options->names ? layout->options->names[column] : NULL;
+}
+
+/* Copies a field to the end of the text, without the bytes that its marks drop. The room is reserved. */
+static void csv_unescape(csv_part *part, uint32_t *before, uint32_t *after, const uint32_t *mark, const uint32_t *stop)
+{
+    char *text = part->text.data, *at = part->text.at;
+    uint32_t from = *before + 1;
+    *before = (uint32_t)(at - text) - 1;
+    for (;; mark++) {
+        if (mark < stop && (*mark & ((1 << CSV_MARK_BITS) - 1)) != CSV_MARK_DROP)
+            continue;
+        uint32_t to = mark < stop ? *mark >> CSV_MARK_BITS : *after;
+        at = tn_put(at, (tn_str){text + from, to - from});
+        from = to + 1;
+        if (mark == stop)
+            break;
+    }
+    *after = (uint32_t)(at - text);
+    part->text.at = at;
+}
+
+/* Takes the marks of one field, and returns how many line breaks it holds. */
+static uint32_t csv_apply_field_marks(csv_part *part, const csv_layout *layout, uint32_t row, uint32_t field,
+                                      const uint32_t *mark, const uint32_t *stop)
+{
+    uint32_t of_kind[1 << CSV_MARK_BITS] = {0};
+    for (const uint32_t *each = mark; each < stop; each++)
+        of_kind[*each & ((1 << CSV_MARK_BITS) - 1)]++;
+
+    if (of_kind[CSV_MARK_JUNK]) {
+        tn_str cell = csv_cell(part, &layout->dialect, csv_items(&part->firsts)[row], field, false);
+        if (tn_buffer_size(&part->faults) > row * sizeof(tn_fault *))
+            ((const tn_fault **)(void *)part->faults.data)[row] = NULL; /* it explains a wrong count of fields */
+        csv_fault(part, row, csv_column_name(layout, field), "field %u, %s, has text after its closing quote; %s",
+                  field + 1, tn_arena_quote(&part->arena, cell),
+                  of_kind[CSV_MARK_LINE] ? "it spans lines, so its own closing quote may be missing"
+                                         : "double a quote within quotes, or set escape, or quote = false");
+    } else if (of_kind[CSV_MARK_DROP]) {
+        uint32_t *before = csv_items(&part->before) + (size_t)row * layout->columns;
+        uint32_t *after = csv_items(&part->after) + (size_t)row * layout->columns;
+        uint32_t first = field < layout->fields ? layout->column_of[field] : layout->columns;
+        if (first < layout->columns)
+            csv_unescape(part, before + first, after + first, mark, stop);
+        for (uint32_t column = first + 1; layout->shares_fields && column < layout->columns; column++)
+            if (layout->field_of[column] == field)
+                before[column] = before[first], after[column] = after[first];
+    }
+    return of_kind[CSV_MARK_LINE];
+}
+
+static void csv_apply_marks(csv_part *part, const csv_layout *layout)
+{
+    /* The gap keeps a wide copy clear of the bytes that it reads. */
+    tn_buffer_reserve(&part->text, TN_PADDING + part->end - part->start);
+    part->text.at += TN_PADDING;
+
+    const uint32_t *bounds = csv_items(&part->index.bounds), *firsts = csv_items(&part->firsts);
+    const uint32_t *mark = csv_items(&part->index.marks), *stop = mark + csv_count(&part->index.marks);
+    uint32_t *lines = csv_items(&part->lines), breaks = 0;
+    for (uint32_t row = 0; row < part->rows.count; row++) {
+        const uint32_t *own = bounds + firsts[row], width = csv_items(&part->widths)[row];
+        lines[row] += breaks;
+        for (uint32_t field = 0; mark < stop && *mark >> CSV_MARK_BITS < own[width]; field++) {
+            const uint32_t *next = mark;
+            while (next < stop && *next >> CSV_MARK_BITS < own[field + 1])
+                next++;
+            if (next > mark)
+                breaks += csv_apply_field_marks(part, layout, row, field, mark, next);
+            mark = next;
+        }
+    }
+    part->line_count += breaks;
+}
+
+static TN_COLD void csv_fault_invalid_utf8(csv_part *part, const csv_layout *layout)
+{
+    const char *text = part->text.data;
+    const uint32_t *bounds = csv_items(&part->index.bounds);
+    for (uint32_t row = 0; row < part->rows.count; row++) {
+        const uint32_t first = csv_items(&part->firsts)[row], *own = bounds + first;
+        const char *at = text + own[0] + 1, *end = text + own[csv_items(&part->widths)[row]];
+        for (size_t length = 1; at < end && length; at += length)
+            length = tn_load64(at) & 0x8080808080808080 ? tn_utf8_char_length(at, end) : 8;
+        if (at >= end)
+            continue;
+        uint32_t field = 0;
+        while (text + own[field + 1] <= at)
+            field++;
+        csv_fault(part, row, csv_column_name(layout, field),
+                  "field %u, %s, is not valid UTF-8; set encoding to the file's own, such as \"windows-1252\"",
+                  field + 1, tn_arena_quote(&part->arena, csv_cell(part, &layout->dialect, first, field, true)));
+    }
+}
+
+/* Gives rows found by their stride the lists that a walk would have made. */
+static void csv_list_rows(csv_part *part, uint32_t stride, uint32_t width)
+{
+    uint32_t count = part->rows.count, *lines = csv_resize(&part->lines, count);
+    uint32_t *firsts = csv_resize(&part->firsts, count), *widths = csv_resize(&part->widths, count);
+    for (uint32_t row = 0; row < count; row++)
+        firsts[row] = row * stride, widths[row] = width, lines[row] = row;
+    part->rows.lines = lines;
+}
+
+void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
+{
+    const csv_index *index = &part->index;
+    tn_rows *rows = &part->rows;
+    *rows = (tn_rows){.text = part->text.data, .spelling = csv_spelling, .reader = part};
+    part->line_count = part->header_again = part->dropped = 0;
+    tn_buffer_cut(&part->blanks, 0);
+    tn_buffer_cut(&part->firsts, 0);
+    tn_buffer_cut(&part->faults, 0);
+    tn_arena_reset(&part->arena);
+    if (part->last_bound == 0)
+        return;
+
+    bool valid = !index->has_high_bytes || tn_utf8_valid((tn_str){rows->text + part->start, part->end - part->start});
+    uint32_t stride = csv_find_stride(part, layout);
+    if (stride && valid && !index->has_quotes && !index->has_edge_spaces && layout->dialect.separator_size == 1) {
+        rows->before = csv_items(&index->bounds);
+        rows->after = rows->before + 1;
+        rows->field_of = layout->field_of;
+        rows->stride = stride;
+        return;
+    }
+
+    if (stride)
+        csv_list_rows(part, stride, layout->usual_fields);
+    else
+        csv_walk(part, layout);
+    csv_refine(part, layout);
+    if (!valid)
+        csv_fault_invalid_utf8(part, layout);
+    if (csv_count(&index->marks) > 0)
+        csv_apply_marks(part, layout);
+
+    rows->text = part->text.data;
+    if (tn_buffer_size(&part->faults) > 0) {
+        size_t missing = rows->count * sizeof(tn_fault *) - tn_buffer_size(&part->faults);
+        memset(tn_buffer_push(&part->faults, missing), 0, missing);
+        rows->faults = (const tn_fault *const *)(void *)part->faults.data;
+    }
+}
+
+void tn_csv_part_narrow(csv_part *part, uint32_t from, uint32_t to)
+{
+    tn_rows *rows = &part->rows;
+    uint32_t *blanks = csv_items(&part->blanks), kept = 0, dropped = 0, count = 0;
+    for (uint32_t i = 0; i < csv_count(&part->blanks); i++)
+        if (blanks[i] >= from && blanks[i] < to)
+            blanks[kept++] = blanks[i];
+    tn_buffer_cut(&part->blanks, kept * sizeof *blanks);
+
+    for (uint32_t row = 0; row < rows->count && from < part->end; row++) {
+        uint32_t start = csv_items(&part->index.bounds)[csv_first_bound(part, row)] + 1;
+        dropped += start < from;
+        count += start >= from && start < to;
+    }
+    rows->count = count;
+    part->dropped = dropped;
+    part->header_again = part->header_again > dropped && part->header_again <= dropped + count ? part->header_again - dropped : 0;
+    if (count == 0)
+        return;
+    rows->before += (size_t)dropped * rows->stride;
+    rows->after += (size_t)dropped * rows->stride;
+    if (rows->faults)
+        rows->faults += dropped;
+    if (rows->lines)
+        rows->lines += dropped;
+    else
+        rows->origin += dropped;
+}

@@ -1,0 +1,66 @@
+/* Turns a stretch of delimited text into tn_rows, without moving it. */
+#ifndef TENON_READ_CSV_ROWS_H
+#define TENON_READ_CSV_ROWS_H
+
+#include "read/csv_scan.h"
+
+#define CSV_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* What holds for all the rows of one file. */
+typedef struct csv_layout {
+    const tn_csv_options *options;
+    csv_dialect dialect;
+    uint32_t fields;       /* as many as the header has, or as are declared */
+    uint32_t usual_fields; /* differs where the header or the rows alone end in separators */
+    uint32_t columns;
+    uint32_t *field_of;  /* for each column */
+    uint32_t *column_of; /* for each field: the first column that it fills, or `columns` */
+    bool shares_fields;  /* some field fills several */
+    tn_str header; /* its text, or empty */
+} csv_layout;
+
+/* Starts zeroed, and is reused. Every list is of uint32_t. */
+typedef struct csv_part {
+    tn_buffer text;      /* CSV_MARGIN bytes, then the input, then unescaped fields */
+    uint32_t start, end; /* of the whole rows */
+    csv_index index;
+    uint32_t last_bound; /* the one that ends the last row */
+
+    tn_rows rows; /* line 0 is the one at `start` */
+    uint32_t line_count;
+    uint32_t header_again; /* one more than the first sound row that is spelt like the header, or 0 */
+    tn_buffer blanks;      /* where each blank row starts */
+    uint32_t dropped;      /* rows that tn_csv_part_narrow() took from the front */
+
+    tn_buffer firsts, widths, lines; /* for each row: the bound before it, and the fields to read */
+    tn_buffer before, after, in_order, faults;
+    tn_arena arena;
+} csv_part;
+
+/* Empties the text, but for its margin. */
+void tn_csv_part_reset(csv_part *part);
+void tn_csv_part_free(csv_part *part);
+
+/* Scans from `start` to `end`, and keeps the whole rows but for the last `hold`
+ * that are not blank. Returns false, and keeps none, if there are fewer than that. */
+bool tn_csv_part_scan(csv_part *part, const csv_dialect *dialect, uint32_t start, uint32_t end, uint64_t hold);
+
+/* Fills `rows` from what the scan kept. */
+void tn_csv_part_frame(csv_part *part, const csv_layout *layout);
+
+/* Keeps only the rows and blanks that start in this range of the text. */
+void tn_csv_part_narrow(csv_part *part, uint32_t from, uint32_t to);
+
+/* Every field of a row as tn_str, with no outer spaces or quotes, but still escaped. */
+void tn_csv_part_cells(const csv_part *part, const csv_dialect *dialect, uint32_t row, tn_buffer *cells);
+
+/* The first bound from `bound` on that ends a line, or one past `last_bound`. */
+uint32_t tn_csv_part_line_end(const csv_part *part, uint32_t bound);
+
+/* Whether the text from `start` to the next line end is nothing but separators and trimmed spaces. */
+bool tn_csv_is_blank(const csv_dialect *dialect, const char *start);
+
+/* Physical lines that end in this text. */
+uint64_t tn_csv_count_lines(const char *start, const char *end);
+
+#endif

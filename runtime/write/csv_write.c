@@ -1,0 +1,130 @@
+#include <tenon/csv_write.h>
+
+#include <tenon/output.h>
+
+/* The default text of any value but a string, with marks of up to four bytes between its digits. */
+enum { CSV_LONGEST_TYPED = 128 };
+
+/* The index of the first byte from `from` on that is one of the three or may be a line end; else the length. */
+TN_INLINE size_t csv_next_special(tn_str text, size_t from, char one, char other)
+{
+    for (; from < text.len; from += sizeof(tn_bytes16)) {
+        uint32_t bits = tn_csv_special_bits(*(const tn_bytes16 *)(text.ptr + from), one, other);
+        if (bits)
+            return TN_MIN(from + (size_t)__builtin_ctz(bits), text.len);
+    }
+    return text.len;
+}
+
+/* A long separator may also be spelt by the end of the text and the start of the one that follows. */
+static bool csv_separator_starts(tn_str text, size_t at, tn_str separator)
+{
+    size_t inside = TN_MIN(text.len - at, separator.len);
+    return memcmp(text.ptr + at, separator.ptr, inside) == 0 &&
+           memcmp(separator.ptr, separator.ptr + inside, separator.len - inside) == 0;
+}
+
+static bool csv_breaks_row(tn_str text, const tn_csv_style *style)
+{
+    const char separator = style->separator.ptr[0], quote = style->quote;
+    for (size_t at = 0; (at = csv_next_special(text, at, separator, quote)) < text.len; at++) {
+        char byte = text.ptr[at];
+        if (byte == '\n' || byte == '\r' || (quote && byte == quote) ||
+            (byte == separator && (style->separator.len == 1 || csv_separator_starts(text, at, style->separator))))
+            return true;
+    }
+    return false;
+}
+
+static char *csv_put_quoted(char *at, tn_str text, const tn_csv_style *style)
+{
+    *at++ = style->quote;
+    for (size_t from = 0; from < text.len;) {
+        tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + from);
+        uint32_t escaped = tn_lane_bits((tn_bytes16)((bytes == (uint8_t)style->quote) | (bytes == (uint8_t)style->escape)));
+        size_t rest = TN_MIN(text.len - from, sizeof bytes), plain = (size_t)__builtin_ctz(escaped | 1U << rest);
+        *(tn_bytes16 *)at = bytes;
+        at += plain;
+        from += plain;
+        if (plain < rest) {
+            *at++ = style->escape;
+            *at++ = text.ptr[from++];
+        }
+    }
+    *at++ = style->quote;
+    return at;
+}
+
+static bool csv_needs_quotes(tn_str text, const tn_csv_style *style)
+{
+    if (text.len == 0)
+        return style->quote_all || style->quote_empty || style->alone;
+    return style->quote_all || text.ptr[0] == ' ' || text.ptr[text.len - 1] == ' ' || csv_breaks_row(text, style) ||
+           tn_str_equal(text, style->null);
+}
+
+char *tn_csv_put_carefully(char *at, tn_str text, bool is_null, const tn_csv_style *style)
+{
+    if (is_null)
+        return style->alone && style->quote && style->null.len == 0 ? csv_put_quoted(at, style->null, style) : tn_put(at, style->null);
+    if (!style->quote)
+        return csv_breaks_row(text, style) ? NULL : tn_put(at, text);
+    return csv_needs_quotes(text, style) ? csv_put_quoted(at, text, style) : tn_put(at, text);
+}
+
+char *tn_csv_put_outlined(char *at, tn_str text, bool is_null, const tn_csv_style *style)
+{
+    return tn_csv_put(at, text, is_null, style, style->separator.ptr[0], style->quote);
+}
+
+static char *csv_mark_number(char *to, const char *from, const char *end, const tn_csv_style *style)
+{
+    if (*from == '-')
+        *to++ = *from++;
+    size_t whole = 0;
+    while (from + whole < end && from[whole] >= '0' && from[whole] <= '9')
+        whole++;
+    while (whole > 0) {
+        *to++ = *from++;
+        if (--whole % 3 == 0 && whole > 0)
+            to = tn_put(to, style->thousands);
+    }
+    if (from < end && *from == '.') {
+        to = tn_put(to, style->decimal);
+        from++;
+    }
+    return tn_put(to, (tn_str){from, (size_t)(end - from)});
+}
+
+char *tn_csv_reprint(char *start, char *end, bool is_number, const tn_csv_style *style)
+{
+    char copy[CSV_LONGEST_TYPED + TN_PADDING] = {0};
+    char *stop = is_number ? csv_mark_number(copy, start, end, style) : tn_put(copy, (tn_str){start, (size_t)(end - start)});
+    return tn_csv_put_carefully(start, (tn_str){copy, (size_t)(stop - copy)}, false, style);
+}
+
+bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text)
+{
+    return tn_eval_fail(ev, "column '%s' holds %s, whose separator or line break cannot be written with quote = false; "
+                        "allow quotes, choose another separator, or use replace()",
+                        column, tn_arena_quote(&ev->arena, text));
+}
+
+tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count, bool bom)
+{
+    tn_buffer head = {0};
+    tn_arena arena = {0};
+    if (bom)
+        tn_buffer_append(&head, "\xef\xbb\xbf", 3);
+    for (size_t i = 0; names && i < count; i++) {
+        tn_str name = tn_arena_copy(&arena, names[i], strlen(names[i])), after = i + 1 < count ? style->separator : style->newline;
+        char *end = tn_csv_put_carefully(tn_buffer_reserve(&head, 2 * name.len + 2 + after.len), name, false, style);
+        if (!end)
+            tn_fail(TN_EXIT_USAGE, "the header of '%s' cannot hold %s with quote = false", file->flow, tn_arena_quote(&arena, name));
+        head.at = tn_put(end, after);
+    }
+    tn_sink *sink = tn_text_sink_open(file, tn_buffer_text(&head), TN_STR(""));
+    tn_arena_free(&arena);
+    tn_buffer_free(&head);
+    return sink;
+}
