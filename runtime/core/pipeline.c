@@ -22,10 +22,7 @@ typedef struct tn_slot {
     tn_buffer *buffers;
     uint64_t *counts, skipped;
     size_t lanes_left;
-
-    char *failure;
-    tn_exit status;
-    tn_origin origin;
+    tn_failure failure;
 } tn_slot;
 
 typedef struct pipeline_lane {
@@ -72,18 +69,30 @@ void tn_sink_finish(tn_sink *sink)
 void tn_chunk_fail(tn_chunk *chunk, tn_exit status, tn_origin origin, const char *format, ...)
 {
     tn_slot *slot = chunk->slot;
-    if (chunk->failed && slot->origin <= origin)
+    if (chunk->collecting || (chunk->failed && slot->failure.origin <= origin))
         return;
     va_list arguments;
     va_start(arguments, format);
     tn_str message = tn_arena_vprintf(&chunk->eval.arena, format, arguments);
     va_end(arguments);
 
-    free(slot->failure);
-    slot->failure =
-        tn_format("%s%s%s", tn_origin_describe(&chunk->eval.arena, origin), origin ? ": " : "", message.ptr);
-    slot->status = status;
-    slot->origin = origin;
+    free(slot->failure.message);
+    const char *place = tn_origin_describe(&chunk->eval.arena, origin);
+    tn_chunk_restore_failure(chunk,
+                             (tn_failure){tn_format("%s%s%s", place, origin ? ": " : "", message.ptr), status, origin});
+}
+
+tn_failure tn_chunk_withdraw_failure(tn_chunk *chunk)
+{
+    tn_failure failure = chunk->slot->failure;
+    chunk->slot->failure = (tn_failure){0};
+    chunk->failed = false;
+    return failure;
+}
+
+void tn_chunk_restore_failure(tn_chunk *chunk, tn_failure failure)
+{
+    chunk->slot->failure = failure;
     chunk->failed = true;
 }
 
@@ -118,12 +127,17 @@ void tn_chunk_leave(tn_chunk *chunk, unsigned stage)
     pthread_cond_broadcast(&run->turn_passed);
 }
 
-static void pipeline_prepare(const pipeline_run *run, tn_slot *slot)
+static void pipeline_prepare(const pipeline_run *run, tn_chunk *chunk)
 {
     for (const pipeline_lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++) {
-        if (lane->sink->prepare && tn_buffer_size(&slot->buffers[lane->buffer]))
-            lane->sink->prepare(lane->sink, &slot->buffers[lane->buffer]);
+        tn_buffer *buffer = &chunk->buffers[lane->buffer];
+        if (chunk->collecting && !lane->sink->collects)
+            tn_buffer_cut(buffer, 0);
+        if (lane->sink->prepare && tn_buffer_size(buffer))
+            lane->sink->prepare(lane->sink, buffer);
     }
+    if (chunk->collecting)
+        memset(chunk->counts, 0, run->pipeline->count_count * sizeof *chunk->counts);
 }
 
 static void pipeline_commit(const pipeline_lane *lane, tn_slot *slot, uint64_t sequence)
@@ -144,7 +158,7 @@ void tn_chunk_relieve(tn_chunk *chunk)
     if (held < PIPELINE_HEAVY_BYTES || chunk->failed)
         return;
 
-    pipeline_prepare(run, slot);
+    pipeline_prepare(run, chunk);
     pthread_mutex_lock(&run->lock);
     while (run->retired != chunk->number)
         pthread_cond_wait(&run->slot_freed, &run->lock);
@@ -193,16 +207,16 @@ static void pipeline_advance(pipeline_run *run)
 {
     for (tn_slot *slot; run->sound < run->retired + run->slot_count; run->sound++) {
         slot = run->done[run->sound % run->slot_count];
-        if (!slot || slot->failure)
+        if (!slot || slot->failure.message)
             break;
         pipeline_add_counts(run->pipeline, slot);
         if (run->pipeline->check_counts)
             run->pipeline->check_counts();
     }
     for (tn_slot *slot; (slot = run->done[run->retired % run->slot_count]); run->retired++) {
-        if (slot->failure) {
+        if (slot->failure.message) {
             pipeline_add_counts(run->pipeline, slot);
-            tn_fail(slot->status, "%s", slot->failure);
+            tn_fail(slot->failure.status, "%s", slot->failure.message);
         }
         if (slot->lanes_left)
             break;
@@ -257,6 +271,7 @@ static bool pipeline_claim(pipeline_run *run, tn_chunk *chunk)
     pthread_mutex_lock(&run->claim_lock);
     chunk->number = run->claimed;
     chunk->sequence = run->first_sequence + run->claimed;
+    chunk->position = chunk->sequence << TN_POSITION_BITS;
     bool claimed = !run->ended && source->claim(source, chunk);
     run->ended = !claimed || chunk->failed;
     run->claimed += claimed || chunk->failed;
@@ -292,7 +307,7 @@ static void *pipeline_work(void *shared)
             break;
         }
         if (!chunk.failed)
-            pipeline_prepare(run, slot);
+            pipeline_prepare(run, &chunk);
         pipeline_hand_in(run, &chunk);
     }
     pthread_mutex_lock(&run->lock);

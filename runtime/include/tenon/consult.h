@@ -1,7 +1,7 @@
 /* Runs a pipeline that consults lookups or `unique` sets, which may not fit in memory.
  *
  *     tn_keeper *uses[] = {tn_lookup_keeper(customers), tn_unique_keeper(seen), tn_lookup_keeper(customers), NULL};
- *     tn_pipeline_consult(&pipeline, &(tn_consults){.uses = uses, .state = &state, .state_size = sizeof state});
+ *     tn_pipeline_consult(&pipeline, &(tn_consults){.uses = uses, .column_count = 5});
  *
  * While they all fit, this is tn_pipeline_run(). Once one does not, the remaining
  * chunks are spooled and `process` runs over them several times: once for each such
@@ -22,6 +22,8 @@ typedef struct tn_consults {
     /* One for each join or `unique` step, each after those that its rows pass first.
      * Ends with NULL. A step's number here is its `use`. */
     tn_keeper *const *uses;
+
+    unsigned column_count; /* declared by the source, if it gives rows */
 
     /* What ordered stages carry from chunk to chunk (row_number, lag, limit), to be
      * put back after each pass: `state_buffers` tn_buffers, then bytes with no pointers. */

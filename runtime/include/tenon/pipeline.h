@@ -53,6 +53,16 @@ typedef struct tn_chunk {
  * A source that calls this still gives the rows before the fault. */
 void tn_chunk_fail(tn_chunk *chunk, tn_exit status, tn_origin origin, const char *format, ...) TN_PRINTF(4) TN_COLD;
 
+typedef struct tn_failure {
+    char *message; /* allocated; NULL for none */
+    tn_exit status;
+    tn_origin origin;
+} tn_failure;
+
+/* Lets a failure wait for a later pass over the same chunk. */
+tn_failure tn_chunk_withdraw_failure(tn_chunk *chunk);
+void tn_chunk_restore_failure(tn_chunk *chunk, tn_failure failure);
+
 /* Bounds the memory of a chunk that fans out: once its buffers are large,
  * waits for the chunks before it and commits what it has so far. */
 void tn_chunk_relieve(tn_chunk *chunk);
@@ -83,6 +93,7 @@ typedef struct tn_source {
  * A lane commits its buffers in chunk order, while other lanes commit theirs. */
 typedef struct tn_sink {
     unsigned lanes; /* 1 for a destination */
+    bool collects;  /* takes the buffers of a chunk that is `collecting` too */
 
     void (*begin)(struct tn_sink *sink); /* just before the first pipeline that feeds it */
 

@@ -1,5 +1,5 @@
 /* Sorting: a sink of one lane that orders records by the bytes of their keys
- * (key.h). Equal keys keep their order.
+ * (key.h), of which none may be the start of another. Equal keys keep their order.
  *
  *     tn_sink *sorted = tn_sort_open(TN_NO_LIMIT);
  *     char *at = tn_record_append(chunk->buffers + LANE, key, payload_size);

@@ -1,0 +1,38 @@
+/* The steps of a distribution sort, which are the same in memory and on disk.
+ *
+ * A pile is the records of some range of keys, in their first order. One that is too large to
+ * sort in cache is dealt: stretch by stretch, in parallel, each becomes a block that is ordered
+ * by bucket. A smaller pile is then the same buckets from every block.
+ *
+ *     block 0   [ a │ b b │ c   ]
+ *     block 1   [ a a │ b │ c c ]         pile b = block 0's b b, then block 1's b */
+#ifndef TENON_GROUP_PILE_H
+#define TENON_GROUP_PILE_H
+
+#include <tenon/sort.h>
+#include <tenon/store.h>
+
+typedef struct tn_pile {
+    struct pile_deal *deal;
+    size_t first_row, end_row; /* blocks, in the order of their records */
+    unsigned first_bucket, end_bucket;
+    size_t size;
+    bool is_sorted; /* all its keys are equal */
+} tn_pile;
+
+/* Takes over the store. */
+tn_pile tn_pile_of_store(tn_store *records);
+
+bool tn_pile_is_small(const tn_pile *pile);
+
+/* Replaces a pile by smaller ones, which it pushes on `stack` with the lowest keys last. */
+void tn_pile_divide(tn_pile pile, tn_buffer *stack);
+
+/* Adds its records to `out`. Any number of threads may read and release piles at once. */
+void tn_pile_read(const tn_pile *pile, tn_buffer *out);
+void tn_pile_release(tn_pile pile);
+
+/* Adds the first `limit` of `records` by key to `out`, or only their payloads, and returns how many. */
+size_t tn_records_sort(tn_str records, uint64_t limit, bool payloads_only, tn_buffer *scratch, tn_buffer *out);
+
+#endif

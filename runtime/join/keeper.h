@@ -1,0 +1,112 @@
+/* What tn_pipeline_consult() needs of a lookup or a set, and how one that has spilled is asked.
+ *
+ *     chunks ──► asks ──► by lane and partition ──► answers ──► chunks again
+ *                              ▲
+ *                            kept
+ *
+ * An ask is a record whose payload starts with its chunk's number. Answers are framed
+ * as records too, with that number for a key. Both stay in the order of the chunks. */
+#ifndef TENON_JOIN_KEEPER_H
+#define TENON_JOIN_KEEPER_H
+
+#include <tenon/consult.h>
+
+#include "store/set.h"
+
+typedef enum tn_use_mode {
+    TN_USE_DIRECT,   /* it is in memory */
+    TN_USE_WAITING,  /* its turn comes in a later pass: defer every row */
+    TN_USE_ASKING,   /* note each key, and defer the row */
+    TN_USE_ANSWERED, /* each chunk comes with its answers */
+} tn_use_mode;
+
+typedef struct tn_use {
+    tn_keeper *keeper;
+    tn_use_mode mode;
+    tn_store *answers[TN_LANES];
+    tn_heap paged[TN_LANES]; /* what answers point to */
+} tn_use;
+
+/* One chunk's turn at one use. */
+typedef struct tn_visit {
+    tn_keeper *keeper;
+    tn_use_mode mode;
+    tn_chunk *chunk;
+    uint32_t chunk_number;
+    tn_buffer *asks; /* the lanes */
+    tn_str answers;
+} tn_visit;
+
+/* Returns where to write `size` more bytes of payload. */
+TN_INLINE char *tn_visit_ask(const tn_visit *visit, tn_str key, size_t size)
+{
+    char *at = tn_keyed_append(visit->asks, key, sizeof visit->chunk_number + size);
+    return tn_pack_value(at, &visit->chunk_number, sizeof visit->chunk_number);
+}
+
+TN_INLINE uint32_t tn_chunk_number_at(const char *at)
+{
+    uint32_t number;
+    tn_unpack_value(at, &number, sizeof number);
+    return number;
+}
+
+/* Writes answers, a frame for each chunk. */
+typedef struct tn_framer {
+    tn_store *store;
+    uint32_t chunk_number;
+    tn_buffer frame;
+} tn_framer;
+
+void tn_framer_turn(tn_framer *framer, uint32_t chunk_number);
+
+/* The buffer to which answers for this chunk are added. */
+TN_INLINE tn_buffer *tn_framer_for(tn_framer *framer, uint32_t chunk_number)
+{
+    if (TN_UNLIKELY(framer->chunk_number != chunk_number))
+        tn_framer_turn(framer, chunk_number);
+    return &framer->frame;
+}
+
+/* Reads them back. Starts zeroed but for `store`. */
+typedef struct tn_frames {
+    const tn_store *store;
+    size_t next_block;
+    tn_str rest;
+    tn_buffer spare;
+} tn_frames;
+
+/* Adds to `out` the answers for a chunk. Chunks must come in order, and none with answers be skipped. */
+void tn_frames_take(tn_frames *frames, uint32_t chunk_number, tn_buffer *out);
+
+/* All that is kept and asked about some of the keys. */
+typedef struct tn_partition {
+    const tn_store *kept, *asks;
+    size_t kept_count;
+    bool oversized; /* it does not fit, and dividing it does not help */
+    tn_heap *paged;
+} tn_partition;
+
+struct tn_keeper {
+    bool remembers; /* asking changes it, so that no pass may ask it twice */
+    bool (*fits)(tn_keeper *keeper);
+
+    /* A view belongs to one thread, and is at first zeroed. `visit` lasts until `leave`. */
+    size_t view_size;
+    void (*arrive)(void *view, const tn_visit *visit);
+    void (*leave)(void *view);
+    void (*free_view)(void *view);
+
+    /* Fills in `kept` and `kept_count` for a lane, and gives up the memory that it can. */
+    void (*spill)(tn_keeper *keeper, unsigned lane, tn_partition *partition);
+    size_t (*memory_needed)(const tn_partition *partition);
+    void (*answer)(tn_keeper *keeper, const tn_partition *partition, tn_framer *out);
+
+    /* If not NULL, takes over a lane's asks once they are answered. */
+    void (*keep_asks)(tn_keeper *keeper, unsigned lane, tn_store *asks);
+};
+
+/* Fills in the use's answers, and frees the lanes of `asks`. */
+void tn_use_answer(tn_use *use, tn_store **asks);
+
+#endif

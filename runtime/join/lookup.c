@@ -1,0 +1,280 @@
+#include <tenon/join.h>
+
+#include "join/lookup.h"
+
+#include <stdlib.h>
+
+enum {
+    LOOKUP_TABLE_ROW_BYTES = 16, /* a slot, and an allowance for lists */
+    LOOKUP_MISSES_PER_CHUNK = 256,
+    LOOKUP_MISS_BYTES = 32 << 10,
+    LOOKUP_LONGEST_COPIED_LIST = 16, /* a longer one is not copied into the answers of each chunk that asks */
+};
+
+typedef struct lookup {
+    tn_sink sink;
+    tn_keeper keeper;
+    tn_lookup_spec spec;
+    tn_store *lanes[TN_LANES];
+    size_t counts[TN_LANES];
+    tn_record_index indexes[TN_LANES];
+    bool spilled;
+
+    pthread_mutex_t lock;
+    tn_buffer misses;
+} lookup;
+
+static lookup *lookup_of(tn_keeper *keeper)
+{
+    return (lookup *)((char *)keeper - offsetof(lookup, keeper));
+}
+
+static bool lookup_has_ranges(const lookup *self)
+{
+    return self->spec.has_low || self->spec.has_high;
+}
+
+static void lookup_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
+{
+    (void)sequence;
+    lookup *self = (lookup *)sink;
+    self->counts[lane] += tn_records_count(bytes);
+    tn_store_append(self->lanes[lane], bytes);
+}
+
+static void lookup_index_lane(void *subject, size_t lane)
+{
+    lookup *self = subject;
+    tn_record_index *index = &self->indexes[lane];
+    size_t block_count = tn_store_block_count(self->lanes[lane]);
+    tn_str *blocks = tn_alloc((block_count + 1) * sizeof *blocks);
+    for (size_t block = 0; block < block_count; block++)
+        blocks[block] = tn_store_block(self->lanes[lane], block, &(tn_buffer){0});
+    tn_record_index_build(index, blocks, block_count, self->counts[lane], self->spec.origin_size);
+    free(blocks);
+
+    for (size_t slot = 0; lookup_has_ranges(self) && slot < tn_table_slot_count(&index->table); slot++) {
+        const char *packed = tn_table_key(&index->table, slot);
+        const char *key_end = packed ? tn_unpack_text(packed, &(tn_str){0}) : NULL;
+        if (key_end && tn_packed_is_null(key_end))
+            tn_ranges_build(tn_stub_list(key_end), &self->spec, &index->heap);
+    }
+}
+
+static void lookup_spill_lane(void *subject, size_t lane)
+{
+    tn_store_spill(((lookup *)subject)->lanes[lane]);
+}
+
+static void lookup_finish(tn_sink *sink)
+{
+    lookup *self = (lookup *)sink;
+    size_t bytes = 0, index_bytes = 0;
+    for (unsigned lane = 0; lane < TN_LANES; lane++) {
+        self->spilled |= tn_store_has_spilled(self->lanes[lane]);
+        bytes += tn_store_size(self->lanes[lane]);
+        index_bytes += self->counts[lane] * (LOOKUP_TABLE_ROW_BYTES + (lookup_has_ranges(self) ? TN_RANGE_ROW_BYTES : 0));
+    }
+    /* Spilling costs the main flow a pass, which is too much to pay for a little memory. */
+    self->spilled |= index_bytes > tn_memory_block_size() && !tn_memory_allows(TN_SHARE_TABLES, index_bytes);
+    tn_parallel_over(bytes, TN_LANES, self->spilled ? lookup_spill_lane : lookup_index_lane, self);
+}
+
+static bool lookup_fits(tn_keeper *keeper)
+{
+    return !lookup_of(keeper)->spilled;
+}
+
+static size_t lookup_misses_wanted(lookup *self, const tn_chunk *chunk)
+{
+    if (!self->spec.key_parts || chunk->collecting)
+        return 0;
+    pthread_mutex_lock(&self->lock);
+    bool has_room = tn_buffer_size(&self->misses) < LOOKUP_MISS_BYTES;
+    pthread_mutex_unlock(&self->lock);
+    return has_room ? LOOKUP_MISSES_PER_CHUNK : 0;
+}
+
+static bool lookup_defers(const tn_visit *visit)
+{
+    return visit->mode == TN_USE_WAITING || visit->mode == TN_USE_ASKING;
+}
+
+/* Unless the lookup is in memory, all lanes share one table of the chunk's answers, which is empty if there are none yet. */
+static void lookup_arrive(void *subject, const tn_visit *visit)
+{
+    tn_lookup_view *view = subject;
+    lookup *self = lookup_of(visit->keeper);
+    view->visit = visit;
+    view->index.misses_wanted = lookup_defers(visit) ? SIZE_MAX : lookup_misses_wanted(self, visit->chunk);
+    if (visit->mode != TN_USE_DIRECT)
+        tn_record_index_build(&view->answers, &visit->answers, 1, tn_records_count(visit->answers),
+                              self->spec.origin_size);
+    for (unsigned lane = 0; lane < TN_LANES; lane++)
+        view->index.tables[lane] = visit->mode == TN_USE_DIRECT ? self->indexes[lane].table : view->answers.table;
+}
+
+bool tn_index_note_miss(tn_index *index, tn_str key)
+{
+    tn_lookup_view *view = (tn_lookup_view *)index;
+    if (view->visit->mode == TN_USE_ASKING)
+        tn_visit_ask(view->visit, key, 0);
+    if (lookup_defers(view->visit))
+        return true;
+    index->misses_wanted--;
+    if (key.len < TN_PACKED_NULL)
+        tn_key_pack(tn_buffer_push(&view->misses, tn_packed_size(key.len)), key);
+    return false;
+}
+
+static void lookup_leave(void *subject)
+{
+    tn_lookup_view *view = subject;
+    lookup *self = lookup_of(view->visit->keeper);
+    tn_record_index_free(&view->answers);
+    if (!tn_buffer_size(&view->misses))
+        return;
+    pthread_mutex_lock(&self->lock);
+    tn_buffer_append(&self->misses, view->misses.data, tn_buffer_size(&view->misses));
+    pthread_mutex_unlock(&self->lock);
+    tn_buffer_cut(&view->misses, 0);
+}
+
+static void lookup_free_view(void *subject)
+{
+    tn_lookup_view *view = subject;
+    tn_buffer_free(&view->misses);
+    tn_buffer_free(&view->places);
+    tn_buffer_free(&view->narrowed);
+}
+
+static void lookup_spill(tn_keeper *keeper, unsigned lane, tn_partition *partition)
+{
+    partition->kept = lookup_of(keeper)->lanes[lane];
+    partition->kept_count = lookup_of(keeper)->counts[lane];
+}
+
+static size_t lookup_memory_needed(const tn_partition *partition)
+{
+    return tn_store_size(partition->kept) + partition->kept_count * (LOOKUP_TABLE_ROW_BYTES + 2 * sizeof(uint32_t));
+}
+
+static tn_str lookup_whole(const char *packed)
+{
+    return (tn_str){packed, (size_t)(tn_unpack_text(packed, &(tn_str){0}) - packed)};
+}
+
+static const tn_list *lookup_page_out(const lookup *self, const tn_list *list, tn_heap *paged)
+{
+    tn_list *copy = (tn_list *)tn_heap_take(paged, sizeof *list + list->count * sizeof(char *), 8);
+    *copy = *list;
+    for (size_t i = 0; i < list->count; i++) {
+        tn_str payload = lookup_whole(list->payloads[i]);
+        copy->payloads[i] = memcpy(tn_heap_take(paged, payload.len, 1), payload.ptr, payload.len);
+    }
+    tn_ranges_build(copy, &self->spec, paged);
+    return copy;
+}
+
+TN_INLINE void lookup_add_answer(tn_buffer *out, tn_place place, const char *packed_payload)
+{
+    tn_str key = {place.key, (size_t)(place.key_end - place.key)}, payload = lookup_whole(packed_payload);
+    out->at = tn_put(tn_put(tn_buffer_reserve(out, key.len + payload.len), key), payload);
+}
+
+static void lookup_add_list(const lookup *self, tn_buffer *out, tn_place place, tn_str key, tn_heap *paged)
+{
+    tn_list *list = tn_stub_list(place.key_end);
+    if (list->count <= LOOKUP_LONGEST_COPIED_LIST) {
+        for (size_t i = 0; i < list->count; i++)
+            lookup_add_answer(out, place, list->payloads[i]);
+        return;
+    }
+    if (!list->copy)
+        list->copy = lookup_page_out(self, list, paged);
+    tn_stub_write(tn_buffer_push(out, tn_stub_size(key)), key, list->copy);
+}
+
+static tn_str lookup_load(const tn_partition *partition)
+{
+    size_t size = tn_store_size(partition->kept);
+    char *start = partition->oversized ? tn_memory_take_paged(size) : tn_memory_take(size);
+    tn_store_copy(partition->kept, start);
+    return (tn_str){start, size};
+}
+
+static void lookup_answer(tn_keeper *keeper, const tn_partition *partition, tn_framer *out)
+{
+    const lookup *self = lookup_of(keeper);
+    tn_str records = lookup_load(partition);
+    tn_record_index index = {.heap.paged = partition->oversized};
+    tn_record_index_build(&index, &records, 1, partition->oversized ? 0 : partition->kept_count, self->spec.origin_size);
+
+    /* A chunk gets each key's rows once, however often it asked. */
+    uint32_t *answered_before = tn_memory_take_zeroed(tn_table_slot_count(&index.table) * sizeof *answered_before);
+    tn_buffer spare = {0};
+    tn_batch batch;
+    for (size_t block = 0; block < tn_store_block_count(partition->asks); block++) {
+        for (tn_str rest = tn_store_block(partition->asks, block, &spare); tn_batch_read(&batch, &rest, &index.table);) {
+            tn_batch_peek(&batch, &index.table, 0);
+            for (size_t i = 0; i < batch.count; i++) {
+                tn_place place = tn_table_find(&index.table, batch.records[i].key, batch.hashes[i]);
+                uint32_t chunk_number = tn_chunk_number_at(batch.records[i].payload.ptr);
+                uint32_t *before = &answered_before[tn_table_slot_number(&index.table, place)];
+                if (!place.key || *before > chunk_number)
+                    continue;
+                *before = chunk_number + 1;
+                tn_buffer *frame = tn_framer_for(out, chunk_number);
+                if (tn_packed_is_null(place.key_end))
+                    lookup_add_list(self, frame, place, batch.records[i].key, partition->paged);
+                else
+                    lookup_add_answer(frame, place, place.key_end);
+            }
+        }
+    }
+    tn_buffer_free(&spare);
+    tn_memory_release(answered_before);
+    tn_record_index_free(&index);
+    tn_memory_release((void *)records.ptr);
+}
+
+tn_sink *tn_lookup_open(const tn_lookup_spec *spec)
+{
+    lookup *self = tn_alloc(sizeof *self);
+    self->sink = (tn_sink){.lanes = TN_LANES, .commit = lookup_commit, .finish = lookup_finish};
+    self->keeper = (tn_keeper){
+        .fits = lookup_fits,
+        .view_size = sizeof(tn_lookup_view),
+        .arrive = lookup_arrive,
+        .leave = lookup_leave,
+        .free_view = lookup_free_view,
+        .spill = lookup_spill,
+        .memory_needed = lookup_memory_needed,
+        .answer = lookup_answer,
+    };
+    self->spec = *spec;
+    pthread_mutex_init(&self->lock, NULL);
+    for (unsigned lane = 0; lane < TN_LANES; lane++)
+        self->lanes[lane] = tn_store_new_within(TN_SHARE_TABLES);
+    return &self->sink;
+}
+
+tn_keeper *tn_lookup_keeper(tn_sink *sink)
+{
+    return &((lookup *)sink)->keeper;
+}
+
+void tn_lookup_free(tn_sink *sink)
+{
+    lookup *self = (lookup *)sink;
+    if (tn_buffer_size(&self->misses))
+        tn_warn_of_near_miss(&self->spec, tn_buffer_text(&self->misses), self->lanes,
+                             self->spilled ? NULL : self->indexes);
+    for (unsigned lane = 0; lane < TN_LANES; lane++) {
+        tn_record_index_free(&self->indexes[lane]);
+        tn_store_free(self->lanes[lane]);
+    }
+    tn_buffer_free(&self->misses);
+    pthread_mutex_destroy(&self->lock);
+    free(self);
+}

@@ -1,0 +1,48 @@
+/* What the parts of a lookup share. */
+#ifndef TENON_JOIN_LOOKUP_H
+#define TENON_JOIN_LOOKUP_H
+
+#include <tenon/join.h>
+
+#include "join/keeper.h"
+
+/* An index of records that lie elsewhere. Starts zeroed. */
+typedef struct tn_record_index {
+    tn_table table;
+    tn_heap heap; /* stubs, lists and ranges */
+} tn_record_index;
+
+/* `blocks` hold `count` records in lookup order, and must outlive the index. Where
+ * `count` is zero, the table grows as it needs to. */
+void tn_record_index_build(tn_record_index *index, const tn_str *blocks, size_t block_count, size_t count,
+                           unsigned origin_size);
+void tn_record_index_free(tn_record_index *index);
+
+/* Writes tn_stub_size() bytes. A stub may stand among records, as the only one with its key. */
+void tn_stub_write(char *at, tn_str key, const tn_list *list);
+
+TN_INLINE size_t tn_stub_size(tn_str key)
+{
+    return tn_packed_size(key.len) + 1 + sizeof(tn_list *);
+}
+
+/* Gives a list its range index, if the lookup has bounds and the list is long enough to gain by one. */
+void tn_ranges_build(tn_list *list, const tn_lookup_spec *spec, tn_heap *heap);
+
+/* What a range index takes for each row, while it is built. */
+#define TN_RANGE_ROW_BYTES 64
+
+typedef struct tn_lookup_view {
+    tn_index index;
+    const tn_visit *visit;
+    tn_record_index answers;
+    tn_buffer misses;            /* packed keys */
+    tn_buffer places, narrowed; /* for tn_ranges_search() */
+} tn_lookup_view;
+
+/* Warns if one of `misses`, which are packed keys, nearly matches a key in `lanes`.
+ * `indexes` is NULL unless the lookup is in memory. */
+void tn_warn_of_near_miss(const tn_lookup_spec *spec, tn_str misses, tn_store *const *lanes,
+                          const tn_record_index *indexes);
+
+#endif

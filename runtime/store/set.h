@@ -1,0 +1,94 @@
+/* Filling a tn_table: records a batch at a time, and a table that grows. */
+#ifndef TENON_STORE_SET_H
+#define TENON_STORE_SET_H
+
+#include <tenon/table.h>
+
+#include "store/memory.h"
+
+/* Sized for `count` keys, and at most 70% full with that many. */
+tn_table tn_table_new(size_t count);
+size_t tn_table_bytes(const tn_table *table);
+void tn_table_free(tn_table *table);
+
+TN_INLINE void tn_bucket_set(tn_bucket *bucket, unsigned slot, const char *packed)
+{
+    memcpy(bucket->pointers[slot], (const void *)&packed, sizeof bucket->pointers[slot]);
+}
+
+/* Adds a key to a bucket that has room. */
+TN_INLINE void tn_bucket_add(tn_bucket *bucket, uint64_t hash, const char *packed)
+{
+    unsigned slot = (unsigned)__builtin_ctz(tn_bucket_match(bucket, 0)) / 2;
+    bucket->tags[slot] = tn_table_tag(hash);
+    tn_bucket_set(bucket, slot, packed);
+}
+
+/* Numbers the slots, for arrays that stand beside a table. */
+TN_INLINE size_t tn_table_slot_count(const tn_table *table)
+{
+    return table->bucket_count * TN_BUCKET_SLOTS;
+}
+
+TN_INLINE size_t tn_table_slot_number(const tn_table *table, tn_place place)
+{
+    return (size_t)(place.bucket - table->buckets) * TN_BUCKET_SLOTS + place.slot;
+}
+
+/* The packed key in a slot, or NULL. */
+TN_INLINE const char *tn_table_key(const tn_table *table, size_t slot_number)
+{
+    return tn_bucket_get(&table->buckets[slot_number / TN_BUCKET_SLOTS], slot_number % TN_BUCKET_SLOTS);
+}
+
+/* Moves the keys to a table sized for `count`. */
+void tn_table_resize(tn_table *table, size_t count);
+
+#define TN_BATCH 64
+
+typedef struct tn_batch {
+    size_t count;
+    const char *starts[TN_BATCH + 1];
+    tn_record records[TN_BATCH];
+    uint64_t hashes[TN_BATCH];
+} tn_batch;
+
+/* Takes the next records off `rest`, if there are any, and starts to fetch their buckets. */
+bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table);
+
+/* Starts to fetch the keys that they most likely are, and `before` bytes in front of each. */
+void tn_batch_peek(const tn_batch *batch, const tn_table *table, size_t before);
+
+TN_INLINE tn_str tn_batch_bytes(const tn_batch *batch, size_t i)
+{
+    return (tn_str){batch->starts[i], (size_t)(batch->starts[i + 1] - batch->starts[i])};
+}
+
+size_t tn_records_count(tn_str records);
+
+/* A table that owns its keys. Starts zeroed. */
+typedef struct tn_set {
+    tn_table table;
+    size_t count, capacity;
+    tn_heap heap;
+} tn_set;
+
+/* Must come before a search, with the most keys that may then be added. */
+void tn_set_reserve(tn_set *set, size_t more);
+size_t tn_set_bytes(const tn_set *set);
+void tn_set_free(tn_set *set);
+
+/* Copies an absent key in, with `before` unset bytes in front of it, and returns their start. */
+TN_INLINE char *tn_set_add(tn_set *set, tn_place place, tn_str key, uint64_t hash, size_t before, size_t alignment)
+{
+    char *start = tn_heap_take(&set->heap, before + tn_packed_size(key.len), alignment);
+    tn_key_pack(start + before, key);
+    tn_bucket_add(place.bucket, hash, start + before);
+    set->count++;
+    return start;
+}
+
+/* Adds the keys of a batch, and says which were new. */
+void tn_set_add_batch(tn_set *set, const tn_batch *batch, bool *is_new);
+
+#endif
