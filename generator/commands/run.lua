@@ -25,7 +25,7 @@ local function recall(note)
         path, hash, at = PAIR:unpack(text, at)
         local status = system.stat(path)
         local content = status and status.kind == "file" and files.read(path) -- Reading a pipe would empty it.
-        if not content or system.hash(content) ~= hash then
+        if not content or system.hash((content:gsub("^\u{FEFF}", ""))) ~= hash then -- The loader drops that mark too.
             return nil
         end
     end

@@ -51,11 +51,12 @@ endforeach()
 file(CONFIGURE OUTPUT "${built}/modules.inc" CONTENT "${module_lines}")
 
 add_library(tenon_host STATIC "${host}/host.c" "${built}/embedded.c" ${host_modules})
-target_include_directories(tenon_host PUBLIC "${host}" PRIVATE "${built}")
+target_include_directories(tenon_host PUBLIC "${host}" PRIVATE "${built}" ${runtime_private_headers})
 target_include_directories(tenon_host SYSTEM PUBLIC "${TENON_LUA_HEADERS}")
 target_link_libraries(tenon_host PUBLIC tenon_runtime
-    ${TENON_LPEG} ${TENON_LUA} ${TENON_EXPAT} ${TENON_PCRE2} ${TENON_UTF8PROC} ${TENON_MD} m ${CMAKE_DL_LIBS})
+    ${TENON_LPEG} ${TENON_LUA} ${TENON_EXPAT} ${TENON_PCRE2} ${TENON_UTF8PROC} ${TENON_MD} m -pthread ${CMAKE_DL_LIBS})
 target_link_options(tenon_host PUBLIC LINKER:--gc-sections)
 
 add_executable(tenon "${host}/main.c")
+add_executable(Tenon::tenon ALIAS tenon)
 target_link_libraries(tenon PRIVATE tenon_host)

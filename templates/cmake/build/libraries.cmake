@@ -1,45 +1,40 @@
-# Finds the libraries. Those that only jobs need are optional, and give:
-#   job_libraries    the ones that are here
-#   absent_headers   a pattern for the includes of the others
-
-# Finds one that Tenon itself needs, as a static archive where there is one.
-function(tenon_require_library variable package)
-    set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
-    find_library(${variable} NAMES ${ARGN})
-    if(NOT ${variable})
-        message(FATAL_ERROR "Tenon needs the library ${ARGV2}: install the package ${package}")
-    endif()
-endfunction()
-
-tenon_require_library(TENON_LUA liblua5.4-dev lua5.4)
-tenon_require_library(TENON_LPEG lua-lpeg-dev lua5.4-lpeg)
-tenon_require_library(TENON_EXPAT libexpat1-dev expat)
-tenon_require_library(TENON_PCRE2 libpcre2-dev pcre2-8)
-tenon_require_library(TENON_UTF8PROC libutf8proc-dev utf8proc)
-tenon_require_library(TENON_MD libmd-dev md)
-find_path(TENON_LUA_HEADERS lua.h PATH_SUFFIXES lua5.4 REQUIRED)
-find_file(TENON_ARGPARSE argparse.lua PATHS ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/lua/5.4)
-if(NOT TENON_ARGPARSE)
-    message(FATAL_ERROR "Tenon needs argparse.lua: install the package lua-argparse")
-endif()
-
+# The libraries that jobs may need. All are optional. Gives:
+#   absent_headers   a pattern for the includes of those that are not here
+#   job_links        a linker flag that offers a job all of them, and links those that it calls
+#   fallbacks        a folder with an empty archive for each
+#
+# A link line is fixed before the job's spec is read, so it has to name every library. The linker
+# searches `fallbacks` last, which lets it pass over one that is neither installed nor called.
 set(library_table "${PROJECT_SOURCE_DIR}/generator/build/libraries.txt")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${library_table}")
 file(STRINGS "${library_table}" library_rows REGEX "^[^#]")
-set(job_libraries "")
+
+set(fallbacks "${PROJECT_BINARY_DIR}/fallbacks")
 set(absent_headers "")
+set(job_links "")
 foreach(row IN LISTS library_rows)
     separate_arguments(links UNIX_COMMAND "${row}")
     list(POP_FRONT links header package linking)
+    foreach(link IN LISTS links)
+        file(CONFIGURE OUTPUT "${fallbacks}/lib${link}.a" CONTENT "!<arch>\n")
+        list(REMOVE_ITEM job_links -l${link})
+        list(APPEND job_links -l${link})
+    endforeach()
+
     string(MAKE_C_IDENTIFIER "TENON_${header}" found)
     find_file(${found} ${header})
     mark_as_advanced(${found})
-    if(${found})
-        list(APPEND job_libraries ${links})
-    else()
-        message(STATUS "Tenon: ${package} is not installed; jobs that need it can be built once it is")
+    if(NOT ${found})
+        message(STATUS "Tenon: <${header}> is absent; jobs that need it can be built once ${package} is installed")
         string(REGEX REPLACE "/.*" "/" header_or_folder "${header}")
         list(APPEND absent_headers "<${header_or_folder}")
     endif()
 endforeach()
 list(JOIN absent_headers "|" absent_headers)
+list(JOIN job_links "," job_links)
+set(job_links "-Wl,--push-state,--as-needed,${job_links},--pop-state")
+
+add_library(tenon_libraries INTERFACE)
+add_library(Tenon::libraries ALIAS tenon_libraries)
+target_link_libraries(tenon_libraries INTERFACE ${job_links} m -pthread)
+target_link_options(tenon_libraries INTERFACE "LINKER:-L${fallbacks}")

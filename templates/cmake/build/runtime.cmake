@@ -1,6 +1,7 @@
 # The runtime archive. Gives:
-#   runtime_tables    the generated headers
-#   omitted_sources   sources whose library is absent, which the generator compiles with the jobs that need them
+#   runtime_tables            the generated headers
+#   runtime_private_headers   the folders that its own sources include from
+#   omitted_sources           sources whose library is absent, which the generator compiles with the jobs that need them
 set(runtime "${PROJECT_SOURCE_DIR}/runtime")
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS RELATIVE "${runtime}" "${runtime}/*.c")
 
@@ -56,10 +57,12 @@ endif()
 
 list(TRANSFORM runtime_sources PREPEND "${runtime}/")
 add_library(tenon_runtime STATIC ${runtime_sources} ${runtime_tables})
+add_library(Tenon::runtime ALIAS tenon_runtime)
 set_target_properties(tenon_runtime PROPERTIES OUTPUT_NAME tenon INTERPROCEDURAL_OPTIMIZATION OFF)
-target_include_directories(tenon_runtime PUBLIC "${runtime}/include" "${runtime}" "${PROJECT_BINARY_DIR}/runtime")
-target_compile_options(tenon_runtime PUBLIC -ffp-contract=off -pthread PRIVATE -fPIE -ffunction-sections -fdata-sections)
-target_link_libraries(tenon_runtime PUBLIC m -pthread)
+set(runtime_private_headers "${runtime}" "${PROJECT_BINARY_DIR}/runtime")
+target_include_directories(tenon_runtime PUBLIC "${runtime}/include" PRIVATE ${runtime_private_headers})
+target_compile_options(tenon_runtime PUBLIC -pthread -fno-fast-math -ffp-contract=off)
+target_compile_options(tenon_runtime PRIVATE -fPIE -ffunction-sections -fdata-sections)
 if(TENON_SANITIZE)
     target_compile_options(tenon_runtime PUBLIC -g -fsanitize=${TENON_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(tenon_runtime PUBLIC -fsanitize=${TENON_SANITIZE})

@@ -1,0 +1,43 @@
+# tenon_add_job(<name> SPEC <file> [STATIC] [STANDALONE])
+#
+# Makes an ordinary executable target from a spec. STATIC links every library in. STANDALONE
+# compiles the runtime with the job, which is also done unasked where the prebuilt one cannot fit.
+cmake_policy(VERSION 3.21)
+
+function(tenon_add_job name)
+    cmake_parse_arguments(PARSE_ARGV 1 job "STATIC;STANDALONE" "SPEC" "")
+    if(NOT job_SPEC OR job_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "Usage: tenon_add_job(<name> SPEC <file> [STATIC] [STANDALONE])")
+    elseif(NOT CMAKE_C_COMPILER_LOADED)
+        message(FATAL_ERROR "tenon_add_job needs the language C: add it to project()")
+    endif()
+    cmake_path(ABSOLUTE_PATH job_SPEC NORMALIZE)
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}.tenon.c")
+
+    if(CMAKE_CROSSCOMPILING OR CMAKE_C_FLAGS MATCHES "-fsanitize=" OR CMAKE_C_COMPILER MATCHES "musl")
+        set(job_STANDALONE TRUE)
+    endif()
+    set(options "")
+    if(job_STANDALONE)
+        list(APPEND options --standalone)
+    endif()
+    if(job_STATIC)
+        list(APPEND options --static)
+    endif()
+    add_custom_command(OUTPUT "${source}"
+        COMMAND Tenon::tenon generate "${job_SPEC}" -o "${source}" --depfile "${source}.d" ${options}
+        DEPENDS "${job_SPEC}" Tenon::tenon
+        DEPFILE "${source}.d"
+        COMMENT "Generating the job ${name}" VERBATIM)
+
+    add_executable(${name} "${source}")
+    set_target_properties(${name} PROPERTIES C_STANDARD 11 C_EXTENSIONS ON)
+    # CMake's default build type would leave a job unoptimised, and many times slower.
+    target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O2>
+        -pthread -fno-fast-math -ffp-contract=off -ffunction-sections -fdata-sections)
+    target_link_options(${name} PRIVATE LINKER:--gc-sections $<$<BOOL:${job_STATIC}>:-static>)
+    if(NOT job_STANDALONE)
+        target_link_libraries(${name} PRIVATE Tenon::runtime)
+    endif()
+    target_link_libraries(${name} PRIVATE Tenon::libraries)
+endfunction()

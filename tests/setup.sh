@@ -1,0 +1,64 @@
+# The set-up that tests/run, examples/run and .ci/run share. To be sourced, with $root set to the checkout.
+# All that it prints goes to stderr.
+
+build_packages=(gcc libc6-dev make cmake liblua5.4-dev lua-lpeg-dev lua-argparse
+    libexpat1-dev libpcre2-dev libutf8proc-dev libmd-dev zlib1g-dev libzstd-dev)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}
+
+# Prints the names in files of packages, without the comments.
+packages_in() {
+    for list in "$@"; do
+        [ ! -f "$list" ] || sed 's/#.*//' "$list"
+    done
+}
+
+# Installs those of these Debian packages that are missing.
+install_packages() {
+    local package missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian, so nothing is installed for you. You need the likes of: $*" >&2
+        return
+    fi
+    for package in $(printf '%s\n' "$@" | sort -u); do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+
+    if [ "$(id -u)" -ne 0 ]; then
+        as_root=(sudo)
+        if ! command -v sudo >/dev/null; then
+            echo "Some packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            exit 1
+        fi
+    fi
+    echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get -qq update >&2 || true # One stale source need not stop the install.
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
+}
+
+# install_from_conda_forge FOLDER PROGRAM PACKAGE...  Fails if there is no micromamba.
+install_from_conda_forge() {
+    local folder=$1 program=$2 action=create
+    shift 2
+    [ ! -x "$folder/bin/$program" ] || return 0
+    command -v micromamba >/dev/null || return 1
+    echo "Installing from conda-forge into $folder: $*" >&2
+    [ ! -d "$folder/conda-meta" ] || action=install
+    quietly micromamba "$action" -y -p "$folder" -c conda-forge "$@"
+}
+
+# Runs a command, and shows what it printed only if it fails.
+quietly() {
+    local printed
+    printed=$("$@" 2>&1) || { echo "$printed" >&2; return 1; }
+}
+
+# build FOLDER TARGET [CMAKE OPTION...]
+build() {
+    local folder=$1 target=$2
+    shift 2
+    echo "Building in $folder" >&2
+    quietly cmake -S "$root" -B "$root/$folder" "$@"
+    quietly cmake --build "$root/$folder" --target "$target" --parallel "$(nproc)"
+}
