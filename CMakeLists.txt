@@ -19,6 +19,7 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 add_compile_definitions(_GNU_SOURCE)
+add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
 # Jobs link this runtime, so it is optimised whatever the build type of a project that includes Tenon.
 add_compile_options(-Wall -Wextra $<$<NOT:$<AND:$<CONFIG:Debug>,$<BOOL:${PROJECT_IS_TOP_LEVEL}>>>:-O2>)
 

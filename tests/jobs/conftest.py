@@ -97,3 +97,25 @@ def new_tenon(tmp_path_factory):
 @pytest.fixture
 def tenon(tmp_path):
     return Tenon(GENERATOR, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def packages(new_tenon):
+    """A folder with the .deb and the tarball that CPack makes of the generator's build."""
+    tenon = new_tenon()
+    tenon.program("cpack")("--config", GENERATOR.parent / "CPackConfig.cmake", "-B", tenon.folder)
+    return tenon.folder
+
+
+@pytest.fixture(scope="session")
+def prefix(packages, new_tenon):
+    """Where the tarball is unpacked: a place that Tenon was never told of."""
+    tenon = new_tenon()
+    tenon.program("tar")("-xf", *packages.glob("*.tar.gz"), "--strip-components=1")
+    return tenon.folder
+
+
+@pytest.fixture
+def installed(prefix, tmp_path):
+    """Like `tenon`, but the copy from the tarball."""
+    return Tenon(prefix / "bin/tenon", tmp_path)

@@ -1,0 +1,149 @@
+"""`tenon build` and `tenon generate`, from an installed copy."""
+import os
+import platform
+import shutil
+
+import pytest
+from sample_job import FILES, POSTGRES_SPEC, PRINTED, SPEC, XML_FILES, XML_PRINTED, shared_libraries
+
+ARM_CC = "aarch64-linux-gnu-gcc"
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="cross-compiles from x86-64")
+
+
+@pytest.fixture
+def tenon(installed):
+    installed.write(FILES | XML_FILES | {"pg.lua": POSTGRES_SPEC})
+    return installed
+
+
+def test_a_job_links_only_the_libraries_that_it_uses(tenon):
+    assert tenon.build()().stdout == PRINTED
+    assert shared_libraries(tenon, "job") == set()
+    assert tenon.build(name="xml")().stdout == XML_PRINTED
+    assert shared_libraries(tenon, "xml") == {"libexpat"}
+    tenon.build(name="pg")
+    assert shared_libraries(tenon, "pg") == {"libpq"}
+
+
+def test_builds_are_reproducible_and_leave_nothing_behind(tenon):
+    (tenon.folder / "scratch").mkdir()
+    before = set(tenon.folder.rglob("*"))
+    assert tenon("build", "job.lua", env={"TMPDIR": tenon.folder / "scratch"}).stderr == ""
+    assert set(tenon.folder.rglob("*")) - before == {tenon.folder / "job"}
+    tenon("build", tenon.folder / "job.lua", "-o", "new/folder/again")
+    assert tenon.read("job") == tenon.read("new/folder/again")
+
+
+def test_a_static_job_is_small_and_runs_in_an_empty_root(tenon):
+    job = tenon.build(None, "--static")
+    assert job.path.stat().st_size < 1_200_000
+    tenon.build(None, "--static", name="xml")
+    as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
+    if tenon.program("unshare")(*as_root, "--root=/", "true", status=None).status != 0:
+        pytest.skip("this user may not change the root folder")
+    assert tenon.program("unshare")(*as_root, "--root=.", "/job").stdout == PRINTED
+    assert tenon.program("unshare")(*as_root, "--root=.", "/xml").stdout == XML_PRINTED
+
+
+@pytest.mark.parametrize("command", ["build", "generate"])
+def test_a_driver_that_cannot_be_static_is_refused(tenon, command):
+    message = tenon(command, "pg.lua", "--static", "-o", "pg", status=2).stderr
+    assert "cannot be static" in message and "libpq" in message
+    assert not (tenon.folder / "pg").exists()
+
+
+def test_the_compiler_and_its_flags_come_from_the_environment(tenon):
+    flags = {"CC": "clang", "CFLAGS": "-g -march=native -ffast-math", "LDFLAGS": "'-Wl,-rpath,/a b'"}
+    assert tenon.build(env=flags)().stdout == PRINTED
+    described = tenon.program("readelf")("-dS", "-p", ".comment", "job").stdout
+    assert "clang" in described and ".debug_info" in described and "[/a b]" in described
+
+
+def test_sanitizer_flags_reach_the_runtime(tenon):
+    job = tenon.build(env={"CFLAGS": "-O0 -g -fsanitize=undefined"})
+    assert job().stdout == PRINTED
+    assert "__ubsan" in tenon.program("objdump")("--disassemble=tn_job_main", "job").stdout
+
+
+@pytest.mark.parametrize("variables, said", [
+    ({"CC": "no-such-cc"}, "cannot start the C compiler no-such-cc"),
+    ({"CFLAGS": "--no-such-flag"}, "does not work with this CC and CFLAGS"),
+    ({"LDFLAGS": "-lno-such-library"}, "cannot build even an empty program"),
+])
+def test_a_broken_toolchain_is_named_and_the_old_job_kept(tenon, variables, said):
+    tenon.write({"job": "the old one"})
+    assert said in tenon("build", "job.lua", env=variables, status=3).stderr
+    assert tenon.read("job") == "the old one"
+
+
+@pytest.mark.parametrize("arguments", [
+    ["build", "job.lua", "-o", "job.lua"],
+    ["generate", "job.lua", "-o", "./schema.lua"],
+    ["generate", "job.lua", "-o", "job.c", "--depfile", "job.lua"],
+])
+def test_an_output_never_replaces_a_source(tenon, arguments):
+    assert "would be overwritten" in tenon(*arguments, status=2).stderr
+    assert tenon.read("job.lua") == SPEC
+
+
+@pytest.mark.parametrize("command", ["check", "build", "generate", "run"])
+def test_a_bad_spec_or_command_line_exits_with_2(tenon, command):
+    tenon.write({"bad.lua": SPEC.replace('"maker",', '"makr",')})
+    done = tenon(command, "bad.lua", status=2)
+    assert done.stdout == "" and "bad.lua:6: error" in done.stderr and "'maker'" in done.stderr
+    assert "absent.lua" in tenon(command, "absent.lua", status=2).stderr
+    assert f"Usage: tenon {command}" in tenon(command, status=2).stderr
+
+
+def test_a_spec_stuck_in_one_call_is_stopped(tenon):
+    tenon.write({"stuck.lua": 'local text = ("a"):rep(100000) text:find(".-.-.-.-b")'})
+    assert "limit" in tenon("check", "stuck.lua", status=2).stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--standalone"]])
+def test_generated_c_is_the_same_in_every_folder(tenon, options):
+    tenon.write({f"else where/{name}": content for name, content in FILES.items()})
+    here = tenon("generate", "job.lua", *options).stdout
+    assert here == tenon("generate", "else where/job.lua", *options).stdout
+    assert here == tenon("generate", tenon.folder / "job.lua", *options, cwd="/", env={"TZ": "Asia/Tokyo"}).stdout
+
+
+def test_generated_c_refuses_another_runtime(tenon, prefix):
+    tenon("generate", "job.lua", "-o", "job.c")
+    shutil.copytree(prefix / "include", tenon.folder / "include")
+    tenon.program("cc")("-fsyntax-only", "-Iinclude", "job.c")
+    version = tenon.read("include/tenon/version.h")
+    tenon.write({"include/tenon/version.h": version.replace("#define TN_VERSION_PATCH ", "#define TN_VERSION_PATCH 9")})
+    assert "generate it again" in tenon.program("cc")("-fsyntax-only", "-Iinclude", "job.c", status=1).stderr
+
+
+def test_a_standalone_file_builds_without_tenon(tenon):
+    tenon("generate", "job.lua", "--standalone", "-o", "job.c")
+    assert tenon.program("cc")("-O2", "job.c", "-pthread", "-lm").stderr == ""
+    assert tenon.program("./a.out")().stdout == PRINTED
+
+    tenon("generate", "xml.lua", "--standalone", "-o", "job.c")
+    head = tenon.read("job.c").split("*/")[0]
+    assert "libexpat1-dev" in head
+    tenon.program("sh")("-c", head[head.index("cc -O2"):].replace("-O2", "-O0"))
+    assert tenon.program("./a.out")().stdout == XML_PRINTED
+
+
+@on_x86
+def test_a_job_cross_compiled_for_arm(tenon):
+    tenon.build(None, "--static", env={"CC": ARM_CC})
+    assert tenon.program("qemu-aarch64")("job").stdout == PRINTED
+
+
+@on_x86
+def test_a_missing_library_is_named_by_its_package(tenon):
+    if tenon.program(ARM_CC)("-print-file-name=libexpat.a").stdout.startswith("/"):
+        pytest.skip("expat is installed for ARM too")
+    message = tenon("build", "xml.lua", env={"CC": ARM_CC}, status=3).stderr
+    assert "install libexpat1-dev" in message and message.count("\n") == 1
+
+
+@on_x86
+def test_a_job_runs_on_a_cpu_without_avx2(tenon):
+    tenon.build()
+    assert tenon.program("qemu-x86_64")("-cpu", "qemu64", "job").stdout == PRINTED

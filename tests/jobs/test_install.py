@@ -1,0 +1,59 @@
+"""The .deb and the tarball, and what they hold beside the generator."""
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from sample_job import FILES, PRINTED, SPEC, shared_libraries
+
+# Read before the tests get a cache of their own.
+LINT_TOOLS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tenon-lint/bin")
+LANGUAGE_SERVER = shutil.which("lua-language-server", path=f"{os.environ['PATH']}:{LINT_TOOLS}")
+
+
+def test_the_install_knows_nothing_of_the_checkout(installed, prefix):
+    for path in prefix.rglob("*"):
+        assert path.is_dir() or bytes(ROOT) + b"/" not in path.read_bytes(), path
+    assert shared_libraries(installed, installed.path) == set()
+    installed.write(FILES | {"compiler.lua": "error('a module of the same name in the current folder')"})
+    assert installed("run", "job.lua", env={"LUA_PATH": "./?.lua", "LUA_INIT": "error()"}).stdout == PRINTED
+
+
+def test_the_deb_holds_a_working_copy(tenon, packages):
+    (deb,) = packages.glob("*.deb")
+    fields = tenon.program("dpkg-deb")("--field", deb).stdout
+    assert re.search(r"^Depends:.*\bgcc\b", fields, re.M) and re.search(r"^Recommends:.*libpq-dev", fields, re.M)
+    tenon.program("dpkg-deb")("--extract", deb, "root")
+    tenon.write(FILES)
+    unpacked = tenon.program("root/usr/bin/tenon")
+    assert f"Version: {unpacked('--version').stdout.split()[1]}\n" in fields
+    assert unpacked("run", "job.lua", env={"XDG_CACHE_HOME": tenon.folder / "cache"}).stdout == PRINTED
+
+
+def test_the_man_page_has_every_command_and_option(installed, prefix):
+    page = installed.program("man")("--warnings", "-l", prefix / "share/man/man1/tenon.1", env={"LC_ALL": "C"})
+    assert "warning:" not in page.stderr
+    source = (prefix / "share/man/man1/tenon.1").read_text().replace("\\-", "-")
+    commands = re.findall(r"^   (\w+)  ", installed("--help").stdout.split("Commands:")[1], re.M)
+    assert "build" in commands
+    for command in commands:
+        (usage,) = re.findall(rf"^\\fB{command}\\fR.*", source, re.M)
+        for option in re.findall(r"\[(--?[\w-]+)", installed(command, "--help").stdout):
+            assert option == "-h" or option in usage, (command, option)
+
+
+@pytest.mark.skipif(not LANGUAGE_SERVER, reason="lua-language-server is not installed")
+def test_the_definitions_let_an_editor_check_specs(installed, prefix):
+    settings = {"runtime.version": "Lua 5.4", "workspace.library": [str(prefix / "share/tenon/lua")]}
+    examples = {f"{path.parent.name}-{path.name}": path.read_text() for path in ROOT.glob("examples/*/*.lua")}
+    specs = examples | {"wrong.lua": SPEC.replace('parts.id" }', 'parts.id", match = "al" }'),
+                        ".luarc.json": json.dumps(settings)}
+    installed.write({f"specs/{name}": text for name, text in specs.items()})
+    installed.program(LANGUAGE_SERVER)("--check=specs", "--check_format=json", "--check_out_path=found.json",
+                                       "--logpath=logs", "--metapath=logs", status=None)
+    found = json.loads(installed.read("found.json"))
+    assert [Path(name).name for name in found] == ["wrong.lua"], found
+    assert '"all"' in next(iter(found.values()))[0]["message"]

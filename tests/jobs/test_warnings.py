@@ -1,0 +1,36 @@
+"""Generated C and the runtime compile without a warning, under gcc and clang."""
+import pytest
+from conftest import ROOT
+from sample_job import FILES
+
+STRICT = ["-O2", "-Wall", "-Wextra", "-Werror"]
+SPECS = [path for path in sorted([*ROOT.glob("examples/*/*.lua"), *ROOT.glob("tests/bench/*/job.lua")])
+         if "\nmap " in path.read_text()]
+
+
+@pytest.mark.parametrize("spec", SPECS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_generated_c(tenon, spec):
+    tenon("generate", spec, "-o", "job.c")
+    for compiler in ("gcc", "clang"):
+        tenon.program(compiler)(*STRICT, f"-I{ROOT}/runtime/include", "-c", "job.c")
+
+
+def test_each_public_header_stands_alone(tenon):
+    headers = sorted(ROOT.glob("runtime/include/tenon/*.h"))
+    tenon.write({f"{header.stem}.c": f"#include <tenon/{header.name}>\n" for header in headers})
+    for compiler in ("gcc", "clang"):
+        tenon.program(compiler)(*STRICT, f"-I{ROOT}/runtime/include", "-fsyntax-only", *tenon.folder.glob("*.c"))
+
+
+@pytest.mark.parametrize("compiler", [["gcc", "-c"], ["clang", "-fsyntax-only"],
+                                      ["aarch64-linux-gnu-gcc", "-fsyntax-only"]], ids=lambda command: command[0])
+def test_the_whole_runtime_joined_into_one_file(tenon, compiler):
+    includes = "".join(f"#include <tenon/{path.name}>\n" for path in sorted(ROOT.glob("runtime/include/tenon/*.h")))
+    function = 'c_function "one" { file = "all.c", takes = {}, returns = "int" }\n'
+    tenon.write(FILES | {"all.c": includes + "static int64_t one(void) { return 1; }\n",
+                         "job.lua": function + FILES["job.lua"].replace('"maker",', '"one() as one",')})
+    tenon("generate", "job.lua", "--standalone", "-o", "job.c")
+    sources = [path.relative_to(ROOT) for path in ROOT.glob("runtime/*/*.c") if path.parent.name != "tables"]
+    joined = tenon.read("job.c")
+    assert [source for source in sources if f"---- {source} ----" not in joined] == []
+    tenon.program(compiler[0])(*compiler[1:], *STRICT, "job.c")
