@@ -13,7 +13,7 @@ local system = require("host.system")
 ---@param name string
 ---@return Command
 local function command_named(name)
-    return require("commands." .. name)
+    return (require("commands." .. name))
 end
 
 ---Only the command that was asked for, if there is one: the others would load the passes for nothing.

@@ -94,7 +94,12 @@ function Build:explain_failure(used, printed)
     end)
     if #absent > 0 then
         local where = self.native and "" or " for the machine that CC compiles for"
-        failure.raise(failure.SYSTEM, "this job needs a library that is not installed%s: install %s", where, libraries.packages(absent))
+        failure.raise(
+            failure.SYSTEM,
+            "this job needs a library that is not installed%s: install %s",
+            where,
+            libraries.packages(absent)
+        )
     end
     failure.raise(failure.SYSTEM, "the C compiler failed:\n%s", printed)
 end
@@ -156,7 +161,8 @@ function Build:runtime(sources, compilations)
     for index, name in ipairs(prebuilt and manifest.not_prebuilt(sources) or sources) do
         local text = assert(resources.read(name))
         local headers = table.concat(lists.map(manifest.headers(text, name), resources.read))
-        inputs[index] = cache.entry("object", self.compiler.identity, table.concat(self.compiler.command, " "), text, headers)
+        inputs[index] =
+            cache.entry("object", self.compiler.identity, table.concat(self.compiler.command, " "), text, headers)
         if not cache.use(inputs[index]) then
             local source = self:unpack(name)
             table.insert(compilations, { source = source, object = source .. ".o", name = name, entry = inputs[index] })

@@ -15,7 +15,7 @@ function spec.analyse(path)
     if not job then
         failure.raise(failure.USAGE)
     end
-    return job --[[@as Job]], messages
+    return assert(job), messages
 end
 
 ---@param job Job

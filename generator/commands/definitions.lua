@@ -46,7 +46,10 @@ local function add_class(lines, class, options)
         local option = options[name]
         local shows_default = option.default ~= nil and type(option.default) ~= "table"
         local doc = option.doc .. (shows_default and (" Default: `%s`."):format(literal(option.default)) or "")
-        table.insert(lines, ("---@field %s%s %s # %s"):format(name, option.required and "" or "?", lua_type(option), doc))
+        table.insert(
+            lines,
+            ("---@field %s%s %s # %s"):format(name, option.required and "" or "?", lua_type(option), doc)
+        )
     end
     table.insert(lines, "")
 end

@@ -21,7 +21,11 @@ local function dependency_rules(output, job)
     local paths = lists.extend({}, job.files_read)
     paths[#paths + 1] = system.realpath("/proc/self/exe")
     local names = lists.map(paths, escaped_for_make)
-    return ("%s: %s\n\n%s:\n"):format(escaped_for_make(output), table.concat(names, " \\\n  "), table.concat(names, ":\n"))
+    return ("%s: %s\n\n%s:\n"):format(
+        escaped_for_make(output),
+        table.concat(names, " \\\n  "),
+        table.concat(names, ":\n")
+    )
 end
 
 ---@type Command

@@ -38,7 +38,10 @@ return {
     end,
 
     ["flags are split as a shell would, with nothing expanded"] = function()
-        same(cc.split_words([[ -O1  -I"a b"/c '-DX="$y"' d\ e "" * ]]), { "-O1", "-Ia b/c", '-DX="$y"', "d e", "", "*" })
+        same(
+            cc.split_words([[ -O1  -I"a b"/c '-DX="$y"' d\ e "" * ]]),
+            { "-O1", "-Ia b/c", '-DX="$y"', "d e", "", "*" }
+        )
         same(cc.split_words("  "), {})
     end,
 }
