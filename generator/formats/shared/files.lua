@@ -125,7 +125,7 @@ end
 ---@param lvalue string
 function files.setting(endpoint, unit, option, kind, lvalue)
     local name = c.string(public_name(endpoint, unit.job) .. "." .. option)
-    table.insert(unit:list("settings"), ("{%s, %s, &%s},"):format(name, SETTING_KINDS[kind], lvalue))
+    table.insert(unit:list("settings"), ("{%s, %s, &%s}"):format(name, SETTING_KINDS[kind], lvalue))
 end
 
 ---Links the codec that the spec names, and those that the build can spare, for paths given at run time.
@@ -138,7 +138,7 @@ local function link_codecs(endpoint, unit)
         if wanted or (unit.target.spare or {})[codec.header] then
             unit:once(codec, function()
                 unit:include(codec.header)
-                table.insert(unit:list("codecs"), ("&tn_%s,"):format(codec.name))
+                table.insert(unit:list("codecs"), ("&tn_%s"):format(codec.name))
             end)
         end
     end
@@ -176,7 +176,7 @@ local function define_file(endpoint, unit, traits)
     end
     unit:include("tenon/job.h")
     unit:define(("static tn_file %s = {%s};"):format(variable, table.concat(fields, ", ")))
-    table.insert(unit:list("files"), ("&%s,"):format(variable))
+    table.insert(unit:list("files"), ("&%s"):format(variable))
     return "&" .. variable
 end
 

@@ -15,6 +15,10 @@ const char *const *tn_input_paths(const tn_file *file);
 /* Whether the reader must take only this shard's part of the file. */
 bool tn_input_splits(const tn_file *file);
 
+/* The bytes that this run will read of `file`, for the progress bar, or -1 if
+ * they come through a pipe. A missing file counts for nothing. */
+int64_t tn_input_total_size(const tn_file *file);
+
 /* What messages call a path: itself, or "stdin". */
 const char *tn_input_name(const char *path);
 

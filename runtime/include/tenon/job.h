@@ -5,6 +5,7 @@
 #define TENON_JOB_H
 
 #include <tenon/pipeline.h>
+#include <tenon/value.h>
 
 /* An input or an output. Its counts point into the job's array of counts. */
 typedef struct tn_flow {
@@ -55,14 +56,12 @@ typedef struct tn_setting {
 } tn_setting;
 
 typedef struct tn_param {
-    const char *name, *type;
+    const char *name;
+    const char *type_name;
+    tn_type type;
+    void *value;                       /* the job's variable, in the type's C form */
     const char *fallback, *env, *help; /* each may be NULL */
     bool secret;
-    bool is_time;
-
-    /* Parses `*text` into the job's variable and leaves the value's default text
-     * there, or returns false with the reason in `ev->error`. */
-    bool (*take)(tn_eval *ev, tn_str *text);
 } tn_param;
 
 typedef struct tn_job {
@@ -72,7 +71,7 @@ typedef struct tn_job {
     void (*run)(void);
 
     /* Any of these may be NULL. */
-    const char *version, *spec_hash;
+    const char *spec_hash;
     const char *unshardable; /* why the parts of --shard would not add up to the whole */
     const tn_param *params;
     const tn_setting *settings;
@@ -106,6 +105,14 @@ extern struct tn_shard {
 /* Feeds the progress bar, from any thread. */
 void tn_progress_expect(uint64_t bytes);
 void tn_progress_advance(uint64_t bytes);
+
+/* Takes the bar away for good, before rows are written to the terminal. */
+void tn_progress_stop(void);
+
+/* A signal that comes between these two waits, so that a name which the job
+ * puts in a folder is never made after the hook that removes it has run. */
+void tn_signals_hold(void);
+void tn_signals_release(void);
 
 /* What happens once every pipeline has succeeded: phase by phase, and within a
  * phase in the order of the calls. */

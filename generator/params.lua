@@ -1,0 +1,187 @@
+-- Parameters: their declarations, and the `${...}` that text options may hold.
+local c = require("c")
+local diagnostics = require("diagnostics")
+local formats = require("value.formats")
+local lists = require("lists")
+local options = require("options")
+local parse = require("value.parse")
+local types = require("types")
+
+local params = {}
+
+---@class DeclaredParam: Param
+---@field default? string
+---@field env? string
+---@field help? string
+
+---@type table<string, Option>
+params.options = {
+    type = { is = "string", default = "string", doc = "A column's type, such as int or date." },
+    default = { is = { "string", "number", "boolean" }, doc = "Its value when nothing sets it." },
+    env = { is = "string", doc = "The variable that sets it. VARIABLE_FILE may name a file that holds the value." },
+    help = { is = "string", doc = "What the job's --help says of it." },
+    secret = { is = "boolean", default = false, doc = "Keeps its value out of the binary and of every message." },
+}
+
+---The holes that need no declaration.
+local BUILT_IN = { now = types.timestamp, shard = types.int }
+
+---@param name string
+---@param place Place
+---@param report Report
+---@return Type
+local function check_type(name, place, report)
+    local type, problem = types.parse(name)
+    if not type then
+        local message = problem or ("unknown type '%s'%s"):format(name, diagnostics.suggest(name, types.names))
+        report:error(diagnostics.within(place, name), "%s", message)
+    end
+    return type or types.string
+end
+
+---Lua's own spelling keeps only 14 digits of a float.
+---@param value string|number|boolean
+---@return string
+local function spell_default(value)
+    if math.type(value) == "float" then
+        for digits = 15, 17 do
+            local text = ("%." .. digits .. "g"):format(value)
+            if tonumber(text) == value then
+                return text
+            end
+        end
+    end
+    return tostring(value)
+end
+
+---@param param DeclaredParam
+---@param given string|number|boolean
+---@param report Report
+local function check_default(param, given, report)
+    local at, text = diagnostics.within(param.place, "default"), spell_default(given)
+    if param.secret and text ~= "" then
+        -- The place has no text to look for, so that no excerpt is taken from the secret's line.
+        local nowhere = { file = param.place.file, line = 0 }
+        report:error(nowhere, "secret '%s' cannot have a default, which would be compiled in; use 'env'", param.name)
+        return
+    end
+    local sound, reason = parse.literal(param.type, text)
+    if not utf8.len(text) or text:find("\0", 1, true) then
+        report:error(at, "the default of '%s' must be valid UTF-8, with no zero byte", param.name)
+    elseif not sound then
+        report:error(at, "the default of '%s' does not fit its type: %s", param.name, reason)
+    end
+    param.default = text
+end
+
+---@param node Node
+---@param context CheckContext
+---@return boolean
+local function check_name(node, context)
+    local name, report = node.name, context.report
+    if type(name) ~= "string" or not name:match("^[%a_][%w_]*$") then
+        report:error(node.place, "a parameter's name is letters, digits and _, not %s", options.describe(name))
+    elseif BUILT_IN[name] then
+        report:error(diagnostics.within(node.place, name), "${%s} is built in; give the parameter another name", name)
+    elseif context.job.param_named[name] then
+        report
+            :error(diagnostics.within(node.place, name), "parameter '%s' is declared twice", name)
+            :note(context.job.param_named[name].place, "it is first declared here")
+    else
+        return true
+    end
+    return false
+end
+
+---Checks `param "name" { ... }` and adds it to the job.
+---@param node Node
+---@param context CheckContext
+function params.declare(node, context)
+    local job, report = context.job, context.report
+    local given = options.check(node, params.options, report)
+    if not check_name(node, context) then
+        return
+    end
+    ---@type DeclaredParam
+    local param = {
+        name = node.name,
+        type = check_type(given.type, node.place, report),
+        c = ("param%d_%s_value"):format(#job.params + 1, c.identifier(node.name)),
+        secret = given.secret,
+        place = node.place,
+        env = given.env,
+        help = given.help,
+    }
+    if given.default ~= nil then
+        check_default(param, given.default, report)
+    end
+    if given.env and not given.env:match("^[^=%z]+$") then
+        report:error(diagnostics.within(node.place, "env"), "'env' takes the name of a variable")
+    end
+    table.insert(job.params, param)
+    job.param_named[param.name] = param
+end
+
+---@param hole string  What stands between the braces.
+---@param at Place
+---@param context CheckContext
+local function check_hole(hole, at, context)
+    local name, format = hole:match("^([^:]*):(.*)$")
+    name = name or hole
+    local param = context.job.param_named[name]
+    local type = BUILT_IN[name] or (param and param.type)
+    if not type then
+        local known = lists.extend(lists.pluck(context.job.params, "name"), lists.keys(BUILT_IN))
+        context.report:error(at, "unknown parameter '%s'%s", name, diagnostics.suggest(name, known))
+    elseif format then
+        formats.check(format, type, at, context.report)
+    end
+end
+
+---Checks the `${name}` and `${name:format}` in a text option, which tn_job_expand() will fill in.
+---@param text string
+---@param place Place
+---@param context CheckContext
+function params.check_text(text, place, context)
+    local from = text:find("${", 1, true)
+    while from do
+        local to = text:find("}", from, true)
+        if text:sub(from - 1, from) == "$$" then
+            to = from
+        elseif to then
+            check_hole(text:sub(from + 2, to - 1), diagnostics.within(place, text, from, to), context)
+        else
+            context.report:error(diagnostics.within(place, text, from, #text), "'${' is never closed; $${ is a plain ${")
+            return
+        end
+        from = text:find("${", to + 1, true)
+    end
+end
+
+---Defines each parameter's variable, which the job sets before it runs.
+---@param unit Unit
+function params.declarations(unit)
+    unit:include("tenon/job.h")
+    for _, param in ipairs(unit.job.params) do
+        unit:define(("static %s %s;"):format(param.type.c, param.c))
+    end
+end
+
+---An initialiser for a `tn_param`.
+---@param param DeclaredParam
+---@return string
+function params.c_entry(param)
+    local fields = {
+        c.string(param.name),
+        c.string(param.type.name),
+        parse.c_type(param.type),
+        "&" .. param.c,
+        c.string(param.default),
+        c.string(param.env),
+        c.string(param.help),
+        tostring(param.secret),
+    }
+    return "{" .. table.concat(fields, ", ") .. "}"
+end
+
+return params

@@ -1,0 +1,80 @@
+#include <tenon/job.h>
+
+#include "job/shell.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+enum { BUDGET_MOST_THREADS = 1024, BUDGET_MOST_SHARDS = 1000000, BUDGET_CHUNK_BYTES = 128 << 10 };
+
+struct tn_shard tn_shard = {1, 1};
+
+static unsigned budget_threads(const char *given)
+{
+    if (!given)
+        return TN_MIN(tn_machine_threads(""), (unsigned)BUDGET_MOST_THREADS);
+    uint64_t count;
+    if (!tn_options_parse_count(given, &count) || count < 1 || count > BUDGET_MOST_THREADS)
+        tn_fail(TN_EXIT_USAGE, "--threads takes a number from 1 to %d, not '%s'", BUDGET_MOST_THREADS, given);
+    return (unsigned)count;
+}
+
+static size_t budget_memory(const char *given)
+{
+    if (!given) /* The rest is for chunks in flight and for the kernel's buffers. */
+        return tn_machine_memory("") / 4 * 3;
+
+    static const char units[] = "KMGT";
+    char *unit;
+    double bytes = strtod(given, &unit);
+    unit += strspn(unit, " ");
+    const char *known = *unit ? strchr(units, *unit & ~('a' - 'A')) : NULL;
+    if (known) {
+        bytes *= (double)((uint64_t)1 << 10 * (known - units + 1));
+        unit += unit[1] == 'i' ? 2 : 1;
+    }
+    if ((*unit && strcasecmp(unit, "B") != 0) || !(bytes >= 1 && bytes < 0x1p62))
+        tn_fail(TN_EXIT_USAGE, "--memory takes a size such as 512M or 2G, not '%s'", given);
+    return (size_t)bytes;
+}
+
+/* Tests make chunks tiny, to put a boundary at every place in a row. */
+static size_t budget_chunk_bytes(void)
+{
+    const char *given = getenv("TENON_CHUNK_BYTES");
+    uint64_t bytes = BUDGET_CHUNK_BYTES;
+    if (given && *given && (!tn_options_parse_count(given, &bytes) || bytes < 1 || bytes > TN_MAX_ROW_BYTES))
+        tn_fail(TN_EXIT_USAGE, "TENON_CHUNK_BYTES must be from 1 to %zu, not '%s'", TN_MAX_ROW_BYTES, given);
+    return bytes;
+}
+
+static const char *budget_temp_dir(const char *given)
+{
+    given = given ? given : getenv("TMPDIR");
+    return given && *given ? given : "/tmp";
+}
+
+static struct tn_shard budget_shard(const char *given)
+{
+    char *end;
+    uint64_t number = *given >= '0' && *given <= '9' ? strtoull(given, &end, 10) : 0, count;
+    if (!number || *end != '/' || !tn_options_parse_count(end + 1, &count) || number > count ||
+        count > BUDGET_MOST_SHARDS)
+        tn_fail(TN_EXIT_USAGE, "--shard takes K/N, with K from 1 to N, not '%s'", given);
+    if (count > 1 && tn_this_job->unshardable)
+        tn_fail(TN_EXIT_USAGE, "--shard cannot divide this job: %s", tn_this_job->unshardable);
+    return (struct tn_shard){(unsigned)number, (unsigned)count};
+}
+
+void tn_budget_resolve(void)
+{
+    tn_limits = (tn_budget){
+        .threads = budget_threads(tn_options_last(TN_OPTION_THREADS)),
+        .memory = budget_memory(tn_options_last(TN_OPTION_MEMORY)),
+        .chunk_bytes = budget_chunk_bytes(),
+        .temp_dir = budget_temp_dir(tn_options_last(TN_OPTION_TEMP)),
+    };
+    const char *shard = tn_options_last(TN_OPTION_SHARD);
+    if (shard)
+        tn_shard = budget_shard(shard);
+}

@@ -1,0 +1,87 @@
+/* The parts of tn_job_main(), in the order in which it uses them. */
+#ifndef TENON_JOB_SHELL_H
+#define TENON_JOB_SHELL_H
+
+#include <tenon/job.h>
+
+/* The command line, which options.c reads. */
+typedef enum tn_option {
+    TN_OPTION_IN,
+    TN_OPTION_OUT,
+    TN_OPTION_DIR,
+    TN_OPTION_PARAM,
+    TN_OPTION_PARAMS,
+    TN_OPTION_NOW,
+    TN_OPTION_SET,
+    TN_OPTION_THREADS,
+    TN_OPTION_MEMORY,
+    TN_OPTION_TEMP,
+    TN_OPTION_SHARD,
+    TN_OPTION_STATS,
+    TN_OPTION_QUIET,
+    TN_OPTION_HELP,
+    TN_OPTION_VERSION,
+    TN_OPTION_COUNT
+} tn_option;
+
+extern const struct tn_option_form {
+    const char *name;
+    const char *value; /* what --help calls its value, or NULL if it takes none */
+    const char *help;
+} tn_option_forms[TN_OPTION_COUNT];
+
+/* Keeps the arguments. A fault in them waits for tn_options_check(), so that --stats can record it. */
+void tn_options_read(int argc, char **argv);
+void tn_options_check(void);
+
+/* The value last given, "" for an option that takes none, or NULL. */
+const char *tn_options_last(tn_option option);
+
+/* Gives each value in turn and then NULL. `*cursor` starts at 0. */
+const char *tn_options_next(tn_option option, size_t *cursor);
+
+/* The value in NAME=VALUE if its name is `name`, or else NULL. */
+const char *tn_options_value_for(const char *assignment, const char *name);
+
+/* Fails because `assignment` names none of `choices`, a list that tn_options_list() made. */
+_Noreturn void tn_options_refuse(const char *where, const char *kind, const char *assignment, tn_buffer *choices);
+void tn_options_list(tn_buffer *choices, const char *name);
+
+bool tn_options_parse_count(const char *text, uint64_t *count);
+
+void tn_help_print(const char *program);
+void tn_help_print_version(void);
+
+/* Opens the file of --stats, and sees that it is written if the job fails. */
+void tn_stats_open(const char *path);
+void tn_stats_write_success(void);
+
+/* What the affinity mask and the cgroup allow. `root` is "" but in tests. */
+unsigned tn_machine_threads(const char *root);
+size_t tn_machine_memory(const char *root);
+
+/* Set tn_limits and tn_shard; tn_now and the parameters; then the paths and settings. */
+void tn_budget_resolve(void);
+void tn_params_resolve(void);
+void tn_files_resolve(void);
+
+/* Whether a text option holds ${shard}. */
+bool tn_params_mention_shard(const char *text);
+
+/* The thread that waits for signals, and draws the progress bar meanwhile. */
+void tn_watcher_start(void);
+void tn_watcher_stop(void);
+
+void tn_progress_start(void);
+void tn_progress_draw(void);
+
+void tn_summary_check_minimums(void);
+void tn_summary_print(void);
+
+/* One of the job's counts, which other threads may be adding to; 0 for NULL. */
+uint64_t tn_summary_count(const uint64_t *count);
+
+/* Seconds since the job started. */
+double tn_job_seconds(void);
+
+#endif

@@ -1,0 +1,101 @@
+/* The account of the job's rows: the bounds on it, and its form for people. */
+#include <tenon/job.h>
+
+#include "core/messages.h"
+#include "job/shell.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <tenon/unicode.h>
+
+enum { SUMMARY_WIDEST_NAME = 40 };
+
+uint64_t tn_summary_count(const uint64_t *count)
+{
+    return count ? __atomic_load_n(count, __ATOMIC_RELAXED) : 0;
+}
+
+static const char *summary_kind(const tn_flow *flow)
+{
+    return flow->is_input ? "input" : "output";
+}
+
+void tn_job_check_counts(void)
+{
+    for (const tn_flow *flow = tn_this_job->flows; flow && flow->name; flow++) {
+        if (tn_summary_count(flow->rows) > flow->max_rows)
+            tn_fail(TN_EXIT_DATA, "%s '%s' has more rows than its max_rows of %" PRIu64, summary_kind(flow), flow->name,
+                    flow->max_rows);
+        if (tn_summary_count(flow->bad) > flow->max_bad_rows)
+            tn_fail(TN_EXIT_DATA,
+                    "input '%s' has more bad rows than its max_bad_rows of %" PRIu64
+                    "; to see them, give --out %s.bad_rows=- if they go to a file",
+                    flow->name, flow->max_bad_rows, flow->name);
+    }
+}
+
+void tn_summary_check_minimums(void)
+{
+    for (const tn_flow *flow = tn_this_job->flows; flow && flow->name; flow++) {
+        uint64_t rows = tn_summary_count(flow->rows);
+        if (rows < flow->min_rows)
+            tn_fail(TN_EXIT_DATA, "%s '%s' has %" PRIu64 " row%s, fewer than its min_rows of %" PRIu64,
+                    summary_kind(flow), flow->name, rows, rows == 1 ? "" : "s", flow->min_rows);
+    }
+}
+
+static int summary_width(const char *name)
+{
+    return (int)TN_MIN(tn_display_width((tn_str){name, strlen(name)}), (size_t)SUMMARY_WIDEST_NAME);
+}
+
+/* Allocates nothing: the outputs are published, so it is too late to fail. */
+static void summary_print_line(const char *kind, const char *name, int width, const char *counts)
+{
+    char line[TN_MESSAGE_BYTES], shown[TN_SHOWN_BYTES + 1];
+    (void)snprintf(line, sizeof line, "  %-6s  %s%*s  %s", kind, name, width - summary_width(name), "", counts);
+    memcpy(shown + strlen(tn_message_clean(shown, line)), "\n", sizeof "\n");
+    tn_message_write(shown);
+}
+
+static void summary_print_flow(const tn_flow *flow, int width)
+{
+    char counts[128];
+    uint64_t rows = tn_summary_count(flow->rows);
+    if (flow->is_input)
+        (void)snprintf(counts, sizeof counts, "%" PRIu64 " read, %" PRIu64 " skipped, %" PRIu64 " bad", rows,
+                       tn_summary_count(flow->skipped), tn_summary_count(flow->bad));
+    else
+        (void)snprintf(counts, sizeof counts, "%" PRIu64 " written", rows);
+    summary_print_line(summary_kind(flow), flow->name, width, counts);
+}
+
+static void summary_print_tally(const tn_tally *tally, int width)
+{
+    char counts[256];
+    (void)snprintf(counts, sizeof counts, "%" PRIu64 " %s%s%s", tn_summary_count(tally->rows), tally->kind,
+                   tally->step ? " in " : "", tally->step ? tally->step : "");
+    summary_print_line("map", tally->map, width, counts);
+}
+
+void tn_summary_print(void)
+{
+    const tn_job *job = tn_this_job;
+    char took[64];
+    (void)snprintf(took, sizeof took, "%.3f s", tn_job_seconds());
+    tn_message_say("done", took);
+
+    int width = 0;
+    for (const tn_flow *flow = job->flows; flow && flow->name; flow++)
+        width = TN_MAX(width, summary_width(flow->name));
+    for (const tn_flow *flow = job->flows; flow && flow->name; flow++) {
+        if (flow->is_input)
+            summary_print_flow(flow, width);
+    }
+    for (const tn_tally *tally = job->tallies; tally && tally->map; tally++)
+        summary_print_tally(tally, width);
+    for (const tn_flow *flow = job->flows; flow && flow->name; flow++) {
+        if (!flow->is_input)
+            summary_print_flow(flow, width);
+    }
+}
