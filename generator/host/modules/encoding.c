@@ -1,0 +1,29 @@
+/* The runtime's encodings for the generator, so that a wrong name is an error in the spec. */
+#include <lauxlib.h>
+#include <lua.h>
+#include <tenon/encoding.h>
+
+int luaopen_host_encoding(lua_State *lua);
+
+static int encoding_is_known(lua_State *lua)
+{
+    lua_pushboolean(lua, tn_encoding_is_known(luaL_checkstring(lua, 1)));
+    return 1;
+}
+
+static int encoding_names(lua_State *lua)
+{
+    lua_newtable(lua);
+    for (size_t i = 0; tn_encoding_name(i); i++) {
+        lua_pushstring(lua, tn_encoding_name(i));
+        lua_rawseti(lua, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+int luaopen_host_encoding(lua_State *lua)
+{
+    static const luaL_Reg functions[] = {{"is_known", encoding_is_known}, {"names", encoding_names}, {NULL, NULL}};
+    luaL_newlib(lua, functions);
+    return 1;
+}

@@ -1,0 +1,182 @@
+#include <tenon/encoding.h>
+
+#include "io/converter.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <stdlib.h>
+
+enum { ENCODING_SHIFT_BYTES = 32 };
+
+typedef struct encoding_page {
+    const char *name, *aliases;
+    uint16_t characters[256];
+} encoding_page;
+
+#include "tables/encodings.inc"
+
+static const struct encoding_form {
+    const char *name;
+    size_t unit;
+    tn_byte_order order;
+} encoding_forms[] = {
+    {"UTF-8", 1, TN_ORDER_LITTLE},  {"UTF-16", 2, TN_ORDER_MARKED}, {"UTF-16LE", 2, TN_ORDER_LITTLE},
+    {"UTF-16BE", 2, TN_ORDER_BIG},  {"UTF-32", 4, TN_ORDER_MARKED}, {"UTF-32LE", 4, TN_ORDER_LITTLE},
+    {"UTF-32BE", 4, TN_ORDER_BIG},
+};
+
+typedef struct encoding_library {
+    tn_converter converter;
+    iconv_t handle;
+} encoding_library;
+
+/* Whether `name` is one of `names`, which are in capitals with spaces between them. */
+static bool encoding_is_named(const char *names, const char *name)
+{
+    for (const char *known = names; known; known = strchr(known, ' ')) {
+        const char *given = name;
+        for (known += *known == ' ';; known++, given++) {
+            known += strspn(known, "-_.");
+            given += strspn(given, "-_. ");
+            if (!*given || *known != toupper((unsigned char)*given))
+                break;
+        }
+        if (*name && !*given && (!*known || *known == ' ') && known > names)
+            return true;
+    }
+    return false;
+}
+
+static bool encoding_library_convert(tn_converter *converter, tn_str *text, tn_buffer *into)
+{
+    for (;;) {
+        size_t room = 2 * text->len + ENCODING_SHIFT_BYTES;
+        tn_buffer_reserve(into, room);
+        if (iconv(((encoding_library *)converter)->handle, (char **)&text->ptr, &text->len, &into->at, &room) !=
+            (size_t)-1)
+            return true;
+        if (errno != E2BIG)
+            return errno == EINVAL;
+    }
+}
+
+static void encoding_library_finish(tn_converter *converter, tn_buffer *into)
+{
+    size_t room = ENCODING_SHIFT_BYTES;
+    tn_buffer_reserve(into, room);
+    (void)iconv(((encoding_library *)converter)->handle, NULL, NULL, &into->at, &room);
+}
+
+static void encoding_library_release(tn_converter *converter)
+{
+    iconv_close(((encoding_library *)converter)->handle);
+}
+
+/* Refuses //TRANSLIT and //IGNORE, which would change text silently, and the empty name, which is the locale's. */
+static tn_converter *encoding_library_open(const char *name, tn_direction direction)
+{
+    if (!isalnum((unsigned char)*name) || strchr(name, '/'))
+        return NULL;
+    iconv_t handle = direction == TN_DECODE ? iconv_open("UTF-8", name) : iconv_open(name, "UTF-8");
+    if ((intptr_t)handle == -1)
+        return NULL;
+    encoding_library *library = tn_alloc(sizeof *library);
+    library->converter = (tn_converter){
+        .convert = encoding_library_convert, .finish = encoding_library_finish, .release = encoding_library_release};
+    library->handle = handle;
+    return &library->converter;
+}
+
+static bool encoding_open(const char *name, tn_direction direction, tn_converter **converter)
+{
+    for (const struct encoding_form *form = encoding_forms; form < encoding_forms + TN_COUNT(encoding_forms); form++) {
+        if (encoding_is_named(form->name, name)) {
+            *converter = form->unit == 1 ? NULL : tn_wide_units_open(form->unit, form->order, direction);
+            return true;
+        }
+    }
+    for (const encoding_page *page = encoding_pages; page < encoding_pages + TN_COUNT(encoding_pages); page++) {
+        if (encoding_is_named(page->name, name) || encoding_is_named(page->aliases, name)) {
+            *converter = tn_code_page_open(page->characters, direction);
+            return true;
+        }
+    }
+    *converter = encoding_library_open(name, direction);
+    return *converter;
+}
+
+bool tn_encoding_is_known(const char *name)
+{
+    tn_converter *converter;
+    bool known = encoding_open(name, TN_DECODE, &converter);
+    tn_converter_close(converter);
+    return known;
+}
+
+const char *tn_encoding_name(size_t index)
+{
+    if (index < TN_COUNT(encoding_forms))
+        return encoding_forms[index].name;
+    index -= TN_COUNT(encoding_forms);
+    return index < TN_COUNT(encoding_pages) ? encoding_pages[index].name : NULL;
+}
+
+tn_converter *tn_converter_open(const char *name, tn_direction direction, const char *flow)
+{
+    tn_converter *converter = NULL;
+    if (name && !encoding_open(name, direction, &converter))
+        tn_fail(TN_EXIT_USAGE,
+                "%s.encoding: '%s' is neither built into this job nor known to this machine's iconv; "
+                "names are such as UTF-8, UTF-16, ISO-8859-1 and WINDOWS-1252",
+                flow, name);
+    return converter;
+}
+
+void tn_converter_close(tn_converter *converter)
+{
+    if (converter && converter->release)
+        converter->release(converter);
+    free(converter);
+}
+
+bool tn_convert(tn_converter *converter, tn_str *text, tn_buffer *into)
+{
+    return converter->convert(converter, text, into);
+}
+
+void tn_converter_finish(tn_converter *converter, tn_buffer *into)
+{
+    if (converter->finish)
+        converter->finish(converter, into);
+}
+
+bool tn_converter_is_bytewise(const tn_converter *converter)
+{
+    return converter->is_bytewise;
+}
+
+bool tn_converter_needs_mark(const tn_converter *converter)
+{
+    return converter->needs_mark;
+}
+
+void tn_line_count_add(tn_line_count *count, tn_str text)
+{
+    const char *at = text.ptr, *end = at + text.len;
+    while (end - at >= 16) {
+        tn_bytes16 feeds = {0}, returns = {0};
+        for (int round = 0; round < UINT8_MAX && end - at >= 16; round++, at += 16) {
+            feeds -= (tn_bytes16)(*(const tn_bytes16 *)at == '\n');
+            returns -= (tn_bytes16)(*(const tn_bytes16 *)at == '\r');
+        }
+        for (int lane = 0; lane < 16; lane++) {
+            count->feeds += feeds[lane];
+            count->returns += returns[lane];
+        }
+    }
+    for (; at < end; at++) {
+        count->feeds += *at == '\n';
+        count->returns += *at == '\r';
+    }
+}

@@ -1,0 +1,318 @@
+/*     text ──► encode ──► pack ──► join ──► a staged file, or a stream
+ *
+ * Packing is the slow step, so a text sink does it in parallel. Encoding counts
+ * lines for its messages, so with an encoding all the steps run in order. */
+#include <tenon/output.h>
+
+#include "core/messages.h"
+#include "io/paths.h"
+#include "io/staged.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <tenon/codec.h>
+#include <tenon/encoding.h>
+#include <tenon/input.h>
+#include <tenon/unicode.h>
+#include <tenon/utf8.h>
+#include <unistd.h>
+
+struct tn_output {
+    tn_sink sink;
+    const tn_file *file;
+    const char *name;
+
+    tn_staged *staged; /* or NULL for a stream */
+    int fd;
+    bool owns_fd, is_terminal;
+
+    tn_buffer head, tail;
+    bool is_started;
+    tn_buffer *joint; /* while one is made, it takes the bytes */
+
+    tn_converter *converter;
+    tn_line_count lines;
+    tn_buffer plain, encoded;
+
+    const tn_codec *codec;
+    tn_archive_sum sum;
+    tn_buffer piece;
+};
+
+static const tn_file *output_stdout_writer;
+
+bool tn_output_uses_stdout(void)
+{
+    return output_stdout_writer;
+}
+
+static void output_put(tn_output *output, tn_str bytes)
+{
+    if (output->joint) {
+        tn_buffer_append(output->joint, bytes.ptr, bytes.len);
+    } else if (output->staged) {
+        tn_staged_write(output->staged, bytes.ptr, bytes.len);
+    } else {
+        if (output->is_terminal)
+            tn_progress_stop();
+        if (!tn_write_fully(output->fd, bytes.ptr, bytes.len))
+            tn_fail_errno("cannot write %s", output->name);
+    }
+}
+
+static void output_put_encoded(tn_output *output, tn_str bytes)
+{
+    if (output->codec && bytes.len) {
+        tn_buffer_cut(&output->piece, 0);
+        output->codec->pack(bytes, &output->piece);
+        bytes = output->codec->join(&output->sum, tn_buffer_text(&output->piece));
+    }
+    output_put(output, bytes);
+}
+
+static _Noreturn void output_fail_encoding(const tn_output *output, tn_str rest)
+{
+    size_t length = TN_MAX(tn_utf8_char_length(rest.ptr, rest.ptr + rest.len), (size_t)1);
+    tn_fail(TN_EXIT_DATA, "%s, line %llu%s: '%.*s' (U+%04X) cannot be written in %s; choose another encoding for '%s'",
+            output->name, tn_line_count_current(&output->lines), output->file->append ? " of the new rows" : "",
+            (int)length, rest.ptr, tn_unicode_read(rest.ptr, length), output->file->encoding, output->file->flow);
+}
+
+static void output_put_text(tn_output *output, tn_str text)
+{
+    if (output->converter) {
+        tn_str rest = text;
+        tn_buffer_cut(&output->encoded, 0);
+        (void)tn_convert(output->converter, &rest, &output->encoded);
+        tn_line_count_add(&output->lines, (tn_str){text.ptr, text.len - rest.len});
+        if (rest.len)
+            output_fail_encoding(output, rest);
+        text = tn_buffer_text(&output->encoded);
+    }
+    output_put_encoded(output, text);
+}
+
+static void output_open_archive(tn_output *output)
+{
+    output->sum = (tn_archive_sum){0};
+    if (output->codec)
+        output_put(output, output->codec->opening);
+}
+
+static void output_close_archive(tn_output *output)
+{
+    if (output->converter) {
+        tn_buffer_cut(&output->encoded, 0);
+        tn_converter_finish(output->converter, &output->encoded);
+        output_put_encoded(output, tn_buffer_text(&output->encoded));
+    }
+    if (output->codec) {
+        tn_buffer_cut(&output->piece, 0);
+        output->codec->close_archive(&output->sum, &output->piece);
+        output_put(output, tn_buffer_text(&output->piece));
+    }
+}
+
+static void output_put_head(tn_output *output, tn_str first_text)
+{
+    tn_str head = tn_buffer_text(&output->head);
+    if (output->converter && tn_converter_needs_mark(output->converter) &&
+        !tn_starts_with_mark(head.len ? head : first_text))
+        output_put_text(output, TN_STR(TN_BYTE_ORDER_MARK));
+    output_put_text(output, head);
+}
+
+static bool output_appends(const tn_output *output)
+{
+    return output->staged && output->file->append;
+}
+
+/* Waits for the first rows, so that a job which fails early writes nothing to a stream. */
+static void output_start(tn_output *output, tn_str first_text)
+{
+    if (output->is_started)
+        return;
+    output->is_started = true;
+    output_open_archive(output);
+    if (!output_appends(output))
+        output_put_head(output, first_text);
+}
+
+static bool output_ends_with_crlf(tn_str text)
+{
+    return text.len >= 2 && memcmp(text.ptr + text.len - 2, "\r\n", 2) == 0;
+}
+
+static tn_str output_first_line(tn_str text)
+{
+    size_t from = tn_starts_with_mark(text) ? strlen(TN_BYTE_ORDER_MARK) : 0, to = from;
+    while (to < text.len && text.ptr[to] != '\n' && text.ptr[to] != '\r')
+        to++;
+    return (tn_str){text.ptr + from, to - from};
+}
+
+/* Reads the file that is appended to, checks that the new rows suit it, and tells whether its last line is unended. */
+static bool output_examine_old(const tn_output *output)
+{
+    tn_input *old = tn_input_open(output->file, output->file->path);
+    char mark[2] = {0};
+    if (output->converter && tn_converter_needs_mark(output->converter) && tn_input_size(old) >= 2)
+        tn_input_read_at(old, mark, sizeof mark, 0);
+    if (memcmp(mark, "\xfe\xff", sizeof mark) == 0)
+        tn_fail(TN_EXIT_DATA, "%s is big-endian; to append to it, give --set %s.encoding=UTF-16BE", output->name,
+                output->file->flow);
+
+    tn_buffer text = {0};
+    bool has_more = true;
+    while (has_more && tn_buffer_size(&text) <= tn_buffer_size(&output->head) + strlen(TN_BYTE_ORDER_MARK))
+        has_more = tn_input_read(old, &text);
+    tn_str header = output_first_line(tn_buffer_text(&output->head)), first = output_first_line(tn_buffer_text(&text));
+    if (header.len && !tn_str_equal(header, first))
+        tn_warn("rows with the header '%.*s' are appended to %s, which starts with '%.*s'", (int)header.len, header.ptr,
+                output->name, (int)first.len, first.ptr);
+
+    int last = tn_buffer_size(&text) ? text.at[-1] : '\n';
+    if (has_more)
+        (void)tn_input_seek(old, (uint64_t)tn_input_size(old) - 1);
+    while (has_more) {
+        tn_buffer_cut(&text, 0);
+        has_more = tn_input_read(old, &text);
+        last = tn_buffer_size(&text) ? text.at[-1] : last;
+    }
+    tn_buffer_free(&text);
+    tn_input_close(old);
+    return last != '\n' && last != '\r';
+}
+
+/* In an archive, a joint is a member of its own. */
+static void output_make_joint(void *subject, bool has_content, tn_buffer *joint)
+{
+    tn_output *output = subject;
+    if (has_content && !output_examine_old(output))
+        return;
+    output->joint = joint;
+    output_open_archive(output);
+    if (has_content)
+        output_put_text(output, output_ends_with_crlf(tn_buffer_text(&output->head)) ? TN_STR("\r\n") : TN_STR("\n"));
+    else
+        output_put_head(output, TN_STR(""));
+    output_close_archive(output);
+    output->joint = NULL;
+}
+
+/* Opens anything that is not a regular file, and returns false for what is one or will be. */
+static bool output_open_stream(tn_output *output)
+{
+    const tn_file *file = output->file;
+    output->fd = tn_path_descriptor(file->path, STDOUT_FILENO);
+    if (output->fd == STDOUT_FILENO) {
+        if (output_stdout_writer)
+            tn_fail(TN_EXIT_USAGE, "outputs '%s' and '%s' both write stdout", output_stdout_writer->flow, file->flow);
+        output_stdout_writer = file;
+        output->name = "stdout";
+    } else if (output->fd < 0) {
+        struct stat status;
+        if (*file->path && file->path[strlen(file->path) - 1] == '/')
+            tn_fail(TN_EXIT_USAGE, "output '%s' needs the name of a file, not the folder %s", file->flow, file->path);
+        if (stat(file->path, &status) != 0 || S_ISREG(status.st_mode))
+            return false;
+        output->fd = open(file->path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+        output->owns_fd = true;
+        if (output->fd < 0)
+            tn_fail_errno("cannot open %s for '%s'", file->path, file->flow);
+    }
+    output->is_terminal = isatty(output->fd);
+    tn_pipe_widen(output->fd);
+    return true;
+}
+
+static void output_free(void *subject)
+{
+    tn_output *output = subject;
+    if (output_stdout_writer == output->file)
+        output_stdout_writer = NULL;
+    tn_converter_close(output->converter);
+    tn_buffer *buffers[] = {&output->head, &output->tail, &output->plain, &output->encoded, &output->piece};
+    for (size_t i = 0; i < TN_COUNT(buffers); i++)
+        tn_buffer_free(buffers[i]);
+    free(output);
+}
+
+tn_output *tn_output_open(const tn_file *file)
+{
+    tn_output *output = tn_alloc(sizeof *output);
+    tn_on_success(TN_PHASE_RELEASE, output_free, output);
+    output->file = file;
+    output->name = file->path;
+    output->codec = tn_codec_for(file, file->path);
+    output->converter = tn_converter_open(file->encoding, TN_ENCODE, file->flow);
+    if (output_open_stream(output))
+        return output;
+    if (tn_shard.count > 1 && !file->own_to_shard)
+        tn_fail(TN_EXIT_USAGE, "every shard would write %s; put ${shard} in the path, or give --out %s=PATH", file->path,
+                file->flow);
+    output->staged = tn_staged_open(file, file->append ? output_make_joint : NULL, output);
+    return output;
+}
+
+void tn_output_write(tn_output *output, const void *bytes, size_t size)
+{
+    tn_str text = {bytes, size};
+    if (output->converter) { /* Converters read in whole vectors, and these bytes have no padding. */
+        tn_buffer_cut(&output->plain, 0);
+        tn_buffer_append(&output->plain, bytes, size);
+        text = tn_buffer_text(&output->plain);
+    }
+    output_start(output, text);
+    output_put_text(output, text);
+}
+
+void tn_output_finish(tn_output *output)
+{
+    output_start(output, TN_STR(""));
+    output_put_text(output, tn_buffer_text(&output->tail));
+    output_close_archive(output);
+    if (output->owns_fd && close(output->fd) != 0)
+        tn_fail_errno("cannot write %s", output->name);
+}
+
+static void output_prepare(tn_sink *sink, tn_buffer *buffer)
+{
+    tn_buffer piece = {0};
+    ((const tn_output *)sink)->codec->pack(tn_buffer_text(buffer), &piece);
+    tn_buffer_cut(buffer, 0);
+    tn_buffer_append(buffer, piece.data, tn_buffer_size(&piece));
+    tn_buffer_free(&piece);
+}
+
+static void output_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
+{
+    (void)lane, (void)sequence;
+    tn_output *output = (tn_output *)sink;
+    output_start(output, bytes);
+    if (sink->prepare)
+        output_put(output, output->codec->join(&output->sum, bytes));
+    else
+        output_put_text(output, bytes);
+}
+
+static void output_finish_sink(tn_sink *sink)
+{
+    tn_output_finish((tn_output *)sink);
+}
+
+tn_sink *tn_text_sink_open(const tn_file *file, tn_str head, tn_str tail)
+{
+    tn_output *output = tn_output_open(file);
+    tn_buffer_append(&output->head, head.ptr, head.len);
+    tn_buffer_append(&output->tail, tail.ptr, tail.len);
+    output->sink = (tn_sink){
+        .lanes = 1,
+        .prepare = output->codec && !output->converter ? output_prepare : NULL,
+        .commit = output_commit,
+        .finish = output_finish_sink,
+    };
+    return &output->sink;
+}

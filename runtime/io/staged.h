@@ -1,0 +1,32 @@
+/* Files that are written aside, and take their names together once the job has succeeded.
+ *
+ *     open     a nameless file, on the file system of its path
+ *     SYNC     an appended file is joined to the old one, under a lock; all reach the
+ *              disk; folders are made; each gets a hidden name beside its path
+ *     RENAME   each takes its path; if one cannot, the earlier ones are put back
+ *
+ * So all that is likely to fail is done before any database commits. */
+#ifndef TENON_IO_STAGED_H
+#define TENON_IO_STAGED_H
+
+#include <tenon/job.h>
+
+typedef struct tn_staged tn_staged;
+
+/* Gives the bytes that go between what an appended file holds by then, if
+ * anything, and what was written to it. */
+typedef void tn_joint_maker(void *subject, bool has_content, tn_buffer *joint);
+
+/* Appends if `make_joint` is not NULL. Two outputs with one path fail the job. */
+tn_staged *tn_staged_open(const tn_file *file, tn_joint_maker *make_joint, void *subject);
+
+/* One thread at a time. */
+void tn_staged_write(tn_staged *staged, const void *bytes, size_t size);
+
+/* A new descriptor of what `path` will hold once the job has succeeded, or -1 if the job does not write it. */
+int tn_staged_preview(const char *path);
+
+/* The path of each staged file, and then NULL. */
+const char *tn_staged_path(size_t index);
+
+#endif
