@@ -125,6 +125,12 @@ void tn_place_make_folder(const tn_place *place)
     }
 }
 
+void tn_make_folders_for(const char *path)
+{
+    tn_place place = tn_place_find(path);
+    tn_place_make_folder(&place);
+}
+
 static void place_copy_permissions(int fd, const tn_place *place, const struct stat *old)
 {
     /* The group's rights must not pass to another group. */

@@ -20,6 +20,9 @@ void tn_output_finish(tn_output *output);
  * to a file that has content), the rows, then `tail`. Both texts are copied. */
 tn_sink *tn_text_sink_open(const tn_file *file, tn_str head, tn_str tail);
 
+/* For a file that a library writes: creates its folders, which go again if the job fails and leaves them empty. */
+void tn_make_folders_for(const char *path);
+
 /* Whether an output that has been opened streams to stdout. */
 bool tn_output_uses_stdout(void);
 
