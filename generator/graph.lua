@@ -42,7 +42,7 @@ local graph = {}
 
 ---@class Aggregate
 ---@field call Expr
----@field args FlowColumn[]
+---@field arg? FlowColumn
 ---@field result FlowColumn
 
 ---@class SortKey

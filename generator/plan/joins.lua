@@ -68,15 +68,6 @@ local function comparison(term, step)
     return is_equality and "=" or operator, { stored = stored, probe = probe, nulls_match = nulls_match }
 end
 
----Whether a key was converted in a way that turns what does not fit into null.
----@param term Expr
----@param key JoinKey
----@return boolean
-local function is_lossy(term, key)
-    return expr.common_type(term.args[1].type, term.args[2].type) ~= key.stored.type
-        or (key.stored.type.precision == 38 and term.args[1].type ~= term.args[2].type)
-end
-
 ---@param term Expr
 ---@return boolean
 local function is_harmless(term)
@@ -95,13 +86,13 @@ local function split_condition(step)
         local operator, key = comparison(term, step)
         if key and operator == "=" then
             table.insert(step.keys, key)
-        elseif key and operator and not is_lossy(term, key) then
+        elseif key and operator then
             local bound = operator:sub(1, 1) == "<" and "low" or "high"
             step[bound] = step[bound] or key
         end
         if side_of(term, step) == "lookup" and is_harmless(term) then
             table.insert(on_load, term)
-        elseif not key or operator ~= "=" or (key.nulls_match and is_lossy(term, key)) then
+        elseif operator ~= "=" then
             table.insert(on_probe, term)
         end
     end

@@ -98,12 +98,11 @@ function Chain:group(keys)
     self:rewrite(function(e)
         return e.kind == "aggregate" and calls[index_in(calls, e)] or nil
     end)
+    local args = {}
     local arg_indexes = lists.map(calls, function(call)
-        return lists.map(call.args, function(arg)
-            table.insert(values, arg)
-            return #values
-        end)
+        return call.args[1] and #keys + index_in(args, call.args[1]) or 0 -- Any other argument is a constant.
     end)
+    lists.extend(values, args)
 
     local catches_errors = graph.catches(self.feeders[1].map, "errors")
     local flow = self:close(values)
@@ -111,10 +110,7 @@ function Chain:group(keys)
     local known = lists.extend(lists.extend({}, keys), calls)
     local result = graph.flow_of(flow.name, flow.place, known)
     local aggregates = lists.map(calls, function(call, index)
-        local args = lists.map(arg_indexes[index], function(at)
-            return flow.columns[at]
-        end)
-        return { call = call, args = args, result = result.columns[#keys + index] }
+        return { call = call, arg = flow.columns[arg_indexes[index]], result = result.columns[#keys + index] }
     end)
     graph.sink(flow, { kind = "group", key_count = #keys, aggregates = aggregates, result = result })
 

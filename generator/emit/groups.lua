@@ -1,0 +1,287 @@
+-- Groups (tenon/group.h): each aggregate's state, how a row changes it, and the value that it ends as.
+local Code = require("emit.code")
+local c = require("c")
+local expr = require("expr")
+local graph = require("graph")
+local keys = require("emit.keys")
+local lists = require("lists")
+local rows = require("emit.rows")
+local template = require("template")
+local types = require("types")
+
+local groups = {}
+
+---A sum of values with up to this many digits cannot overflow 128 bits in any number of rows that a job can have.
+local SAFE_SUM_DIGITS = 24
+local WIDE_INT = types.decimal(types.MAX_PRECISION, 0)
+
+---@alias State table<string, string>  A C lvalue for each member.
+
+---@class Accumulator
+---@field members fun(arg: Type): table<string, Type>
+---@field update fun(state: State, arg: Value, call: Expr, code: Code)  For a row whose argument counts.
+---@field result fun(state: State, call: Expr, code: Code): Value
+---@field takes_nulls? boolean
+
+---@param target string
+---@param value Value
+---@param code Code
+local function keep(target, value, code)
+    code:line(value.type == types.string and "tn_kept_set(heap, &%s, %s);" or "%s = %s;", target, value.value)
+end
+
+---@param arg Type
+---@return table<string, Type>
+local function sum_members(arg)
+    local exact = arg == types.int and WIDE_INT or arg.scale and types.decimal(types.MAX_PRECISION, arg.scale)
+    local overflowed = (arg.precision or 0) > SAFE_SUM_DIGITS and types.bool or nil
+    return { total = exact or types.double, count = types.int, overflowed = overflowed }
+end
+
+---@param state State
+---@param arg Value
+---@param code Code
+local function add(state, arg, _, code)
+    if state.overflowed then
+        code:line("%s |= __builtin_add_overflow(%s, %s, &%s);", state.overflowed, state.total, arg.value, state.total)
+    else
+        code:line("%s += %s;", state.total, arg.value)
+    end
+    code:line("%s++;", state.count)
+end
+
+---@param state State
+---@param call Expr
+---@param code Code
+local function check_sum(state, call, code)
+    local words, arg = c.string(expr.show(call, function(ref)
+        return ref.name
+    end)), call.args[1].type
+    if arg.scale then
+        code:require(("tn_sum_fits_decimal(ev, %s, %s, %s)"):format(state.total, state.overflowed or "false", words))
+    elseif arg ~= types.int or call.name == "sum" then
+        code:require(("tn_sum_fits_%s(ev, %s, %s)"):format(arg == types.int and "int" or "double", state.total, words))
+    end
+end
+
+---@param state State
+---@param call Expr
+---@param code Code
+---@return Value
+local function average(state, call, code)
+    check_sum(state, call, code)
+    local is_empty = ("(%s == 0)"):format(state.count)
+    if call.type == types.double then
+        return rows.unless(is_empty, { type = call.type, value = ("(double)%s / (double)%s"):format(state.total, state.count) })
+    end
+    local total = { name = "sum", type = sum_members(call.args[1].type).total, nullable = false, place = call.place }
+    local count = { name = "count", type = types.int, nullable = true, place = call.place }
+    code.read = function(ref)
+        return { type = ref.type, value = ref.ref == total and state.total or state.count, null = ref.nullable and is_empty or nil }
+    end
+    return expr.emit(expr.call("/", { graph.ref(total), graph.ref(count) }, call.place), code)
+end
+
+---Keeps one row's value.
+---@param replaces fun(kept: string, arg: Value): string  When a later row's takes its place.
+---@param takes_nulls? boolean
+---@return Accumulator
+local function picker(replaces, takes_nulls)
+    return {
+        takes_nulls = takes_nulls,
+        members = function(arg)
+            return { kept = arg, present = types.bool, seen = takes_nulls and types.bool or nil }
+        end,
+        update = function(state, arg, _, code)
+            local kept = arg.type == types.string and ("tn_kept_get(&%s)"):format(state.kept) or state.kept
+            code:line("if (!%s || %s) {", state.seen or state.present, replaces(kept, arg))
+            keep(state.kept, arg, code)
+            code:line("%s = %s;", state.present, takes_nulls and arg.null and "!" .. arg.null or "true")
+            code:line(state.seen and ("%s = true;\n}"):format(state.seen) or "}")
+        end,
+        result = function(state, call)
+            return { type = call.type, value = state.kept, null = "!" .. state.present }
+        end,
+    }
+end
+
+---@param operator string
+---@return Accumulator
+local function extreme(operator)
+    return picker(function(kept, arg)
+        return (arg.type == types.string and "tn_str_compare(%s, %s) " .. operator .. " 0" or "%s " .. operator .. " %s"):format(arg.value, kept)
+    end)
+end
+
+---@type table<string, Accumulator>
+local ACCUMULATORS = {
+    count = {
+        members = function()
+            return { count = types.int }
+        end,
+        update = function(state, arg, call, code)
+            if not call.distinct then
+                return code:line("%s++;", state.count)
+            end
+            local key = keys.build({ { type = arg.type, value = arg.value } }, code)
+            code:line("tn_group_count_distinct(heap, &%s, %s);", state.count, key)
+        end,
+        result = function(state, call)
+            return { type = call.type, value = state.count }
+        end,
+    },
+    sum = {
+        members = sum_members,
+        update = add,
+        result = function(state, call, code)
+            check_sum(state, call, code)
+            return { type = call.type, value = ("(%s)%s"):format(call.type.c, state.total), null = state.count .. " == 0" }
+        end,
+    },
+    avg = { members = sum_members, update = add, result = average },
+    min = extreme("<"),
+    max = extreme(">"),
+    first = picker(function()
+        return "false"
+    end, true),
+    last = picker(function()
+        return "true"
+    end, true),
+    string_agg = {
+        members = function()
+            return { joined = types.string, present = types.bool }
+        end,
+        update = function(state, arg, call, code)
+            local separator = expr.emit(call.args[2], code).value
+            code:line("if (%s)\ntn_kept_append(heap, &%s, %s);", state.present, state.joined, separator)
+            code:line("tn_kept_append(heap, &%s, %s);\n%s = true;", state.joined, arg.value, state.present)
+        end,
+        result = function(state, call)
+            return { type = call.type, value = state.joined, null = "!" .. state.present }
+        end,
+    },
+}
+
+---@param sink Sink
+---@param owner string
+---@return State[] states  One for each aggregate.
+---@return Value[] members  All of theirs, in order.
+local function states_of(sink, owner)
+    local members = {}
+    local states = lists.map(sink.aggregates, function(aggregate, index)
+        local state, own = {}, ACCUMULATORS[aggregate.call.name].members(aggregate.arg and aggregate.arg.type)
+        for _, name in ipairs(lists.keys(own)) do
+            state[name] = ("%s%s%d_%s"):format(owner, aggregate.call.name, index, name)
+            table.insert(members, { type = own[name], value = state[name] })
+        end
+        return state
+    end)
+    return states, members
+end
+
+---@param sink Sink
+---@param flow Flow  Its own, or its result.
+---@return Stored[] key
+---@return Stored[] rest
+local function split(sink, flow)
+    local columns = flow.columns
+    return table.move(columns, 1, sink.key_count, 1, {}), table.move(columns, sink.key_count + 1, #columns, 1, {})
+end
+
+---@param sink Sink
+---@param layout Layout
+---@return string[]
+local function updates(sink, layout)
+    local code, states = Code.new(layout.unit, ""), states_of(sink, "state->")
+    local _, args = split(sink, sink.flow)
+    if #args > 0 then
+        code:line("struct %s row;", layout:row(sink.flow))
+        rows.unpack(rows.values(args, "row."), "rows[i].arguments", code)
+    end
+    for index, aggregate in ipairs(sink.aggregates) do
+        local accumulator = ACCUMULATORS[aggregate.call.name]
+        local arg = aggregate.arg and rows.value(aggregate.arg --[[@as Stored]], "row.") or {}
+        local skips = arg.null and not accumulator.takes_nulls
+        code:line(skips and ("if (!%s) {"):format(arg.null) or "{")
+        accumulator.update(states[index], arg, aggregate.call, code)
+        code:line("}")
+    end
+    return #code.lines > 0 and code.lines or { "(void)state;" }
+end
+
+---The functions that the runtime calls.
+---@param sink Sink
+---@param layout Layout
+---@return string
+function groups.functions(sink, layout)
+    local _, members = states_of(sink, "")
+    local declarations = lists.map(members, function(member)
+        return ("%s %s;"):format(member.type == types.string and "tn_kept_text" or member.type.c, member.value)
+    end)
+    local packed = lists.map(members, function(member)
+        local value = (member.type == types.string and "tn_kept_get(&state->%s)" or "state->%s"):format(member.value)
+        return { type = member.type, value = value }
+    end)
+    local code = Code.new(layout.unit, "")
+    code:line(#members == 0 and "(void)state;" or "")
+    rows.pack(packed, ("tn_record_append(out, key, %s)"):format(rows.packed_size(packed)), code)
+
+    layout.unit:include("tenon/group.h")
+    return template.render("group.functions", {
+        state = layout:name(sink, "state"),
+        members = #declarations > 0 and declarations or "bool unused;",
+        update = layout:name(sink, "update"),
+        updates = updates(sink, layout),
+        finish = layout:name(sink, "finish"),
+        pack = code.lines,
+    })
+end
+
+---@param sink Sink
+---@param layout Layout
+---@return string
+function groups.open(sink, layout)
+    local state, update, finish = layout:name(sink, "state"), layout:name(sink, "update"), layout:name(sink, "finish")
+    return ("tn_group_open(&(tn_group_spec){sizeof(struct %s), %s, %s, %s})"):format(state, update, finish, sink.key_count == 0)
+end
+
+---@param sink Sink
+---@param layout Layout
+---@param code Code
+function groups.append(sink, layout, code)
+    local key_columns, args = split(sink, sink.flow)
+    local key, values = keys.build(rows.values(key_columns, "row->"), code), rows.values(args, "row->")
+    local start = ("tn_group_append(chunk, &chunk->buffers[%s], %s, %s)"):format(layout:buffer(sink), key, rows.packed_size(values))
+    rows.pack(values, start, code)
+end
+
+---Fills `row` from a finished group's `record`.
+---@param sink Sink
+---@param layout Layout
+---@param code Code
+function groups.decode(sink, layout, code)
+    local stored, results = split(sink, sink.flow), split(sink, sink.result)
+    if #rows.carried(results) > 0 then
+        code:line("struct %s key;", layout:row(sink.flow))
+        keys.read(rows.values(stored, "key."), "record.key", code)
+    end
+    for index, column in ipairs(results) do
+        if column.needs_value then
+            rows.assign(rows.value(column, "row->"), rows.value(stored[index], "key."), code)
+        end
+    end
+
+    local states, members = states_of(sink, "")
+    for _, member in ipairs(members) do
+        code:line("%s %s;", member.type.c, member.value)
+    end
+    if #members > 0 then
+        rows.unpack(members, "record.payload.ptr", code)
+    end
+    for index, aggregate in ipairs(sink.aggregates) do
+        local value = ACCUMULATORS[aggregate.call.name].result(states[index], aggregate.call, code)
+        rows.assign(rows.value(aggregate.result --[[@as Stored]], "row->"), value, code)
+    end
+end
+
+return groups

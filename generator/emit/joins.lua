@@ -1,0 +1,271 @@
+-- Both sides of a join (tenon/join.h): the records of its lookup, and the probe in its map.
+local c = require("c")
+local expr = require("expr")
+local graph = require("graph")
+local keys = require("emit.keys")
+local lists = require("lists")
+local rows = require("emit.rows")
+local template = require("template")
+local types = require("types")
+local value_text = require("value.text")
+
+local joins = {}
+
+---@param step Step
+---@return Stored[]  The lookup's columns that the map uses.
+local function kept_columns(step)
+    return rows.carried(lists.pluck(step.bindings, "column"))
+end
+
+---Splits the values of a join's keys and bounds, on either side of it.
+---@param step Step
+---@param values Value[]
+---@return Value[] key
+---@return Value[] bounds
+---@return string? is_null  A C condition under which the row can match nothing.
+local function split(step, values)
+    local key, bounds, flags = {}, {}, {}
+    for index, part in ipairs(graph.indexed(step)) do
+        local value = values[index]
+        local null = part.nulls_match and (value.null or "false") or nil
+        table.insert(index <= #step.keys and key or bounds, { type = value.type, value = value.value, null = null })
+        flags[#flags + 1] = not part.nulls_match and value.null or nil
+    end
+    return key, bounds, #flags > 0 and table.concat(flags, " || ") or nil
+end
+
+---@param bound Value
+---@param code Code
+---@return Value
+local function ordered_text(bound, code)
+    return { type = types.string, value = bound.type == types.string and bound.value or keys.ordered({ bound }, {}, code) }
+end
+
+---@param sink Sink
+---@param layout Layout
+---@return string
+function joins.open(sink, layout)
+    local step = assert(sink.join)
+    local parts = keys.described((split(step, rows.values(sink.flow.columns --[[@as Stored[] ]], ""))))
+    local fields = { ".name = " .. c.string(step.name) }
+    if parts then
+        local name = layout:name(sink, "key_parts", function(name)
+            layout.unit:define(("static const int %s[] = {%s};"):format(name, parts))
+        end)
+        table.insert(fields, ".key_parts = " .. name)
+    end
+    fields[#fields + 1] = step.match == "one" and ".origin_size = sizeof(tn_origin)" or nil
+    fields[#fields + 1] = step.low and ".has_low = true" or nil
+    fields[#fields + 1] = step.high and ".has_high = true" or nil
+    layout.unit:include("tenon/join.h")
+    return ("tn_lookup_open(&(tn_lookup_spec){%s})"):format(table.concat(fields, ", "))
+end
+
+---@param sink Sink
+---@param layout Layout
+---@param code Code
+function joins.append(sink, layout, code)
+    local step = assert(sink.join)
+    local key, bounds, is_null = split(step, rows.values(sink.flow.columns --[[@as Stored[] ]], "row->"))
+    code:line(is_null and ("if (!(%s)) {"):format(is_null) or "{")
+    local payload = { step.match == "one" and rows.origin("row->") or nil }
+    layout.uses_origin[sink.flow] = #payload > 0
+    for _, bound in ipairs(bounds) do
+        table.insert(payload, ordered_text(bound, code))
+    end
+    lists.extend(payload, rows.values(kept_columns(step), "row->"))
+    local lanes, built = layout:buffer(sink), keys.build(key, code)
+    rows.pack(payload, ("tn_keyed_append(&chunk->buffers[%s], %s, %s)"):format(lanes, built, rows.packed_size(payload)), code)
+    code:line("}")
+end
+
+---A join within the C of its map. Its values lie in a member of the map's row.
+---@class Probe
+---@field step Step
+---@field map MapEmitter
+---@field member string
+---@field members string[]
+---@field key string
+---@field is_null? string
+---@field bounds string[]
+local Probe = {}
+Probe.__index = Probe
+
+---@param step Step
+---@param map MapEmitter
+---@return Probe
+function joins.probe(step, map)
+    map.layout:row(step.sink.flow)
+    map.layout.unit:include("tenon/join.h")
+    local members = lists.extend({ "uint64_t hash;" }, rows.members(kept_columns(step)))
+    members[#members + 1] = step.word == "left_join" and "bool missed;" or nil
+    local member = ("%s_%d"):format(c.identifier(step.name), lists.index_of(map.map.steps, step))
+    return setmetatable({ step = step, map = map, member = member, members = members, bounds = {} }, Probe)
+end
+
+---@param binding Binding
+---@param is_matching boolean  Whether the join's own condition is asking.
+---@return Value
+function Probe:value(binding, is_matching)
+    local value = rows.value(binding.column --[[@as Stored]], ("row->%s."):format(self.member))
+    if self.step.word == "left_join" and not is_matching then
+        local missed = ("row->%s.missed"):format(self.member)
+        value.null = value.null and ("(%s || %s)"):format(missed, value.null) or missed
+    end
+    return value
+end
+
+---Computes the key and the bounds into the row.
+---@param code Code
+function Probe:store_key(code)
+    local own = ("row->%s."):format(self.member)
+    local key, bounds, is_null = split(self.step, lists.map(graph.indexed(self.step), function(part)
+        return expr.emit(part.probe, code)
+    end))
+    table.insert(self.members, 1, keys.room(key, "key"))
+    keys.store(key, own .. "key", code)
+    self.key = keys.stored(key, own .. "key")
+    for index, bound in ipairs(bounds) do
+        table.insert(self.members, 1, ("tn_str bound_%d;"):format(index))
+        self.bounds[index] = ("%sbound_%d"):format(own, index)
+        code:line("%s = %s;", self.bounds[index], ordered_text(bound, code).value)
+    end
+    if is_null then
+        table.insert(self.members, "bool has_null_key;")
+        self.is_null = own .. "has_null_key"
+        code:line("%s = %s;", self.is_null, is_null)
+    end
+end
+
+---@return string
+function Probe:hash()
+    return ("row->%s.hash = tn_hash(%s);"):format(self.member, self.key)
+end
+
+---Each is a loop over the batch, so that its rows wait for memory together.
+---@return string[] bodies  In which `row` is the row.
+function Probe:fetches()
+    local index, hash = ("tn_chunk_index(chunk, %s)"):format(self.map:use(self.step)), ("row->%s.hash"):format(self.member)
+    return {
+        ("%s\ntn_index_prefetch(%s, %s);"):format(self:hash(), index, hash),
+        ("tn_index_peek(%s, %s);"):format(index, hash),
+    }
+end
+
+---Defines the function that words the error of match = "one".
+---@return string
+function Probe:conflict()
+    local code = self.map:new_code("return;")
+    code:line('tn_str key = TN_STR("");')
+    for _, part in ipairs(graph.indexed(self.step)) do
+        local value = expr.emit(part.probe, code)
+        local name = c.string(expr.show(part.probe, function(ref)
+            return ref.name
+        end))
+        code:line("key = tn_key_describe(ev, key, %s, %s, %s);", name, value_text.of(value, code), value.null or "false")
+    end
+    code:line("tn_match_conflict(ev, %s, key, first, second);", c.string(self.step.name))
+    return self.map:define(code, "TN_COLD static void", self.step, "conflict", { "const char *first", "const char *second" })
+end
+
+---Reads a payload into the row.
+---@param payload string
+---@param code Code
+---@return string finish
+function Probe:unpack(payload, code)
+    local start = self.step.match == "one" and payload .. " + sizeof(tn_origin)" or payload
+    for _ = 1, #self.bounds do
+        start = ("tn_unpack_text(%s, &(tn_str){0})"):format(start)
+    end
+    local finish = rows.unpack(rows.values(kept_columns(self.step), ("row->%s."):format(self.member)), start, code)
+    code:line(#kept_columns(self.step) == 0 and ("(void)%s;"):format(finish) or "")
+    return finish
+end
+
+---Opens a loop over the matches that pass the whole condition. Inside it, the row has the match's values.
+---@param code Code
+---@return string finish  Where the match's payload ends.
+function Probe:open_loop(code)
+    local step, find = self.step, ("tn_index_find(index, %s, row->%s.hash)"):format(self.key, self.member)
+    code:line(template.render("join.find", {
+        use = self.map:use(step),
+        find = self.is_null and ("%s ? (tn_matches){0} : %s"):format(self.is_null, find) or find,
+        miss = (self.is_null and ("!%s && "):format(self.is_null) or "") .. ("tn_index_miss(index, %s)"):format(self.key),
+    }))
+    if #self.bounds > 0 then
+        code:line("matches = tn_index_narrow(index, matches, %s, %s);", self.bounds[1], self.bounds[#self.bounds])
+    end
+    code:line(step.match == "one" and "tn_str chosen = {NULL, 0};" or "bool found = false;")
+    code:line("for (size_t m = 0; m < matches.count; m++) {")
+    code:line("const char *const payload = tn_match(matches, %s);", step.match == "last" and "matches.count - 1 - m" or "m")
+    if step.match == "all" then
+        self.map:note_step(step, code)
+    end
+    local finish = self:unpack("payload", code)
+    if step.condition then
+        self.map.matching = step
+        code:line("if (!(%s))\ncontinue;", expr.emit_condition(step.condition, code))
+        self.map.matching = nil
+    end
+    return finish
+end
+
+---@param missed boolean
+---@param code Code
+function Probe:set_missed(missed, code)
+    if self.step.word == "left_join" then
+        code:line("row->%s.missed = %s;", self.member, missed)
+    end
+    for _, target in ipairs(missed and rows.values(kept_columns(self.step), ("row->%s."):format(self.member)) or {}) do
+        rows.assign(target, rows.null(target.type), code)
+    end
+end
+
+---Finds the row's one match.
+---@param code Code
+---@param leave string  The statement for a row that has none and may not go on.
+function Probe:match_single(code, leave)
+    local step = self.step
+    code:line("{")
+    local finish = self:open_loop(code)
+    if step.match == "one" then
+        code:line("const char *const end = %s;", finish)
+        code:line(template.render("join.choose_one", { conflict = self:conflict(), fail = code:fail() }))
+    else
+        code:line("found = true;\nbreak;")
+    end
+    code:line("}")
+    if step.match == "one" and step.condition then
+        code:line("if (chosen.ptr && matches.count > 1) {")
+        self:unpack("chosen.ptr", code)
+        code:line("}")
+    end
+    self:set_missed(false, code)
+    code:line("if (!%s) {", step.match == "one" and "chosen.ptr" or "found")
+    if step.word == "left_join" then
+        self:set_missed(true, code)
+    else
+        code:line(leave)
+    end
+    code:line("}\n}")
+end
+
+---Takes the row through the rest of the map once for each match, and ends the function.
+---@param code Code
+---@param rest string  The call that does so, and gives a tn_fate.
+---@param leave string
+function Probe:match_all(code, rest, leave)
+    self:set_missed(false, code)
+    self:open_loop(code)
+    code:line("found = true;\nchunk->counts[%s]++;", self.map.layout:count(self.map.map, "pairs"))
+    code:line("if (%s == TN_ERRORS)\nreturn TN_ERRORS;\n}", self.map:settled(rest))
+    code:line("if (found)\nreturn TN_GOES_ON;")
+    if self.step.word == "left_join" then
+        self:set_missed(true, code)
+        code:line("return %s;", rest)
+    else
+        code:line(leave)
+    end
+end
+
+return joins

@@ -1,0 +1,126 @@
+-- Builds keys: bytes that are equal when their values are (tenon/hash.h), or that order as they do (tenon/key.h).
+local lists = require("lists")
+local rows = require("emit.rows")
+local types = require("types")
+
+local keys = {}
+
+local ORDERED_WRITERS =
+    { int64_t = "int64", int32_t = "int32", tn_int128 = "int128", double = "double", float = "float", bool = "bool", tn_str = "text" }
+
+---@param values Value[]
+---@return Value[]  With no text, and the two zeros made one.
+local function plain(values)
+    return lists.map(values, function(value)
+        local is_binary = value.type == types.double or value.type == types.float
+        return { type = value.type, value = is_binary and ("(%s + 0.0F)"):format(value.value) or value.value, null = value.null }
+    end)
+end
+
+---@param values Value[]
+---@return "empty"|"text"|"fixed"|"packed"
+function keys.form(values)
+    local has_text = lists.find(values, function(value)
+        return value.type == types.string
+    end)
+    if has_text then
+        return #values == 1 and not values[1].null and "text" or "packed"
+    end
+    return #values > 0 and "fixed" or "empty"
+end
+
+---A declaration of somewhere to keep a key. A fixed one's room must be followed by TN_PADDING bytes.
+---@param values Value[]
+---@param name string
+---@return string
+function keys.room(values, name)
+    return keys.form(values) == "fixed" and ("char %s[%s];"):format(name, rows.packed_size(plain(values))) or ("tn_str %s;"):format(name)
+end
+
+---@param values Value[]
+---@param room string
+---@return string  The tn_str of a key that `store` has put in `room`.
+function keys.stored(values, room)
+    return keys.form(values) == "fixed" and ("TN_KEY_OF(%s)"):format(room) or room
+end
+
+---A value's null is part of the key if it has a flag.
+---@param values Value[]
+---@param room string
+---@param code Code
+function keys.store(values, room, code)
+    local form = keys.form(values)
+    code.unit:include("tenon/hash.h")
+    values = plain(values)
+    if form == "fixed" then
+        rows.pack(values, room, code)
+    elseif form == "packed" then
+        code:line("%s.len = %s;", room, rows.packed_size(values))
+        code:line("%s = tn_arena_keep(&ev->arena, tn_arena_reserve(&ev->arena, %s.len) + %s.len);", room, room, room)
+        rows.pack(values, ("(char *)%s.ptr"):format(room), code)
+    else
+        code:line("%s = %s;", room, form == "text" and values[1].value or types.string.zero)
+    end
+end
+
+---@param values Value[]
+---@param code Code
+---@return string  A tn_str that lasts to the end of the block.
+function keys.build(values, code)
+    local name = code:temp("key")
+    if keys.form(values) == "fixed" then
+        code:line("struct {\n%s\nchar padding[TN_PADDING];\n} %s;", keys.room(values, "bytes"), name)
+        name = name .. ".bytes"
+    else
+        code:line(keys.room(values, name))
+    end
+    keys.store(values, name, code)
+    return keys.stored(values, name)
+end
+
+---Takes a key apart again.
+---@param targets Value[]
+---@param key string
+---@param code Code
+function keys.read(targets, key, code)
+    if keys.form(targets) == "text" then
+        code:line("%s = %s;", targets[1].value, key)
+    elseif #targets > 0 then
+        rows.unpack(targets, key .. ".ptr", code)
+    end
+end
+
+---A key's parts as tn_lookup_spec lists them, or NULL if it holds no text.
+---@param values Value[]
+---@return string?
+function keys.described(values)
+    local form = keys.form(values)
+    local parts = lists.map(rows.parts(plain(values)), function(part)
+        return part.fixed and ("sizeof(%s)"):format(part.fixed) or form == "text" and "TN_PART_BARE_TEXT" or "TN_PART_PACKED_TEXT"
+    end)
+    return (form == "text" or form == "packed") and table.concat(parts, ", ") .. ", TN_PART_END" or nil
+end
+
+---@param values Value[]
+---@param orders {descending?: boolean, nulls_first?: boolean}[]
+---@param code Code
+---@return string  A tn_str in `ev->arena`.
+function keys.ordered(values, orders, code)
+    local at, key = code:temp("at"), code:temp("key")
+    local sizes = lists.map(values, function(value)
+        return value.type == types.string and ("%s.len + 1"):format(value.value) or ("1 + sizeof(%s)"):format(value.type.c)
+    end)
+    code.unit:include("tenon/key.h")
+    code:line("char *%s = tn_arena_reserve(&ev->arena, %s);", at, #sizes > 0 and table.concat(sizes, " + ") or "0")
+    for index, value in ipairs(values) do
+        local order = orders[index] or {}
+        local start = value.null and value.type ~= types.string and ("tn_key_present(%s)"):format(at) or at
+        local write = ("tn_key_%s(%s, %s, %s)"):format(ORDERED_WRITERS[value.type.c], start, value.value, order.descending == true)
+        local unless_null = value.null and ("%s ? tn_key_null(%s, %s) : "):format(value.null, at, order.nulls_first == true)
+        code:line("%s = %s%s;", at, unless_null or "", write)
+    end
+    code:line("const tn_str %s = tn_arena_keep(&ev->arena, %s);", key, at)
+    return key
+end
+
+return keys

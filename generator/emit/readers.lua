@@ -1,0 +1,220 @@
+-- The head of a pipeline: gives a chunk's fields or records their types, a batch at a time, and calls the maps.
+local Code = require("emit.code")
+local c = require("c")
+local flows = require("emit.flows")
+local graph = require("graph")
+local groups = require("emit.groups")
+local lists = require("lists")
+local rows = require("emit.rows")
+local template = require("template")
+local types = require("types")
+local value_parse = require("value.parse")
+
+local readers = {}
+
+---A C condition for `field`, which is at index `at`, being null.
+---@param source Endpoint
+---@param type Type
+---@return string
+local function null_test(source, type)
+    local format = source.format.source
+    local texts = format.null_texts and format.null_texts(source) or {}
+    local tests = { format.null_flags and "rows->nulls[at]" or nil }
+    if lists.index_of(texts, "") or (type ~= types.string and not format.null_flags) then
+        table.insert(tests, "field.len == 0")
+    end
+    for _, text in ipairs(texts) do
+        tests[#tests + 1] = text ~= "" and ("tn_str_equal(field, %s)"):format(c.str(text)) or nil
+    end
+    return #tests > 0 and table.concat(tests, " || ") or "false"
+end
+
+---@param source Endpoint
+---@param column FlowColumn
+---@param layout Layout
+---@return ParseRequest
+local function request_for(source, column, layout)
+    local format = source.format.source
+    return {
+        type = column.type,
+        text = "field",
+        formats = column.formats,
+        also_default = format.typed,
+        style = types.is_number(column.type) and format.number_style and format.number_style(source) or nil,
+        outline = layout.is_wide,
+    }
+end
+
+---@param column FlowColumn
+---@return Value?  What stands in for null; nothing if that is a bad row.
+local function absent_value(column)
+    if column.default then
+        return { type = column.type, value = value_parse.literal(column.type, column.default), text = c.str(column.default) }
+    end
+    return column.nullable and rows.null(column.type) or nil
+end
+
+---@param source Endpoint
+---@param column FlowColumn
+---@param number integer
+---@param layout Layout
+---@param code Code
+local function decode_column(source, column, number, layout, code)
+    local is_carried, absent = column.needs_value or column.needs_text, absent_value(column)
+    local target = is_carried and rows.value(column --[[@as Stored]], "row->") or { type = column.type }
+    local is_null = null_test(source, column.type)
+    if column.type == types.string and not is_carried and absent then
+        return
+    end
+    code:line("\n/* %s %s */", c.comment(column.name), column.type.name)
+    code:line("at = first + field_of[%d];\nfield = tn_rows_field(rows, at);", number - 1)
+
+    if column.type == types.string and is_null == "field.len == 0" and column.nullable then
+        return rows.assign(target, { type = column.type, value = "field", null = is_null }, code)
+    end
+    code:line("if (%s) {", is_null)
+    if absent then
+        rows.assign(target, absent, code)
+    else
+        code:line("return %d;", number)
+    end
+    code:line("} else {")
+    if column.type == types.string then
+        rows.assign(target, { type = column.type, value = "field" }, code)
+    else
+        local request = request_for(source, column, layout)
+        request.value, request.rendered = target.value, target.text
+        code:line("if (TN_UNLIKELY(!%s))\nreturn %d;", value_parse.emit(layout.unit, request), number)
+        rows.assign({ type = column.type, null = target.null }, { type = column.type }, code)
+    end
+    code:line("}")
+end
+
+---@param flow Flow
+---@param layout Layout
+---@return string
+local function decode_fields(flow, layout)
+    local code, row = Code.new(layout.unit, ""), layout:row(flow)
+    for number, column in ipairs(flow.columns) do
+        decode_column(flow.source --[[@as Endpoint]], column, number, layout, code)
+    end
+    if #code.lines > 0 then
+        table.insert(code.lines, 1, "size_t at;\ntn_str field;\n(void)field;")
+    end
+    code:line("return 0;")
+    local parameters = {
+        "tn_chunk *chunk",
+        "const tn_rows *rows",
+        "const uint32_t *field_of",
+        "size_t first",
+        ("struct %s *restrict row"):format(row),
+    }
+    return "/* Gives 0, or the number of the first column that is wrong. */\n"
+        .. code:as_function(("%s int %s"):format(layout.inline, layout:name(flow, "decode")), parameters)
+end
+
+---@param flow Flow
+---@param layout Layout
+---@return string
+local function set_aside(flow, layout)
+    local bad_rows = assert(flow.bad_rows)
+    local row, code = layout:row(bad_rows), Code.new(layout.unit, "")
+    for _, column in ipairs(rows.carried(bad_rows.columns --[[@as Stored[] ]])) do
+        local target = rows.value(column, ".")
+        code:line("%s = bad.%s,%s", target.value, column.name, target.null and (" %s = !fault.column,"):format(target.null) or "")
+    end
+    return template.render("read.set_aside", { row = row, members = code.lines, take = layout:name(bad_rows, "take") })
+end
+
+---@param flow Flow
+---@param layout Layout
+---@return string
+local function reject(flow, layout)
+    local source = assert(flow.source)
+    local cases = lists.map(flow.columns, function(column, number)
+        local why = column.type ~= types.string and value_parse.why(layout.unit, request_for(source, column, layout))
+        return why and ("case %d:\nfault.reason = %s;\nbreak;"):format(number, why)
+    end)
+    return template.render("read.reject", {
+        name = layout:name(flow, "reject"),
+        ev = (#cases > 0 or flow.bad_rows) and "tn_eval *const ev = &chunk->eval;" or "",
+        names = table.concat(lists.map(lists.pluck(flow.columns, "name"), c.string), ", "),
+        explain = #cases > 0 and template.render("read.explain", { is_null = null_test(source, types.int), cases = cases }) or "",
+        count = layout:count(flow, "bad"),
+        outcome = flow.bad_rows and set_aside(flow, layout) or "tn_bad_row_stop(chunk, rows, r, fault);",
+    })
+end
+
+---@param flow Flow
+---@param layout Layout
+---@return string
+local function decode_record(flow, layout)
+    local store, row = assert(flow.store), layout:row(flow)
+    local code = Code.new(layout.unit, "return tn_row_error(chunk, row->origin);")
+    if store.kind == "group" then
+        code:line("row->origin = %s;", layout:variable(store, "origin", "tn_origin "))
+        groups.decode(store, layout, code)
+    else
+        local values = flows.kept_values(store, flow, layout)
+        code:line("row->origin = 0;")
+        if #values > 0 then
+            rows.unpack(values, "record.payload.ptr", code)
+        end
+    end
+    code:line("return TN_GOES_ON;")
+    local parameters = { "tn_chunk *chunk", "tn_record record", ("struct %s *restrict row"):format(row) }
+    return code:as_function(("%s tn_fate %s"):format(layout.inline, layout:name(flow, "decode")), parameters)
+end
+
+---Sorts a pipeline's maps into those that run after each batch and those that wait for the chunk's end.
+---@param flow Flow
+---@param eager Map[]
+---@param deferred Map[]
+local function divide(flow, eager, deferred)
+    for _, map in ipairs(flow.maps) do
+        local is_ordered = flows.is_ordered(map)
+        table.insert(is_ordered and deferred or eager, map)
+        for _, fed in ipairs(graph.fed_flows(map)) do
+            divide(fed, is_ordered and deferred or eager, deferred)
+        end
+    end
+end
+
+---@param flow Flow
+---@param layout Layout
+---@return table<string, string|string[]>
+local function calls_of_maps(flow, layout)
+    local eager, deferred = {}, {}
+    divide(flow, eager, deferred)
+    local each_batch = lists.map(flow.maps, function(map)
+        local inbox = flows.inbox(map, layout)
+        return inbox and ("tn_buffer_append(&chunk->buffers[%s], batch, count * sizeof *batch);"):format(inbox)
+            or ("%s(chunk, batch, count);"):format(layout:name(map, "map"))
+    end)
+    lists.extend(each_batch, flows.drains(eager, false, layout))
+
+    -- Computed text is released after each batch, which keeps it in cache, unless rows are still waiting.
+    each_batch[#each_batch + 1] = #deferred == 0 and "tn_arena_rewind(&chunk->eval.arena, &mark);" or nil
+    return {
+        mark = #deferred == 0 and "const tn_arena mark = chunk->eval.arena;" or "",
+        each_batch = each_batch,
+        each_chunk = flows.drains(deferred, true, layout),
+    }
+end
+
+---Defines `NAME_process(chunk)`.
+---@param flow Flow
+---@param layout Layout
+---@return string
+function readers.process(flow, layout)
+    local holes = calls_of_maps(flow, layout)
+    holes.title, holes.name, holes.row = c.comment(flow.name), layout:name(flow, "process"), layout:row(flow)
+    holes.decode = layout:name(flow, "decode")
+    if not flow.source then
+        return decode_record(flow, layout) .. "\n\n" .. template.render("read.records", holes)
+    end
+    holes.column_count, holes.count, holes.reject = tostring(#flow.columns), layout:count(flow, "rows"), layout:name(flow, "reject")
+    return table.concat({ decode_fields(flow, layout), reject(flow, layout), template.render("read.rows", holes) }, "\n\n")
+end
+
+return readers

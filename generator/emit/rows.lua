@@ -1,0 +1,176 @@
+-- How a flow's row lies in a C struct, and how values are packed into records (tenon/record.h).
+local c = require("c")
+local lists = require("lists")
+local types = require("types")
+
+local rows = {}
+
+---Anything that a struct has members for: a column, or a value that a map names.
+---@class Stored
+---@field name string
+---@field type Type
+---@field nullable boolean
+---@field needs_value? boolean
+---@field needs_text? boolean
+---@field c? string  The stem of its members' names.
+
+---@param list Stored[]
+---@return Stored[]
+function rows.carried(list)
+    return lists.filter(list, function(stored)
+        return stored.needs_value or stored.needs_text
+    end)
+end
+
+---@param stored Stored
+---@param owner string  Such as "row->".
+---@return Value  Each field is an lvalue.
+function rows.value(stored, owner)
+    local stem = owner .. stored.c
+    return {
+        type = stored.type,
+        value = stored.needs_value and stem .. "_val" or nil,
+        text = stored.needs_text and stem .. "_text" or nil,
+        null = stored.nullable and stem .. "_null" or nil,
+    }
+end
+
+---@param list Stored[]
+---@param owner string
+---@return Value[]
+function rows.values(list, owner)
+    return lists.map(rows.carried(list), function(stored)
+        return rows.value(stored, owner)
+    end)
+end
+
+---@param list Stored[]
+function rows.name_members(list)
+    local taken = {}
+    for index, stored in ipairs(list) do
+        stored.c = c.identifier(stored.name)
+        while taken[stored.c] do
+            stored.c = stored.c .. "_" .. index
+        end
+        taken[stored.c] = true
+    end
+end
+
+---Declarations for those in use, with the flags last so that they share a word.
+---@param list Stored[]
+---@return string[]
+function rows.members(list)
+    local members, flags = {}, {}
+    for _, value in ipairs(rows.values(list, "")) do
+        members[#members + 1] = value.value and ("%s %s;"):format(value.type.c, value.value)
+        members[#members + 1] = value.text and ("tn_str %s;"):format(value.text)
+        flags[#flags + 1] = value.null and ("bool %s;"):format(value.null)
+    end
+    return lists.extend(members, flags)
+end
+
+---@param name string
+---@param members string[]
+---@return string
+function rows.struct(name, members)
+    return ("struct %s {\n%s\n};"):format(name, table.concat(members, "\n"))
+end
+
+---@param target Value
+---@param value Value
+---@param code Code
+function rows.assign(target, value, code)
+    for _, form in ipairs({ "value", "text", "null" }) do
+        if target[form] then
+            code:line("%s = %s;", target[form], value[form] or (form == "null" and "false") or nil)
+        end
+    end
+end
+
+---@param type Type
+---@return Value
+function rows.null(type)
+    return { type = type, value = type.zero, text = types.string.zero, null = "true" }
+end
+
+---@param flag string  A C condition.
+---@param value Value
+---@return Value  `value`, or null where `flag` holds.
+function rows.unless(flag, value)
+    return {
+        type = value.type,
+        value = value.value and ("(%s ? %s : %s)"):format(flag, value.type.zero, value.value),
+        text = value.text and ("(%s ? %s : %s)"):format(flag, types.string.zero, value.text),
+        null = value.null and ("(%s || %s)"):format(flag, value.null) or "(" .. flag .. ")",
+    }
+end
+
+---@class Part
+---@field c string
+---@field fixed? string  Its C type; a text has none.
+---@field null? string   A text's flag, which its length byte carries.
+
+---@param values Value[]
+---@return Part[]
+function rows.parts(values)
+    local parts = {}
+    for _, value in ipairs(values) do
+        local text = value.type == types.string and value.value or value.text
+        parts[#parts + 1] = text and { c = text, null = value.null } or value.null and { c = value.null, fixed = "bool" } or nil
+        parts[#parts + 1] = value.type ~= types.string and value.value and { c = value.value, fixed = value.type.c } or nil
+    end
+    return parts
+end
+
+---@param values Value[]
+---@return string
+function rows.packed_size(values)
+    local sizes = lists.map(rows.parts(values), function(part)
+        return part.fixed and ("sizeof(%s)"):format(part.fixed) or ("tn_packed_size(%s.len)"):format(part.c)
+    end)
+    return #sizes > 0 and table.concat(sizes, " + ") or "0"
+end
+
+---Writes values one after another.
+---@param values Value[]
+---@param start string  A C expression for where, evaluated once.
+---@param code Code
+function rows.pack(values, start, code)
+    local parts = rows.parts(values)
+    local at = #parts > 1 and code:temp("at") or start
+    if #parts ~= 1 then
+        code:line(#parts > 1 and ("char *%s = %s;"):format(at, start) or ("(void)%s;"):format(start))
+    end
+    for index, part in ipairs(parts) do
+        local call = part.fixed and ("tn_pack_value(%s, &(%s){%s}, sizeof(%s))"):format(at, part.fixed, part.c, part.fixed)
+            or ("tn_pack_text(%s, %s, %s)"):format(at, part.c, part.null or "false")
+        code:line(index < #parts and ("%s = %s;"):format(at, call) or call .. ";")
+    end
+end
+
+---Reads what `pack` wrote for values of the same forms.
+---@param targets Value[]
+---@param start string
+---@param code Code
+---@return string finish  A C expression for where it ended.
+function rows.unpack(targets, start, code)
+    local at = code:temp("at")
+    code:line("const char *%s = %s;", at, start)
+    for _, part in ipairs(rows.parts(targets)) do
+        if part.null then
+            code:line("%s = tn_packed_is_null(%s);", part.null, at)
+        end
+        local call = part.fixed and "tn_unpack_value(%s, &%s, sizeof(" .. part.fixed .. "))" or "tn_unpack_text(%s, &%s)"
+        code:line("%s = %s;", at, call:format(at, part.c))
+    end
+    return at
+end
+
+---A row's origin, as something to pack.
+---@param owner string
+---@return Value
+function rows.origin(owner)
+    return { type = { c = "tn_origin" } --[[@as Type]], value = owner .. "origin" }
+end
+
+return rows

@@ -1,0 +1,83 @@
+-- The C of each kind of step, for one row. How rows get to it is the business of emit/maps.lua.
+local expr = require("expr")
+local keys = require("emit.keys")
+local lists = require("lists")
+local rows = require("emit.rows")
+local types = require("types")
+
+local steps = {}
+
+---@param binding Binding
+---@return Value
+local function target_of(binding)
+    return rows.value(binding --[[@as Stored]], "row->")
+end
+
+---@param step Step
+---@param code Code
+function steps.let(step, code)
+    for _, binding in ipairs(step.bindings) do
+        rows.assign(target_of(binding), expr.emit(binding.expr, code), code)
+    end
+end
+
+---Adds the row's key to the chunk's sieve.
+---@param step Step
+---@param sieve string
+---@param code Code
+function steps.unique_key(step, sieve, code)
+    local values = lists.map(step.key, function(e)
+        return expr.emit(e, code)
+    end)
+    code.unit:include("tenon/unique.h")
+    code:line("tn_sieve_add(%s, %s);", sieve, keys.build(values, code))
+end
+
+---A member of the state that chunks hand on in order.
+---@param c_type string
+---@param hint string
+---@param unit Unit
+---@return string
+local function ordered_member(c_type, hint, unit)
+    local name = unit:name(hint)
+    table.insert(unit:list(c_type == "tn_buffer" and "ordered_buffers" or "ordered_values"), ("%s %s;"):format(c_type, name))
+    return "ordered_state." .. name
+end
+
+---@param step Step
+---@param code Code
+---@return string  A C condition for the row being within the limit.
+function steps.limit(step, code)
+    return ("%s++ < INT64_C(%d)"):format(ordered_member("int64_t", "limit_rows", code.unit), step.limit)
+end
+
+---@param binding Binding
+---@param code Code
+local function lag(binding, code)
+    local target, value = target_of(binding), expr.emit(binding.expr.args[1], code)
+    local present = ordered_member("bool", "lag_present", code.unit)
+    if value.type == types.string then
+        local kept = ordered_member("tn_buffer", "lag", code.unit)
+        code:line("%s = tn_arena_copy(&ev->arena, %s.data, tn_buffer_size(&%s));", target.value, kept, kept)
+        code:line("tn_buffer_cut(&%s, 0);\ntn_put(tn_buffer_push(&%s, %s.len), %s);", kept, kept, value.value, value.value)
+    else
+        local kept = ordered_member(value.type.c, "lag", code.unit)
+        code:line("%s = %s;\n%s = %s;", target.value, kept, kept, value.value)
+    end
+    code:line("%s = !%s;\n%s = %s;", target.null, present, present, value.null and ("!(%s)"):format(value.null) or "true")
+end
+
+---@param step Step
+---@param code Code
+function steps.window(step, code)
+    for _, binding in ipairs(step.bindings) do
+        if binding.expr.name == "lag" then
+            lag(binding, code)
+        else
+            local number = "++" .. ordered_member("int64_t", "row_number", code.unit)
+            rows.assign(target_of(binding), { type = types.int, value = number }, code)
+        end
+    end
+end
+
+return steps

@@ -1,0 +1,92 @@
+-- Rows that the spec lists. They are checked now, and typed like any other text when the job runs.
+local c = require("c")
+local diagnostics = require("diagnostics")
+local lists = require("lists")
+local options = require("options")
+local template = require("template")
+local value_parse = require("value.parse")
+
+---The shortest text that Lua reads back as the same number.
+---@param number number
+---@return string
+local function number_text(number)
+    if math.type(number) == "integer" then
+        return tostring(number)
+    end
+    for digits = 15, 16 do
+        local text = ("%%.%dg"):format(digits):format(number)
+        if tonumber(text) == number then
+            return text
+        end
+    end
+    return ("%.17g"):format(number)
+end
+
+---@param cell any
+---@param column Column
+---@return string? text  Its default text.
+---@return string? problem
+local function read_cell(cell, column)
+    if cell == nil then
+        return nil, not (column.nullable or column.default) and "it is nil, but is declared not null" or nil
+    elseif type(cell) == "table" or type(cell) == "function" then
+        return nil, ("%s is not a value"):format(options.describe(cell))
+    end
+    local text = type(cell) == "number" and number_text(cell) or tostring(cell)
+    local sound, shown = value_parse.literal(column.type, text, column.formats)
+    if sound then
+        return column.formats and text or shown
+    end
+    return nil, shown
+end
+
+---@param source Endpoint
+---@param context CheckContext
+local function check(source, context)
+    for number, row in ipairs(source.items) do
+        local beyond = type(row) ~= "table" or options.is_node(row)
+        for key in pairs(not beyond and row or {}) do
+            beyond = beyond or math.type(key) ~= "integer" or key < 1 or key > #source.columns
+        end
+        if beyond then
+            context.report:error(source.place, "row %d must be a list of at most %d values", number, #source.columns)
+        end
+        for index, column in ipairs(not beyond and source.columns or {}) do
+            local _, problem = read_cell(row[index], column)
+            if problem then
+                local place = diagnostics.within(source.place, type(row[index]) == "string" and row[index] or nil)
+                context.report:error(place, "row %d, column '%s': %s", number, column.name, problem)
+            end
+        end
+    end
+end
+
+---@param source Endpoint
+---@param unit Unit
+---@return string
+local function open(source, unit)
+    local cells = lists.map(source.items, function(row)
+        local texts = lists.map(source.columns, function(column, index)
+            local text = read_cell(row[index], column)
+            return ("{%s, %d},"):format(c.string(text), #(text or ""))
+        end)
+        return table.concat(texts, " ")
+    end)
+    unit:include("tenon/literal_rows.h")
+    unit:define(template.render("values.rows", {
+        name = source.id,
+        shown = c.string(("the values of '%s'"):format(source.flow)),
+        column_names = table.concat(lists.map(lists.pluck(source.columns, "name"), c.string), ", "),
+        cells = #cells > 0 and cells or "{NULL, 0},",
+        column_count = #source.columns,
+        row_count = #source.items,
+        is_main = tostring(source.is_main == true),
+    }))
+    return ("tn_literal_rows_open(&%s)"):format(source.id)
+end
+
+---@type Format
+return {
+    name = "values",
+    source = { options = {}, takes_items = true, null_flags = true, check = check, open = open },
+}

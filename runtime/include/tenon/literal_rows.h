@@ -1,0 +1,17 @@
+/* The source of `values`: rows that the spec lists. */
+#ifndef TENON_LITERAL_ROWS_H
+#define TENON_LITERAL_ROWS_H
+
+#include <tenon/pipeline.h>
+
+typedef struct tn_literal_rows {
+    const char *name;
+    const char *const *column_names;
+    const tn_str *cells; /* row after row, with a NULL `ptr` for null; they need no padding */
+    uint32_t column_count, row_count;
+    bool is_main; /* --shard divides the rows */
+} tn_literal_rows;
+
+tn_source *tn_literal_rows_open(const tn_literal_rows *rows);
+
+#endif

@@ -1,0 +1,54 @@
+/* What generated maps share: the fates of a row, and their rarely taken paths. */
+#ifndef TENON_MAP_H
+#define TENON_MAP_H
+
+#include <tenon/pipeline.h>
+#include <tenon/record.h>
+
+typedef enum tn_fate {
+    TN_GOES_ON, /* or was dealt with in full */
+    TN_UNMATCHED,
+    TN_FILTERED,
+    TN_DUPLICATES,
+    TN_ERRORS,
+    TN_DEFERRED /* to a later pass over the same rows (consult.h) */
+} tn_fate;
+
+/* A fate as `catch` spells it. */
+tn_str tn_fate_reason(tn_fate fate);
+
+/* Fails the chunk with the row error in `chunk->eval`. */
+tn_fate tn_row_error(tn_chunk *chunk, tn_origin origin) TN_COLD;
+
+/* A fan-out looks at the size of its chunk's buffers after this many pairs. */
+#define TN_PAIRS_BETWEEN_RELIEFS 2048
+
+/* Records the row error of match = "one". The rows are payloads, which start with their origins. */
+void tn_match_conflict(tn_eval *ev, const char *lookup, tn_str key, const char *first, const char *second) TN_COLD;
+
+/* Appends `name = value` to the description of a key. */
+tn_str tn_key_describe(tn_eval *ev, tn_str so_far, const char *name, tn_str value, bool is_null) TN_COLD;
+
+/* Whether two payloads of a lookup are equal past their origins. */
+TN_INLINE bool tn_payloads_agree(tn_str a, tn_str b)
+{
+    return a.len == b.len && memcmp(a.ptr + sizeof(tn_origin), b.ptr + sizeof(tn_origin), a.len - sizeof(tn_origin)) == 0;
+}
+
+/* These check a finished sum, and give false after a row error that quotes `call`. */
+bool tn_sum_fits_int(tn_eval *ev, tn_int128 sum, const char *call);
+bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, bool overflowed, const char *call);
+bool tn_sum_fits_double(tn_eval *ev, double sum, const char *call);
+
+/* A row of `bad_rows`. Bytes that are not UTF-8 are written as \xNN. */
+typedef struct tn_bad_row {
+    tn_str file, column, reason, text;
+    int64_t line;
+} tn_bad_row;
+
+tn_bad_row tn_bad_row_of(tn_eval *ev, const tn_rows *rows, uint32_t row, tn_fault fault) TN_COLD;
+
+/* Fails the chunk for a bad row that has nowhere to go. */
+void tn_bad_row_stop(tn_chunk *chunk, const tn_rows *rows, uint32_t row, tn_fault fault) TN_COLD;
+
+#endif

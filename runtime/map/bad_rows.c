@@ -1,0 +1,41 @@
+#include <tenon/map.h>
+
+#include <stdio.h>
+#include <tenon/utf8.h>
+
+static tn_str bad_row_text(tn_arena *arena, tn_str text)
+{
+    enum { ESCAPE_SIZE = sizeof "\\xff" };
+    if (tn_utf8_valid(text))
+        return text;
+    char *at = tn_arena_reserve(arena, text.len * ESCAPE_SIZE);
+    for (const char *from = text.ptr, *end = from + text.len; from < end;) {
+        size_t length = tn_utf8_char_length(from, end);
+        if (length)
+            at = tn_pack_value(at, from, length);
+        else
+            at += snprintf(at, ESCAPE_SIZE, "\\x%02x", (unsigned char)*from);
+        from += length ? length : 1;
+    }
+    return tn_arena_keep(arena, at);
+}
+
+tn_bad_row tn_bad_row_of(tn_eval *ev, const tn_rows *rows, uint32_t row, tn_fault fault)
+{
+    tn_arena *arena = &ev->arena;
+    tn_origin origin = tn_rows_origin(rows, row);
+    tn_bad_row bad = {.line = tn_origin_line(origin), .column = TN_STR_INIT("")};
+    bad.file = bad_row_text(arena, tn_origin_name(origin));
+    if (fault.column)
+        bad.column = bad_row_text(arena, tn_arena_copy(arena, fault.column, strlen(fault.column)));
+    bad.reason = bad_row_text(arena, tn_arena_copy(arena, fault.reason, strlen(fault.reason)));
+    bad.text = bad_row_text(arena, rows->spelling(rows, row, arena));
+    return bad;
+}
+
+void tn_bad_row_stop(tn_chunk *chunk, const tn_rows *rows, uint32_t row, tn_fault fault)
+{
+    const char *column = fault.column ? tn_arena_printf(&chunk->eval.arena, "column '%s': ", fault.column).ptr : "";
+    tn_chunk_fail(chunk, TN_EXIT_DATA, tn_rows_origin(rows, row), "%s%s (the input's bad_rows sets such rows aside)",
+                  column, fault.reason);
+}

@@ -1,0 +1,51 @@
+#include <tenon/map.h>
+
+#include <math.h>
+
+tn_str tn_fate_reason(tn_fate fate)
+{
+    static const tn_str reasons[] = {
+        [TN_GOES_ON] = TN_STR_INIT(""),           [TN_UNMATCHED] = TN_STR_INIT("unmatched"),
+        [TN_FILTERED] = TN_STR_INIT("filtered"),  [TN_DUPLICATES] = TN_STR_INIT("duplicates"),
+        [TN_ERRORS] = TN_STR_INIT("errors"),      [TN_DEFERRED] = TN_STR_INIT(""),
+    };
+    return reasons[fate];
+}
+
+tn_fate tn_row_error(tn_chunk *chunk, tn_origin origin)
+{
+    tn_chunk_fail(chunk, TN_EXIT_DATA, origin, "%.*s", (int)chunk->eval.error.len, chunk->eval.error.ptr);
+    return TN_ERRORS;
+}
+
+tn_str tn_key_describe(tn_eval *ev, tn_str so_far, const char *name, tn_str value, bool is_null)
+{
+    const char *shown = is_null ? "null" : tn_arena_quote(&ev->arena, value);
+    return tn_arena_printf(&ev->arena, "%s%s%s = %s", so_far.ptr, so_far.len ? ", " : " on ", name, shown);
+}
+
+void tn_match_conflict(tn_eval *ev, const char *lookup, tn_str key, const char *first, const char *second)
+{
+    tn_eval_fail(ev,
+                 "two rows of '%s' match%s, and they differ (%s and %s); "
+                 "mend the lookup, or choose with match = \"first\", \"last\" or \"all\"",
+                 lookup, key.ptr, tn_origin_describe(&ev->arena, tn_load64(first)),
+                 tn_origin_describe(&ev->arena, tn_load64(second)));
+}
+
+bool tn_sum_fits_int(tn_eval *ev, tn_int128 sum, const char *call)
+{
+    return (sum >= INT64_MIN && sum <= INT64_MAX) ||
+           tn_eval_fail(ev, "%s overflows an int; cast what it adds to decimal(38,0)", call);
+}
+
+bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, bool overflowed, const char *call)
+{
+    const tn_int128 limit = (tn_int128)UINT64_C(10000000000000000000) * UINT64_C(10000000000000000000);
+    return (!overflowed && sum < limit && sum > -limit) || tn_eval_fail(ev, "%s overflows 38 digits", call);
+}
+
+bool tn_sum_fits_double(tn_eval *ev, double sum, const char *call)
+{
+    return isfinite(sum) || tn_eval_fail(ev, "%s overflows a double", call);
+}
