@@ -14,27 +14,7 @@ Code.__index = Code
 ---@param unit Unit
 ---@param on_error string  The statement that abandons the row.
 ---@param read? fun(ref: Expr): Value
----@---The lines as a function. It declares `ev` and marks unused parameters as the body requires.
----@param head string  All that stands before the parameters.
----@param parameters string[]  Among them `tn_chunk *chunk`, if the body needs `ev`.
----@return string
-function Code:as_function(head, parameters)
-    local body = table.concat(self.lines, "\n")
-    local used = {}
-    for word in body:gsub("\\.", ""):gsub("'.'", ""):gsub('"[^"]*"', ""):gsub("/%*.-%*/", ""):gmatch("[%w_]+") do
-        used[word] = true
-    end
-    local lines = { ("%s(%s)\n{"):format(head, table.concat(parameters, ", ")) }
-    lines[#lines + 1] = used.ev and "tn_eval *const ev = &chunk->eval;" or nil
-    used.chunk = used.chunk or used.ev
-    for _, parameter in ipairs(parameters) do
-        local name = parameter:match("[%w_]+$")
-        lines[#lines + 1] = not used[name] and ("(void)%s;"):format(name) or nil
-    end
-    return ("%s\n%s\n}"):format(table.concat(lines, "\n"), body)
-end
-
-return Code
+---@return Code
 function Code.new(unit, on_error, read)
     return setmetatable({ unit = unit, lines = {}, can_fail = false, on_error = on_error, read = read, locals = 0 }, Code)
 end

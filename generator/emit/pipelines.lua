@@ -89,7 +89,8 @@ local function consult(pipeline, homes, layout, begins, finishes)
     local has_state, buffers = #layout.unit:list("ordered_values") > 0, #layout.unit:list("ordered_buffers")
     return template.render("program.consult", {
         uses = table.concat(uses, ", "),
-        state = has_state and ("&ordered_state, sizeof ordered_state, %d"):format(buffers) or "NULL, 0, 0",
+        state = has_state and (", .state = &ordered_state, .state_size = sizeof ordered_state, .state_buffers = %d"):format(buffers) or "",
+        column_count = pipeline.flow.source and #pipeline.flow.columns or 0,
     })
 end
 

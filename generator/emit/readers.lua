@@ -40,7 +40,7 @@ local function request_for(source, column, layout)
         text = "field",
         formats = column.formats,
         also_default = format.typed,
-        style = types.is_number(column.type) and format.number_style and format.number_style(source) or nil,
+        style = types.is_number(column.type) and format.number_style and "&" .. format.number_style(source) or nil,
         outline = layout.is_wide,
     }
 end
