@@ -1,0 +1,252 @@
+-- Resolves an Ast's names and types it. A fault gives nil, which its parents pass on without another word.
+local Site = require("expr.site")
+local cast = require("expr.functions.cast")
+local coerce = require("expr.coerce")
+local diagnostics = require("diagnostics")
+local functions = require("expr.functions")
+local lists = require("lists")
+local nodes = require("expr.nodes")
+local time = require("expr.functions.time")
+local types = require("types")
+
+local checker = {}
+
+---@class ExprScope
+---@field column fun(qualifier: string?, name: string, place: Place): Expr?  Reports by itself.
+---@field job Job
+---@field aggregates? boolean
+---@field windows? boolean
+
+---@class Checking
+---@field scope ExprScope
+---@field report Report
+---@field inside? Function  The aggregate or window whose argument this is.
+---@field known table<Ast, Expr|false>  `case x when` shares its subject, which must be reported once.
+---@field sizes table<Expr, integer>
+
+---`between` and `case x when` repeat an operand, so nesting them doubles a tree at each level.
+local LARGEST_TREE = 500000
+
+local TYPE_HINTS = {
+    varchar = "string",
+    text = "string",
+    integer = "int",
+    bigint = "int",
+    numeric = "decimal",
+    real = "float",
+    boolean = "bool",
+    datetime = "timestamp",
+}
+
+---@type table<string, fun(ast: Ast, checking: Checking): Expr?>
+local rules = {}
+
+---@param e Expr
+---@param sizes table<Expr, integer>
+---@return integer
+local function size_of(e, sizes)
+    if not sizes[e] then
+        local size = 1
+        for _, arg in ipairs(e.kind ~= "ref" and e.args or {}) do
+            size = size + size_of(arg, sizes)
+        end
+        sizes[e] = size
+    end
+    return sizes[e]
+end
+
+---@param ast Ast
+---@param checking Checking
+---@return Expr?
+local function check(ast, checking)
+    if checking.known[ast] == nil then
+        local e = rules[ast.kind](ast, checking)
+        if e and size_of(e, checking.sizes) > LARGEST_TREE then
+            checking.report:error(ast.place, "the expression has more than %d parts; split it with let", LARGEST_TREE)
+            e = nil
+        end
+        checking.known[ast] = e or false
+    end
+    return checking.known[ast] or nil
+end
+
+---@param row Function
+---@param ast Ast
+---@param checking Checking
+---@return Site
+local function site_of(row, ast, checking)
+    return Site.new(functions.named, row, ast.place, checking.report)
+end
+
+---@param type Type
+---@param ast Ast
+---@param report Report
+---@return Expr?
+local function literal(type, ast, report)
+    local e, reason = nodes.literal(type, ast.text, ast.place)
+    if not e then
+        report:error(ast.place, "cannot read '%s' as %s: %s", ast.text:sub(1, 60), type.name, reason)
+    end
+    return e
+end
+
+function rules.name(ast, checking)
+    return checking.scope.column(ast.qualifier, ast.name, ast.place)
+end
+
+function rules.param(ast, checking)
+    local named = checking.scope.job.param_named
+    local param = named[ast.name]
+    if not param then
+        local hint = diagnostics.suggest(ast.name, lists.keys(named))
+        checking.report:error(ast.place, "there is no parameter '%s'%s", ast.name, hint)
+        return nil
+    end
+    checking.scope.job.computes_on_secret = checking.scope.job.computes_on_secret or param.secret
+    return { kind = "param", name = ast.name, type = param.type, nullable = false, place = ast.place, args = {}, c = param.c }
+end
+
+function rules.number(ast, checking)
+    local whole, fraction = ast.text:match("^[+-]?0*(%d*)%.?(%d*)$")
+    if not whole then
+        return literal(types.double, ast, checking.report)
+    elseif #whole + #fraction > types.MAX_PRECISION then
+        checking.report:error(ast.place, "this number has more than 38 digits; with an exponent, as in 1e0, it is a double")
+        return nil
+    end
+    return not ast.text:find(".", 1, true) and nodes.literal(types.int, ast.text, ast.place)
+        or literal(coerce.decimal(#whole, #fraction), ast, checking.report)
+end
+
+function rules.string(ast)
+    return nodes.string(ast.text, ast.place)
+end
+
+function rules.keyword(ast)
+    return ast.name == "null" and nodes.null(types.null, ast.place) or (nodes.literal(types.bool, ast.name, ast.place))
+end
+
+function rules.typed(ast, checking)
+    return literal(types[ast.name], ast, checking.report)
+end
+
+function rules.interval(ast, checking)
+    checking.report:error(ast.place, "an interval can only be added to a date or a timestamp, or subtracted from one")
+    return nil
+end
+
+function rules.cast(ast, checking)
+    local value = check(ast.args[1], checking)
+    local type, problem = types.parse(ast.name)
+    if not type then
+        local meant = TYPE_HINTS[ast.name:lower():match("^%a*")]
+        local hint = meant and ("; did you mean '%s'?"):format(meant) or diagnostics.suggest(ast.name, types.names)
+        checking.report:error(ast.name_place, "%s", problem or ("there is no type '%s'%s"):format(ast.name, hint))
+    end
+    return value and type and cast.check(site_of(functions.named[ast.is_try and "try_cast" or "cast"], ast, checking), value, type)
+end
+
+---`time + interval`, `interval + time` or `time - interval`.
+---@param ast Ast
+---@param interval Ast
+---@param checking Checking
+---@return Expr?
+local function check_shift(ast, interval, checking)
+    local moved = check(ast.args[interval == ast.args[1] and 2 or 1], checking)
+    local amount = check(interval.args[1], checking)
+    local unit = time.unit(interval.name, interval.name_place, checking.report)
+    return moved and amount and unit and time.shift(site_of(functions.named[ast.name], ast, checking), moved, amount, unit)
+end
+
+---@param ast Ast
+---@param checking Checking
+---@return Function?
+local function find_function(ast, checking)
+    local name, own = ast.name:lower(), checking.scope.job.functions or {}
+    local row = functions.named[name] or own[name]
+    if row and (not ast.name_place or (row.usage and not row.form)) then
+        return row
+    end
+    local names = lists.map(lists.keys(functions.named), function(known)
+        return functions.named[known].usage and not functions.named[known].form and known or nil
+    end)
+    local hint = diagnostics.suggest(name, lists.extend(names, lists.keys(own)))
+    checking.report:error(ast.name_place, "there is no function '%s'%s", ast.name, hint)
+    return nil
+end
+
+---@param ast Ast
+---@param row Function
+---@param checking Checking
+---@return string?
+local function misuse(ast, row, checking)
+    local inside = checking.inside
+    if (ast.star or ast.distinct) and row.name ~= "count" then
+        return ("only count takes %s"):format(ast.star and "*" or "distinct")
+    elseif row.kind and inside and (inside.kind == "aggregate" or row.kind == "window") then
+        return ("'%s' cannot stand inside '%s'; compute it in one map, and use it in the next"):format(row.name, inside.name)
+    elseif row.kind and not checking.scope[row.kind .. "s"] then
+        return ("'%s' works over an output's rows, so it belongs in an output's columns"):format(row.name)
+    end
+    return nil
+end
+
+function rules.call(ast, checking)
+    if ast.name == "+" or ast.name == "-" then
+        local interval = ast.args[(ast.name == "+" and ast.args[1].kind == "interval") and 1 or 2]
+        if interval.kind == "interval" then
+            return check_shift(ast, interval, checking)
+        end
+    end
+    local row, outer = find_function(ast, checking), checking.inside
+    local problem = row and misuse(ast, row, checking)
+    if problem then
+        checking.report:error(ast.name_place or ast.place, "%s", problem)
+    end
+    checking.inside = row and row.kind and row or outer
+    local args = lists.map(ast.args, function(arg)
+        return check(arg, checking)
+    end)
+    checking.inside = outer
+    if not row or problem or #args < #ast.args or row.unsound then
+        return nil
+    end
+    local e = site_of(row, ast, checking):check(args)
+    if e and ast.distinct then
+        e.distinct = true
+    end
+    return e
+end
+
+---@param ast Ast
+---@param scope ExprScope
+---@param report Report
+---@return Expr?
+function checker.check(ast, scope, report)
+    return check(ast, { scope = scope, report = report, known = {}, sizes = {} })
+end
+
+---@param ast Ast
+---@param scope ExprScope
+---@param report Report
+---@return Expr?
+function checker.check_condition(ast, scope, report)
+    local e = checker.check(ast, scope, report)
+    if e and e.type ~= types.bool and e.type ~= types.null then
+        report:error(ast.place, "a condition must be true or false, not %s", Site.describe(e))
+        return nil
+    end
+    return e and coerce.convert(e, types.bool)
+end
+
+---A call that the generator makes itself, of arguments that are known to suit.
+---@param name string
+---@param args Expr[]
+---@param place Place
+---@return Expr
+function checker.call(name, args, place)
+    local report = diagnostics.new()
+    return Site.new(functions.named, functions.named[name], place, report):check(args) or error(report.entries[1].message)
+end
+
+return checker

@@ -1,0 +1,84 @@
+-- The one table of operators and functions. The checker, the emitter and docs/functions.md all read it.
+local types = require("types")
+
+local functions = {}
+
+---Gives the C for a call whose arguments are not null. `$1`, `$2`... stand for their values. C that mentions `$out`
+---is a condition: it stores the result through that pointer, or is false after tn_eval_fail().
+---@alias Spelling string|fun(e: Expr, out: Emitter, values: Value[]): string
+
+---@class Signature
+---@field [1] string  "string, int -> string"
+---@field [2]? Spelling
+---@field takes Type[]
+---@field gives Type
+
+---A call is null when any argument is, unless its row has `emit`, and says how in `nulls`.
+---@class Function
+---@field name string
+---@field aliases? string[]
+---@field kind? "aggregate"|"window"  These are emitted with their output.
+---@field usage? string        How it is written. Absent from the steps that only the checker makes.
+---@field doc? string
+---@field nulls? string
+---@field example? string[]    An expression, and the default text of its result.
+---@field signatures? Signature[]
+---@field arity? integer[]     The fewest and the most arguments, where there are no signatures.
+---@field check? fun(site: Site, args: Expr[]): Expr?  Types a call, where there are no signatures.
+---@field refine? fun(site: Site, e: Expr): Expr?      Checks constants, once a signature has matched.
+---@field c? Spelling          For signatures that have none of their own.
+---@field emit? fun(e: Expr, out: Emitter): Value      Evaluates the arguments itself.
+---@field truth? fun(e: Expr, out: Emitter): string    A quicker `emit` for when null may count as false.
+---@field header? string
+---@field hint? string         A name for the result in C.
+---@field form? string         How an operator is shown: "$1 + $2".
+---@field cheap? boolean       Takes an instruction or two and cannot fail, so it is not worth a branch.
+---@field unsound? boolean    Its declaration has been refused, so its calls are passed over.
+---@field volatile? boolean    Gives a new value each time.
+
+---@class Family
+---@field title string
+---@field note? string
+---@field header? string  For the rows that name none.
+---@field [integer] Function
+
+---@type Family[]
+functions.families = {
+    require("expr.functions.logic"),
+    require("expr.functions.comparison"),
+    require("expr.functions.cast"),
+    require("expr.functions.arithmetic"),
+    require("expr.functions.number"),
+    require("expr.functions.text"),
+    require("expr.functions.pattern"),
+    require("expr.functions.time"),
+    require("expr.functions.aggregate"),
+}
+
+---@type table<string, Function>
+functions.named = {}
+
+for _, family in ipairs(functions.families) do
+    for _, row in ipairs(family) do
+        row.header = row.header or family.header
+        functions.named[row.name] = row
+        for _, alias in ipairs(row.aliases or {}) do
+            functions.named[alias] = row
+        end
+        for _, signature in ipairs(row.signatures or {}) do
+            local takes, gives = signature[1]:match("^(.-)%s*%-> (%a+)$")
+            signature.takes, signature.gives = {}, types[gives]
+            for name in takes:gmatch("%a+") do
+                table.insert(signature.takes, types[name])
+            end
+        end
+    end
+end
+
+---@param e Expr  A call.
+---@return Function
+function functions.of(e)
+    return e.definition or functions.named[e.name]
+end
+
+return functions

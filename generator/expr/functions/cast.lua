@@ -1,0 +1,180 @@
+-- Conversions between types: those that users write, and those of expr/coerce.lua.
+local Site = require("expr.site")
+local c = require("c")
+local coerce = require("expr.coerce")
+local exact = require("expr.exact")
+local nodes = require("expr.nodes")
+local parse = require("value.parse")
+local text = require("value.text")
+local types = require("types")
+
+---@type Family
+local cast = { title = "Casts", header = "tenon/fn_number.h" }
+
+---@param from Type
+---@param to Type
+---@return boolean
+local function can_cast(from, to)
+    local function is_numeric(type)
+        return types.is_number(type) or type == types.bool
+    end
+    return from == types.string or to == types.string or coerce.common_type(from, to) ~= nil
+        or (is_numeric(from) and is_numeric(to))
+end
+
+---@param site Site
+---@param value Expr
+---@param type Type
+---@return Expr?
+function cast.check(site, value, type)
+    if not can_cast(value.type, type) then
+        local hint = coerce.is_time(type) and "; see make_date and strptime" or coerce.is_time(value.type) and "; see epoch and strftime"
+        return site:refuse(site, "cannot cast %s to %s%s", Site.describe(value), type.name, hint or "")
+    elseif value.type == type or value.type == types.null then
+        return coerce.convert(value, type)
+    elseif value.type == types.string and nodes.constant(value) then
+        local folded, reason = nodes.literal(type, value.text, site.place)
+        if not folded and site.row.name == "cast" then
+            return site:refuse(value, "cannot read '%s' as %s: %s", value.text:sub(1, 60), type.name, reason)
+        end
+        return folded or nodes.null(type, site.place)
+    end
+    local widened = coerce.convert(value, type)
+    if widened.kind == "literal" and types.is_number(value.type) and type ~= types.bool then
+        return widened
+    end
+    return site:result(type, { value }, value.nullable or site.row.name == "try_cast")
+end
+
+---Reads text as a column's is read.
+---@param e Expr
+---@param out Emitter
+---@param source string  A C tn_str.
+---@param formats? string[]
+---@return string
+function cast.read(e, out, source, formats)
+    local request = { type = e.type, text = source, formats = formats }
+    local why = parse.why(out.unit, request)
+    request.value = "*$out"
+    local read = parse.emit(out.unit, request):gsub("&%*%$out", "$out")
+    if e.name:find("^try_") then
+        return read
+    end
+    out.unit:include("tenon/fn_error.h")
+    return ("(%s || tn_fn_unreadable(ev, %s, %s, %s))"):format(read, source, c.string(e.type.name), why)
+end
+
+---@param from Type
+---@param to Type
+---@return string
+local function exact_to_exact(from, to)
+    if exact.always_fits(from, to) then
+        return exact.widen("$1", from, to)
+    end
+    local _, scale = coerce.digits(from)
+    if to == types.int then
+        return ("tn_fn_decimal_to_int(ev, $1, %d, $out)"):format(scale)
+    end
+    return exact.wide_call("tn_fn_rescale", ("$1, %d, %d, %d"):format(scale, to.precision, to.scale), to)
+end
+
+---@param from Type
+---@param to Type
+---@return string
+local function to_binary(from, to)
+    if from.kind == "decimal" then
+        return ("tn_fn_decimal_to_%s($1, %d)"):format(to.kind, from.scale)
+    elseif from == types.int then
+        return ("tn_fn_int_to_%s(ev, $1, $out)"):format(to.kind)
+    end
+    return to == types.float and "tn_fn_double_to_float(ev, $1, $out)" or "(double)$1"
+end
+
+---@param e Expr
+---@param out Emitter
+---@param values Value[]
+---@return string
+local function spell_cast(e, out, values)
+    local from, to = values[1].type, e.type
+    if from == types.string then
+        return cast.read(e, out, "$1")
+    elseif to == types.string then
+        return text.of({ type = from, value = "$1", text = values[1].text }, out.code)
+    elseif coerce.is_time(to) then
+        out.unit:include("tenon/calendar.h")
+        return to == types.date and "tn_date_from_timestamp($1)" or "tn_timestamp_from_date($1)"
+    elseif to == types.bool then
+        return "$1 != 0"
+    elseif from == types.bool then
+        return to.kind == "decimal" and exact_to_exact(types.decimal(1, 0), to) or ("(%s)$1"):format(to.c)
+    elseif coerce.is_binary(to) then
+        return to_binary(from, to)
+    elseif not coerce.is_binary(from) then
+        return exact_to_exact(from, to)
+    elseif to == types.int then
+        return "tn_fn_double_to_int(ev, $1, $out)"
+    end
+    -- A double stands for the shortest digits that read back as it.
+    return cast.read(e, out, out:constant("tn_str", "digits", text.of({ type = from, value = values[1].value }, out.code)))
+end
+
+---@param e Expr
+---@param out Emitter
+---@param values Value[]
+---@return string
+local function spell_key(e, out, values)
+    local from, to = values[1].type, e.type
+    if from == to then
+        return "$1 + 0" -- Takes the sign from a zero.
+    elseif to.kind == "decimal" and coerce.is_binary(from) then
+        return "tn_fn_double_key($1)"
+    elseif to.kind == "decimal" and not exact.always_fits(from, to) then
+        return ("tn_fn_decimal_key($1, %d)"):format(to.scale - select(2, coerce.digits(from)))
+    end
+    return spell_cast(e, out, values)
+end
+
+---@param spelling Spelling
+---@return fun(e: Expr, out: Emitter): Value
+local function conversion(spelling)
+    return function(e, out)
+        local values = out:arguments(e)
+        if values[1].type == types.null then
+            out:ignore(values[1].value)
+            out:ignore(values[1].null)
+            return { type = e.type, value = e.type.zero, null = "true" }
+        elseif e.type == types.string and values[1].text then
+            out:ignore(values[1].value)
+            return { type = e.type, value = values[1].text, null = values[1].null }
+        end
+        return out:apply(e, values, spelling, e.name == "try_cast")
+    end
+end
+
+cast[1] = {
+    name = "cast",
+    usage = "cast(x as type), x::type",
+    form = "cast($1 as $type)",
+    emit = conversion(spell_cast),
+    doc = "Converts a value. Text is read as a column's is. Losing a digit is a row error, so `round` first;"
+        .. " a decimal or a double goes to the nearest double or float, and a timestamp to its day.",
+    example = { "cast('012.50' as decimal(4,1))", "12.5" },
+}
+cast[2] = {
+    name = "try_cast",
+    usage = "try_cast(x as type)",
+    form = "try_cast($1 as $type)",
+    emit = conversion(spell_cast),
+    doc = "As `cast`, but gives null in place of a row error.",
+    example = { "try_cast('12.5' as int)" },
+}
+cast[3] = { name = "key", emit = conversion(spell_key) }
+cast[4] = {
+    name = "nearest",
+    c = function(e)
+        return ("(%s)$1"):format(e.type.c)
+    end,
+    cheap = true,
+}
+
+return cast

@@ -1,0 +1,293 @@
+-- Three-valued logic, and the functions that choose among values.
+local coerce = require("expr.coerce")
+local lists = require("lists")
+local nodes = require("expr.nodes")
+local types = require("types")
+
+---@return Type
+local function always_bool()
+    return types.bool
+end
+
+---Joins conditions two by two, in order, so that a long chain is a shallow tree.
+---@param site Site
+---@param args Expr[]
+---@param from integer
+---@param to integer
+---@return Expr
+local function balance(site, args, from, to)
+    if from == to then
+        return args[from]
+    end
+    local middle = (from + to) // 2
+    local left, right = balance(site, args, from, middle), balance(site, args, middle + 1, to)
+    local e = site:result(types.bool, { left, right })
+    if left.place and right.place and left.place.text == right.place.text and to - from < #args - 1 then
+        e.place = { file = e.place.file, line = e.place.line, text = left.place.text, from = left.place.from, to = right.place.to }
+    end
+    return e
+end
+
+---@param e Expr
+---@param name string
+---@param list Expr[]
+---@return Expr[] list
+local function flatten(e, name, list)
+    if e.kind == "call" and e.name == name then
+        for _, arg in ipairs(e.args) do
+            flatten(arg, name, list)
+        end
+    else
+        table.insert(list, e)
+    end
+    return list
+end
+
+---`and`, which false decides, or `or`, which true decides.
+---@param row Function
+---@param decisive boolean
+---@return Function
+local function connective(row, decisive)
+    local joiner, hint = decisive and " || " or " && ", decisive and "any" or "all"
+    local negation = decisive and "" or "!"
+
+    ---@param value Value
+    ---@return string
+    local function decides(value)
+        return (decisive or not value.null) and negation .. value.value or ("(!%s && !%s)"):format(value.value, value.null)
+    end
+
+    function row.check(site, args)
+        local conditions = site:demand_all(args, always_bool)
+        return conditions and balance(site, conditions, 1, #conditions)
+    end
+
+    function row.truth(e, out)
+        local operands = flatten(e, e.name, {})
+        if out:is_cheap(e) then
+            local truths = lists.map(operands, function(operand)
+                return out:truth(operand)
+            end)
+            return out:constant("bool", hint, table.concat(truths, joiner))
+        end
+        return out:choose(types.bool, hint, function(choice)
+            for index = 1, #operands - 1 do
+                choice.take(negation .. out:truth(operands[index]), tostring(decisive))
+            end
+            choice.otherwise(out:truth(operands[#operands]))
+        end).value
+    end
+
+    function row.emit(e, out)
+        return out:choose(types.bool, hint, function(choice)
+            local values = lists.map(flatten(e, e.name, {}), function(operand)
+                local value = out:value(operand)
+                choice.take(decides(value), tostring(decisive))
+                return value
+            end)
+            local null = out:any_null(values, hint)
+            choice.otherwise(decisive and "false" or null and "!" .. null or "true", null)
+        end)
+    end
+
+    row.form, row.cheap = ("$1 %s $2"):format(row.name), true
+    return row
+end
+
+---@param site Site
+---@param args Expr[]  Conditions and results by turns, and perhaps one more result.
+---@return Expr?
+local function check_case(site, args)
+    local conditions, results = {}, {}
+    for index, arg in ipairs(args) do
+        table.insert((index % 2 == 1 and index < #args) and conditions or results, arg)
+    end
+    if #results == #conditions then
+        table.insert(results, nodes.null(types.null, site.place))
+    end
+    local tests, unified = site:demand_all(conditions, always_bool), site:unify(results)
+    if not (tests and unified) then
+        return nil
+    end
+    local woven = {}
+    for index, result in ipairs(unified) do
+        lists.extend(woven, tests[index] and { tests[index], result } or { result })
+    end
+    return nodes.call("case", unified[1].type, woven, site.place, nodes.any_nullable(unified))
+end
+
+---@param e Expr
+---@param out Emitter
+---@return Value
+local function emit_case(e, out)
+    return out:choose(e.type, "chosen", function(choice)
+        for index = 1, #e.args - 1, 2 do
+            out:line("if (%s) {", out:truth(e.args[index]))
+            out:conditionally(function()
+                local result = out:value(e.args[index + 1])
+                choice.take(nil, result.value, result.null)
+            end)
+            out:line("}")
+        end
+        local result = out:value(e.args[#e.args])
+        choice.otherwise(result.value, result.null)
+    end)
+end
+
+---@param site Site
+---@param args Expr[]
+---@return Expr?
+local function check_null_if_all_are(site, args)
+    local unified = site:unify(args)
+    return unified and site:result(unified[1].type, unified, not lists.find(unified, function(arg)
+        return not arg.nullable
+    end))
+end
+
+---@param e Expr
+---@param out Emitter
+---@return Value
+local function emit_coalesce(e, out)
+    return out:choose(e.type, "coalesced", function(choice)
+        for index, arg in ipairs(e.args) do
+            local value = out:value(arg)
+            if index == #e.args or not value.null then
+                return choice.otherwise(value.value, value.null)
+            end
+            choice.take("!" .. value.null, value.value)
+        end
+    end)
+end
+
+---@param operator "<"|">"
+---@return fun(e: Expr, out: Emitter): Value
+local function emit_extreme(operator)
+    return function(e, out)
+        local values = out:arguments(e)
+        local best = values[1]
+        for index = 2, #values do
+            local value = values[index]
+            local format = e.type == types.string and "tn_str_compare(%s, %s) %s 0" or "%s - %s %s 0"
+            local better = format:format(value.value, best.value, operator)
+            if e.type ~= types.string and e.type ~= types.bool then
+                better = value.value == best.value and "false" or ("%s %s %s"):format(value.value, operator, best.value)
+            end
+            better = value.null and ("!%s && %s"):format(value.null, better) or better
+            better = best.null and ("%s || (%s)"):format(best.null, better) or better
+            best = {
+                type = e.type,
+                value = out:constant(e.type.c, e.name, ("(%s) ? %s : %s"):format(better, value.value, best.value)),
+                null = best.null and value.null and ("(%s && %s)"):format(best.null, value.null),
+            }
+            best.null = best.null and out:constant("bool", e.name .. "_null", best.null)
+        end
+        return best
+    end
+end
+
+---@type Family
+return {
+    title = "Logic and null",
+    connective({
+        name = "and",
+        usage = "a and b",
+        doc = "True when both are. `b` is not evaluated when `a` is false.",
+        nulls = "False if either is false; else null if either is null.",
+        example = { "1 < 2 and 2 < 1", "false" },
+    }, false),
+    connective({
+        name = "or",
+        usage = "a or b",
+        doc = "True when either is. `b` is not evaluated when `a` is true.",
+        nulls = "True if either is true; else null if either is null.",
+        example = { "null or 1 < 2", "true" },
+    }, true),
+    {
+        name = "not",
+        usage = "not a",
+        form = "not $1",
+        signatures = { { "bool -> bool", "!$1" } },
+        cheap = true,
+        doc = "The opposite.",
+        example = { "not 1 = 2", "true" },
+    },
+    {
+        name = "is null",
+        usage = "x is [not] null",
+        form = "$1 is null",
+        check = function(site, args)
+            return site:result(types.bool, args, false)
+        end,
+        emit = function(e, out)
+            local value = out:value(e.args[1])
+            out:ignore(value.value)
+            return { type = types.bool, value = value.null or "false" }
+        end,
+        cheap = true,
+        doc = "Whether the value is missing.",
+        nulls = "Never null.",
+        example = { "'' is null", "false" },
+    },
+    {
+        name = "case",
+        usage = "case [x] when a then b ... [else c] end",
+        form = "case",
+        check = check_case,
+        emit = emit_case,
+        doc = "The result of the first `when` that is true, or that equals `x`. No other result is evaluated.",
+        nulls = "Null when nothing matches and there is no `else`.",
+        example = { "case 2 when 1 then 'one' when 2 then 'two' end", "two" },
+    },
+    {
+        name = "if",
+        usage = "if(condition, a, b)",
+        arity = { 3, 3 },
+        check = check_case,
+        doc = "`a` when the condition is true, else `b`.",
+        nulls = "A null condition gives `b`.",
+        example = { "if(3 > 2, 'more', 'less')", "more" },
+    },
+    {
+        name = "coalesce",
+        aliases = { "ifnull" },
+        usage = "coalesce(a, b, ...)",
+        arity = { 1 },
+        check = check_null_if_all_are,
+        emit = emit_coalesce,
+        doc = "The first value that is not null. Those after it are not evaluated.",
+        nulls = "Null when all are.",
+        example = { "coalesce(null, 0, 1.5)", "0.0" },
+    },
+    {
+        name = "nullif",
+        usage = "nullif(a, b)",
+        arity = { 2, 2 },
+        check = function(site, args)
+            local null = coerce.convert(nodes.null(types.null, site.place), args[1].type)
+            return site:call("case", site:call("=", args[1], args[2]), null, args[1])
+        end,
+        doc = "Null when `a = b`, else `a`.",
+        nulls = "A null `b` gives `a`.",
+        example = { "nullif('n/a', 'n/a')" },
+    },
+    {
+        name = "least",
+        usage = "least(a, b, ...)",
+        arity = { 1 },
+        check = check_null_if_all_are,
+        emit = emit_extreme("<"),
+        doc = "The smallest value.",
+        nulls = "Passes over nulls.",
+        example = { "least(4, null, 3)", "3" },
+    },
+    {
+        name = "greatest",
+        usage = "greatest(a, b, ...)",
+        arity = { 1 },
+        check = check_null_if_all_are,
+        emit = emit_extreme(">"),
+        doc = "The largest value.",
+        nulls = "Passes over nulls.",
+        example = { "greatest('fig', 'pear')", "pear" },
+    },
+}

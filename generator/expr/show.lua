@@ -1,0 +1,77 @@
+-- Writes a checked expression for people to read.
+local functions = require("expr.functions")
+local lists = require("lists")
+local types = require("types")
+
+local show = {}
+
+---Conversions that the user did not write.
+local SILENT = { key = true, nearest = true }
+
+---How tightly the operators bind, where parentheses can be spared.
+local POWER = { ["or"] = 1, ["and"] = 2, ["not"] = 3, ["||"] = 5, ["+"] = 6, ["-"] = 6, ["*"] = 7, ["/"] = 7 }
+local OTHER_POWER = { bool = 4 }
+
+---@param e Expr
+---@return Expr
+local function visible(e)
+    return e.kind == "call" and (SILENT[e.name] or (e.name == "cast" and not e.definition)) and visible(e.args[1]) or e
+end
+
+---@param e Expr
+---@return string
+local function literal(e)
+    if not e.text then
+        return "null"
+    elseif e.type == types.bool or types.is_number(e.type) then
+        return e.text
+    end
+    return ("%s'%s'"):format(e.type == types.string and "" or e.type.name .. " ", (e.text:gsub("'", "''")))
+end
+
+---@param e Expr
+---@return integer?  Nil for what is no operator.
+local function power_of(e)
+    local form = e.kind == "call" and functions.of(e).form
+    return form and not form:find("^ca") and (POWER[e.name] or OTHER_POWER[e.type.kind] or POWER["*"]) or nil
+end
+
+---@param e Expr
+---@param name_of_ref fun(ref: Expr): string
+---@return string
+function show.text(e, name_of_ref)
+    e = visible(e)
+    if e.kind == "ref" then
+        return name_of_ref(e)
+    elseif e.kind == "literal" then
+        return literal(e)
+    elseif e.kind == "param" then
+        return ":" .. e.name
+    end
+    local power, form = power_of(e), functions.of(e).form
+    local args = lists.map(e.args, function(arg, index)
+        local inner = visible(arg)
+        local text, inner_power = show.text(inner, name_of_ref), power_of(inner)
+        local associates = index == 1 and inner_power == power and power > POWER["||"]
+            or (inner.name == e.name and power and power <= POWER["and"])
+        local is_loose = power and inner_power and inner_power <= power and not associates
+        return (is_loose or (e.name == "negate" and text:find("^%-"))) and "(" .. text .. ")" or text
+    end)
+    if e.name == "case" then
+        local parts = lists.map(args, function(arg, index)
+            return (index % 2 == 0 and "then " or index == #args and "else " or "when ") .. arg
+        end)
+        return ("case %s end"):format(table.concat(parts, " "))
+    elseif e.name == "||" then
+        return table.concat(args, " || ")
+    elseif form then
+        local holes = { type = e.type.name, rest = table.concat(args, ", ", 2), escape = args[3] and " escape " .. args[3] or "" }
+        return (form:gsub("%$(%w+)", function(hole)
+            return holes[hole] or args[tonumber(hole)]
+        end))
+    end
+    local listed = (e.name == "count" and #args == 0) and "*" or table.concat(args, ", ")
+    return ("%s(%s%s)"):format(e.name, e.distinct and "distinct " or "", listed)
+end
+
+return show
