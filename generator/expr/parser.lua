@@ -214,7 +214,8 @@ end
 ---@param from integer
 ---@return Ast
 function Parser:interval(from)
-    local start, amount, unit = self.token.from, nil, nil
+    local start = self.token.from
+    local amount, unit
     if self.token.kind == "string" then
         local text = self:advance().text
         local digits, rest = text:match("^%s*([+-]?%d+)%s*()")
