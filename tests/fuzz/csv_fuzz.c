@@ -1,0 +1,40 @@
+/* The first bytes choose the options and the size of a chunk; the rest is the file. */
+#include "../runtime/csv_support.h"
+
+enum { CHOICE_BYTES = 4 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size < CHOICE_BYTES)
+        return 0;
+    uint32_t choice;
+    memcpy(&choice, data, sizeof choice);
+    tn_csv_options options = options_from(choice);
+    tn_buffer text = {0};
+    transcript expected = {0}, got = {0};
+    tn_limits.threads = 1;
+
+    /* The plain reader knows nothing of headers, so there one large chunk is the standard. */
+    bool has_head = choice >> 18 & 1;
+    if (!has_head)
+        add_sound_rows(&text, &options, choice >> 19 & 1 ? "\n" : "\r\n");
+    tn_buffer_append(&text, data + CHOICE_BYTES, size - CHOICE_BYTES);
+    if (has_head) {
+        options.header = (tn_csv_header)((choice >> 19 & 3) % 3);
+        options.skip = choice >> 21 & 1;
+        options.has_typed_column = choice >> 22 & 1;
+        tn_limits.chunk_bytes = 1 << 18;
+        read_with_runtime(tn_buffer_text(&text), &options, &expected);
+    } else {
+        read_plainly(tn_buffer_text(&text), &options, &expected);
+    }
+
+    tn_limits.chunk_bytes = 1 + (choice >> 24);
+    read_with_runtime(tn_buffer_text(&text), &options, &got);
+    if (!transcripts_agree(&expected, &got))
+        abort();
+    tn_buffer_free(&text);
+    tn_buffer_free(&expected.text);
+    tn_buffer_free(&got.text);
+    return 0;
+}
