@@ -27,63 +27,64 @@ size_t tn_utf8_char_length(const char *at, const char *end)
     return length;
 }
 
-TN_INLINE unsigned char utf8_excess(unsigned char byte, unsigned char limit)
-{
-    return (unsigned char)(TN_MAX(byte, limit) - limit);
-}
-
-/* A byte is judged by itself and the three before it. With no branch and a
- * fixed length, the compiler turns each loop into vectors for the kernel's CPU. */
-TN_INLINE bool utf8_span_valid(const unsigned char *at)
-{
-    unsigned char seen = at[-1] | at[-2] | at[-3], wrong = 0;
-    for (int i = 0; i < UTF8_SPAN; i++)
-        seen |= at[i];
-    if (seen < 0x80)
-        return true;
-
-    for (int i = 0; i < UTF8_SPAN; i++) {
-        unsigned char byte = at[i], lead = at[i - 1];
-        unsigned char owed = utf8_excess(lead, 0xbf) | utf8_excess(at[i - 2], 0xdf) | utf8_excess(at[i - 3], 0xef);
-        signed char rank = (signed char)byte; /* continuation bytes are the lowest, in their own order */
-        wrong |= (unsigned char)(-(owed == 0) ^ -(rank > -0x41));
-        wrong |= utf8_excess(byte, 0xf4) | (unsigned char)-((byte & 0xfe) == 0xc0);
-        wrong |= (unsigned char)-(lead == (unsigned char)(rank < -0x60 ? 0xe0 : 0xed));
-        wrong |= (unsigned char)-(lead == (unsigned char)(rank < -0x70 ? 0xf0 : 0xf4));
+/* Defines a check of one span, in vectors of any width. A byte is judged by itself and the three before it.
+ * Bytes are signed here, which makes continuation bytes the lowest and keeps the others in order. */
+#define UTF8_DEFINE_SPAN_CHECK(name, width)                                                                            \
+    static bool name(const char *span)                                                                                        \
+    {                                                                                                                  \
+        typedef signed char lanes __attribute__((vector_size(width), aligned(1), may_alias));                          \
+        typedef unsigned char plain __attribute__((vector_size(width), aligned(1), may_alias));                        \
+        lanes wrong = {0};                                                                                             \
+        for (const char *at = span; at < span + UTF8_SPAN; at += (width)) {                                            \
+            lanes byte = *(const lanes *)at, lead = *(const lanes *)(at - 1);                                          \
+            lanes owed = ((plain)lead >= 0xc0) | (*(const plain *)(at - 2) >= 0xe0) | (*(const plain *)(at - 3) >= 0xf0); \
+            wrong |= owed ^ (byte < (signed char)0xc0);                                                                \
+            wrong |= ((plain)byte >= 0xf5) | (((plain)byte & 0xfe) == 0xc0);                                           \
+            /* Overlong forms, surrogates and what lies past U+10FFFF show in the first two bytes. */                 \
+            wrong |= lead == (((byte < (signed char)0xa0) & (0xe0 ^ 0xed)) ^ (signed char)0xed);                       \
+            wrong |= lead == (((byte < (signed char)0x90) & (0xf0 ^ 0xf4)) ^ (signed char)0xf4);                       \
+        }                                                                                                              \
+        uint64_t words[(width) / 8], any = 0;                                                                          \
+        memcpy(words, &wrong, sizeof words);                                                                           \
+        for (size_t i = 0; i < TN_COUNT(words); i++)                                                                   \
+            any |= words[i];                                                                                           \
+        return !any;                                                                                                   \
     }
-    return !wrong;
+
+UTF8_DEFINE_SPAN_CHECK(utf8_check_span, 16)
+#ifdef __x86_64__
+TN_AVX2 UTF8_DEFINE_SPAN_CHECK(utf8_check_span_avx2, 32)
+#endif
+
+TN_INLINE bool utf8_span_is_ascii(const char *span)
+{
+    tn_bytes16 seen = *(const tn_bytes16 *)(span - UTF8_LOOKBACK);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < UTF8_SPAN; i += sizeof seen)
+        seen |= *(const tn_bytes16 *)(span + i);
+    return !tn_lane_bits((tn_bytes16)(seen > 0x7f));
 }
 
-TN_INLINE bool utf8_valid(tn_str text)
+bool tn_utf8_valid(tn_str text)
 {
+    bool (*check_span)(const char *) = utf8_check_span;
+#ifdef __x86_64__
+    if (tn_cpu_kernel() == TN_KERNEL_AVX2)
+        check_span = utf8_check_span_avx2;
+#endif
+
     /* The first span, and the last one with its zeros that expose a cut character, are judged in a copy. */
     for (size_t done = 0; done <= text.len; done += UTF8_SPAN) {
-        const unsigned char *span = (const unsigned char *)text.ptr + done;
-        unsigned char copy[UTF8_LOOKBACK + UTF8_SPAN];
+        const char *span = text.ptr + done;
+        char copy[UTF8_LOOKBACK + UTF8_SPAN];
         if (done == 0 || text.len - done < UTF8_SPAN) {
             size_t back = done ? UTF8_LOOKBACK : 0;
             memset(copy, 0, sizeof copy);
             memcpy(copy + UTF8_LOOKBACK - back, span - back, back + TN_MIN(text.len - done, (size_t)UTF8_SPAN));
             span = copy + UTF8_LOOKBACK;
         }
-        if (!utf8_span_valid(span))
+        if (!utf8_span_is_ascii(span) && !check_span(span))
             return false;
     }
     return true;
-}
-
-#ifdef __x86_64__
-TN_AVX2 static bool utf8_valid_avx2(tn_str text)
-{
-    return utf8_valid(text);
-}
-#endif
-
-bool tn_utf8_valid(tn_str text)
-{
-#ifdef __x86_64__
-    if (tn_cpu_kernel() == TN_KERNEL_AVX2)
-        return utf8_valid_avx2(text);
-#endif
-    return utf8_valid(text);
 }

@@ -144,21 +144,25 @@ static uint32_t csv_find_stride(csv_part *part, const csv_layout *layout)
     return stride;
 }
 
-/* The first fault that a row is given is the one that it keeps. */
-static TN_COLD TN_PRINTF(4) void csv_fault(csv_part *part, uint32_t row, const char *column, const char *format, ...)
+static TN_COLD TN_PRINTF(3) const tn_fault *csv_new_fault(csv_part *part, const char *column, const char *format, ...)
 {
-    size_t known = tn_buffer_size(&part->faults), needed = (row + 1) * sizeof(tn_fault *);
-    if (known < needed)
-        memset(tn_buffer_push(&part->faults, needed - known), 0, needed - known);
-    const tn_fault **slot = (const tn_fault **)(void *)part->faults.data + row;
-    if (*slot)
-        return;
     va_list arguments;
     va_start(arguments, format);
     tn_fault *fault = tn_arena_alloc(&part->arena, sizeof *fault);
     *fault = (tn_fault){column, tn_arena_vprintf(&part->arena, format, arguments).ptr};
     va_end(arguments);
-    *slot = fault;
+    return fault;
+}
+
+/* Replaces any fault that the row had, since later steps find the cause of earlier ones. */
+static void csv_set_fault(csv_part *part, uint32_t row, const tn_fault *fault)
+{
+    if (!part->rows.faults) {
+        size_t size = part->index.line_ends * sizeof(const tn_fault *);
+        tn_buffer_cut(&part->faults, 0);
+        part->rows.faults = memset(tn_buffer_push(&part->faults, size), 0, size);
+    }
+    ((const tn_fault **)(void *)part->faults.data)[row] = fault;
 }
 
 TN_INLINE uint32_t csv_space_bits(const char *at)
@@ -170,13 +174,14 @@ TN_INLINE uint32_t csv_space_bits(const char *at)
 TN_INLINE void csv_strip(const char *text, uint32_t *before, uint32_t *after, bool spaces, bool quotes, char quote)
 {
     uint32_t start = *before + 1, end = *after;
-    if (spaces) {
+    if (spaces && text[start] == ' ') {
         for (uint32_t run = 16; run == 16 && start < end; start += run)
             run = (uint32_t)__builtin_ctz(~csv_space_bits(text + start));
         start = TN_MIN(start, end);
+    }
+    if (spaces && text[end - 1] == ' ')
         for (uint32_t run = 16; run == 16 && start < end; end -= run)
             run = (uint32_t)__builtin_clz(~(csv_space_bits(text + end - 16) << 16));
-    }
     uint32_t quoted = quotes && text[start] == quote;
     *before = start - 1 + quoted;
     *after = end - quoted;
@@ -212,17 +217,24 @@ static tn_str csv_spelling(const tn_rows *rows, uint32_t row, tn_arena *arena)
     return (tn_str){rows->text + start, bounds[tn_csv_part_line_end(part, first + 1)] - start};
 }
 
-static const char *csv_width_mend(csv_part *part, const csv_layout *layout, tn_str row, uint32_t width)
+static const tn_fault *csv_width_fault(csv_part *part, const csv_layout *layout, tn_str row, uint32_t width)
 {
     for (const char *other = ",;\t|"; *other && width == 1; other++)
         if (*other != layout->dialect.separator[0] && memchr(row.ptr, *other, row.len))
-            return tn_arena_printf(&part->arena, "if the fields are split by %s, set separator",
-                                   tn_arena_quote(&part->arena, (tn_str){other, 1}))
-                .ptr;
-    if (width < layout->fields)
-        return "ragged = true pads short rows, and skip and footer pass over titles and totals";
-    return layout->fields == 1 ? "quote the value, or set separator to a character that the file does not use"
+            return csv_new_fault(part, NULL, "the row has 1 field, not %u; if its fields are split by %s, set separator",
+                                 layout->fields, tn_arena_quote(&part->arena, (tn_str){other, 1}));
+
+    /* Wording a fault costs as much as reading a hundred rows, so like rows share one. */
+    bool is_long = width > layout->fields;
+    if (part->width_faults[is_long].width != width) {
+        const char *mend = !is_long ? "ragged = true pads short rows, and skip and footer pass over titles and totals"
+                           : layout->fields == 1
+                               ? "quote the value, or set separator to a character that the file does not use"
                                : "a value that holds the separator needs quotes; ragged = true cuts long rows";
+        part->width_faults[is_long].width = width;
+        part->width_faults[is_long].fault = csv_new_fault(part, NULL, "the row has %u field%s, not %u; %s", width, width == 1 ? "" : "s", layout->fields, mend);
+    }
+    return part->width_faults[is_long].fault;
 }
 
 static bool csv_width_is_sound(const csv_part *part, const csv_layout *layout, uint32_t first, uint32_t width)
@@ -258,14 +270,12 @@ static void csv_walk(csv_part *part, const csv_layout *layout)
             continue;
         }
         if (TN_UNLIKELY(width != layout->fields) && !csv_width_is_sound(part, layout, first, width)) {
-            tn_str spelling = {start, (size_t)(end - start)};
-            csv_fault(part, row, NULL, "the row %s has %u field%s, not %u; %s", tn_arena_quote(&part->arena, spelling),
-                      width, width == 1 ? "" : "s", layout->fields, csv_width_mend(part, layout, spelling, width));
+            csv_set_fault(part, row, csv_width_fault(part, layout, (tn_str){start, (size_t)(end - start)}, width));
         } else if (csv_repeats_header(layout, tail, start, end)) {
+            static const tn_fault repeated = {
+                NULL, "the header stands here again; give path a glob of the files that were joined, or set bad_rows"};
             if (layout->options->has_typed_column)
-                csv_fault(part, row, NULL,
-                          "the header stands here again; give path a glob of the files that were joined, or set "
-                          "bad_rows");
+                csv_set_fault(part, row, &repeated);
             else if (!part->header_again)
                 part->header_again = row + 1;
         }
@@ -328,6 +338,26 @@ static void csv_refine(csv_part *part, const csv_layout *layout)
         csv_refine_rows(part, layout, false, false);
 }
 
+/* Takes the quotes off every field, four at a time, and so keeps the rows' own stride. */
+static void csv_unquote_all(csv_part *part, char quote)
+{
+    typedef uint32_t words __attribute__((vector_size(16), aligned(4), may_alias));
+    const uint8_t *text = (const uint8_t *)part->text.data + 1;
+    const uint32_t count = part->last_bound;
+    memset(tn_buffer_reserve(&part->index.bounds, sizeof(words)), 0, sizeof(words));
+    const uint32_t *bounds = csv_items(&part->index.bounds);
+    uint32_t *before = csv_resize(&part->before, count), *after = csv_resize(&part->after, count);
+    for (size_t i = 0; i < count; i += 4) {
+        uint32_t firsts = text[bounds[i]] | text[bounds[i + 1]] << 8 | text[bounds[i + 2]] << 16 | (uint32_t)text[bounds[i + 3]] << 24;
+        const words places = {0xff, 0xff00, 0xff0000, 0xff000000};
+        words minus_one_if_quoted = (words)(((firsts ^ (uint8_t)quote * 0x01010101U) & places) == 0);
+        *(words *)(before + i) = *(const words *)(bounds + i) - minus_one_if_quoted;
+        *(words *)(after + i) = *(const words *)(bounds + i + 1) + minus_one_if_quoted;
+    }
+    part->rows.before = before;
+    part->rows.after = after;
+}
+
 static const char *csv_column_name(const csv_layout *layout, uint32_t field)
 {
     uint32_t column = field < layout->fields ? layout->column_of[field] : layout->columns;
@@ -363,12 +393,10 @@ static uint32_t csv_apply_field_marks(csv_part *part, const csv_layout *layout, 
 
     if (of_kind[CSV_MARK_JUNK]) {
         tn_str cell = csv_cell(part, &layout->dialect, csv_items(&part->firsts)[row], field, false);
-        if (tn_buffer_size(&part->faults) > row * sizeof(tn_fault *))
-            ((const tn_fault **)(void *)part->faults.data)[row] = NULL; /* it explains a wrong count of fields */
-        csv_fault(part, row, csv_column_name(layout, field), "field %u, %s, has text after its closing quote; %s",
-                  field + 1, tn_arena_quote(&part->arena, cell),
-                  of_kind[CSV_MARK_LINE] ? "it spans lines, so its own closing quote may be missing"
-                                         : "double a quote within quotes, or set escape, or quote = false");
+        const char *mend = of_kind[CSV_MARK_LINE] ? "it spans lines, so its own closing quote may be missing"
+                                                  : "double a quote within quotes, or set escape, or quote = false";
+        csv_set_fault(part, row, csv_new_fault(part, csv_column_name(layout, field), "field %u, %s, has text after its closing quote; %s",
+                  field + 1, tn_arena_quote(&part->arena, cell), mend));
     } else if (of_kind[CSV_MARK_DROP]) {
         uint32_t *before = csv_items(&part->before) + (size_t)row * layout->columns;
         uint32_t *after = csv_items(&part->after) + (size_t)row * layout->columns;
@@ -420,9 +448,9 @@ static TN_COLD void csv_fault_invalid_utf8(csv_part *part, const csv_layout *lay
         uint32_t field = 0;
         while (text + own[field + 1] <= at)
             field++;
-        csv_fault(part, row, csv_column_name(layout, field),
+        csv_set_fault(part, row, csv_new_fault(part, csv_column_name(layout, field),
                   "field %u, %s, is not valid UTF-8; set encoding to the file's own, such as \"windows-1252\"",
-                  field + 1, tn_arena_quote(&part->arena, csv_cell(part, &layout->dialect, first, field, true)));
+                  field + 1, tn_arena_quote(&part->arena, csv_cell(part, &layout->dialect, first, field, true))));
     }
 }
 
@@ -444,18 +472,22 @@ void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
     part->line_count = part->header_again = part->dropped = 0;
     tn_buffer_cut(&part->blanks, 0);
     tn_buffer_cut(&part->firsts, 0);
-    tn_buffer_cut(&part->faults, 0);
+    memset(part->width_faults, 0, sizeof part->width_faults);
     tn_arena_reset(&part->arena);
     if (part->last_bound == 0)
         return;
 
     bool valid = !index->has_high_bytes || tn_utf8_valid((tn_str){rows->text + part->start, part->end - part->start});
     uint32_t stride = csv_find_stride(part, layout);
-    if (stride && valid && !index->has_quotes && !index->has_edge_spaces && layout->dialect.separator_size == 1) {
+    bool has_marks = csv_count(&index->marks) > 0 && *csv_items(&index->marks) >> CSV_MARK_BITS < part->end;
+    bool unquotes_in_vain = index->has_quotes && 3 * layout->columns < stride;
+    if (stride && valid && !has_marks && !unquotes_in_vain && !index->has_edge_spaces && layout->dialect.separator_size == 1) {
         rows->before = csv_items(&index->bounds);
         rows->after = rows->before + 1;
         rows->field_of = layout->field_of;
         rows->stride = stride;
+        if (index->has_quotes)
+            csv_unquote_all(part, layout->dialect.quote);
         return;
     }
 
@@ -466,15 +498,10 @@ void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
     csv_refine(part, layout);
     if (!valid)
         csv_fault_invalid_utf8(part, layout);
-    if (csv_count(&index->marks) > 0)
+    if (has_marks)
         csv_apply_marks(part, layout);
 
     rows->text = part->text.data;
-    if (tn_buffer_size(&part->faults) > 0) {
-        size_t missing = rows->count * sizeof(tn_fault *) - tn_buffer_size(&part->faults);
-        memset(tn_buffer_push(&part->faults, missing), 0, missing);
-        rows->faults = (const tn_fault *const *)(void *)part->faults.data;
-    }
 }
 
 void tn_csv_part_narrow(csv_part *part, uint32_t from, uint32_t to)

@@ -34,7 +34,11 @@ typedef struct csv_part {
 
     tn_buffer firsts, widths, lines; /* for each row: the bound before it, and the fields to read */
     tn_buffer before, after, in_order, faults;
-    tn_arena arena;
+    tn_arena arena; /* for faults */
+    struct {
+        uint32_t width;
+        const tn_fault *fault;
+    } width_faults[2]; /* the latest for a short row, and for a long one */
 } csv_part;
 
 /* Empties the text, but for its margin. */

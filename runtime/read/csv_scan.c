@@ -1,5 +1,5 @@
 /* Text is taken in blocks of 64 bytes, as masks with a bit for each byte. The
- * logic is written once over three primitives, which each CPU supplies. */
+ * logic is written once over four primitives, which each CPU supplies. */
 #include <tenon/csv_read.h>
 
 #include "read/csv_scan.h"
@@ -15,18 +15,24 @@ enum { SCAN_BLOCK = 64, SCAN_SPAN = 64 * SCAN_BLOCK, SCAN_GUESS_REACH = 16384 };
 
 typedef struct scan_primitives {
     uint64_t (*equal)(const char *block, char one, char other); /* the bytes that are either */
-    uint64_t (*high)(const char *block);                        /* the bytes that are not ASCII */
+    uint32_t (*any_high)(const char *block);                    /* nonzero unless all is ASCII */
     uint64_t (*prefix_xor)(uint64_t bits);                      /* bit i is the parity of bits 0 to i */
+    void (*extract)(uint32_t *to, uint64_t bits, uint32_t base); /* the set bits' positions, then up to 8 of no use */
 } scan_primitives;
+
+typedef struct scan_masks {
+    uint64_t bounds, line_ends, spaces, quotes, escapes;
+    uint64_t may_open; /* the first byte of each field, after any trimmed spaces */
+} scan_masks;
 
 /* What a block tells the next. Each mask speaks of that block's first bytes. */
 typedef struct scan_carry {
-    uint64_t field_start, after_space;
-    uint64_t separator_rest; /* of a long separator, which the next field's start follows */
-    uint64_t inside;         /* all bits or none */
-    uint64_t after_closer;   /* directly */
-    uint64_t past_closer;    /* with nothing but spaces between */
+    uint64_t inside;       /* all bits or none */
+    uint64_t after_closer; /* directly */
+    uint64_t past_closer;  /* with nothing but spaces between */
     uint64_t escaped;
+    uint64_t any_quotes; /* so far */
+    uint64_t separator_bytes, separator_last_byte; /* of a long one */
 } scan_carry;
 
 /* Moves each of `starts` over the run of spaces that it begins: adding one to a run of ones carries past it. */
@@ -37,51 +43,58 @@ TN_INLINE uint64_t scan_skip_spaces(uint64_t starts, uint64_t spaces, uint64_t *
     return sum & ~spaces;
 }
 
-/* Separators of several bytes, leftmost first where they overlap. `covered` gets all their bytes. */
-static uint64_t scan_long_separators(const csv_dialect *dialect, const char *block, uint64_t candidates,
-                                     scan_carry *carry, uint64_t *covered, uint64_t *following)
+typedef struct scan_separators {
+    uint64_t first_bytes, last_bytes, all_bytes;
+} scan_separators;
+
+/* Separators of any length, leftmost first where they overlap. */
+static scan_separators scan_long_separators(const csv_dialect *dialect, const char *block, uint64_t candidates,
+                                            scan_carry *carry)
 {
-    uint64_t found = 0;
-    tn_uint128 bytes = carry->separator_rest, next = 0;
-    for (; candidates; candidates &= candidates - 1) {
-        unsigned at = (unsigned)__builtin_ctzll(candidates);
-        if (!((uint64_t)bytes >> at & 1) && memcmp(block + at, dialect->separator, dialect->separator_size) == 0) {
+    const uint32_t size = dialect->separator_size;
+    uint64_t found = size == 1 ? candidates : 0;
+    tn_uint128 all = carry->separator_bytes | found;
+    for (candidates &= ~found; candidates; candidates &= candidates - 1) {
+        unsigned at = (unsigned)__builtin_ctzll(candidates), same = 1;
+        while (same < size && block[at + same] == dialect->separator[same])
+            same++;
+        if (same == size && !((uint64_t)all >> at & 1)) {
             found |= (uint64_t)1 << at;
-            bytes |= (tn_uint128)((1U << dialect->separator_size) - 1) << at;
+            all |= (tn_uint128)((1U << size) - 1) << at;
         }
     }
-    next = (tn_uint128)found << dialect->separator_size;
-    *covered = (uint64_t)bytes;
-    *following = (uint64_t)next;
-    carry->separator_rest = (uint64_t)(bytes >> 64);
-    carry->field_start = (uint64_t)(next >> 64);
-    return found;
+    tn_uint128 last = (tn_uint128)found << (size - 1) | carry->separator_last_byte;
+    carry->separator_bytes = (uint64_t)(all >> 64);
+    carry->separator_last_byte = (uint64_t)(last >> 64);
+    return (scan_separators){found, (uint64_t)last, (uint64_t)all};
 }
 
-/* The quotes that open or close, taken one by one. `dropped` gets the escapes that act. */
-static uint64_t scan_sift_quotes(const csv_dialect *dialect, const char *block, uint64_t quotes, uint64_t escapes,
-                                 uint64_t may_open, scan_carry *carry, uint64_t *dropped)
+typedef struct scan_sifted {
+    uint64_t quotes;  /* those that open or close */
+    uint64_t dropped; /* the escapes that act */
+} scan_sifted;
+
+/* Takes quotes and escapes one by one, where their parity cannot be trusted. */
+static scan_sifted scan_sift_quotes(const csv_dialect *dialect, const char *block, scan_masks masks, scan_carry carry)
 {
-    uint64_t real = 0, left = (quotes | escapes) & ~carry->escaped;
-    bool inside = carry->inside;
-    may_open |= carry->after_closer;
-    carry->escaped = 0;
-    for (; left; left &= left - 1) {
+    scan_sifted sifted = {0, 0};
+    uint64_t may_open = masks.may_open | carry.after_closer;
+    bool inside = carry.inside;
+    for (uint64_t left = (masks.quotes | masks.escapes) & ~carry.escaped; left; left &= left - 1) {
         uint64_t bit = left & -left;
-        if (!(quotes & bit)) {
+        if (!(masks.quotes & bit)) {
             char next = block[__builtin_ctzll(bit) + 1];
             if (inside && (next == dialect->quote || next == dialect->escape)) {
-                *dropped |= bit;
+                sifted.dropped |= bit;
                 left &= ~(bit << 1);
-                carry->escaped = bit >> 63;
             }
         } else if (inside || (may_open & bit)) {
-            real |= bit;
+            sifted.quotes |= bit;
             may_open |= inside ? bit << 1 : 0;
             inside = !inside;
         }
     }
-    return real;
+    return sifted;
 }
 
 static void scan_add_marks(csv_index *index, const char *text, uint32_t base, uint64_t dropped, uint64_t lines,
@@ -95,101 +108,82 @@ static void scan_add_marks(csv_index *index, const char *text, uint32_t base, ui
     }
 }
 
-/* Writes `rounds` groups of four whatever the count, and raises `rounds` when it is too few. The
- * number of rounds then stays the same from block to block, so that its branch is predicted. */
-TN_INLINE uint32_t *scan_extract(uint32_t *to, uint64_t bits, uint32_t base, unsigned *rounds)
+/* For a block with quotes, or within them. Marks what is rare, and returns the bytes that are inside. */
+TN_INLINE uint64_t scan_quotes(const scan_primitives cpu, const csv_dialect *dialect, const char *text, uint32_t base,
+                               scan_masks masks, scan_carry *carry, csv_index *index)
 {
-    unsigned count = (unsigned)__builtin_popcountll(bits);
-    *rounds = TN_MAX(*rounds, (count + 3) / 4);
-    for (uint32_t *at = to, *end = to + *rounds * 4; at < end; at += 4) {
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++) {
-            uint32_t position = base + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
-            __asm__("" : "+r"(position)); /* four plain stores beat the vector that compilers would assemble */
-            at[i] = position;
-            bits &= bits - 1;
-        }
+    uint64_t quotes = masks.quotes, dropped = 0, inside = cpu.prefix_xor(quotes) ^ carry->inside;
+    uint64_t strays = quotes & inside & ~(masks.may_open | quotes << 1 | carry->after_closer);
+    if (TN_UNLIKELY(strays | masks.escapes)) {
+        if (!(((masks.may_open | carry->after_closer) & quotes) | carry->inside | carry->past_closer))
+            return 0;
+        scan_sifted sifted = scan_sift_quotes(dialect, text + base, masks, *carry);
+        quotes = sifted.quotes, dropped = sifted.dropped;
+        inside = cpu.prefix_xor(quotes) ^ carry->inside;
     }
-    return to + count;
+    uint64_t closers = quotes & ~inside;
+    uint64_t doubled = quotes & inside & (closers << 1 | carry->after_closer);
+    uint64_t past = closers << 1 | carry->past_closer;
+    carry->past_closer = carry->after_closer = closers >> 63;
+    carry->inside = (uint64_t)((int64_t)inside >> 63);
+    carry->escaped = dropped >> 63;
+    uint64_t junk = scan_skip_spaces(past, masks.spaces, &carry->past_closer) & ~(masks.bounds | doubled);
+    if (TN_UNLIKELY(dropped | doubled | junk | (masks.line_ends & inside)))
+        scan_add_marks(index, text, base, dropped | doubled, masks.line_ends & inside, junk);
+    carry->any_quotes |= quotes;
+    return inside;
 }
 
 /* `simple` promises a separator of one byte and no escape. */
 TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv_dialect *dialect, const char *text,
                          uint32_t start, uint32_t end, csv_index *index)
 {
-    const char separator = dialect->separator[0], quote = dialect->quote;
-    const uint64_t quoting = quote ? UINT64_MAX : 0, trimming = dialect->trim ? UINT64_MAX : 0;
-    scan_carry carry = {.field_start = 1};
-    uint64_t edge_spaces = 0, high_bytes = 0, in_quoted_field = 0;
-    uint32_t line_end_count = 0;
+    /* Where nothing is trimmed, line ends stand in for spaces, and are then masked out as bounds. */
+    const char separator = dialect->separator[0], quote = dialect->quote, space = dialect->trim ? ' ' : '\n';
+    scan_carry carry = {0};
+    uint64_t field_start = 1, after_space = 0, edge_spaces = 0;
+    uint32_t line_end_count = 0, high = 0;
 
     for (uint32_t base = start; base < end;) {
         uint32_t *to = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *to);
-        unsigned rounds = 1;
         for (uint32_t stop = TN_MIN(end, base + SCAN_SPAN); base < stop; base += SCAN_BLOCK) {
             const char *block = text + base;
-            uint64_t line_ends = cpu.equal(block, '\n', '\r');
-            uint64_t separators = cpu.equal(block, separator, separator);
-            uint64_t quotes = cpu.equal(block, quote, quote) & quoting;
-            uint64_t spaces = cpu.equal(block, ' ', ' ') & trimming;
-            uint64_t high = cpu.high(block), within = UINT64_MAX;
-            if (TN_UNLIKELY(end - base < SCAN_BLOCK)) {
-                within = ((uint64_t)1 << (end - base)) - 1;
-                line_ends &= within, separators &= within, quotes &= within, spaces &= within, high &= within;
-            }
-            high_bytes |= high;
+            uint64_t line_ends = cpu.equal(block, '\n', '\r'), separators = cpu.equal(block, separator, separator);
+            uint64_t quotes = cpu.equal(block, quote, quote), spaces = cpu.equal(block, space, space);
+            high |= cpu.any_high(block);
 
             /* Starts are found with no regard for quotes: outside them, the bound before is outside too. */
-            uint64_t starts = carry.field_start | line_ends << 1;
+            uint64_t bounds = separators | line_ends, last_bytes = bounds;
             if (simple) {
-                starts |= separators << 1;
-                spaces &= ~separators;
-                carry.field_start = separators >> 63;
+                spaces &= ~bounds;
             } else {
-                uint64_t covered, following;
-                separators = scan_long_separators(dialect, block, separators, &carry, &covered, &following);
-                starts |= following;
-                spaces &= ~covered;
+                scan_separators found = scan_long_separators(dialect, block, separators, &carry);
+                bounds = found.first_bytes | line_ends, last_bytes = found.last_bytes | line_ends;
+                spaces &= ~(found.all_bytes | line_ends);
             }
-            carry.field_start |= line_ends >> 63;
-            uint64_t may_open = scan_skip_spaces(starts, spaces, &carry.field_start);
-            uint64_t bounds = separators | line_ends;
+            uint64_t starts = last_bytes << 1 | field_start;
+            field_start = last_bytes >> 63;
+            uint64_t may_open = scan_skip_spaces(starts, spaces, &field_start);
 
-            if (quotes | in_quoted_field) {
-                uint64_t dropped = 0, inside = cpu.prefix_xor(quotes) ^ carry.inside;
-                uint64_t escapes = simple || !dialect->escape ? 0 : cpu.equal(block, dialect->escape, dialect->escape);
-                uint64_t strays = quotes & inside & ~(may_open | quotes << 1 | carry.after_closer);
-                if (TN_UNLIKELY(strays | (escapes & within) | carry.escaped)) {
-                    scan_carry state = carry;
-                    uint64_t acting = 0;
-                    quotes = scan_sift_quotes(dialect, block, quotes, escapes & within, may_open, &state, &acting);
-                    carry.escaped = simple ? 0 : state.escaped;
-                    dropped = acting;
-                    inside = cpu.prefix_xor(quotes) ^ carry.inside;
-                }
-                uint64_t closers = quotes & ~inside;
-                uint64_t doubled = quotes & inside & (closers << 1 | carry.after_closer);
-                uint64_t past = closers << 1 | carry.past_closer;
-                carry.past_closer = carry.after_closer = closers >> 63;
-                carry.inside = (uint64_t)((int64_t)inside >> 63);
-                uint64_t junk = scan_skip_spaces(past, spaces, &carry.past_closer) & ~(bounds | doubled) & within;
-                if (TN_UNLIKELY(dropped | doubled | junk | (line_ends & inside)))
-                    scan_add_marks(index, text, base, dropped | doubled, line_ends & inside, junk);
-                in_quoted_field = carry.inside | carry.past_closer;
-                index->has_quotes |= quotes != 0;
-                bounds &= ~inside, line_ends &= ~inside, spaces &= ~inside;
+            if ((quotes | carry.inside | carry.past_closer) && quote) {
+                uint64_t escapes = simple || !dialect->escape ? 0 : cpu.equal(block, dialect->escape, dialect->escape) | carry.escaped;
+                scan_masks masks = {bounds, line_ends, spaces, quotes, escapes, may_open};
+                uint64_t outside = ~scan_quotes(cpu, dialect, text, base, masks, &carry, index);
+                bounds &= outside, line_ends &= outside, spaces &= outside;
             }
 
-            edge_spaces |= (spaces & starts) | ((spaces << 1 | carry.after_space) & bounds);
-            carry.after_space = spaces >> 63;
+            edge_spaces |= (spaces & starts) | ((spaces << 1 | after_space) & bounds);
+            after_space = spaces >> 63;
             line_end_count += (uint32_t)__builtin_popcountll(line_ends);
-            to = scan_extract(to, bounds, base, &rounds);
+            cpu.extract(to, bounds, base);
+            to += __builtin_popcountll(bounds);
         }
         index->bounds.at = (char *)to;
     }
     index->line_ends = line_end_count;
+    index->has_quotes = carry.any_quotes;
     index->has_edge_spaces = edge_spaces;
-    index->has_high_bytes = high_bytes;
+    index->has_high_bytes = high;
     index->ends_in_quotes = carry.inside;
 }
 
@@ -212,14 +206,20 @@ static inline uint64_t scan_portable_equal(const char *block, char one, char oth
     return bits;
 }
 
-static inline uint64_t scan_portable_high(const char *block)
+static inline uint32_t scan_portable_any_high(const char *block)
 {
     const tn_bytes16 *lanes = (const tn_bytes16 *)block;
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (int i = 0; i < 4; i++)
-        bits |= (uint64_t)tn_lane_bits((tn_bytes16)(lanes[i] > 0x7f)) << 16 * i;
-    return bits;
+    return tn_lane_bits((tn_bytes16)((lanes[0] | lanes[1] | lanes[2] | lanes[3]) > 0x7f));
+}
+
+/* Whole groups leave fewer branches to mispredict than a bit at a time. */
+static inline void scan_portable_extract(uint32_t *to, uint64_t bits, uint32_t base)
+{
+    for (; bits; to += 6) {
+#pragma GCC unroll 6
+        for (int i = 0; i < 6; i++, bits &= bits - 1)
+            to[i] = base + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
+    }
 }
 
 static inline uint64_t scan_portable_prefix_xor(uint64_t bits)
@@ -233,7 +233,7 @@ static inline uint64_t scan_portable_prefix_xor(uint64_t bits)
 __attribute__((flatten)) static void scan_portable(const csv_dialect *dialect, const char *text, uint32_t start,
                                                    uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_portable_equal, scan_portable_high, scan_portable_prefix_xor};
+    const scan_primitives cpu = {scan_portable_equal, scan_portable_any_high, scan_portable_prefix_xor, scan_portable_extract};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -256,9 +256,33 @@ TN_AVX2 static inline uint64_t scan_avx2_equal(const char *block, char one, char
     return scan_avx2_top_bits(scan_avx2_either(block, one, other), scan_avx2_either(block + 32, one, other));
 }
 
-TN_AVX2 static inline uint64_t scan_avx2_high(const char *block)
+TN_AVX2 static inline uint32_t scan_avx2_any_high(const char *block)
 {
-    return scan_avx2_top_bits(_mm256_loadu_si256((const void *)block), _mm256_loadu_si256((const void *)(block + 32)));
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_or_si256(_mm256_loadu_si256((const void *)block), _mm256_loadu_si256((const void *)(block + 32))));
+}
+
+/* For each byte, the positions of its set bits, a byte apiece from the lowest. Each level doubles the table for one more bit. */
+#define SCAN_BITS_1(low, at) (low), (low) << 8 | (at)
+#define SCAN_BITS_2(low, at) SCAN_BITS_1(low, (at) - 1), SCAN_BITS_1((low) << 8 | (at), (at) - 1)
+#define SCAN_BITS_3(low, at) SCAN_BITS_2(low, (at) - 1), SCAN_BITS_2((low) << 8 | (at), (at) - 1)
+#define SCAN_BITS_4(low, at) SCAN_BITS_3(low, (at) - 1), SCAN_BITS_3((low) << 8 | (at), (at) - 1)
+#define SCAN_BITS_5(low, at) SCAN_BITS_4(low, (at) - 1), SCAN_BITS_4((low) << 8 | (at), (at) - 1)
+#define SCAN_BITS_6(low) SCAN_BITS_5(low, 4), SCAN_BITS_5((low) << 8 | 5, 4)
+static const uint64_t scan_bit_positions[256] = {SCAN_BITS_6(0ULL), SCAN_BITS_6(6ULL), SCAN_BITS_6(7ULL), SCAN_BITS_6(0x0706ULL)};
+
+/* No branch, so its time does not depend on how many fields there are. */
+TN_AVX2 static inline void scan_avx2_extract(uint32_t *to, uint64_t bits, uint32_t base)
+{
+    __m256i bases = _mm256_set1_epi32((int)base);
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; i++, bits >>= 8) {
+        __m256i positions = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&scan_bit_positions[bits & 0xff]));
+        _mm256_storeu_si256((void *)to, _mm256_add_epi32(positions, bases));
+        bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
+        __asm__("" : "+x"(bases)); /* or compilers rebuild eight constants for every block */
+        to += __builtin_popcountll(bits & 0xff);
+    }
 }
 
 /* Multiplying by all ones, without carries, adds up every shift of the bits. */
@@ -270,7 +294,7 @@ TN_AVX2 static inline uint64_t scan_avx2_prefix_xor(uint64_t bits)
 TN_AVX2 static void scan_avx2(const csv_dialect *dialect, const char *text, uint32_t start, uint32_t end,
                               csv_index *index)
 {
-    const scan_primitives cpu = {scan_avx2_equal, scan_avx2_high, scan_avx2_prefix_xor};
+    const scan_primitives cpu = {scan_avx2_equal, scan_avx2_any_high, scan_avx2_prefix_xor, scan_avx2_extract};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -296,27 +320,31 @@ static inline uint64_t scan_neon_equal(const char *block, char one, char other)
                               scan_neon_either(bytes.val[2], one, other), scan_neon_either(bytes.val[3], one, other));
 }
 
-static inline uint64_t scan_neon_high(const char *block)
+static inline uint32_t scan_neon_any_high(const char *block)
 {
-    uint8x16x4_t bytes = vld4q_u8((const uint8_t *)block);
-    return scan_neon_top_bits(bytes.val[0], bytes.val[1], bytes.val[2], bytes.val[3]);
+    const tn_bytes16 *lanes = (const tn_bytes16 *)block;
+    return vmaxvq_u8((uint8x16_t)(lanes[0] | lanes[1] | lanes[2] | lanes[3])) & 0x80;
 }
 
 __attribute__((flatten)) static void scan_neon(const csv_dialect *dialect, const char *text, uint32_t start,
                                                uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_neon_equal, scan_neon_high, scan_portable_prefix_xor};
+    const scan_primitives cpu = {scan_neon_equal, scan_neon_any_high, scan_portable_prefix_xor, scan_portable_extract};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
 #endif
 
-void tn_csv_scan(const csv_dialect *dialect, const char *text, uint32_t start, uint32_t end, csv_index *index)
+void tn_csv_scan(const csv_dialect *dialect, char *text, uint32_t start, uint32_t end, csv_index *index)
 {
     tn_buffer_cut(&index->bounds, 0);
     tn_buffer_cut(&index->marks, 0);
     csv_push(&index->bounds, start - 1);
-    index->has_quotes = false;
+
+    /* Zeros fill out the last block, which spares every block a test for the end. */
+    char beyond[SCAN_BLOCK];
+    memcpy(beyond, text + end, sizeof beyond);
+    memset(text + end, 0, sizeof beyond);
     switch (tn_cpu_kernel()) {
 #if defined(__x86_64__)
     case TN_KERNEL_AVX2:
@@ -330,6 +358,7 @@ void tn_csv_scan(const csv_dialect *dialect, const char *text, uint32_t start, u
     default:
         scan_portable(dialect, text, start, end, index);
     }
+    memcpy(text + end, beyond, sizeof beyond);
 }
 
 /* Whether a quote at `at` has a field's edge on the side that `step` leads to. */

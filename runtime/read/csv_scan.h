@@ -30,8 +30,8 @@ typedef struct csv_index {
 /* Text begins this far into its buffer, so that a vector may end at any byte of it. */
 enum { CSV_MARGIN = 16 };
 
-/* `start` is where a row starts. `text` is padded, and `end` is below 1 << 30. */
-void tn_csv_scan(const csv_dialect *dialect, const char *text, uint32_t start, uint32_t end, csv_index *index);
+/* `start` is where a row starts. `text` is padded, and is left as it was; `end` is below 1 << 30. */
+void tn_csv_scan(const csv_dialect *dialect, char *text, uint32_t start, uint32_t end, csv_index *index);
 
 /* Where the first row after `start` most likely starts, or 0 if none seems to. */
 uint32_t tn_csv_guess_row_start(const csv_dialect *dialect, const char *text, uint32_t start, uint32_t end);

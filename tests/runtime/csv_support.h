@@ -49,7 +49,7 @@ static void transcribe_chunk(tn_chunk *chunk)
     }
     if (chunk->failed)
         tn_buffer_printf(out, "failed\n");
-    chunk->failed = false;
+    free(tn_chunk_withdraw_failure(chunk).message);
 }
 
 static void transcribe_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
