@@ -1,0 +1,17 @@
+-- Joins a file of people to a table. Matched and unmatched rows go to two console tables.
+input "people" {
+  from = csv { path = "people.txt", separator = ";" },
+  columns = { "id int not null", "name string", "sex string" },
+}
+
+input "person" {
+  from = sqlite { path = "out/people.db", query = "select user_id, name, country, email from person" },
+  columns = { "user_id int", "name string", "country string", "email string" },
+}
+
+map "people" {
+  inner_join "person" { on = "person.user_id = people.id" },
+
+  output "matched" { columns = { "people.*", "person.email" }, to = console {} },
+  output "unmatched" { catch = "unmatched", columns = { "people.*" }, to = console {} },
+}

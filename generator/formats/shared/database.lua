@@ -1,0 +1,288 @@
+-- Makes the format of a database from its dialect. The work is done at run time, by tenon/database.h.
+local c = require("c")
+local diagnostics = require("diagnostics")
+local files = require("formats.shared.files")
+local lists = require("lists")
+local params = require("params")
+local passwords = require("formats.shared.passwords")
+local statements = require("formats.shared.statements")
+local text = require("value.text")
+
+local database = {}
+
+---@class Dialect
+---@field name string
+---@field is_file? boolean  Takes a `path` rather than a `url`.
+---@field syntax Syntax
+---@field column_type fun(type: Type, key_count: integer): string  For `create`. `key_count` is 0 outside the key.
+---@field arrange? fun(script: CheckedStatement[], option: string, destination: Endpoint, report: Report)
+
+---What `check` found, for `open`.
+---@type table<Endpoint, { query?: CheckedStatement, sql_before?: CheckedStatement[], sql_after?: CheckedStatement[] }>
+local checked = setmetatable({}, { __mode = "k" })
+
+---@type table<string, Option>
+local SERVER_OPTIONS = {
+    url = { is = "string", required = true, doc = "Where the database is. Usually a secret parameter." },
+    user = { is = "string", doc = "Takes the place of the URL's." },
+    password = { is = "string", doc = "A secret parameter. Takes the place of the URL's, and needs no escaping." },
+}
+
+---@type table<string, Option>
+local FILE_OPTIONS = { path = { is = "string", required = true, doc = "The database's file." } }
+
+---@type table<string, Option>
+local SOURCE_OPTIONS = {
+    query = { is = "string", required = true, doc = "One SQL statement, in which :name is a parameter's value." },
+    nulls = { is = "strings", doc = 'Values that are also read as null, such as "0000-00-00".' },
+}
+
+---@type table<string, Option>
+local DESTINATION_OPTIONS = {
+    table = { is = "string", required = true, doc = "NAME or SCHEMA.NAME." },
+    mode = {
+        is = "string",
+        default = "insert",
+        choices = { "insert", "upsert", "ignore", "update", "delete" },
+        doc = "What to do with each row.",
+    },
+    key = { is = "strings", doc = "The columns that identify a row." },
+    update = { is = "strings", doc = "The columns that change in a known row. By default, all but the key." },
+    clear = { is = "boolean", default = false, doc = "Deletes the table's rows first." },
+    create = { is = "boolean", default = false, doc = "Creates the table if it is missing." },
+    sql_before = { is = "strings", doc = "Statements to run before the rows are written." },
+    sql_after = { is = "strings", doc = "Statements to run after the rows are written." },
+}
+
+---@param dialect Dialect
+---@param own table<string, Option>
+---@return table<string, Option>
+local function with_address(dialect, own)
+    local merged = {}
+    for _, some in ipairs({ dialect.is_file and FILE_OPTIONS or SERVER_OPTIONS, own }) do
+        for name, option in pairs(some) do
+            merged[name] = option
+        end
+    end
+    return merged
+end
+
+---@param endpoint Endpoint
+---@param context CheckContext
+local function check_texts(endpoint, context)
+    local given = endpoint.options
+    if given.url and not passwords.check(endpoint, context) then
+        return
+    end
+    for _, option in ipairs({ "path", "url", "user", "password", "table" }) do
+        if given[option] == "" and option ~= "user" and option ~= "password" then
+            context.report:error(diagnostics.within(endpoint.place, option), "'%s' cannot be empty", option)
+        elseif given[option] then
+            params.check_text(given[option], endpoint.place, context)
+        end
+    end
+end
+
+---@param destination Endpoint
+---@param column Column
+---@return boolean is_key
+---@return boolean is_updated
+local function roles_of(destination, column)
+    local given = destination.options
+    local is_key = lists.index_of(given.key or {}, column.name) ~= nil
+    return is_key, not is_key and (not given.update or lists.index_of(given.update, column.name) ~= nil)
+end
+
+---@param destination Endpoint
+---@param report Report
+local function check_mode(destination, report)
+    local given, names = destination.options, lists.pluck(destination.columns, "name")
+    local mode, key = given.mode, given.key or {}
+    local function refuse(at, ...)
+        report:error(diagnostics.within(destination.place, at), ...)
+    end
+    for _, name in ipairs(lists.extend(lists.extend({}, key), given.update or {})) do
+        if not lists.index_of(names, name) then
+            refuse(name, "'%s' has no column '%s'%s", destination.flow, name, diagnostics.suggest(name, names))
+        elseif lists.index_of(key, name) and lists.index_of(given.update or {}, name) then
+            refuse("update", "'%s' is part of the key, so it cannot be updated", name)
+        end
+    end
+    local updates_any = lists.find(destination.columns, function(column)
+        return (select(2, roles_of(destination, column)))
+    end)
+    if mode ~= "insert" and #key == 0 then
+        refuse("mode", "mode '%s' needs a 'key': the columns that identify a row", mode)
+    elseif mode == "insert" and #key > 0 and not given.create then
+        refuse("key", "mode 'insert' has no use for a 'key' without 'create'; did you mean mode = \"upsert\"?")
+    elseif given.update and mode ~= "upsert" and mode ~= "update" then
+        refuse("update", "'update' goes with the modes 'upsert' and 'update'")
+    elseif mode == "update" and not updates_any then
+        refuse("mode", "mode 'update' needs a column to change, besides the key")
+    elseif given.clear and (mode == "update" or mode == "delete") then
+        refuse("clear", "'clear' would leave no rows to %s", mode)
+    end
+end
+
+---@param type Type
+---@return string
+local function kind_of(type)
+    return type.kind == "null" and "TN_STRING" or "TN_" .. type.kind:upper()
+end
+
+---Defines an array that ends with an empty entry.
+---@param unit Unit
+---@param type string
+---@param hint string
+---@param entries string[]
+---@return string
+local function define_list(unit, type, hint, entries)
+    if #entries == 0 then
+        return "NULL"
+    end
+    local name = unit:name(hint)
+    unit:define(("static const %s %s[] = {\n%s,\n{0},\n};"):format(type, name, table.concat(entries, ",\n")))
+    return name
+end
+
+---@param statement CheckedStatement
+---@param endpoint Endpoint
+---@param unit Unit
+---@return string
+local function statement_entry(statement, endpoint, unit)
+    local bound = lists.map(statement.params, function(name)
+        local param = unit.job.param_named[name]
+        local builtin = param and "NULL" or "&" .. statements.BUILTINS[name]
+        return ("{%s, %s, %s}"):format(c.string(name), param and kind_of(param.type) or "TN_INT", builtin)
+    end)
+    return ("{.sql = %s, .params = %s%s%s}"):format(
+        c.string(statement.text),
+        define_list(unit, "tn_db_param", endpoint.flow .. "_params", bound),
+        statement.outside and ", .outside = true" or "",
+        statement.opaque and ", .opaque = true" or ""
+    )
+end
+
+---Defines the tn_db_input or tn_db_output, and gives its address.
+---@param endpoint Endpoint
+---@param dialect Dialect
+---@param unit Unit
+---@param fields table<string, string|boolean>
+---@return string
+local function define_flow(endpoint, dialect, unit, fields)
+    local given, address = endpoint.options, { (".driver = &tn_%s_driver"):format(dialect.name) }
+    for _, option in ipairs({ "url", "user", "password" }) do
+        address[#address + 1] = given[option] and (".%s = %s"):format(option, c.string(given[option]))
+    end
+    address[#address + 1] = given.path and ".file = " .. files.declare(endpoint, unit)
+    local lines = { ".flow = " .. c.string(endpoint.flow), (".address = {%s}"):format(table.concat(address, ", ")) }
+    for _, field in ipairs(lists.keys(fields)) do
+        if fields[field] and fields[field] ~= "NULL" then
+            lines[#lines + 1] = (".%s = %s"):format(field, fields[field])
+        end
+    end
+    local type, name = endpoint.is_output and "tn_db_output" or "tn_db_input", unit:name(endpoint.flow .. "_database")
+    unit:include(("tenon/%s.h"):format(dialect.name))
+    unit:define(("static const %s %s = {\n%s,\n};"):format(type, name, table.concat(lines, ",\n")))
+    return "&" .. name
+end
+
+---@param source Endpoint
+---@param dialect Dialect
+---@param unit Unit
+---@return string
+local function open_source(source, dialect, unit)
+    local query, columns = assert(checked[source].query), unit:name(source.flow .. "_names")
+    local names = lists.map(lists.pluck(source.columns, "name"), c.string)
+    unit:define(("static const char *const %s[] = {%s, NULL};"):format(columns, table.concat(names, ", ")))
+    local takes_part = lists.index_of(query.params, "shard") and lists.index_of(query.params, "shards")
+    local input = define_flow(source, dialect, unit, {
+        query = statement_entry(query, source, unit),
+        columns = columns,
+        sees_outputs = #source.after > 0,
+        refuses_shards = source.is_main == true and not takes_part,
+    })
+    table.insert(unit:list("setup"), ("tn_db_input_declare(%s);"):format(input))
+    return ("tn_db_source_open(%s)"):format(input)
+end
+
+---@param destination Endpoint
+---@param dialect Dialect
+---@param unit Unit
+---@return string
+local function open_sink(destination, dialect, unit)
+    local given = destination.options
+    local columns = lists.map(destination.columns, function(column)
+        local is_key, is_updated = roles_of(destination, column)
+        local sql_type = c.string(dialect.column_type(column.type, is_key and #given.key or 0))
+        return ("{%s, %s, %s, %s, %s}"):format(c.string(column.name), kind_of(column.type), sql_type, is_key, is_updated)
+    end)
+    local fields = {
+        table = c.string(given.table),
+        columns = define_list(unit, "tn_db_column", destination.flow .. "_columns", columns),
+        mode = "TN_DB_" .. given.mode:upper(),
+        clear = given.clear,
+        create = given.create,
+        follows_outputs = #destination.after > 0,
+    }
+    for _, option in ipairs({ "sql_before", "sql_after" }) do
+        local entries = lists.map(checked[destination][option], function(statement)
+            return statement_entry(statement, destination, unit)
+        end)
+        fields[option] = define_list(unit, "tn_db_statement", destination.flow .. "_" .. option, entries)
+    end
+    return ("tn_db_sink_open(%s)"):format(define_flow(destination, dialect, unit, fields))
+end
+
+---@param _ Endpoint
+---@param values Value[]
+---@param code Code
+local function append(_, values, code)
+    for _, value in ipairs(values) do
+        code:line("tn_db_append(out, %s, %s);", text.of(value, code), value.null or "false")
+    end
+end
+
+---@param dialect Dialect
+---@return Format
+function database.format(dialect)
+    return {
+        name = dialect.name,
+        source = {
+            options = with_address(dialect, SOURCE_OPTIONS),
+            null_flags = true,
+            typed = true,
+            null_texts = function(source)
+                return source.options.nulls or {}
+            end,
+            check = function(source, context)
+                check_texts(source, context)
+                checked[source] = { query = statements.check_query(source, dialect, context) }
+            end,
+            open = function(source, unit)
+                return open_source(source, dialect, unit)
+            end,
+        },
+        destination = {
+            options = with_address(dialect, DESTINATION_OPTIONS),
+            check = function(destination, context)
+                check_texts(destination, context)
+                check_mode(destination, context.report)
+                checked[destination] = {
+                    sql_before = statements.check_script(destination, "sql_before", dialect, context),
+                    sql_after = statements.check_script(destination, "sql_after", dialect, context),
+                }
+                if destination.options.clear then
+                    local reason = ("output '%s' clears its table"):format(destination.flow)
+                    context.job.unshardable = context.job.unshardable or reason
+                end
+            end,
+            open = function(destination, unit)
+                return open_sink(destination, dialect, unit)
+            end,
+            append = append,
+        },
+    }
+end
+
+return database

@@ -1,0 +1,66 @@
+-- Keeps passwords out of the job's binary: each must come from a secret parameter.
+local diagnostics = require("diagnostics")
+
+local passwords = {}
+
+local MEND = 'declare param "password" { secret = true, env = "DB_PASSWORD" }, and give password = "${password}"'
+
+---The passwords in a URL, or in libpq's `key=value` form, with each ${...} left whole.
+---@param url string
+---@return string[]
+local function found_in(url)
+    local found = {}
+    local hidden = url:gsub("%${[^}]*}", function(hole)
+        return (hole:gsub("[:@ &]", "_"))
+    end)
+    -- As at run time, the password reaches to the last "@" before any setting.
+    local before_settings = hidden:match("^(%a+://.-[/@][^?]*)%?[^@]*=") or hidden
+    found[#found + 1] = before_settings:match("://[^:@]*:(.+)@")
+    for value in hidden:gmatch("[Pp][Aa][Ss][Ss][Ww][Oo][Rr][Dd]%s*=%s*'?([^&%s']+)") do
+        found[#found + 1] = value
+    end
+    return found
+end
+
+---@param text string
+---@param job Job
+---@return boolean
+local function is_secret(text, job)
+    return text:gsub("%${([%w_]+)}", function(name)
+        local param = job.param_named[name]
+        return (not param or param.secret) and "" -- An unknown one has an error of its own.
+    end) == ""
+end
+
+---Reports with no excerpt from the spec, which would show the password.
+---@param place Place
+---@param context CheckContext
+---@param message string
+local function refuse(place, context, message)
+    local at = diagnostics.within(place, "(not shown: it holds a password)")
+    context.report:error(at, "%s would be compiled into the job; %s", message, MEND)
+end
+
+---@param endpoint Endpoint
+---@param context CheckContext
+---@return boolean sound
+function passwords.check(endpoint, context)
+    local url, password, errors = endpoint.options.url, endpoint.options.password, context.report.error_count
+    for _, found in ipairs(found_in(url)) do
+        if not is_secret(found, context.job) then
+            refuse(endpoint.place, context, "the password in this url")
+        end
+    end
+    for name in url:gmatch("%${([%w_]+)}") do
+        local param = context.job.param_named[name] --[[@as DeclaredParam?]]
+        if param and param.default and #found_in(param.default) > 0 then
+            refuse(param.place, context, ("the password in the default of '%s'"):format(name))
+        end
+    end
+    if password and not is_secret(password, context.job) then
+        refuse(endpoint.place, context, "a password that is not a secret parameter")
+    end
+    return context.report.error_count == errors
+end
+
+return passwords

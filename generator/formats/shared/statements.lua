@@ -1,0 +1,117 @@
+-- Checks the SQL in a spec: a `query`, and the statements of `sql_before` and `sql_after`.
+local diagnostics = require("diagnostics")
+local lists = require("lists")
+local sql = require("formats.shared.sql")
+
+local statements = {}
+
+---Parameters that every job has, by the C variables that hold them.
+statements.BUILTINS = { shard = "tn_shard.number", shards = "tn_shard.count" }
+
+---@class CheckedStatement
+---@field text string       With the database's own placeholders.
+---@field params string[]
+---@field outline string
+---@field place Place
+---@field outside? boolean  It would commit, so it runs before or after the transaction.
+---@field opaque? boolean   It runs other statements, which might commit.
+
+local TRANSACTION_CONTROL = {
+    "^begin ",
+    "^start transaction ",
+    "^commit ",
+    "^end ",
+    "^abort ",
+    "^rollback ",
+    "^prepare transaction ",
+    "^xa ",
+    "^u?n?lock tables ",
+    "^set .*autocommit ",
+}
+
+---@param outline string
+---@param patterns string[]
+---@return boolean
+function statements.is_any(outline, patterns)
+    return lists.find(patterns, function(pattern)
+        return outline:match(pattern)
+    end) ~= nil
+end
+
+---@param statement Statement
+---@param place Place
+---@param context CheckContext
+local function check_params(statement, place, context)
+    local known = context.job.param_named
+    for _, token in ipairs(statement.tokens) do
+        if token.kind == "param" and not known[token.text] and not statements.BUILTINS[token.text] then
+            local at = diagnostics.within(place, statement.source, token.from, token.to)
+            local hint = diagnostics.suggest(token.text, lists.keys(known))
+            context.report:error(at, "unknown parameter '%s'%s", token.text, hint)
+        end
+    end
+end
+
+---@param text string
+---@param dialect Dialect
+---@param place Place
+---@param context CheckContext
+---@return CheckedStatement[]?
+local function check_text(text, dialect, place, context)
+    local from, to, name = text:find("%f[$]%${([%a_][%w_]*)[^}\n]*}")
+    if from then
+        local at = diagnostics.within(place, text, from, to)
+        context.report:error(at, "SQL cannot hold ${...}; write :%s with no quotes, which stays a value", name)
+        return nil
+    elseif text:find("\0", 1, true) then
+        context.report:error(place, "SQL cannot hold a zero byte")
+        return nil
+    end
+    local found, fault = sql.split(text, dialect.syntax)
+    if not found then
+        ---@cast fault -nil
+        context.report:error(diagnostics.within(place, text, fault.from, fault.to), fault.message)
+        return nil
+    end
+    return lists.map(found, function(statement)
+        check_params(statement, place, context)
+        local first, outline = statement.tokens[1], sql.outline(statement)
+        local at = diagnostics.within(place, text, first.from, first.to)
+        if statements.is_any(outline, TRANSACTION_CONTROL) and not outline:match("^rollback %l* ?to ") then
+            context.report:error(at, "a job runs in one transaction of its own; take this statement out")
+        end
+        local bound, params = sql.with_placeholders(statement, dialect.syntax)
+        return { text = bound, params = params, outline = outline, place = at }
+    end)
+end
+
+---@param source Endpoint
+---@param dialect Dialect
+---@param context CheckContext
+---@return CheckedStatement?
+function statements.check_query(source, dialect, context)
+    local found = check_text(source.options.query, dialect, source.place, context)
+    if found and #found ~= 1 then
+        local at = found[2] and found[2].place or diagnostics.within(source.place, "query")
+        context.report:error(at, "'query' takes one statement")
+    end
+    return found and found[1]
+end
+
+---@param destination Endpoint
+---@param option "sql_before"|"sql_after"
+---@param dialect Dialect
+---@param context CheckContext
+---@return CheckedStatement[]
+function statements.check_script(destination, option, dialect, context)
+    local script = {}
+    for _, text in ipairs(destination.options[option] or {}) do
+        lists.extend(script, check_text(text, dialect, destination.place, context) or {})
+    end
+    if dialect.arrange then
+        dialect.arrange(script, option, destination, context.report)
+    end
+    return script
+end
+
+return statements

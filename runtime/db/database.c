@@ -1,0 +1,133 @@
+/* Finds a database from its address, and connects to it. */
+#include <tenon/database.h>
+
+#include <libgen.h>
+#include <stdlib.h>
+
+#include "db/database.h"
+
+static tn_database *db_all;
+
+/* The "@" that ends a URL's user and password. People leave "@", "/" and "?" in
+ * passwords unescaped, so it is the last one that is not in a setting's value. */
+static const char *db_end_of_user(const char *authority)
+{
+    const char *found = NULL, *settings = NULL;
+    bool after_host = false;
+    for (const char *at = authority; *at; at++) {
+        if (*at == '@' && !(settings && memchr(settings, '=', (size_t)(at - settings)))) {
+            found = at;
+            settings = NULL;
+        }
+        after_host = after_host || *at == '/' || *at == '@';
+        if (*at == '?' && after_host && !settings)
+            settings = at;
+    }
+    return found;
+}
+
+/* Takes the password out first, so that no library can quote it in a complaint about the URL. */
+static tn_db_login db_split_url(tn_arena *arena, const char *url)
+{
+    size_t scheme = strspn(url, "abcdefghijklmnopqrstuvwxyz");
+    const char *user = strncmp(url + scheme, "://", 3) == 0 ? url + scheme + 3 : NULL;
+    const char *end = user ? db_end_of_user(user) : NULL;
+    if (!end)
+        return (tn_db_login){.place = url};
+
+    tn_db_login login = {.place = tn_arena_printf(arena, "%.*s%s", (int)(user - url), url, end + 1).ptr};
+    const char *colon = memchr(user, ':', (size_t)(end - user));
+    login.user = tn_db_url_decode(arena, user, (size_t)((colon ? colon : end) - user));
+    login.password = colon ? tn_db_url_decode(arena, colon + 1, (size_t)(end - colon - 1)) : NULL;
+    return login;
+}
+
+/* The file may not exist yet. */
+static const char *db_real_path(tn_arena *arena, const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real) {
+        path = tn_arena_printf(arena, "%s", real).ptr;
+    } else {
+        char *folder = tn_format("%s", path);
+        const char *slash = strrchr(path, '/');
+        real = realpath(dirname(folder), NULL);
+        if (real)
+            path = tn_arena_printf(arena, "%s/%s", real, slash ? slash + 1 : path).ptr;
+        free(folder);
+    }
+    free(real);
+    return path;
+}
+
+static tn_db_login db_login_of(tn_arena *arena, const tn_db_address *address)
+{
+    if (address->file)
+        return (tn_db_login){.place = db_real_path(arena, address->file->path)};
+
+    tn_db_login login = db_split_url(arena, tn_job_expand(address->url));
+    if (address->user)
+        login.user = tn_job_expand(address->user);
+    if (address->password)
+        login.password = tn_job_expand(address->password);
+    if (login.password && *login.password)
+        tn_hide_secret(login.password);
+    return login;
+}
+
+tn_database *tn_db_find(const tn_db_address *address)
+{
+    tn_arena arena = {0};
+    tn_db_login login = db_login_of(&arena, address);
+    for (tn_database *known = db_all; known; known = known->next) {
+        if (known->driver == address->driver && strcmp(known->login.place, login.place) == 0 &&
+            strcmp(known->login.user ? known->login.user : "", login.user ? login.user : "") == 0) {
+            tn_arena_free(&arena);
+            return known;
+        }
+    }
+    tn_database *database = tn_alloc(sizeof *database);
+    *database = (tn_database){.driver = address->driver, .login = login, .arena = arena, .next = db_all};
+    db_all = database;
+    return database;
+}
+
+tn_db_link *tn_db_connect(const tn_database *database, const char *subject, bool writes)
+{
+    tn_db_link *link = tn_alloc(database->driver->link_size);
+    link->driver = database->driver;
+    link->subject = subject;
+    link->driver->connect(link, &database->login, writes);
+    return link;
+}
+
+void tn_db_disconnect(tn_db_link *link)
+{
+    link->driver->close(link);
+    tn_arena_free(&link->arena);
+    free(link);
+}
+
+tn_db_link *tn_db_take_link(tn_database *database, const char *subject)
+{
+    if (database->loading)
+        database->driver->load_end(database->link, database->loading);
+    database->loading = NULL;
+    database->link->subject = subject;
+    return database->link;
+}
+
+tn_db_sql tn_db_bind(tn_db_link *link, const tn_db_statement *statement)
+{
+    unsigned count = 0;
+    while (statement->params && statement->params[count].name)
+        count++;
+    tn_db_value *values = tn_arena_alloc(&link->arena, count * sizeof *values);
+    for (unsigned i = 0; i < count; i++) {
+        const tn_db_param *param = &statement->params[i];
+        tn_str text =
+            param->builtin ? tn_arena_printf(&link->arena, "%u", *param->builtin) : tn_job_param_text(param->name);
+        values[i] = (tn_db_value){param->kind, tn_arena_copy(&link->arena, text.ptr, text.len)};
+    }
+    return (tn_db_sql){statement->sql, values, count};
+}
