@@ -52,7 +52,7 @@ function show.text(e, name_of_ref)
     local args = lists.map(e.args, function(arg, index)
         local inner = visible(arg)
         local text, inner_power = show.text(inner, name_of_ref), power_of(inner)
-        local associates = index == 1 and inner_power == power and power > POWER["||"]
+        local associates = index == 1 and power and inner_power == power and power > POWER["||"]
             or (inner.name == e.name and power and power <= POWER["and"])
         local is_loose = power and inner_power and inner_power <= power and not associates
         return (is_loose or (e.name == "negate" and text:find("^%-"))) and "(" .. text .. ")" or text
