@@ -13,6 +13,12 @@ struct tn_converter {
 
 enum { TN_NO_CHARACTER = 0xffff };
 
+/* Whether `name` is one of `names`, which are in capitals with spaces between them. */
+bool tn_encoding_is_named(const char *names, const char *name);
+
+/* NULL, or opens the encodings that only some jobs carry, and gives NULL for others. */
+extern tn_converter *(*tn_converter_open_extra)(const char *name, tn_direction direction);
+
 /* An encoding of one byte, from the character of each. */
 tn_converter *tn_code_page_open(const uint16_t characters[256], tn_direction direction);
 

@@ -31,8 +31,9 @@ typedef struct encoding_library {
     iconv_t handle;
 } encoding_library;
 
-/* Whether `name` is one of `names`, which are in capitals with spaces between them. */
-static bool encoding_is_named(const char *names, const char *name)
+tn_converter *(*tn_converter_open_extra)(const char *name, tn_direction direction);
+
+bool tn_encoding_is_named(const char *names, const char *name)
 {
     for (const char *known = names; known; known = strchr(known, ' ')) {
         const char *given = name;
@@ -88,30 +89,38 @@ static tn_converter *encoding_library_open(const char *name, tn_direction direct
     return &library->converter;
 }
 
-static bool encoding_open(const char *name, tn_direction direction, tn_converter **converter)
+static bool encoding_open_built_in(const char *name, tn_direction direction, tn_converter **converter)
 {
     for (const struct encoding_form *form = encoding_forms; form < encoding_forms + TN_COUNT(encoding_forms); form++) {
-        if (encoding_is_named(form->name, name)) {
+        if (tn_encoding_is_named(form->name, name)) {
             *converter = form->unit == 1 ? NULL : tn_wide_units_open(form->unit, form->order, direction);
             return true;
         }
     }
     for (const encoding_page *page = encoding_pages; page < encoding_pages + TN_COUNT(encoding_pages); page++) {
-        if (encoding_is_named(page->name, name) || encoding_is_named(page->aliases, name)) {
+        if (tn_encoding_is_named(page->name, name) || tn_encoding_is_named(page->aliases, name)) {
             *converter = tn_code_page_open(page->characters, direction);
             return true;
         }
     }
-    *converter = encoding_library_open(name, direction);
+    *converter = tn_converter_open_extra ? tn_converter_open_extra(name, direction) : NULL;
     return *converter;
 }
 
-bool tn_encoding_is_known(const char *name)
+bool tn_encoding_is_built_in(const char *name)
 {
     tn_converter *converter;
-    bool known = encoding_open(name, TN_DECODE, &converter);
+    bool is_built_in = encoding_open_built_in(name, TN_DECODE, &converter);
     tn_converter_close(converter);
-    return known;
+    return is_built_in;
+}
+
+bool tn_encoding_is_in_iconv(const char *name)
+{
+    tn_converter *converter = encoding_library_open(name, TN_DECODE);
+    bool is_known = converter;
+    tn_converter_close(converter);
+    return is_known;
 }
 
 const char *tn_encoding_name(size_t index)
@@ -125,7 +134,10 @@ const char *tn_encoding_name(size_t index)
 tn_converter *tn_converter_open(const char *name, tn_direction direction, const char *flow)
 {
     tn_converter *converter = NULL;
-    if (name && !encoding_open(name, direction, &converter))
+    if (!name || encoding_open_built_in(name, direction, &converter))
+        return converter;
+    converter = encoding_library_open(name, direction);
+    if (!converter)
         tn_fail(TN_EXIT_USAGE,
                 "%s.encoding: '%s' is neither built into this job nor known to this machine's iconv; "
                 "names are such as UTF-8, UTF-16, ISO-8859-1 and WINDOWS-1252",

@@ -2,6 +2,7 @@
 local c = require("c")
 local diagnostics = require("diagnostics")
 local encoding = require("host.encoding")
+local failure = require("failure")
 local lists = require("lists")
 local params = require("params")
 
@@ -98,7 +99,7 @@ function files.check(endpoint, context)
     end
     if name and name:find("${", 1, true) then
         params.check_text(name, endpoint.place, context)
-    elseif name and not encoding.is_known(name) then
+    elseif name and not (encoding.is_built_in(name) or encoding.is_in_iconv(name)) then
         local hint = diagnostics.suggest(name, encoding.names())
         context.report:error(diagnostics.within(endpoint.place, name), "unknown encoding '%s'%s", name, hint)
     end
@@ -144,6 +145,21 @@ local function link_codecs(endpoint, unit)
     end
 end
 
+---A static job cannot count on iconv, whose encodings are shared libraries.
+---@param endpoint Endpoint
+---@param unit Unit
+local function link_encodings(endpoint, unit)
+    local name = endpoint.options.encoding
+    if name and not name:find("${", 1, true) and not encoding.is_built_in(name) then
+        local problem = "'%s' is in %s, which a static job cannot carry; build it without --static, or pipe the file through iconv"
+        failure.raise(failure.USAGE, problem, endpoint.flow, name)
+    end
+    unit:once("east asian encodings", function()
+        unit:include("tenon/east_asian.h")
+        table.insert(unit:list("setup"), "tn_east_asian_enable();")
+    end)
+end
+
 ---@param endpoint Endpoint
 ---@param unit Unit
 ---@param traits { splits?: boolean }
@@ -173,6 +189,9 @@ local function define_file(endpoint, unit, traits)
     end
     if takes.compression then
         link_codecs(endpoint, unit)
+    end
+    if takes.encoding and unit.target.static then
+        link_encodings(endpoint, unit)
     end
     unit:include("tenon/job.h")
     unit:define(("static tn_file %s = {%s};"):format(variable, table.concat(fields, ", ")))

@@ -1,13 +1,19 @@
 /* The runtime's encodings for the generator, so that a wrong name is an error in the spec. */
 #include <lauxlib.h>
 #include <lua.h>
-#include <tenon/encoding.h>
+#include <tenon/east_asian.h>
 
 int luaopen_host_encoding(lua_State *lua);
 
-static int encoding_is_known(lua_State *lua)
+static int encoding_is_built_in(lua_State *lua)
 {
-    lua_pushboolean(lua, tn_encoding_is_known(luaL_checkstring(lua, 1)));
+    lua_pushboolean(lua, tn_encoding_is_built_in(luaL_checkstring(lua, 1)));
+    return 1;
+}
+
+static int encoding_is_in_iconv(lua_State *lua)
+{
+    lua_pushboolean(lua, tn_encoding_is_in_iconv(luaL_checkstring(lua, 1)));
     return 1;
 }
 
@@ -23,7 +29,8 @@ static int encoding_names(lua_State *lua)
 
 int luaopen_host_encoding(lua_State *lua)
 {
-    static const luaL_Reg functions[] = {{"is_known", encoding_is_known}, {"names", encoding_names}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"is_built_in", encoding_is_built_in}, {"is_in_iconv", encoding_is_in_iconv}, {"names", encoding_names}, {NULL, NULL}};
+    tn_east_asian_enable();
     luaL_newlib(lua, functions);
     return 1;
 }

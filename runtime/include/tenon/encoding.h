@@ -7,8 +7,9 @@
 
 #include <tenon/buffer.h>
 
-/* Takes iconv's names, in any letter case and with any punctuation. */
-bool tn_encoding_is_known(const char *name);
+/* Built-in encodings take iconv's names, in any letter case and with any punctuation. */
+bool tn_encoding_is_built_in(const char *name);
+bool tn_encoding_is_in_iconv(const char *name);
 
 /* The usual name of each built-in encoding, and then NULL. */
 const char *tn_encoding_name(size_t index);
