@@ -85,7 +85,7 @@ static tn_str unicode_fold(tn_arena *arena, tn_str text, bool drop_blanks)
         size_t length = unicode_wide_length(at, end);
         uint32_t code = length ? tn_unicode_read(at, length) : (unsigned char)*at;
         at += length ? length : 1;
-        if (drop_blanks && unicode_is_blank(code))
+        if (drop_blanks && (length || code < 0x80) && unicode_is_blank(code))
             continue;
         if (length)
             to = unicode_put_folded(to, code);

@@ -41,7 +41,7 @@ static void expect_conversion(const char *name, tn_direction direction, tn_str t
     tn_buffer_free(&result);
 }
 
-/* Every character that iconv can write, then a seeded mix of them with ASCII. */
+/* Every character that can be written, then a seeded mix of them with ASCII. */
 static void compare_with_iconv(const char *name)
 {
     iconv_t encoder = iconv_open(name, "UTF-8"), decoder = iconv_open("UTF-8", name);
@@ -50,11 +50,18 @@ static void compare_with_iconv(const char *name)
     for (uint32_t code = 0; code < 0x12000; code += code < 0xffff ? 1 : 0x101) {
         char character[4 + TN_PADDING] = {0};
         tn_str text = {character, (size_t)(tn_unicode_put(character, code) - character)};
-        if (library_convert(encoder, text, &encoded)) {
+        tn_buffer_cut(&encoded, 0);
+        tn_buffer_cut(&decoded, 0);
+        bool is_written = library_convert(encoder, text, &encoded);
+        bool reads_back = is_written && library_convert(decoder, tn_buffer_text(&encoded), &decoded) &&
+                          tn_str_equal(tn_buffer_text(&decoded), text);
+        if (tn_convert(own, &(tn_str){text.ptr, text.len}, &decoded)) {
+            if (!is_written)
+                fail_msg("%s writes U+%04X, which iconv refuses", name, code);
             tn_buffer_append(&plain, text.ptr, text.len);
             tn_buffer_append(&codes, &code, sizeof code);
-        } else if (tn_convert(own, &text, &decoded)) {
-            fail_msg("%s writes U+%04X, which iconv refuses", name, code);
+        } else if (reads_back) {
+            fail_msg("%s refuses U+%04X, which iconv writes", name, code);
         }
     }
     unsigned seed = 1;
@@ -63,6 +70,7 @@ static void compare_with_iconv(const char *name)
         plain.at = tn_unicode_put(tn_buffer_reserve(&plain, 4), rand_r(&seed) % 8 ? 'a' : any);
     }
     tn_buffer_cut(&encoded, 0);
+    tn_buffer_cut(&decoded, 0);
     assert_true(library_convert(encoder, tn_buffer_text(&plain), &encoded));
     assert_true(library_convert(decoder, tn_buffer_text(&encoded), &decoded));
 
