@@ -53,7 +53,9 @@ local function arrange(script, option, destination, report)
             committer = statement
             if is_before and #destination.after > 0 and statement.outline:match(" select ") then
                 report:error(statement.place, "MySQL commits here, so this cannot see what the job has written")
-            elseif is_before and statements.is_any(statement.outline, { "^drop table ", "^create or replace table " }) then
+            elseif
+                is_before and statements.is_any(statement.outline, { "^drop table ", "^create or replace table " })
+            then
                 report:warning(statement.place, "MySQL cannot undo this if the job fails; clear = true can be undone")
             end
         elseif committer and statement.outline:match("^set ") then

@@ -12,7 +12,7 @@
 typedef struct tn_database {
     const tn_db_driver *driver;
     tn_db_login login;
-    struct tn_db_sink *sinks;     /* in the order of opening */
+    struct tn_db_sink *sinks; /* in the order of opening */
     unsigned unfinished_sinks, sinks_begun;
 
     tn_db_link *link;          /* NULL until the first sink begins */

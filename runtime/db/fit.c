@@ -13,10 +13,10 @@ enum { FIT_KEPT_DIGITS = 64, FIT_LARGEST_EXPONENT = 100000 };
 
 /* A number as it is written. */
 typedef struct fit_figure {
-    char digits[FIT_KEPT_DIGITS]; /* from the first that is not zero */
-    long count;                   /* up to the last that is not zero */
-    long lowest;                  /* the power of ten of that last one */
-    const char *point;            /* NULL if there is none */
+    char digits[FIT_KEPT_DIGITS];  /* from the first that is not zero */
+    long count;                    /* up to the last that is not zero */
+    long lowest;                   /* the power of ten of that last one */
+    const char *point;             /* NULL if there is none */
     bool has_exponent, has_prefix; /* a plus sign or leading zeros */
 } fit_figure;
 

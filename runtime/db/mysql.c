@@ -17,9 +17,9 @@ typedef struct maria_created {
 void tn_maria_fail(tn_maria_link *self, unsigned code, const char *sqlstate, const char *message)
 {
     /* Faults in data to which the server gives a general SQLSTATE. 3819 is MySQL's broken CHECK. */
-    static const unsigned data_codes[] = {WARN_DATA_TRUNCATED,        ER_NO_DEFAULT_FOR_FIELD,
-                                          ER_TRUNCATED_WRONG_VALUE_FOR_FIELD, ER_VIEW_CHECK_FAILED,
-                                          ER_NO_PARTITION_FOR_GIVEN_VALUE,    3819};
+    static const unsigned data_codes[] = {
+        WARN_DATA_TRUNCATED,  ER_NO_DEFAULT_FOR_FIELD,         ER_TRUNCATED_WRONG_VALUE_FOR_FIELD,
+        ER_VIEW_CHECK_FAILED, ER_NO_PARTITION_FOR_GIVEN_VALUE, 3819};
     tn_exit status = tn_db_status_of(sqlstate);
     for (size_t i = 0; i < TN_COUNT(data_codes); i++)
         status = code == data_codes[i] ? TN_EXIT_DATA : status;

@@ -11,8 +11,8 @@ typedef struct tn_maria_link {
     tn_db_link link;
     MYSQL *connection;
     tn_db_login login;
-    bool is_guarded;                /* the transaction is an XA one */
-    struct maria_created *created;  /* the tables that this job made */
+    bool is_guarded;               /* the transaction is an XA one */
+    struct maria_created *created; /* the tables that this job made */
 
     /* The result that is coming. */
     MYSQL_STMT *statement;
@@ -21,8 +21,8 @@ typedef struct tn_maria_link {
     unsigned column_count;
 
     /* The load in progress. */
-    bool takes_files;  /* the server allows LOAD DATA LOCAL */
-    const char *head;  /* the statement, or its start */
+    bool takes_files; /* the server allows LOAD DATA LOCAL */
+    const char *head; /* the statement, or its start */
     tn_buffer batch;
     uint64_t rows_sent;
     tn_str offered; /* what the server may yet read as the "local file" */

@@ -61,10 +61,12 @@ static tn_db_field maria_field(const char *name, const char *type)
         const char *word;
         tn_db_holds holds;
     } kinds[] = {
-        {"tinyint", TN_DB_HOLDS_EXACT},      {"smallint", TN_DB_HOLDS_EXACT},      {"mediumint", TN_DB_HOLDS_EXACT},
-        {"int", TN_DB_HOLDS_EXACT},          {"bigint", TN_DB_HOLDS_EXACT},        {"decimal", TN_DB_HOLDS_EXACT},
-        {"year", TN_DB_HOLDS_EXACT},         {"bit", TN_DB_HOLDS_BITS},            {"float", TN_DB_HOLDS_FLOAT},
-        {"double", TN_DB_HOLDS_DOUBLE},      {"date", TN_DB_HOLDS_DATE},           {"time", TN_DB_HOLDS_TIME},
+        {"tinyint", TN_DB_HOLDS_EXACT},      {"smallint", TN_DB_HOLDS_EXACT},
+        {"mediumint", TN_DB_HOLDS_EXACT},    {"int", TN_DB_HOLDS_EXACT},
+        {"bigint", TN_DB_HOLDS_EXACT},       {"decimal", TN_DB_HOLDS_EXACT},
+        {"year", TN_DB_HOLDS_EXACT},         {"bit", TN_DB_HOLDS_BITS},
+        {"float", TN_DB_HOLDS_FLOAT},        {"double", TN_DB_HOLDS_DOUBLE},
+        {"date", TN_DB_HOLDS_DATE},          {"time", TN_DB_HOLDS_TIME},
         {"datetime", TN_DB_HOLDS_TIMESTAMP}, {"timestamp", TN_DB_HOLDS_TIMESTAMP},
     };
     size_t size = strcspn(type, "( ");

@@ -43,7 +43,8 @@ static _Noreturn void postgres_fail(postgres_link *self, const PGresult *result)
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     if (!message) {
         message = PQerrorMessage(self->connection);
-        tn_db_fail(&self->link, TN_EXIT_SYSTEM, "%s", *message ? message : "the statement is not one that a job can run");
+        tn_db_fail(&self->link, TN_EXIT_SYSTEM, "%s",
+                   *message ? message : "the statement is not one that a job can run");
     }
     static const char extras[] = {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT, PG_DIAG_CONTEXT};
     for (size_t i = 0; i < TN_COUNT(extras); i++) {
@@ -88,7 +89,8 @@ static void postgres_check_url(tn_db_link *link, const char *url)
     if (!settings) {
         /* libpq quotes the text that it cannot read, and that may be a password. */
         bool is_safe = complaint && !strstr(url, "password") && !strchr(url, '@');
-        tn_db_fail(link, TN_EXIT_USAGE, "the url is not of the form postgresql://USER@HOST:PORT/DATABASE?SETTING=VALUE%s%s",
+        tn_db_fail(link, TN_EXIT_USAGE,
+                   "the url is not of the form postgresql://USER@HOST:PORT/DATABASE?SETTING=VALUE%s%s",
                    is_safe ? ": " : "", is_safe ? complaint : "");
     }
     for (const PQconninfoOption *setting = settings; setting->keyword; setting++) {
@@ -104,10 +106,21 @@ static void postgres_connect(tn_db_link *link, const tn_db_login *login, bool wr
     postgres_check_url(link, login->place);
 
     /* The URL overrides what stands before it, and is overridden by what follows. */
-    const char *const names[] = {"connect_timeout", "keepalives_idle", "fallback_application_name", "dbname",
-                                 "user",            "password",        "client_encoding",           NULL};
-    const char *const values[] = {
-        tn_db_text(link, "%d", TN_DB_CONNECT_SECONDS), "60", "tenon", login->place, login->user, login->password, "UTF8"};
+    const char *const names[] = {"connect_timeout",
+                                 "keepalives_idle",
+                                 "fallback_application_name",
+                                 "dbname",
+                                 "user",
+                                 "password",
+                                 "client_encoding",
+                                 NULL};
+    const char *const values[] = {tn_db_text(link, "%d", TN_DB_CONNECT_SECONDS),
+                                  "60",
+                                  "tenon",
+                                  login->place,
+                                  login->user,
+                                  login->password,
+                                  "UTF8"};
     self->connection = PQconnectdbParams(names, values, true);
     if (PQstatus(self->connection) != CONNECTION_OK)
         postgres_fail(self, NULL);

@@ -49,7 +49,8 @@ static unsigned db_source_find(const tn_str *names, uint32_t count, const char *
     unsigned matches = 0;
     for (int exact = 1; exact >= 0 && matches == 0; exact--) {
         for (uint32_t i = 0; i < count; i++) {
-            if (names[i].len == strlen(name) && (exact ? strncmp : strncasecmp)(names[i].ptr, name, names[i].len) == 0) {
+            if (names[i].len == strlen(name) &&
+                (exact ? strncmp : strncasecmp)(names[i].ptr, name, names[i].len) == 0) {
                 *field = i;
                 matches++;
             }
@@ -233,9 +234,10 @@ static void db_source_close(tn_source *source)
 void tn_db_input_declare(const tn_db_input *input)
 {
     if (input->refuses_shards && tn_shard.count > 1) {
-        tn_fail(TN_EXIT_USAGE,
-                "--shard cannot split input '%s' unless its query picks a part, as in: where id %% :shards + 1 = :shard",
-                input->flow);
+        tn_fail(
+            TN_EXIT_USAGE,
+            "--shard cannot split input '%s' unless its query picks a part, as in: where id %% :shards + 1 = :shard",
+            input->flow);
     }
     tn_database *database = tn_db_find(&input->address);
     db_source *self = tn_alloc(sizeof *self);

@@ -233,9 +233,11 @@ static bool lite_describe(tn_db_link *link, tn_db_table *table)
 {
     const char *sql = table->schema ? "select name, type from pragma_table_info(?, ?)"
                                     : "select name, type from pragma_table_info(?)";
-    const char *const *cells = tn_db_ask(link, sql, (const char *[]){table->name, table->schema}, table->schema ? 2 : 1);
+    const char *const *cells =
+        tn_db_ask(link, sql, (const char *[]){table->name, table->schema}, table->schema ? 2 : 1);
     for (const char *const *cell = cells; *cell; cell += 2)
-        tn_db_add_field(link, table, (tn_db_field){.name = cell[0], .holds = lite_holds(cell[1]), .limit = TN_DB_UNLIMITED});
+        tn_db_add_field(link, table,
+                        (tn_db_field){.name = cell[0], .holds = lite_holds(cell[1]), .limit = TN_DB_UNLIMITED});
     return cells[0] != NULL;
 }
 

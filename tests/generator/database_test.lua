@@ -32,7 +32,8 @@ end
 local function emitted(job, messages)
     local found = {}
     for literal, rest in compiler.generate(assert(job, messages), {}):gmatch('{%.sql = (".-"), %.params([^\n]*)') do
-        found[#found + 1] = load("return " .. literal:gsub("\\%?", "?"))() .. (rest:find("outside") and " (outside)" or "")
+        found[#found + 1] = load("return " .. literal:gsub("\\%?", "?"))()
+            .. (rest:find("outside") and " (outside)" or "")
     end
     return table.concat(found, " | ")
 end
@@ -51,7 +52,11 @@ function tests.parameters_are_found_only_in_code()
         { "postgres", "select :a::text, :b, :a;", "select $1::text, $2, $1" },
         { "postgres", [[select E'\':x', '\', :a, $t$ $$ :x $t$, $${}$$, ":x" /* /* :x */ :x */ limit:b]] },
         { "postgres", "select v[lo:hi], v[:b], j ? 'k' -- :x", "select v[lo:hi], v[$1], j ? 'k'" },
-        { "mysql", [[select '\':x', "'':x", `:x`, @v:=:a, 1--:b, :a # :x]], [[select '\':x', "'':x", `:x`, @v:=?, 1--?, ? ]] },
+        {
+            "mysql",
+            [[select '\':x', "'':x", `:x`, @v:=:a, 1--:b, :a # :x]],
+            [[select '\':x', "'':x", `:x`, @v:=?, 1--?, ? ]],
+        },
         { "sqlite", [[select '\', [:x], :a /* /* */, '$.a']], [[select '\', [:x], ? /* /* */, '$.a']] },
     }) do
         local wanted = case[3] or case[2]:gsub(":a", "$1"):gsub(":b", " $2")
@@ -73,7 +78,10 @@ end
 
 function tests.scripts_split_outside_bodies()
     local trigger = "create trigger g after insert on t begin select case when 1 then 2 end; select 3; end"
-    same(emitted(writing("sqlite", ('sql_before = "%s; ; delete from u"'):format(trigger))), trigger .. " | delete from u")
+    same(
+        emitted(writing("sqlite", ('sql_before = "%s; ; delete from u"'):format(trigger))),
+        trigger .. " | delete from u"
+    )
     refused("one transaction", writing("postgres", 'sql_after = "delete from u; COMMIT"'))
     refused("one transaction", writing("mysql", 'sql_before = "set autocommit = 1"'))
 end
@@ -83,7 +91,10 @@ function tests.mysql_statements_that_commit_stay_outside_the_transaction()
         emitted(writing("mysql", 'sql_before = "set @a = 1; create table u (a int); TRUNCATE TABLE u; truncate `v`"')),
         "set @a = 1 (outside) | create table u (a int) (outside) | delete from u | delete from `v`"
     )
-    same(emitted(writing("mysql", 'sql_after = "delete from u; drop table u"')), "delete from u | drop table u (outside)")
+    same(
+        emitted(writing("mysql", 'sql_after = "delete from u; drop table u"')),
+        "delete from u | drop table u (outside)"
+    )
     refused("must come first", writing("mysql", 'sql_before = "delete from u; drop table v"'))
     refused("must come last", writing("mysql", 'sql_after = { "drop table v", "delete from u" }'))
 end

@@ -13,7 +13,7 @@ local database = {}
 ---@class Dialect
 ---@field name string
 ---@field is_file? boolean  Takes a `path` rather than a `url`.
----@field syntax Syntax
+---@field syntax SqlSyntax
 ---@field column_type fun(type: Type, key_count: integer): string  For `create`. `key_count` is 0 outside the key.
 ---@field arrange? fun(script: CheckedStatement[], option: string, destination: Endpoint, report: Report)
 
@@ -215,7 +215,13 @@ local function open_sink(destination, dialect, unit)
     local columns = lists.map(destination.columns, function(column)
         local is_key, is_updated = roles_of(destination, column)
         local sql_type = c.string(dialect.column_type(column.type, is_key and #given.key or 0))
-        return ("{%s, %s, %s, %s, %s}"):format(c.string(column.name), kind_of(column.type), sql_type, is_key, is_updated)
+        return ("{%s, %s, %s, %s, %s}"):format(
+            c.string(column.name),
+            kind_of(column.type),
+            sql_type,
+            is_key,
+            is_updated
+        )
     end)
     local fields = {
         table = c.string(given.table),

@@ -1,7 +1,7 @@
 -- Reads just enough of a database's SQL to split it into statements and to find their :parameters.
 local sql = {}
 
----@class Syntax
+---@class SqlSyntax
 ---@field quotes table<string, string>  What closes a literal or a name, by what opens it.
 ---@field escaping? string              The quotes inside which a backslash escapes.
 ---@field escape_strings? boolean       E'...'
@@ -12,15 +12,15 @@ local sql = {}
 ---@field placeholder string            A Lua pattern for the database's own.
 ---@field numbered? boolean             Placeholders are $1, $2... rather than ?.
 
----@class Token
+---@class SqlToken
 ---@field kind "word"|"param"|"placeholder"|"literal"|"sign"
 ---@field text string  A word is in lower case, and a parameter has no colon.
 ---@field from integer
 ---@field to integer
 
----@class Statement
+---@class SqlStatement
 ---@field source string  The whole text that it is part of.
----@field tokens Token[]
+---@field tokens SqlToken[]
 
 ---@class SqlFault
 ---@field message string
@@ -75,14 +75,15 @@ end
 
 ---@param text string
 ---@param at integer
----@param syntax Syntax
+---@param syntax SqlSyntax
 ---@param in_subscript boolean
----@return string kind  A Token's, or "space".
+---@return string kind  A SqlToken's, or "space".
 ---@return integer? last  Absent when it is never closed.
 local function next_token(text, at, syntax, in_subscript)
     local first, pair = text:sub(at, at), text:sub(at, at + 1)
     local is_mysql = syntax.mysql_comments
-    local tag = syntax.dollar_quotes and (text:match("^%$%$", at) or text:match("^%$[%a_\128-\255][%w_\128-\255]*%$", at))
+    local tag = syntax.dollar_quotes
+        and (text:match("^%$%$", at) or text:match("^%$[%a_\128-\255][%w_\128-\255]*%$", at))
     if first:match("%s") then
         return "space", end_of(text, at, "^%s+")
     elseif (pair == "--" and not (is_mysql and text:match("^%-%-%S", at))) or (is_mysql and first == "#") then
@@ -110,8 +111,8 @@ local function next_token(text, at, syntax, in_subscript)
 end
 
 ---@param text string
----@param syntax Syntax
----@return Token[]?
+---@param syntax SqlSyntax
+---@return SqlToken[]?
 ---@return SqlFault?
 local function tokenize(text, syntax)
     local tokens, at, brackets = {}, 1, 0
@@ -140,7 +141,7 @@ local ROUTINES = { trigger = true, procedure = true, ["function"] = true, event 
 local ENDED_WITHOUT_BEGIN = { ["if"] = true, loop = true, ["while"] = true, ["repeat"] = true }
 
 ---How a token changes the nesting within which a semicolon ends nothing.
----@param tokens Token[]
+---@param tokens SqlToken[]
 ---@param index integer
 ---@param in_routine boolean
 ---@return integer
@@ -157,8 +158,8 @@ local function nesting_change(tokens, index, in_routine)
 end
 
 ---@param text string
----@param syntax Syntax
----@return Statement[]? statements  None of them empty.
+---@param syntax SqlSyntax
+---@return SqlStatement[]? statements  None of them empty.
 ---@return SqlFault?
 function sql.split(text, syntax)
     local tokens, fault = tokenize(text, syntax)
@@ -184,7 +185,7 @@ function sql.split(text, syntax)
 end
 
 ---A statement's tokens, with a space after each and a quote for each literal, for patterns to match.
----@param statement Statement
+---@param statement SqlStatement
 ---@return string
 function sql.outline(statement)
     local parts = {}
@@ -194,8 +195,8 @@ function sql.outline(statement)
     return table.concat(parts)
 end
 
----@param statement Statement
----@param syntax Syntax
+---@param statement SqlStatement
+---@param syntax SqlSyntax
 ---@return string text     With the database's own placeholders.
 ---@return string[] names  The parameters to bind to them, in order.
 function sql.with_placeholders(statement, syntax)

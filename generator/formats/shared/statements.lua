@@ -38,7 +38,7 @@ function statements.is_any(outline, patterns)
     end) ~= nil
 end
 
----@param statement Statement
+---@param statement SqlStatement
 ---@param place Place
 ---@param context CheckContext
 local function check_params(statement, place, context)
