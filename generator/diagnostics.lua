@@ -126,9 +126,10 @@ function diagnostics.printable(text)
     return (text:gsub("[\t\n\r]", " "):gsub("%c", "?"):gsub("\194[\128-\159]", "?"))
 end
 
+---Counts characters.
 ---@param text string
 ---@return integer
-local function width(text)
+function diagnostics.width(text)
     return select(2, text:gsub("[^\128-\191]", ""))
 end
 
@@ -195,7 +196,7 @@ local function render(entry, sources)
     from, to = from or 1, to or 1
     local cut = #shown > WIDEST_EXCERPT and math.max(0, from - WIDEST_EXCERPT // 2) or 0
     shown = shown:sub(cut + 1, cut + WIDEST_EXCERPT)
-    local caret = (" "):rep(width(shown:sub(1, from - cut - 1))) .. "^" .. ("~"):rep(width(shown:sub(from - cut, to - cut)) - 1)
+    local caret = (" "):rep(diagnostics.width(shown:sub(1, from - cut - 1))) .. "^" .. ("~"):rep(diagnostics.width(shown:sub(from - cut, to - cut)) - 1)
     local parts = {
         ("%s:%d: %s\n"):format(diagnostics.printable(place.file), line, heading),
         ("%5d | %s\n      | %s\n"):format(line, diagnostics.printable(shown), caret),

@@ -9,6 +9,7 @@ local graph = {}
 ---@field needs_value? boolean  Something reads its C value.
 ---@field needs_text? boolean   Something reads its default text.
 ---@field fed_by Expr[]         What each output that feeds its flow puts in it.
+---@field defined_as? Expr[]   The same as the spec has it, before the plan rewrote it.
 ---@field kept_from? FlowColumn The column that a sort or a spool kept it from.
 ---@field c? string             Its member in the flow's struct.
 
@@ -59,6 +60,7 @@ local graph = {}
 ---@field nullable boolean
 ---@field step? Step          The step that gives it; none for a column of the main flow.
 ---@field column? FlowColumn  Of the main flow or a lookup.
+---@field declared? FlowColumn  The same as the spec has it, before the plan moved it.
 ---@field expr? Expr          Of a `let` or a window.
 ---@field reject? "reason"|"step"|"message"
 ---@field place Place
@@ -79,6 +81,7 @@ local graph = {}
 ---@field name? string
 ---@field lookup? Flow
 ---@field on? Expr
+---@field on_load? Expr  The part of `on` that is tested as the lookup is loaded.
 ---@field match? "one"|"first"|"last"|"all"
 ---@field keys? JoinKey[]
 ---@field low? JoinKey     stored <= probe
@@ -91,6 +94,7 @@ local graph = {}
 ---@field map Map
 ---@field flow Flow
 ---@field columns Expr[]  One for each of the flow's.
+---@field target? Flow  The spec's flow, where `flow` may be one that the plan put before it.
 ---@field where? Expr
 ---@field catches? string[]
 ---@field shape? Shape
@@ -150,6 +154,7 @@ function graph.bindings(flow, qualifier, step)
             nullable = column.nullable or (step ~= nil and step.word == "left_join"),
             step = step,
             column = column,
+            declared = column,
             place = column.place,
         }
     end)
@@ -179,7 +184,7 @@ end
 ---@param columns Expr[]
 ---@return Output
 function graph.feed(output, flow, columns)
-    output.flow, output.columns = flow, columns
+    output.flow, output.columns, output.target = flow, columns, output.target or flow
     table.insert(flow.feeders, output)
     for index, column in ipairs(flow.columns) do
         table.insert(column.fed_by, columns[index])

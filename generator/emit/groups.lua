@@ -54,9 +54,7 @@ end
 ---@param call Expr
 ---@param code Code
 local function check_sum(state, call, code)
-    local words, arg = c.string(expr.show(call, function(ref)
-        return ref.name
-    end)), call.args[1].type
+    local words, arg = c.string(call.place.text:sub(call.place.from, call.place.to)), call.args[1].type
     if arg.scale then
         code:require(("tn_sum_fits_decimal(ev, %s, %s, %s)"):format(state.total, state.overflowed or "false", words))
     elseif arg ~= types.int or call.name == "sum" then

@@ -76,9 +76,8 @@ local function is_harmless(term)
     end)
 end
 
----Sets the step's keys and bounds.
+---Sets the step's keys, bounds and conditions.
 ---@param step Step
----@return Expr[] on_load  What can be tested as the lookup is loaded.
 local function split_condition(step)
     local on_load, on_probe = {}, {}
     step.keys = {}
@@ -96,14 +95,13 @@ local function split_condition(step)
             table.insert(on_probe, term)
         end
     end
-    step.condition = conjunction(on_probe, step.place)
-    return on_load
+    step.condition, step.on_load = conjunction(on_probe, step.place), conjunction(on_load, step.place)
 end
 
 ---The lookup's flow is its keys, its bounds and then its columns, of which only those in use are kept.
 ---@param step Step
 return function(step)
-    local on_load = split_condition(step)
+    split_condition(step)
     local lookup = assert(step.lookup)
     local own = graph.refs(lookup)
     local function loaded(e)
@@ -116,7 +114,7 @@ return function(step)
     local values = lists.map(lists.pluck(indexed, "stored"), loaded)
     local flow = graph.flow_of(step.name, step.place, lists.extend(lists.extend({}, values), own))
     local output = graph.output(graph.map(lookup, step.place), flow, lists.extend(values, own))
-    output.where = conjunction(lists.map(on_load, loaded), step.place)
+    output.where = step.on_load and loaded(step.on_load)
     for index, binding in ipairs(step.bindings) do
         binding.column = flow.columns[#indexed + index]
     end

@@ -1,0 +1,137 @@
+-- A job's plan as text: what it reads, how it joins, where each column comes from, and in what order it runs.
+local diagnostics = require("diagnostics")
+local graph = require("graph")
+local lists = require("lists")
+local phrases = require("explain.phrases")
+
+local SINKS = { lookup = "builds the lookup %s", group = "groups %s", sort = "sorts %s", spool = "spools %s" }
+
+---@class Page
+---@field lines string[]
+---@field job Job
+---@field input_of table<FlowColumn, Flow>
+local Page = {}
+Page.__index = Page
+
+---@param depth integer
+---@param format string
+---@param ... any
+function Page:line(depth, format, ...)
+    table.insert(self.lines, (("  "):rep(depth) .. diagnostics.printable(format:format(...)):gsub("%s+$", "")))
+end
+
+---@param depth integer
+---@param table_rows string[][]
+function Page:aligned(depth, table_rows)
+    local widths = {}
+    for _, row in ipairs(table_rows) do
+        for index, cell in ipairs(row) do
+            widths[index] = math.max(widths[index] or 0, diagnostics.width(cell))
+        end
+    end
+    for _, row in ipairs(table_rows) do
+        self:line(depth, "%s", table.concat(lists.map(row, function(cell, index)
+            return cell .. (" "):rep(widths[index] - diagnostics.width(cell))
+        end), "  "))
+    end
+end
+
+---The columns of inputs that an expression comes from, through every `let` and every earlier map.
+---@param e Expr
+---@param found string[]
+---@param seen table<table, boolean>
+---@return string[] found
+function Page:origins(e, found, seen)
+    graph.find(e, function(node)
+        local named = node.kind == "ref" and (node.ref.declared or node.ref)
+        if named and not seen[named] then
+            seen[named] = true
+            found[#found + 1] = self.input_of[named] and ("%s.%s"):format(self.input_of[named].name, named.name)
+            for _, earlier in ipairs(named.defined_as or { named.expr }) do
+                self:origins(earlier, found, seen)
+            end
+        end
+    end)
+    return found
+end
+
+---@param flow Flow
+function Page:input(flow)
+    self:line(0, "input %s: %s", flow.name, phrases.ends(flow, self.job))
+    self:aligned(1, lists.map(flow.columns, function(column)
+        local use = column.needs_value and "read" or column.needs_text and "checked and copied" or "checked, not used"
+        return { column.name, column.type.name, use }
+    end))
+    self:line(0, "")
+end
+
+---@param output Output
+function Page:output(output)
+    local flow = assert(output.target)
+    local ends = output.name ~= flow.name and "into " .. flow.name or phrases.ends(flow, self.job)
+    local feeder = lists.index_of(lists.filter(output.map.outputs, function(each)
+        return each.target == flow
+    end), output)
+    self:line(1, "output %s%s", output.name, ends and ": " .. ends or "")
+    for _, phrase in ipairs(phrases.output(output)) do
+        self:line(2, "%s", phrase)
+    end
+    self:aligned(2, lists.map(flow.columns, function(column)
+        local e = column.defined_as[feeder]
+        local shown, origins = phrases.expression(e), self:origins(e, {}, {})
+        local hidden = lists.find(origins, function(origin)
+            return not shown:find(origin, 1, true)
+        end)
+        return { column.name, column.type.name, ("= %s%s"):format(shown, hidden and ", from " .. table.concat(origins, ", ") or "") }
+    end))
+end
+
+---@param map Map
+function Page:map(map)
+    self:line(0, "map %s", map.name)
+    for _, step in ipairs(map.steps) do
+        local heading, details = phrases.step(step)
+        self:line(1, "%s", heading)
+        for _, detail in ipairs(details) do
+            self:line(2, "%s", detail)
+        end
+    end
+    for _, output in ipairs(map.outputs) do
+        self:output(output)
+    end
+    self:line(0, "")
+end
+
+---@param pipeline Pipeline
+---@param number integer
+function Page:pipeline(pipeline, number)
+    local flow, actions = pipeline.flow, {}
+    for _, sink in ipairs(pipeline.sinks) do
+        local action = (SINKS[sink.kind] or "writes %s"):format(sink.flow.name)
+        actions[#actions + 1] = not lists.index_of(actions, action) and action or nil
+    end
+    local source = flow.store and ("the %s of %s"):format(flow.store.kind == "group" and "groups" or flow.store.kind, flow.name)
+    self:line(1, "%d. reads %s%s%s", number, source or flow.name, #actions > 0 and "; " or "", table.concat(actions, ", "))
+end
+
+---@param job Job
+---@return string
+return function(job)
+    local page = setmetatable({ lines = {}, job = job, input_of = {} }, Page)
+    for _, flow in ipairs(job.flows) do
+        for _, column in ipairs(flow.source and flow.columns or {}) do
+            page.input_of[column] = flow
+        end
+        if flow.source or flow.members then
+            page:input(flow)
+        end
+    end
+    for _, map in ipairs(job.maps) do
+        page:map(map)
+    end
+    page:line(0, "pipelines")
+    for number, pipeline in ipairs(job.pipelines) do
+        page:pipeline(pipeline, number)
+    end
+    return table.concat(page.lines, "\n") .. "\n"
+end
