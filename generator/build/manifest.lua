@@ -14,10 +14,12 @@ local manifest = {}
 ---@field sources string[]
 ---@field libraries Library[]
 
----@param line string
+local INCLUDE = '\n[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)'
+
+---@param text string
 ---@return string? header
-function manifest.included_by(line)
-    return line:match('^%s*#%s*include%s*[<"]([^>"]+)')
+function manifest.first_include(text)
+    return ("\n" .. text):match(INCLUDE)
 end
 
 ---@type table<string, boolean>
@@ -42,11 +44,9 @@ end
 ---@param text string
 ---@return string[]
 local function includes_in(text)
-    local headers, padded = {}, "\n" .. text
-    local at = padded:find("\n#", 1, true)
-    while at do
-        headers[#headers + 1] = manifest.included_by(padded:match("[^\n]*", at + 1))
-        at = padded:find("\n#", at + 1, true)
+    local headers = {}
+    for header in ("\n" .. text):gmatch(INCLUDE) do
+        table.insert(headers, header)
     end
     return headers
 end
@@ -66,7 +66,7 @@ local function implementations()
     local sources = {}
     for _, path in ipairs(resources.list("runtime/")) do
         if path:find("%.c$") and not path:find("^runtime/tables/") then
-            local header = manifest.locate(includes_of(path)[1] or "")
+            local header = manifest.locate(manifest.first_include(assert(resources.read(path))) or "")
             assert(header, path .. " must first include the public header that it implements")
             sources[header] = sources[header] or {}
             table.insert(sources[header], path)

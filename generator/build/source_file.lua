@@ -28,8 +28,8 @@ local function paste(joiner, text, path, conditional)
         table.insert(joiner.lines, ("/* ---- %s ---- */"):format(path))
     end
     for line in text:gmatch("([^\n]*)\n?") do
-        local directive = line:match("^#%s*(%a+)")
-        local header = directive == "include" and manifest.locate(manifest.included_by(line) or "", path)
+        local directive = line:match("^%s*#%s*(%a+)")
+        local header = directive == "include" and manifest.locate(manifest.first_include(line) or "", path)
         if not header or (header:find("^runtime/include/") and not joiner.standalone) then
             table.insert(joiner.lines, line)
         elseif not joiner.pasted[header] and not joiner.open[header] then

@@ -102,7 +102,9 @@ def test_a_spec_stuck_in_one_call_is_stopped(tenon):
 
 @pytest.mark.parametrize("options", [[], ["--standalone"]])
 def test_generated_c_is_the_same_in_every_folder(tenon, options):
-    tenon.write({f"else where/{name}": content for name, content in FILES.items()})
+    spec = 'c_function "one" { file = "one.c", returns = "int" }' + SPEC.replace('"maker",', '"one() as one",')
+    for folder in (".", "else where"):
+        tenon.write({f"{folder}/{name}": text for name, text in (FILES | {"job.lua": spec, "one.c": "return 1;"}).items()})
     here = tenon("generate", "job.lua", *options).stdout
     assert here == tenon("generate", "else where/job.lua", *options).stdout
     assert here == tenon("generate", tenon.folder / "job.lua", *options, cwd="/", env={"TZ": "Asia/Tokyo"}).stdout

@@ -1,7 +1,7 @@
 """Generated C and the runtime compile without a warning, under gcc and clang."""
 import pytest
 from conftest import ROOT
-from sample_job import FILES
+from sample_job import SCHEMA, SPEC
 
 STRICT = ["-O2", "-Wall", "-Wextra", "-Werror"]
 SPECS = [path for path in sorted([*ROOT.glob("examples/*/*.lua"), *ROOT.glob("tests/bench/*/job.lua")])
@@ -26,9 +26,8 @@ def test_each_public_header_stands_alone(tenon):
                                       ["aarch64-linux-gnu-gcc", "-fsyntax-only"]], ids=lambda command: command[0])
 def test_the_whole_runtime_joined_into_one_file(tenon, compiler):
     includes = "".join(f"#include <tenon/{path.name}>\n" for path in sorted(ROOT.glob("runtime/include/tenon/*.h")))
-    function = 'c_function "one" { file = "all.c", takes = {}, returns = "int" }\n'
-    tenon.write(FILES | {"all.c": includes + "static int64_t one(void) { return 1; }\n",
-                         "job.lua": function + FILES["job.lua"].replace('"maker",', '"one() as one",')})
+    function = f'c_function "one" {{ head = [[{includes}]], code = "return 1;", returns = "int" }}\n'
+    tenon.write({"job.lua": function + SPEC.replace('"maker",', '"one() as one",'), "schema.lua": SCHEMA})
     tenon("generate", "job.lua", "--standalone", "-o", "job.c")
     sources = [path.relative_to(ROOT) for path in ROOT.glob("runtime/*/*.c") if path.parent.name != "tables"]
     joined = tenon.read("job.c")
