@@ -1,5 +1,6 @@
 #include <tenon/group.h>
 
+#include "group/heap.h"
 #include "group/sorted_source.h"
 #include "store/partitions.h"
 
@@ -9,12 +10,6 @@
  *
  * Once a table is full, it goes on with the groups that it has, and the rows of new keys wait on
  * disk for a table of their own. So no group is ever split. Finished groups are sorted by position. */
-
-struct tn_group_heap {
-    tn_heap texts;
-    tn_set distinct;   /* keys are the address of a count, then a value */
-    tn_buffer pending; /* records of such keys, for the end of the batch */
-};
 
 typedef struct group_table {
     _Alignas(64) tn_set set;
@@ -36,61 +31,18 @@ typedef struct group_sink {
     tn_store *finished; /* records whose key is a position, and whose payload is the group's record */
 } group_sink;
 
-void tn_kept_grow(tn_group_heap *heap, tn_kept_text *kept, size_t len)
-{
-    if (len >= (size_t)1 << 30)
-        tn_fail(TN_EXIT_LIMIT, "a text that is gathered for one group is longer than the limit of 1 GiB");
-    size_t room = TN_MAX(len + 1, 2 * (size_t)kept->room);
-    char *text = tn_heap_take(&heap->texts, room, 1);
-    if (kept->len)
-        memcpy(text, kept->ptr, kept->len);
-    *kept = (tn_kept_text){text, kept->len, (uint32_t)room};
-}
-
-void tn_group_count_distinct(tn_group_heap *heap, int64_t *count, tn_str value)
-{
-    size_t len = sizeof count + value.len;
-    char *at = tn_pack_length(tn_buffer_push(&heap->pending, tn_packed_size(len) + tn_packed_size(0)), len);
-    tn_pack_length(tn_pack_value(tn_pack_value(at, (const void *)&count, sizeof count), value.ptr, value.len), 0);
-}
-
-static void group_count_pending(tn_group_heap *heap)
-{
-    tn_batch batch;
-    bool is_new[TN_BATCH];
-    for (tn_str rest = tn_buffer_text(&heap->pending); tn_batch_read(&batch, &rest, &heap->distinct.table);) {
-        tn_set_add_batch(&heap->distinct, &batch, is_new);
-        for (size_t i = 0; i < batch.count; i++) {
-            int64_t *count;
-            tn_unpack_value(batch.records[i].key.ptr, (void *)&count, sizeof count);
-            *count += is_new[i];
-        }
-    }
-    tn_buffer_cut(&heap->pending, 0);
-}
-
 static size_t group_table_bytes(const group_table *table)
 {
-    return tn_set_bytes(&table->set) + tn_set_bytes(&table->heap.distinct) + table->heap.texts.size;
+    return tn_set_bytes(&table->set) + tn_group_heap_bytes(&table->heap);
 }
 
 /* Groups that gather values go on growing when no more are let in, so they must stop sooner. */
 static bool group_has_room(const group_table *table)
 {
-    bool about_to_grow = table->set.count + TN_BATCH > table->set.capacity;
-    size_t more = about_to_grow ? 2 * tn_table_bytes(&table->set.table) : 0, bytes = group_table_bytes(table);
-    more += bytes - tn_set_bytes(&table->set);
+    size_t more = tn_set_next_growth(&table->set) + tn_group_heap_bytes(&table->heap), bytes = group_table_bytes(table);
     if (table->allowance)
         return !table->set.count || bytes + more <= table->allowance;
     return bytes < tn_limits.memory / 16 / TN_LANES || tn_memory_allows(TN_SHARE_TABLES, more * TN_LANES / 2);
-}
-
-/* What it has read so far filled one table, which tells how many the rest will need. */
-static void group_turn_new_keys_away(group_table *table)
-{
-    table->waiting = tn_alloc(sizeof *table->waiting);
-    size_t rest = table->bytes_expected - TN_MIN(table->bytes_read, table->bytes_expected);
-    *table->waiting = tn_partitions_open(rest, table->bytes_read, table->depth);
 }
 
 TN_INLINE char *group_add(const group_sink *self, group_table *table, tn_place place, tn_str key, uint64_t hash,
@@ -106,7 +58,7 @@ static void group_update(const group_sink *self, group_table *table, const tn_gr
 {
     self->spec.update(rows, count, &table->heap);
     if (tn_buffer_size(&table->heap.pending))
-        group_count_pending(&table->heap);
+        tn_group_heap_count_pending(&table->heap);
 }
 
 /* Returns the last row's position. */
@@ -117,7 +69,7 @@ static uint64_t group_take(const group_sink *self, group_table *table, tn_str re
     tn_group_row rows[TN_BATCH];
     while (tn_batch_read(&batch, &records, &table->set.table)) {
         if (!table->waiting && !group_has_room(table))
-            group_turn_new_keys_away(table);
+            table->waiting = tn_partitions_for_the_rest(table->bytes_read, table->bytes_expected, table->depth);
         tn_set_reserve(&table->set, table->waiting ? 0 : batch.count);
         tn_batch_peek(&batch, &table->set.table, self->key_offset);
 
@@ -136,7 +88,7 @@ static uint64_t group_take(const group_sink *self, group_table *table, tn_str re
                 tn_partitions_add(table->waiting, tn_batch_bytes(&batch, i), batch.hashes[i]);
         }
         group_update(self, table, rows, count);
-        table->bytes_read += (size_t)(batch.starts[batch.count] - batch.starts[0]);
+        table->bytes_read += tn_batch_size(&batch);
     }
     return position;
 }
@@ -187,6 +139,7 @@ static void group_hand_in(group_sink *self, tn_buffer *records)
 static void group_finish_table(group_sink *self, group_table *table)
 {
     enum { LOOK_AHEAD = 32 };
+    tn_group_heap_finish_counts(&table->heap);
     const tn_table *slots = &table->set.table;
     tn_buffer record = {0}, records = {0};
     size_t enough = TN_MIN(tn_memory_block_size(), tn_limits.chunk_bytes);
@@ -216,9 +169,7 @@ static void group_finish_table(group_sink *self, group_table *table)
     tn_buffer_free(&record);
     tn_buffer_free(&records);
     tn_set_free(&table->set);
-    tn_set_free(&table->heap.distinct);
     tn_heap_free(&table->heap.texts);
-    tn_buffer_free(&table->heap.pending);
     if (table->waiting)
         tn_partitions_close(table->waiting);
 }

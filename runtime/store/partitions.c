@@ -11,6 +11,13 @@ tn_partitions tn_partitions_open(size_t bytes, size_t room, unsigned depth)
     return partitions;
 }
 
+tn_partitions *tn_partitions_for_the_rest(size_t bytes_read, size_t bytes_expected, unsigned depth)
+{
+    tn_partitions *partitions = tn_alloc(sizeof *partitions);
+    *partitions = tn_partitions_open(bytes_expected - TN_MIN(bytes_read, bytes_expected), bytes_read, depth);
+    return partitions;
+}
+
 void tn_partitions_flush(tn_partitions *partitions, unsigned number)
 {
     tn_store_append(partitions->stores[number], tn_buffer_text(&partitions->pending[number]));

@@ -33,6 +33,10 @@ TN_INLINE void tn_partitions_add(tn_partitions *partitions, tn_str record, uint6
 
 void tn_partitions_add_store(tn_partitions *partitions, const tn_store *records);
 
+/* For the keys that a full table turns away. If it filled up on `bytes_read` of records, that tells how many
+ * more tables the rest of `bytes_expected` will need. Release with free(). */
+tn_partitions *tn_partitions_for_the_rest(size_t bytes_read, size_t bytes_expected, unsigned depth);
+
 /* Leaves only the stores, which then hold no memory and are the caller's to free. */
 void tn_partitions_close(tn_partitions *partitions);
 

@@ -64,6 +64,11 @@ TN_INLINE tn_str tn_batch_bytes(const tn_batch *batch, size_t i)
     return (tn_str){batch->starts[i], (size_t)(batch->starts[i + 1] - batch->starts[i])};
 }
 
+TN_INLINE size_t tn_batch_size(const tn_batch *batch)
+{
+    return (size_t)(batch->starts[batch->count] - batch->starts[0]);
+}
+
 size_t tn_records_count(tn_str records);
 
 /* A table that owns its keys. Starts zeroed. */
@@ -77,6 +82,12 @@ typedef struct tn_set {
 void tn_set_reserve(tn_set *set, size_t more);
 size_t tn_set_bytes(const tn_set *set);
 void tn_set_free(tn_set *set);
+
+/* The memory that a batch of new keys would take for a larger table, if any. */
+TN_INLINE size_t tn_set_next_growth(const tn_set *set)
+{
+    return set->count + TN_BATCH > set->capacity ? 2 * tn_table_bytes(&set->table) : 0;
+}
 
 /* Copies an absent key in, with `before` unset bytes in front of it, and returns their start. */
 TN_INLINE char *tn_set_add(tn_set *set, tn_place place, tn_str key, uint64_t hash, size_t before, size_t alignment)

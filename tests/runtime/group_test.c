@@ -127,6 +127,34 @@ static void a_heavy_key_may_come_after_memory_is_full(void **state)
     check_groups(ROWS, false);
 }
 
+static void count_a_third_twice(const tn_group_row *rows, size_t count, tn_group_heap *heap)
+{
+    for (size_t i = 0; i < count; i++) {
+        char room[400];
+        tn_group_count_distinct(heap, rows[i].state, key_of(tn_load64(rows[i].arguments) % (ROWS / 3 * 2), room));
+    }
+}
+
+static void finish_count(const void *state, tn_str key, tn_buffer *out)
+{
+    memcpy(tn_record_append(out, key, sizeof(int64_t)), state, sizeof(int64_t));
+}
+
+static void counts_more_distinct_values_than_fit(void **state)
+{
+    (void)state;
+    memset(keys, 0, sizeof keys);
+    tn_buffer expected = {0};
+    finish_count(&(int64_t){ROWS / 3 * 2}, TN_STR(""), &expected);
+    FOR_EACH_BUDGET {
+        tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(int64_t), count_a_third_twice, finish_count, true});
+        number_source source = row_numbers(0, ROWS);
+        feed(&source.source, load_rows, groups);
+        assert_source_gives(tn_group_source(groups), &expected);
+    }
+    tn_buffer_free(&expected);
+}
+
 static void with_no_key_there_is_always_one_group(void **state)
 {
     (void)state;
@@ -140,6 +168,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_come_in_order_of_first_appearance),
         cmocka_unit_test(a_heavy_key_may_come_after_memory_is_full),
+        cmocka_unit_test(counts_more_distinct_values_than_fit),
         cmocka_unit_test(with_no_key_there_is_always_one_group),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
