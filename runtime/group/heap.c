@@ -56,7 +56,7 @@ static void counted_take(tn_counted *counted, tn_str records)
             int64_t *count;
             tn_unpack_value(key.ptr, (void *)&count, sizeof count);
             ++*count;
-            tn_set_add(set, place, key, batch.hashes[i], 0, 1);
+            tn_set_add(set, place, key, batch.hashes[i]);
         }
         counted->bytes_read += tn_batch_size(&batch);
     }

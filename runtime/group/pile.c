@@ -96,17 +96,7 @@ bool tn_pile_is_small(const tn_pile *pile)
     return pile->size <= 4 * pile_usual_size() || (pile->is_sorted && pile->end_row - pile->first_row == 1);
 }
 
-/* Whole records are longer than most texts, so this moves as much at once as the padding allows. */
-TN_INLINE char *pile_put(char *at, tn_str bytes)
-{
-    if (TN_LIKELY(bytes.len <= TN_PADDING))
-        memcpy(at, bytes.ptr, TN_PADDING);
-    else
-        memcpy(at, bytes.ptr, bytes.len);
-    return at + bytes.len;
-}
-
-size_t tn_records_sort(tn_str records, uint64_t limit, bool payloads_only, tn_buffer *scratch, tn_buffer *out)
+size_t tn_records_sort(tn_str records, uint64_t limit, tn_buffer *scratch, tn_buffer *out)
 {
     tn_buffer_cut(scratch, 0);
     for (const char *at = records.ptr, *next; at < records.ptr + records.len; at = next) {
@@ -122,12 +112,8 @@ size_t tn_records_sort(tn_str records, uint64_t limit, bool payloads_only, tn_bu
 
     count = TN_MIN(count, limit);
     char *at = tn_buffer_reserve(out, records.len);
-    for (size_t i = 0; i < count; i++) {
-        tn_record record = {.payload = {records.ptr + entries[i].offset, entries[i].size}};
-        if (payloads_only)
-            tn_record_read(record.payload.ptr, &record);
-        at = pile_put(at, record.payload);
-    }
+    for (size_t i = 0; i < count; i++)
+        at = tn_put_record(at, (tn_str){records.ptr + entries[i].offset, entries[i].size});
     out->at = at;
     return count;
 }
@@ -175,16 +161,21 @@ typedef struct pile_dealer {
 /* Notes each record's bucket, and leaves in offsets[b + 1] where bucket b starts. Returns the size of all. */
 static size_t pile_measure(const pile_work *work, pile_dealer *dealer, uint32_t *offsets)
 {
-    const tn_splitters splitters = work->splitters;
     tn_buffer_cut(&dealer->buckets, 0);
     for (const tn_str *slice = (tn_str *)dealer->slices.data; slice != (tn_str *)dealer->slices.at; slice++) {
         uint16_t *buckets = (uint16_t *)tn_buffer_reserve(&dealer->buckets, slice->len);
-        for (const char *at = slice->ptr, *end = at + slice->len, *next; at < end; at = next) {
-            tn_record record;
-            next = tn_record_read(at, &record);
-            unsigned bucket = tn_splitters_bucket(&splitters, record.key);
-            *buckets++ = (uint16_t)bucket;
-            offsets[bucket + 1] += (uint32_t)(next - at);
+        for (const char *at = slice->ptr, *end = at + slice->len; at < end;) {
+            tn_str keys[TN_SPLITTERS_BATCH];
+            uint32_t sizes[TN_SPLITTERS_BATCH];
+            size_t count = 0;
+            for (const char *next; count < TN_SPLITTERS_BATCH && at < end; count++, at = next) {
+                next = tn_unpack_text(tn_unpack_text(at, &keys[count]), &(tn_str){0});
+                sizes[count] = (uint32_t)(next - at);
+                __builtin_prefetch(at + 4096);
+            }
+            tn_splitters_classify(&work->splitters, keys, count, buckets);
+            for (size_t i = 0; i < count; i++)
+                offsets[*buckets++ + 1] += sizes[i];
         }
         dealer->buckets.at = (char *)buckets;
     }
@@ -308,7 +299,7 @@ static void pile_deal_out(const tn_pile *pile, tn_buffer *stack)
     tn_buffer sample = {0}, sorted = {0}, scratch = {0}, starts = {0};
     tn_arena arena = {0};
     pile_sample(pile, wanted * PILE_SAMPLES_PER_SPLITTER, &sample);
-    size_t count = tn_records_sort(tn_buffer_text(&sample), TN_NO_LIMIT, false, &scratch, &sorted);
+    size_t count = tn_records_sort(tn_buffer_text(&sample), TN_NO_LIMIT, &scratch, &sorted);
     pile_work work = {.pile = pile,
                       .splitters = tn_splitters_pick(tn_buffer_text(&sorted), count, wanted, &arena),
                       .stretch_count = pile_cut_stretches(pile, TN_MIN(stretch_size, pile->size / tn_limits.threads), &starts),

@@ -32,7 +32,7 @@ void tn_pile_divide(tn_pile pile, tn_buffer *stack);
 void tn_pile_read(const tn_pile *pile, tn_buffer *out);
 void tn_pile_release(tn_pile pile);
 
-/* Adds the first `limit` of `records` by key to `out`, or only their payloads, and returns how many. */
-size_t tn_records_sort(tn_str records, uint64_t limit, bool payloads_only, tn_buffer *scratch, tn_buffer *out);
+/* Adds the first `limit` of `records` by key to `out`, and returns how many. */
+size_t tn_records_sort(tn_str records, uint64_t limit, tn_buffer *scratch, tn_buffer *out);
 
 #endif

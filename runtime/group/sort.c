@@ -55,7 +55,7 @@ static void sort_drop_losers(tn_sink *sink, tn_buffer *buffer)
 static void sort_cut_best(sort_sink *self)
 {
     tn_buffer scratch = {0}, cut = {0};
-    self->best_count = tn_records_sort(tn_buffer_text(&self->best), self->limit, false, &scratch, &cut);
+    self->best_count = tn_records_sort(tn_buffer_text(&self->best), self->limit, &scratch, &cut);
     tn_buffer_free(&scratch);
     tn_buffer_free(&self->best);
     self->best = cut;
@@ -112,7 +112,7 @@ tn_sink *tn_sort_open(uint64_t limit)
 tn_source *tn_sort_source(tn_sink *sorted)
 {
     sort_sink *self = (sort_sink *)sorted;
-    tn_source *source = tn_sorted_source(self->records, self->limit, false);
+    tn_source *source = tn_sorted_source(self->records, self->limit);
     pthread_rwlock_destroy(&self->bar_lock);
     tn_buffer_free(&self->bar);
     free(self);

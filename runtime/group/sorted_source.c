@@ -8,7 +8,7 @@
 typedef struct sorted_source {
     tn_source source;
     tn_buffer piles; /* a stack */
-    bool payloads_only, limited;
+    bool limited;
     uint64_t wanted; /* records, if it is limited */
 } sorted_source;
 
@@ -61,7 +61,7 @@ static void sorted_fill(tn_source *source, tn_chunk *chunk)
     tn_buffer_cut(&reader->sorted, 0);
     tn_pile_read(&reader->pile, &reader->unsorted);
     tn_pile_release(reader->pile);
-    size_t count = tn_records_sort(tn_buffer_text(&reader->unsorted), TN_NO_LIMIT, self->payloads_only,
+    size_t count = tn_records_sort(tn_buffer_text(&reader->unsorted), TN_NO_LIMIT,
                                    &reader->scratch, &reader->sorted);
     chunk->records = tn_buffer_text(&reader->sorted);
     if (self->limited)
@@ -86,7 +86,7 @@ static void sorted_close(tn_source *source)
     free(self);
 }
 
-tn_source *tn_sorted_source(tn_store *records, uint64_t limit, bool payloads_only)
+tn_source *tn_sorted_source(tn_store *records, uint64_t limit)
 {
     sorted_source *self = tn_alloc(sizeof *self);
     *self = (sorted_source){
@@ -95,7 +95,6 @@ tn_source *tn_sorted_source(tn_store *records, uint64_t limit, bool payloads_onl
                    .fill = sorted_fill,
                    .free_reader = sorted_free_reader,
                    .close = sorted_close},
-        .payloads_only = payloads_only,
         .limited = limit != TN_NO_LIMIT,
         .wanted = limit,
     };

@@ -1,12 +1,11 @@
-/* The source behind both sorts and groups. */
+/* Gives sorted records a pile at a time, each sorted by the thread that goes on to process it. */
 #ifndef TENON_GROUP_SORTED_SOURCE_H
 #define TENON_GROUP_SORTED_SOURCE_H
 
 #include <tenon/sort.h>
 #include <tenon/store.h>
 
-/* Gives the first `limit` records by key, and takes over the store. With `payloads_only`,
- * each payload is itself a record, and is given instead. */
-tn_source *tn_sorted_source(tn_store *records, uint64_t limit, bool payloads_only);
+/* Gives the first `limit` records by key, and takes over the store. */
+tn_source *tn_sorted_source(tn_store *records, uint64_t limit);
 
 #endif

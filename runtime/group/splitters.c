@@ -39,3 +39,66 @@ tn_splitters tn_splitters_pick(tn_str sorted, size_t count, size_t wanted, tn_ar
     }
     return splitters_node(keys, 0, picked, arena);
 }
+
+/* Negative, zero or positive as the key's bytes from `from` up to the node's depth compare with the shared ones. */
+TN_INLINE int splitters_compare_shared(const tn_splitters *node, tn_str key, size_t from)
+{
+    for (; from < node->depth; from += 8) {
+        uint64_t ours = tn_key_word((tn_str){node->shared, node->depth}, from);
+        uint64_t theirs = tn_key_word((tn_str){key.ptr, TN_MIN(key.len, node->depth)}, from);
+        if (ours != theirs)
+            return theirs > ours ? 1 : -1;
+    }
+    return 0;
+}
+
+TN_INLINE uint16_t splitters_beside(const tn_splitters *node, bool after)
+{
+    return (uint16_t)(2 * (node->first + (node->count & -(uint32_t)after)));
+}
+
+/* Finds for each word the last of the node's that is not above it, or else the first. The searches
+ * go in step, so that each one's wait for a load is spent on the others. */
+TN_INLINE void splitters_search(const tn_splitters *node, const uint64_t *words, size_t count, size_t *places)
+{
+    const uint64_t *ours = node->words;
+    memset(places, 0, count * sizeof *places);
+    for (size_t left = node->word_count; left > 1; left -= left / 2) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++)
+            places[i] += -(size_t)(ours[places[i] + left / 2] <= words[i]) & left / 2;
+    }
+}
+
+static uint16_t splitters_descend(const tn_splitters *node, tn_str key, size_t from)
+{
+    for (;;) {
+        int order = splitters_compare_shared(node, key, from);
+        if (order || node->count == 1)
+            return order ? splitters_beside(node, order > 0) : (uint16_t)(2 * node->first + 1);
+        uint64_t word = tn_key_word(key, node->depth);
+        size_t place;
+        splitters_search(node, &word, 1, &place);
+        if (node->words[place] != word)
+            return splitters_beside(&node->children[place], node->words[place] < word);
+        from = node->depth + 8;
+        node = &node->children[place];
+    }
+}
+
+void tn_splitters_classify(const tn_splitters *root, const tn_str *keys, size_t count, uint16_t *buckets)
+{
+    uint64_t words[TN_SPLITTERS_BATCH];
+    size_t places[TN_SPLITTERS_BATCH];
+    for (size_t i = 0; i < count; i++)
+        words[i] = tn_key_word(keys[i], root->depth);
+    splitters_search(root, words, count, places);
+    for (size_t i = 0; i < count; i++) {
+        if (TN_UNLIKELY(root->count == 1 || splitters_compare_shared(root, keys[i], 0)))
+            buckets[i] = splitters_descend(root, keys[i], 0);
+        else if (root->words[places[i]] == words[i])
+            buckets[i] = splitters_descend(&root->children[places[i]], keys[i], root->depth + 8);
+        else
+            buckets[i] = splitters_beside(&root->children[places[i]], root->words[places[i]] < words[i]);
+    }
+}

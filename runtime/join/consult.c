@@ -202,8 +202,8 @@ static bool consult_claim_saved(tn_source *source, tn_chunk *chunk)
     reader->chunk_number = (uint32_t)chunk->number;
     for (unsigned i = 0; i < run->use_count; i++) {
         tn_buffer_cut(&reader->answers[i], 0);
-        for (unsigned lane = 0; run->uses[i].mode == TN_USE_ANSWERED && lane < TN_LANES; lane++)
-            tn_frames_take(&run->frames[i * TN_LANES + lane], reader->chunk_number, &reader->answers[i]);
+        if (run->uses[i].mode == TN_USE_ANSWERED)
+            tn_frames_take(run->frames + (size_t)i * TN_LANES, TN_LANES, reader->chunk_number, &reader->answers[i]);
     }
     return true;
 }
@@ -258,7 +258,7 @@ static void consult_replay(consult_run *run, const tn_pipeline *pass)
     size_t count = (size_t)run->use_count * TN_LANES;
     run->frames = tn_alloc(count * sizeof *run->frames);
     for (size_t i = 0; i < count; i++)
-        run->frames[i].store = run->uses[i / TN_LANES].answers[i % TN_LANES];
+        run->frames[i].run = run->uses[i / TN_LANES].answers[i % TN_LANES];
     run->replaying = true;
     run->source.claim = consult_claim_saved;
     run->source.fill = consult_fill_saved;

@@ -4,13 +4,14 @@
  *                              ▲
  *                            kept
  *
- * An ask is a record whose payload starts with its chunk's number. Answers are framed
- * as records too, with that number for a key. Both stay in the order of the chunks. */
+ * An ask is a record whose payload starts with its chunk's number. Answers come in frames
+ * with that number (frames.h). Both stay in the order of the chunks. */
 #ifndef TENON_JOIN_KEEPER_H
 #define TENON_JOIN_KEEPER_H
 
 #include <tenon/consult.h>
 
+#include "store/frames.h"
 #include "store/set.h"
 
 typedef enum tn_use_mode {
@@ -50,34 +51,6 @@ TN_INLINE uint32_t tn_chunk_number_at(const char *at)
     tn_unpack_value(at, &number, sizeof number);
     return number;
 }
-
-/* Writes answers, a frame for each chunk. */
-typedef struct tn_framer {
-    tn_store *store;
-    uint32_t chunk_number;
-    tn_buffer frame;
-} tn_framer;
-
-void tn_framer_turn(tn_framer *framer, uint32_t chunk_number);
-
-/* The buffer to which answers for this chunk are added. */
-TN_INLINE tn_buffer *tn_framer_for(tn_framer *framer, uint32_t chunk_number)
-{
-    if (TN_UNLIKELY(framer->chunk_number != chunk_number))
-        tn_framer_turn(framer, chunk_number);
-    return &framer->frame;
-}
-
-/* Reads them back. Starts zeroed but for `store`. */
-typedef struct tn_frames {
-    const tn_store *store;
-    size_t next_block;
-    tn_str rest;
-    tn_buffer spare;
-} tn_frames;
-
-/* Adds to `out` the answers for a chunk. Chunks must come in order, and none with answers be skipped. */
-void tn_frames_take(tn_frames *frames, uint32_t chunk_number, tn_buffer *out);
 
 /* All that is kept and asked about some of the keys. */
 typedef struct tn_partition {

@@ -18,6 +18,7 @@ typedef struct lookup {
     tn_store *lanes[TN_LANES];
     size_t counts[TN_LANES];
     tn_record_index indexes[TN_LANES];
+    size_t usual_size; /* of a record */
     bool spilled;
 
     pthread_mutex_t lock;
@@ -69,12 +70,14 @@ static void lookup_spill_lane(void *subject, size_t lane)
 static void lookup_finish(tn_sink *sink)
 {
     lookup *self = (lookup *)sink;
-    size_t bytes = 0, index_bytes = 0;
+    size_t bytes = 0, count = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         self->spilled |= tn_store_has_spilled(self->lanes[lane]);
         bytes += tn_store_size(self->lanes[lane]);
-        index_bytes += self->counts[lane] * (LOOKUP_TABLE_ROW_BYTES + (lookup_has_ranges(self) ? TN_RANGE_ROW_BYTES : 0));
+        count += self->counts[lane];
     }
+    self->usual_size = bytes / TN_MAX(count, (size_t)1);
+    size_t index_bytes = count * (LOOKUP_TABLE_ROW_BYTES + (lookup_has_ranges(self) ? TN_RANGE_ROW_BYTES : 0));
     /* Spilling costs the main flow a pass, which is too much to pay for a little memory. */
     self->spilled |= index_bytes > tn_memory_block_size() && !tn_memory_allows(TN_SHARE_TABLES, index_bytes);
     tn_parallel_over(bytes, TN_LANES, self->spilled ? lookup_spill_lane : lookup_index_lane, self);
@@ -106,6 +109,7 @@ static void lookup_arrive(void *subject, const tn_visit *visit)
     tn_lookup_view *view = subject;
     lookup *self = lookup_of(visit->keeper);
     view->visit = visit;
+    view->index.reach = TN_MIN(self->usual_size + 8, (size_t)64);
     view->index.misses_wanted = lookup_defers(visit) ? SIZE_MAX : lookup_misses_wanted(self, visit->chunk);
     if (visit->mode != TN_USE_DIRECT)
         tn_record_index_build(&view->answers, &visit->answers, 1, tn_records_count(visit->answers),
@@ -218,7 +222,7 @@ static void lookup_answer(tn_keeper *keeper, const tn_partition *partition, tn_f
         for (tn_str rest = tn_store_block(partition->asks, block, &spare); tn_batch_read(&batch, &rest, &index.table);) {
             tn_batch_peek(&batch, &index.table, 0);
             for (size_t i = 0; i < batch.count; i++) {
-                tn_place place = tn_table_find(&index.table, batch.records[i].key, batch.hashes[i]);
+                tn_place place = tn_batch_find(&batch, i, &index.table);
                 uint32_t chunk_number = tn_chunk_number_at(batch.records[i].payload.ptr);
                 uint32_t *before = &answered_before[tn_table_slot_number(&index.table, place)];
                 if (!place.key || *before > chunk_number)

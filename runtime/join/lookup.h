@@ -30,7 +30,7 @@ TN_INLINE size_t tn_stub_size(tn_str key)
 void tn_ranges_build(tn_list *list, const tn_lookup_spec *spec, tn_heap *heap);
 
 /* What a range index takes for each row, while it is built. */
-#define TN_RANGE_ROW_BYTES 64
+#define TN_RANGE_ROW_BYTES 88
 
 typedef struct tn_lookup_view {
     tn_index index;

@@ -80,7 +80,7 @@ static bool near_miss_add_misses(near_miss_search *search, tn_str misses, const 
         tn_set_reserve(&search->misses, 1);
         tn_place place = tn_table_find(&search->misses.table, folded, hash);
         if (!place.key)
-            memcpy(tn_set_add(&search->misses, place, folded, hash, sizeof missed, 1), &missed, sizeof missed);
+            memcpy(tn_set_add(&search->misses, place, folded, hash), &missed, sizeof missed);
     }
     return false;
 }
@@ -118,7 +118,7 @@ static bool near_miss_try_lane(near_miss_search *search, const tn_store *lane)
 void tn_warn_of_near_miss(const tn_lookup_spec *spec, tn_str misses, tn_store *const *lanes,
                           const tn_record_index *indexes)
 {
-    near_miss_search search = {.spec = spec};
+    near_miss_search search = {.spec = spec, .misses.before = sizeof(tn_str)};
     bool found = near_miss_add_misses(&search, misses, indexes);
     for (unsigned lane = 0; lane < TN_LANES && !found; lane++)
         found = near_miss_try_lane(&search, lanes[lane]);

@@ -18,17 +18,23 @@
 
 enum { RANGES_SHORTEST = 5 };
 
-/* Node 0 is a sentinel that outlasts all. */
-typedef struct ranges_node {
-    uint64_t high;
+/* Row 0 is a sentinel that outlasts all. Most searches need nothing but the last row that has started. */
+typedef struct ranges_row {
+    uint64_t low, high;
+    uint64_t earlier_high; /* the greatest of all the rows before it */
+    const char *payload;
+} ranges_row;
+
+typedef struct ranges_links {
     uint32_t outlasting, leap, depth, place;
-} ranges_node;
+} ranges_links;
 
 typedef struct tn_ranges {
     const tn_list *list;
     bool has_low, has_high;
-    uint64_t *lows;
-    ranges_node *nodes; /* node i + 1 goes with lows[i] */
+    ranges_row *rows;
+    ranges_links *links;
+    uint64_t first_low, last_low;
 
     /* How many lows lie before each even stretch of their span: most of a binary search in one step. */
     uint32_t *directory;
@@ -57,10 +63,8 @@ static const char *ranges_high_bound(const tn_list *list, size_t place, const tn
     return spec->has_low && spec->has_high ? tn_unpack_text(first, &(tn_str){0}) : first;
 }
 
-static uint64_t ranges_word(const tn_ranges *ranges, tn_str bound)
+static uint64_t ranges_rank(const tn_ranges *ranges, tn_str bound)
 {
-    if (TN_LIKELY(!ranges->ranked))
-        return tn_key_word(bound, 0);
     size_t below = 0;
     for (size_t above = ranges->ranked_count; below < above;) {
         size_t middle = below + (above - below) / 2;
@@ -70,6 +74,11 @@ static uint64_t ranges_word(const tn_ranges *ranges, tn_str bound)
             above = middle;
     }
     return 2 * below + (below < ranges->ranked_count && tn_str_equal(ranges_text(ranges->ranked[below]), bound));
+}
+
+TN_INLINE uint64_t ranges_word(const tn_ranges *ranges, tn_str bound)
+{
+    return TN_LIKELY(!ranges->ranked) ? tn_key_word(bound, 0) : ranges_rank(ranges, bound);
 }
 
 static int ranges_compare_bounds(const void *a, const void *b)
@@ -94,34 +103,39 @@ static void ranges_rank_if_wide(tn_ranges *ranges, const tn_lookup_spec *spec, t
     qsort((void *)ranges->ranked, ranges->ranked_count, sizeof(char *), ranges_compare_bounds);
 }
 
-/* The latest node up to `at` whose high is at least `word`, or the sentinel. */
-TN_INLINE uint32_t ranges_reaching(const ranges_node *nodes, uint32_t at, uint64_t word)
+/* The latest row up to `at` whose high is at least `word`, or the sentinel. */
+TN_INLINE uint32_t ranges_reaching(const tn_ranges *ranges, uint32_t at, uint64_t word)
 {
-    while (nodes[at].high < word)
-        at = nodes[nodes[at].leap].high < word ? nodes[at].leap : nodes[at].outlasting;
+    const ranges_row *rows = ranges->rows;
+    while (rows[at].high < word) {
+        const ranges_links *links = &ranges->links[at];
+        at = rows[links->leap].high < word ? links->leap : links->outlasting;
+    }
     return at;
 }
 
-static void ranges_link(ranges_node *nodes, uint32_t at)
+static void ranges_link(const tn_ranges *ranges, uint32_t at, uint32_t place)
 {
-    uint64_t high = nodes[at].high;
-    uint32_t parent = high == UINT64_MAX ? 0 : ranges_reaching(nodes, at - 1, high + 1);
-    const ranges_node *near = &nodes[parent], *far = &nodes[near->leap];
-    nodes[at].outlasting = parent;
-    nodes[at].depth = near->depth + 1;
-    nodes[at].leap = near->depth - far->depth == far->depth - nodes[far->leap].depth ? far->leap : parent;
+    ranges_links *links = ranges->links;
+    uint64_t high = ranges->rows[at].high;
+    uint32_t parent = high == UINT64_MAX ? 0 : ranges_reaching(ranges, at - 1, high + 1);
+    const ranges_links *near = &links[parent], *far = &links[near->leap];
+    bool even = near->depth - far->depth == far->depth - links[far->leap].depth;
+    links[at] = (ranges_links){parent, even ? far->leap : parent, near->depth + 1, place};
 }
 
 static void ranges_make_directory(tn_ranges *ranges, tn_heap *heap)
 {
     size_t count = ranges->list->count;
-    uint64_t span = ranges->lows[count - 1] - ranges->lows[0];
-    while (span >> ranges->shift >= count)
+    ranges->first_low = ranges->rows[1].low;
+    ranges->last_low = ranges->rows[count].low;
+    uint64_t span = ranges->last_low - ranges->first_low;
+    while (span >> ranges->shift >= 2 * count)
         ranges->shift++;
     size_t stretches = (size_t)(span >> ranges->shift) + 1, before = 0;
     ranges->directory = (uint32_t *)tn_heap_take(heap, (stretches + 1) * sizeof(uint32_t), 8);
     for (size_t stretch = 0; stretch <= stretches; stretch++) {
-        while (before < count && (ranges->lows[before] - ranges->lows[0]) >> ranges->shift < stretch)
+        while (before < count && (ranges->rows[before + 1].low - ranges->first_low) >> ranges->shift < stretch)
             before++;
         ranges->directory[stretch] = (uint32_t)before;
     }
@@ -145,67 +159,63 @@ void tn_ranges_build(tn_list *list, const tn_lookup_spec *spec, tn_heap *heap)
     }
     tn_radix_sort(entries, entries + count, count, NULL);
 
-    ranges->lows = (uint64_t *)tn_heap_take(heap, count * sizeof *ranges->lows, 8);
-    ranges->nodes = (ranges_node *)tn_heap_take(heap, (count + 1) * sizeof *ranges->nodes, 8);
-    ranges->nodes[0] = (ranges_node){.high = UINT64_MAX};
+    ranges->rows = (ranges_row *)tn_heap_take(heap, (count + 1) * sizeof *ranges->rows, sizeof *ranges->rows);
+    ranges->links = (ranges_links *)tn_heap_take(heap, (count + 1) * sizeof *ranges->links, 8);
+    ranges->rows[0] = (ranges_row){.high = UINT64_MAX};
+    ranges->links[0] = (ranges_links){0};
+    uint64_t earlier_high = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t place = entries[i].offset;
         uint64_t high = spec->has_high ? ranges_word(ranges, ranges_text(ranges_high_bound(list, place, spec))) : 0;
-        ranges->lows[i] = entries[i].word;
-        ranges->nodes[i + 1] = (ranges_node){.high = high, .place = place};
-        ranges_link(ranges->nodes, i + 1);
+        ranges->rows[i + 1] = (ranges_row){entries[i].word, high, earlier_high, list->payloads[place]};
+        ranges_link(ranges, i + 1, place);
+        earlier_high = TN_MAX(earlier_high, high);
     }
     tn_memory_release(entries);
     ranges_make_directory(ranges, heap);
     list->ranges = ranges;
 }
 
-/* How many lows are at most `word`. */
-static uint32_t ranges_count_started(const tn_ranges *ranges, uint64_t word)
+/* The last row whose low is at most `word`, or the sentinel. */
+TN_INLINE uint32_t ranges_last_started(const tn_ranges *ranges, uint64_t word)
 {
-    const uint64_t *lows = ranges->lows;
-    size_t count = ranges->list->count;
-    if (word < lows[0] || word >= lows[count - 1])
-        return word < lows[0] ? 0 : (uint32_t)count;
-    const uint32_t *stretch = &ranges->directory[(word - lows[0]) >> ranges->shift];
-    size_t started = stretch[0];
-    for (size_t left = stretch[1] - started; left > 1; left -= left / 2)
-        started += lows[started + left / 2 - 1] <= word ? left / 2 : 0;
-    return (uint32_t)(started + (lows[started] <= word));
+    if (word < ranges->first_low || word >= ranges->last_low)
+        return word < ranges->first_low ? 0 : (uint32_t)ranges->list->count;
+    const uint32_t *stretch = &ranges->directory[(word - ranges->first_low) >> ranges->shift];
+    size_t last = stretch[0];
+    __builtin_prefetch(&ranges->rows[last]);
+    for (size_t left = stretch[1] - last; left > 1; left -= left / 2)
+        last += -(size_t)(ranges->rows[last + left / 2].low <= word) & left / 2;
+    return (uint32_t)(last + (ranges->rows[last + 1].low <= word));
 }
 
-/* Takes room for as many entries again after `entries`. */
-static void ranges_sort_places(tn_buffer *places, size_t count)
+static tn_matches ranges_gather(tn_lookup_view *view, const tn_ranges *ranges, uint32_t last, uint64_t word)
 {
-    tn_buffer_reserve(places, count * sizeof(tn_radix_entry));
-    tn_radix_entry *entries = (tn_radix_entry *)places->data;
-    tn_radix_sort(entries, entries + count, count, NULL);
-}
-
-tn_matches tn_ranges_search(tn_index *index, const tn_ranges *ranges, tn_str a, tn_str b)
-{
-    tn_lookup_view *view = (tn_lookup_view *)index;
     const tn_list *list = ranges->list;
-    const ranges_node *nodes = ranges->nodes;
-    uint64_t word = ranges->has_high ? ranges_word(ranges, b) : 0;
-    uint32_t at = ranges_reaching(nodes, ranges_count_started(ranges, ranges->has_low ? ranges_word(ranges, a) : 0), word);
-    if (!at)
-        return (tn_matches){0, true, NULL, NULL, NULL};
-    if (TN_LIKELY(!ranges_reaching(nodes, at - 1, word)))
-        return (tn_matches){1, true, list->payloads[nodes[at].place], NULL, NULL};
-
     size_t count = 0;
     tn_buffer_cut(&view->places, 0);
-    for (; at; at = ranges_reaching(nodes, at - 1, word)) {
+    for (uint32_t at = ranges_reaching(ranges, last, word); at; at = ranges_reaching(ranges, at - 1, word)) {
         /* When this many match, testing every row costs less than putting them in order. */
         if (++count > list->count / 16 + 1)
             return (tn_matches){list->count, list->agree, list->payloads[0], list->payloads, NULL};
         *(tn_radix_entry *)tn_buffer_push(&view->places, sizeof(tn_radix_entry)) =
-            (tn_radix_entry){.word = nodes[at].place};
+            (tn_radix_entry){.word = ranges->links[at].place, .offset = at};
     }
-    ranges_sort_places(&view->places, count);
+    tn_buffer_reserve(&view->places, count * sizeof(tn_radix_entry));
+    tn_radix_entry *entries = (tn_radix_entry *)view->places.data;
+    tn_radix_sort(entries, entries + count, count, NULL);
     const char **payloads = (const char **)tn_buffer_reserve(&view->narrowed, count * sizeof(char *));
     for (size_t i = 0; i < count; i++)
-        payloads[i] = list->payloads[((const tn_radix_entry *)view->places.data)[i].word];
-    return (tn_matches){count, list->agree, payloads[0], payloads, NULL};
+        payloads[i] = ranges->rows[entries[i].offset].payload;
+    return (tn_matches){count, list->agree, count ? payloads[0] : NULL, payloads, NULL};
+}
+
+tn_matches tn_ranges_search(tn_index *index, const tn_ranges *ranges, tn_str a, tn_str b)
+{
+    uint64_t word = ranges->has_high ? ranges_word(ranges, b) : 0;
+    uint32_t last = ranges_last_started(ranges, ranges->has_low ? ranges_word(ranges, a) : 0);
+    const ranges_row *row = &ranges->rows[last];
+    if (row->earlier_high >= word)
+        return ranges_gather((tn_lookup_view *)index, ranges, last, word);
+    return (tn_matches){(last > 0) & (row->high >= word), true, row->payload, NULL, NULL};
 }

@@ -42,7 +42,7 @@ static size_t index_add_keys(tn_table *table, const tn_batch *batch, tn_heap *ta
     if (tallies->size)
         tn_batch_peek(batch, table, 0);
     for (size_t i = 0; i < batch->count; i++) {
-        tn_place place = tn_table_find(table, batch->records[i].key, batch->hashes[i]);
+        tn_place place = tn_batch_find(batch, i, table);
         if (TN_UNLIKELY(place.key)) {
             index_tally(place, batch->records[i].key, tallies);
         } else {
@@ -77,7 +77,7 @@ static void index_add_to_lists(tn_record_index *index, const tn_batch *batch, un
     tn_batch_peek(batch, &index->table, 0);
     for (size_t i = 0; i < batch->count; i++) {
         const tn_record *record = &batch->records[i];
-        tn_place place = tn_table_find(&index->table, record->key, batch->hashes[i]);
+        tn_place place = tn_batch_find(batch, i, &index->table);
         if (!place.key || place.key == batch->starts[i])
             continue;
         uint64_t tally = index_tally_of(place.key_end);

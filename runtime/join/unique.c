@@ -135,12 +135,8 @@ static void unique_spill(tn_keeper *keeper, unsigned number, tn_partition *parti
     tn_buffer spare = {0};
     if (!lane->kept)
         lane->kept = tn_store_new_within(TN_SHARE_NONE);
-    for (size_t slot = 0; slot < tn_table_slot_count(&lane->set.table); slot++) {
-        const char *packed = tn_table_key(&lane->set.table, slot);
-        if (!packed)
-            continue;
-        tn_str key;
-        tn_unpack_text(packed, &key);
+    tn_str key;
+    for (tn_set_walk walk = tn_set_start_walk(&lane->set); tn_set_step(&walk, &key);) {
         tn_buffer_cut(&spare, 0);
         tn_record_append(&spare, key, 0);
         tn_store_append(lane->kept, tn_buffer_text(&spare));

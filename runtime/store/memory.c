@@ -18,6 +18,7 @@ enum {
     MEMORY_LARGEST_SLAB = 8 << 20,
     MEMORY_SMALLEST_SLAB = 64 << 10,
     MEMORY_SPARE_SLABS = 2,
+    MEMORY_HOLES_TRIED = 16,
 };
 
 typedef struct memory_slab {
@@ -36,6 +37,7 @@ static size_t memory_counted;
 static pthread_mutex_t memory_lock = PTHREAD_MUTEX_INITIALIZER;
 static memory_slab *memory_open_slab, *memory_spare_slabs[MEMORY_SPARE_SLABS];
 static size_t memory_spare_count;
+static tn_buffer memory_holes; /* headers of pieces that were released while their slabs live on */
 
 size_t tn_memory_used(void)
 {
@@ -66,7 +68,7 @@ size_t tn_memory_allowance(void)
 size_t tn_memory_block_size(void)
 {
     size_t size = tn_limits.memory / 256 / tn_limits.threads;
-    return TN_MIN(TN_MAX(size, (size_t)MEMORY_PAGE), (size_t)256 << 10);
+    return TN_MIN(TN_MAX(size, (size_t)MEMORY_PAGE), (size_t)128 << 10);
 }
 
 static char *memory_map(size_t size)
@@ -95,6 +97,12 @@ static size_t memory_slab_size(void)
 
 static void memory_retire(memory_slab *slab)
 {
+    memory_header **kept = (memory_header **)memory_holes.data;
+    for (memory_header **hole = kept; hole != (memory_header **)memory_holes.at; hole++) {
+        if ((*hole)->slab != slab)
+            *kept++ = *hole;
+    }
+    memory_holes.at = (char *)kept;
     memory_count(0, slab->carved - MEMORY_LINE);
     slab->carved = MEMORY_LINE;
     if (slab == memory_open_slab)
@@ -105,9 +113,24 @@ static void memory_retire(memory_slab *slab)
         munmap(slab, slab->size);
 }
 
+/* Most pieces are blocks of one size, so one stage's can serve the next as they come free. */
+static memory_header *memory_fill_hole(size_t size)
+{
+    memory_header **holes = (memory_header **)memory_holes.data;
+    size_t count = tn_buffer_size(&memory_holes) / sizeof(memory_header *);
+    for (size_t tried = 0; tried < TN_MIN(count, (size_t)MEMORY_HOLES_TRIED); tried++) {
+        memory_header *hole = holes[count - 1 - tried];
+        if (hole->size >= size && hole->size <= size + size / 4) {
+            holes[count - 1 - tried] = holes[count - 1];
+            memory_holes.at -= sizeof(memory_header *);
+            return hole;
+        }
+    }
+    return NULL;
+}
+
 static memory_header *memory_carve(size_t size)
 {
-    pthread_mutex_lock(&memory_lock);
     while (!memory_open_slab || memory_open_slab->carved + size > memory_open_slab->size) {
         memory_slab *full = memory_open_slab;
         if (memory_spare_count) {
@@ -122,8 +145,7 @@ static memory_header *memory_carve(size_t size)
     memory_slab *slab = memory_open_slab;
     char *start = (char *)slab + slab->carved;
     slab->carved += size;
-    slab->pieces++;
-    pthread_mutex_unlock(&memory_lock);
+    memory_count(size, 0);
     *(memory_header *)start = (memory_header){MEMORY_CARVED, size, slab};
     return (memory_header *)start;
 }
@@ -160,13 +182,17 @@ static void *memory_take(size_t wanted, bool zeroed)
             tn_fail(TN_EXIT_LIMIT, "out of memory");
         *header = (memory_header){MEMORY_MALLOCED, size, NULL};
     } else if (size <= memory_slab_size() / 3) {
-        header = memory_carve(size);
+        pthread_mutex_lock(&memory_lock);
+        header = memory_fill_hole(size);
+        header = header ? header : memory_carve(size);
+        header->slab->pieces++;
+        pthread_mutex_unlock(&memory_lock);
     } else {
         size = memory_mapped_size(wanted);
         header = (memory_header *)memory_map(size);
         *header = (memory_header){MEMORY_MAPPED, size, NULL};
     }
-    memory_count(size, 0);
+    memory_count(header->kind == MEMORY_CARVED ? 0 : size, 0);
     char *start = (char *)header + MEMORY_LINE;
     return zeroed && header->kind != MEMORY_MAPPED ? memset(start, 0, wanted) : start;
 }
@@ -195,6 +221,8 @@ void tn_memory_release(void *memory)
         pthread_mutex_lock(&memory_lock);
         if (--header->slab->pieces == 0)
             memory_retire(header->slab);
+        else
+            *(memory_header **)tn_buffer_push(&memory_holes, sizeof(memory_header *)) = header;
         pthread_mutex_unlock(&memory_lock);
         break;
     case MEMORY_MAPPED:
@@ -207,26 +235,25 @@ void tn_memory_release(void *memory)
     }
 }
 
-struct heap_block {
-    struct heap_block *previous;
-};
-
 void tn_heap_grow(tn_heap *heap, size_t room)
 {
     /* Paged blocks are large, as a process may have only so many mappings. */
     bool paged = heap->paged || (heap->size > tn_memory_block_size() && !tn_memory_allows(TN_SHARE_ALL, room));
     size_t usual = paged ? TN_MAX(heap->size / 2, (size_t)1 << 20)
                          : TN_MIN(TN_MAX(heap->size, (size_t)256), tn_memory_block_size());
-    size_t size = TN_MAX(usual, sizeof(struct heap_block) + room);
-    struct heap_block *block = paged ? tn_memory_take_paged(size) : tn_memory_take(size);
-    block->previous = heap->latest;
-    *heap = (tn_heap){(char *)(block + 1), (char *)block + size, block, heap->size + size, heap->paged};
+    size_t size = TN_MAX(usual, sizeof(tn_heap_block) + room);
+    tn_heap_block *block = paged ? tn_memory_take_paged(size) : tn_memory_take(size);
+    block->next = NULL;
+    if (heap->last)
+        *heap->last = (tn_heap_block){block, heap->at};
+    *heap = (tn_heap){block->pieces, (char *)block + size, heap->first ? heap->first : block,
+                      block,         heap->size + size,    heap->paged};
 }
 
 void tn_heap_free(tn_heap *heap)
 {
-    for (struct heap_block *block = heap->latest, *previous; block; block = previous) {
-        previous = block->previous;
+    for (tn_heap_block *block = heap->first, *next; block; block = next) {
+        next = block->next;
         tn_memory_release(block);
     }
     *heap = (tn_heap){0};

@@ -28,10 +28,16 @@ void *tn_memory_take_paged(size_t size);
 
 void tn_memory_release(void *memory);
 
+typedef struct tn_heap_block {
+    struct tn_heap_block *next;
+    char *end; /* of its pieces, once there is a next block */
+    char pieces[];
+} tn_heap_block;
+
 /* Small pieces that are released together. Starts zeroed. */
 typedef struct tn_heap {
     char *at, *end;
-    struct heap_block *latest;
+    tn_heap_block *first, *last;
     size_t size;
     bool paged;
 } tn_heap;

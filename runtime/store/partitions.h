@@ -25,7 +25,7 @@ TN_INLINE void tn_partitions_add(tn_partitions *partitions, tn_str record, uint6
     uint64_t bits = tn_hash_mix(hash + partitions->depth, tn_hash_seeds[4]) >> 32;
     unsigned number = (unsigned)(bits * partitions->count >> 32);
     tn_buffer *pending = &partitions->pending[number];
-    pending->at = tn_put(tn_buffer_reserve(pending, record.len), record);
+    pending->at = tn_put_record(tn_buffer_reserve(pending, record.len), record);
     partitions->record_counts[number]++;
     if (TN_UNLIKELY(tn_buffer_size(pending) >= 2048))
         tn_partitions_flush(partitions, number);

@@ -27,6 +27,19 @@ void tn_table_free(tn_table *table)
     *table = (tn_table){0};
 }
 
+TN_INLINE uint64_t table_hash(tn_str key)
+{
+    return key.len == 8 ? tn_hash((tn_str){key.ptr, 8}) : tn_hash(key);
+}
+
+TN_INLINE void table_add_absent(const tn_table *table, uint64_t hash, const char *packed)
+{
+    tn_bucket *bucket = tn_table_home(table, hash);
+    while (bucket->tags[TN_BUCKET_SLOTS - 1])
+        bucket = tn_table_next(table, bucket);
+    tn_bucket_add(bucket, hash, packed);
+}
+
 /* Buckets are in order of hash in any table, so only the keys are visited at random. */
 void tn_table_resize(tn_table *table, size_t count)
 {
@@ -39,11 +52,7 @@ void tn_table_resize(tn_table *table, size_t count)
         for (size_t i = 0; i < TN_BUCKET_SLOTS && (packed = tn_table_key(table, first + i)); i++) {
             tn_str key;
             tn_unpack_text(packed, &key);
-            uint64_t hash = tn_hash(key);
-            tn_bucket *bucket = tn_table_home(&resized, hash);
-            while (bucket->tags[TN_BUCKET_SLOTS - 1])
-                bucket = tn_table_next(&resized, bucket);
-            tn_bucket_add(bucket, hash, packed);
+            table_add_absent(&resized, table_hash(key), packed);
         }
     }
     tn_table_free(table);
@@ -66,7 +75,7 @@ bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table)
         tn_record record;
         batch->starts[count] = at;
         at = batch_read_record(at, &record);
-        uint64_t hash = record.key.len == 8 ? tn_hash((tn_str){record.key.ptr, 8}) : tn_hash(record.key);
+        uint64_t hash = table_hash(record.key);
         batch->records[count] = record;
         batch->hashes[count] = hash;
         if (fetched.buckets)
@@ -76,15 +85,6 @@ bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table)
     batch->count = count;
     *rest = (tn_str){at, (size_t)(end - at)};
     return count > 0;
-}
-
-void tn_batch_peek(const tn_batch *batch, const tn_table *table, size_t before)
-{
-    for (size_t i = 0; i < batch->count; i++) {
-        uintptr_t guess = (uintptr_t)tn_table_guess(table, batch->hashes[i]);
-        __builtin_prefetch((const void *)(guess - before)); // NOLINT(performance-no-int-to-ptr)
-        __builtin_prefetch((const void *)(guess + 32));     // NOLINT(performance-no-int-to-ptr)
-    }
 }
 
 size_t tn_records_count(tn_str records)
@@ -101,7 +101,23 @@ void tn_set_reserve(tn_set *set, size_t more)
     if (set->table.buckets && set->count + more <= set->capacity)
         return;
     set->capacity = TN_MAX(set->count + more, 2 * set->capacity);
-    tn_table_resize(&set->table, set->capacity);
+    tn_table_free(&set->table);
+    const tn_table table = set->table = tn_table_new(set->capacity);
+
+    /* The keys lie together, so reading them in turn is quicker than following the old table. */
+    tn_set_walk walk = tn_set_start_walk(set);
+    for (size_t left = set->count, count; (count = TN_MIN(left, (size_t)TN_BATCH)); left -= count) {
+        uint64_t hashes[TN_BATCH];
+        const char *packed[TN_BATCH];
+        for (size_t i = 0; i < count; i++) {
+            tn_str key = {0};
+            packed[i] = tn_set_step(&walk, &key) + set->before;
+            hashes[i] = table_hash(key);
+            tn_table_prefetch(&table, hashes[i]);
+        }
+        for (size_t i = 0; i < count; i++)
+            table_add_absent(&table, hashes[i], packed[i]);
+    }
 }
 
 size_t tn_set_bytes(const tn_set *set)
@@ -121,9 +137,9 @@ void tn_set_add_batch(tn_set *set, const tn_batch *batch, bool *is_new)
     tn_set_reserve(set, batch->count);
     tn_batch_peek(batch, &set->table, 0);
     for (size_t i = 0; i < batch->count; i++) {
-        tn_place place = tn_table_find(&set->table, batch->records[i].key, batch->hashes[i]);
+        tn_place place = tn_batch_find(batch, i, &set->table);
         is_new[i] = !place.key;
         if (!place.key)
-            tn_set_add(set, place, batch->records[i].key, batch->hashes[i], 0, 1);
+            tn_set_add(set, place, batch->records[i].key, batch->hashes[i]);
     }
 }

@@ -57,7 +57,18 @@ typedef struct tn_batch {
 bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table);
 
 /* Starts to fetch the keys that they most likely are, and `before` bytes in front of each. */
-void tn_batch_peek(const tn_batch *batch, const tn_table *table, size_t before);
+TN_INLINE void tn_batch_peek(const tn_batch *batch, const tn_table *table, size_t before)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        tn_table_peek(table, batch->hashes[i], before, batch->records[i].key.len == 8 ? 8 : 32);
+}
+
+TN_INLINE tn_place tn_batch_find(const tn_batch *batch, size_t i, const tn_table *table)
+{
+    tn_str key = batch->records[i].key;
+    return key.len == 8 ? tn_table_find(table, (tn_str){key.ptr, 8}, batch->hashes[i])
+                        : tn_table_find(table, key, batch->hashes[i]);
+}
 
 TN_INLINE tn_str tn_batch_bytes(const tn_batch *batch, size_t i)
 {
@@ -71,11 +82,12 @@ TN_INLINE size_t tn_batch_size(const tn_batch *batch)
 
 size_t tn_records_count(tn_str records);
 
-/* A table that owns its keys. Starts zeroed. */
+/* A table that owns its keys. Starts zeroed, but for the room that its user wants in front of each. */
 typedef struct tn_set {
     tn_table table;
     size_t count, capacity;
     tn_heap heap;
+    size_t before, alignment_mask;
 } tn_set;
 
 /* Must come before a search, with the most keys that may then be added. */
@@ -89,13 +101,40 @@ TN_INLINE size_t tn_set_next_growth(const tn_set *set)
     return set->count + TN_BATCH > set->capacity ? 2 * tn_table_bytes(&set->table) : 0;
 }
 
-/* Copies an absent key in, with `before` unset bytes in front of it, and returns their start. */
-TN_INLINE char *tn_set_add(tn_set *set, tn_place place, tn_str key, uint64_t hash, size_t before, size_t alignment)
+/* Copies an absent key in, and returns the unset room in front of it. */
+TN_INLINE char *tn_set_add(tn_set *set, tn_place place, tn_str key, uint64_t hash)
 {
-    char *start = tn_heap_take(&set->heap, before + tn_packed_size(key.len), alignment);
+    size_t before = set->before;
+    char *start = tn_heap_take(&set->heap, before + tn_packed_size(key.len), set->alignment_mask + 1);
+    set->count++;
     tn_key_pack(start + before, key);
     tn_bucket_add(place.bucket, hash, start + before);
-    set->count++;
+    return start;
+}
+
+/* Visits the keys in the order in which they were added. */
+typedef struct tn_set_walk {
+    const tn_set *set;
+    tn_heap_block *block;
+    char *at;
+} tn_set_walk;
+
+TN_INLINE tn_set_walk tn_set_start_walk(const tn_set *set)
+{
+    return (tn_set_walk){set, set->heap.first, set->heap.first ? set->heap.first->pieces : NULL};
+}
+
+/* Returns the room in front of the next key, or NULL at the end. */
+TN_INLINE char *tn_set_step(tn_set_walk *walk, tn_str *key)
+{
+    if (TN_UNLIKELY(walk->at == walk->set->heap.at))
+        return NULL;
+    if (TN_UNLIKELY(walk->block->next && walk->at == walk->block->end)) {
+        walk->block = walk->block->next;
+        walk->at = walk->block->pieces;
+    }
+    char *start = walk->at + (-(uintptr_t)walk->at & walk->set->alignment_mask);
+    walk->at = (char *)tn_unpack_text(start + walk->set->before, key);
     return start;
 }
 

@@ -38,7 +38,7 @@ typedef struct tn_group_spec {
     size_t state_size;
     void (*update)(const tn_group_row *rows, size_t count, tn_group_heap *heap);
 
-    /* Appends the group's record to `out`. Its key is for the reader alone, and may be empty. */
+    /* Appends the group's record, exactly one, to `out`. Its key is for the reader alone, and may be empty. */
     void (*finish)(const void *state, tn_str key, tn_buffer *out);
 
     bool keyless; /* every key is empty, and there is one group even with no rows */

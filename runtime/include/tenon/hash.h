@@ -27,8 +27,14 @@ uint64_t tn_hash_long(tn_str key) __attribute__((pure));
 
 TN_INLINE uint64_t tn_hash_mix(uint64_t a, uint64_t b)
 {
+#ifdef __x86_64__
+    uint64_t high; /* GCC would pass a 128-bit product through the stack */
+    __asm__("mulq %2" : "+a"(a), "=d"(high) : "r"(b) : "cc");
+    return a ^ high;
+#else
     tn_uint128 product = (tn_uint128)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
+#endif
 }
 
 TN_INLINE bool tn_key_is_fixed(size_t len)

@@ -62,6 +62,7 @@ typedef struct tn_list {
 /* One chunk's access to one use of a lookup. */
 typedef struct tn_index {
     tn_table tables[TN_LANES];
+    size_t reach; /* how far into a record to fetch ahead */
     size_t misses_wanted;
 } tn_index;
 
@@ -92,10 +93,7 @@ TN_INLINE void tn_index_prefetch(const tn_index *index, uint64_t hash)
 
 TN_INLINE void tn_index_peek(const tn_index *index, uint64_t hash)
 {
-    /* A record seldom starts a cache line, so most reach into a second. */
-    uintptr_t guess = (uintptr_t)tn_table_guess(&index->tables[tn_hash_lane(hash)], hash);
-    __builtin_prefetch((const void *)guess);        // NOLINT(performance-no-int-to-ptr)
-    __builtin_prefetch((const void *)(guess + 56)); // NOLINT(performance-no-int-to-ptr)
+    tn_table_peek(&index->tables[tn_hash_lane(hash)], hash, 0, index->reach);
 }
 
 /* The list of a stub, from the end of its key. */

@@ -79,6 +79,16 @@ TN_INLINE const char *tn_record_read(const char *at, tn_record *record)
     return tn_unpack_text(tn_unpack_text(at, &record->key), &record->payload);
 }
 
+/* tn_put() for whole records, which are longer than most texts: it moves as much at once as the padding allows. */
+TN_INLINE char *tn_put_record(char *at, tn_str bytes)
+{
+    if (TN_LIKELY(bytes.len <= TN_PADDING))
+        memcpy(at, bytes.ptr, TN_PADDING);
+    else
+        memcpy(at, bytes.ptr, bytes.len);
+    return at + bytes.len;
+}
+
 /* Adds a record, and returns where to write exactly `payload_size` bytes. */
 TN_INLINE char *tn_record_append(tn_buffer *out, tn_str key, size_t payload_size)
 {

@@ -57,10 +57,17 @@ TN_INLINE void tn_table_prefetch(const tn_table *table, uint64_t hash)
     __builtin_prefetch(tn_table_home(table, hash));
 }
 
-TN_INLINE const char *tn_table_guess(const tn_table *table, uint64_t hash)
+/* Fetches from `before` bytes in front of the packed key to `after` bytes past its start. With no likely key, it
+ * fetches the bucket that the search will go on to. Whether there is one is hard to predict, so nothing branches. */
+TN_INLINE void tn_table_peek(const tn_table *table, uint64_t hash, size_t before, size_t after)
 {
     const tn_bucket *bucket = tn_table_home(table, hash);
-    return tn_bucket_get(bucket, (unsigned)__builtin_ctz(tn_bucket_match(bucket, tn_table_tag(hash)) | 1U << 14) / 2);
+    uint32_t hits = tn_bucket_match(bucket, tn_table_tag(hash));
+    uintptr_t key = (uintptr_t)tn_bucket_get(bucket, (unsigned)__builtin_ctz(hits | 1U << 14) / 2);
+    uintptr_t onward = (uintptr_t)(bucket + (bucket->tags[TN_BUCKET_SLOTS - 1] & 1)), found = -(uintptr_t)(hits != 0);
+    uintptr_t first = onward ^ ((onward ^ (key - before)) & found), last = first + ((before + after) & found);
+    __builtin_prefetch((const void *)first); // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)last);  // NOLINT(performance-no-int-to-ptr)
 }
 
 /* Where a key is, or else the bucket that has room for it. */
