@@ -69,7 +69,7 @@ end
 function keys.build(values, code)
     local name = code:temp("key")
     if keys.form(values) == "fixed" then
-        code:line("struct {\n%s\nchar padding[TN_PADDING];\n} %s;", keys.room(values, "bytes"), name)
+        code:line("struct {\n%s\nchar padding[TN_PADDING];\n} %s = {0};", keys.room(values, "bytes"), name)
         name = name .. ".bytes"
     else
         code:line(keys.room(values, name))

@@ -158,18 +158,14 @@ end
 function Chain:number_rows()
     local map = self:own_map()
     local step = { kind = "window", place = map.place, bindings = {} }
-    local function bind(e)
+    self:rewrite(function(e)
         if e.kind ~= "window" then
             return nil
         end
-        local call = graph.rewrite(e, function(inner)
-            return inner ~= e and bind(inner) or nil
-        end)
-        local binding = { name = e.name, type = e.type, nullable = e.nullable, step = step, expr = call, place = e.place }
+        local binding = { name = e.name, type = e.type, nullable = e.nullable, step = step, expr = e, place = e.place }
         table.insert(step.bindings, binding)
         return graph.ref(binding)
-    end
-    self:rewrite(bind)
+    end)
     table.insert(map.steps, step)
 end
 
