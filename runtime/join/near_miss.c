@@ -59,7 +59,7 @@ static const char *near_miss_show(near_miss_search *search, tn_str key)
 
 static void near_miss_warn(near_miss_search *search, tn_str missed, tn_str kept)
 {
-    tn_warn("the key %s found no match in \"%s\", which has %s: they differ only in spaces, letter case, leading "
+    tn_warn("the key %s found no match in '%s', which has %s: they differ only in spaces, letter case, leading "
             "zeros or Unicode form. If they are the same, clean both sides in `on` with trim(), lower(), ltrim(x, '0') "
             "or nfc_normalize()",
             near_miss_show(search, missed), search->spec->name, near_miss_show(search, kept));

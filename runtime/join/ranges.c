@@ -147,7 +147,7 @@ void tn_ranges_build(tn_list *list, const tn_lookup_spec *spec, tn_heap *heap)
     if (!(spec->has_low || spec->has_high) || count < RANGES_SHORTEST)
         return;
     if (count >= UINT32_MAX)
-        tn_fail(TN_EXIT_LIMIT, "the range lookup \"%s\" has more than four billion rows under one key", spec->name);
+        tn_fail(TN_EXIT_LIMIT, "the range lookup '%s' has more than four billion rows under one key", spec->name);
     tn_ranges *ranges = (tn_ranges *)tn_heap_take(heap, sizeof *ranges, 8);
     *ranges = (tn_ranges){.list = list, .has_low = spec->has_low, .has_high = spec->has_high};
     ranges_rank_if_wide(ranges, spec, heap);

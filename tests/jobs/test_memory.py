@@ -145,5 +145,5 @@ def test_near_misses_are_found_in_keys_of_several_parts_and_on_disk(tenon):
     tenon.write({"keys.csv": "code,name,share\n" + rows, "near.csv": "id,customer\n7,k7\n", "far.csv": "id,customer\n8,k7\n"})
     for limit in (), (*TIGHT, "--temp", "spills"):
         warning = job("--quiet", "--in", "customers=keys.csv", "--in", "orders=near.csv", *limit).stderr
-        assert '"k7"' in warning and '"K7"' in warning
+        assert "'k7'" in warning and "'K7'" in warning
         assert job("--quiet", "--in", "customers=keys.csv", "--in", "orders=far.csv", *limit).stderr == ""
