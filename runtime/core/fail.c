@@ -74,7 +74,7 @@ void tn_fail_errno(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    tn_fail(TN_EXIT_SYSTEM, "%s: %s", message, strerror(cause));
+    tn_fail(cause == ENOMEM ? TN_EXIT_LIMIT : TN_EXIT_SYSTEM, "%s: %s", message, strerror(cause));
 }
 
 void tn_fail_by_signal(int number, const char *name)

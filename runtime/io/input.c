@@ -21,7 +21,7 @@ enum {
 
     /* zstd packs one short row, repeated for ever, about 12,000 to 1; gzip never passes 1,032. */
     INPUT_MOST_EXPANSION = 20000,
-    INPUT_FREE_EXPANSION_BYTES = 256 << 20,
+    INPUT_FREE_EXPANSION_BYTES = 32 << 20,
 };
 
 struct tn_input {

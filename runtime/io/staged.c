@@ -27,6 +27,7 @@ struct tn_staged {
     int folder; /* open while publishing, or -1 if it cannot be read */
     struct stat folder_status;
     const char *old; /* a second name of the file that is replaced */
+    int held;        /* that file, or -1 */
     bool is_new, is_renamed;
 };
 
@@ -126,6 +127,9 @@ static void staged_sync(void *unused)
     }
     for (tn_staged *each = staged_files; each; each = each->next) {
         tn_draft_close_named(&each->draft, &each->place);
+
+        /* Freeing a large file is slow. Held open, it is freed only once no hidden name is left for SIGKILL to strand. */
+        each->held = open(each->place.path, O_PATH | O_CLOEXEC);
         if (each->next) { /* Only a later file's failure can call for the old one. */
             each->old = tn_place_keep_old(&each->place);
             each->is_new = !each->old && errno == ENOENT;
@@ -160,6 +164,8 @@ static void staged_rename(void *unused)
     }
     for (tn_staged *each; (each = staged_files); free(each)) {
         staged_files = each->next;
+        if (each->held >= 0)
+            close(each->held);
         if (each->folder < 0)
             continue;
         if (fsync(each->folder) != 0 && errno != EINVAL)

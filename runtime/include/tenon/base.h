@@ -115,7 +115,7 @@ typedef enum tn_exit {
  * the message are shown escaped, and secrets are masked. */
 _Noreturn void tn_fail(tn_exit status, const char *format, ...) TN_PRINTF(2);
 
-/* The same with TN_EXIT_SYSTEM, followed by the text of `errno`. */
+/* The same, followed by the text of `errno`: with TN_EXIT_SYSTEM, or TN_EXIT_LIMIT for want of memory. */
 _Noreturn void tn_fail_errno(const char *format, ...) TN_PRINTF(1);
 
 /* Prints a warning, even under --quiet. */
