@@ -1,0 +1,206 @@
+-- Text whose fields stand at fixed places.
+local PrintedRow = require("formats.shared.printed_row")
+local c = require("c")
+local diagnostics = require("diagnostics")
+local files = require("formats.shared.files")
+local host = require("host.value")
+local lists = require("lists")
+local statics = require("formats.shared.statics")
+local text = require("value.text")
+local types = require("types")
+
+local WIDEST = 1000000
+local HEADERS = { [true] = "REQUIRED", skip = "SKIP", [false] = "NONE" }
+
+---@param number any
+---@return boolean
+local function is_width(number)
+    return math.type(number) == "integer" and number >= 1 and number <= WIDEST
+end
+
+---@param name string
+---@param width integer
+---@return string cut
+---@return integer length
+local function cut(name, width)
+    local kept = name:sub(1, (utf8.len(name) and utf8.offset(name, width + 1) or #name + 1) - 1)
+    return kept, utf8.len(kept) or #kept
+end
+
+---@param endpoint Endpoint
+---@param option string
+---@param report Report
+local function check_one_for_each_column(endpoint, option, report)
+    local list = endpoint.options[option]
+    if list and #list ~= #endpoint.columns then
+        local at = diagnostics.within(endpoint.place, option)
+        report:error(at, "'%s' lists %d, but there are %d columns", option, #list, #endpoint.columns)
+    end
+end
+
+---@param endpoint Endpoint
+---@param context CheckContext
+local function check_widths(endpoint, context)
+    files.check(endpoint, context)
+    check_one_for_each_column(endpoint, "widths", context.report)
+    for _, width in ipairs(endpoint.options.widths or {}) do
+        if not is_width(width) then
+            local at = diagnostics.within(endpoint.place, "widths")
+            context.report:error(at, "a width is a whole number from 1 to %d", WIDEST)
+        end
+    end
+end
+
+---@param source Endpoint
+---@param context CheckContext
+local function check_source(source, context)
+    local given, report = source.options, context.report
+    check_widths(source, context)
+    for _, column in ipairs(source.columns) do
+        local own = column.options or {}
+        if (own.width ~= nil) == (given.widths ~= nil) then
+            report:error(column.place, "give '%s' either a 'width' or its place in 'widths'", column.name)
+        elseif not is_width(own.width or 1) or not is_width(own.start or 1) then
+            report:error(column.place, "'width' and 'start' are from 1 to %d", WIDEST)
+        end
+    end
+    local problem = host.style_problem(given.decimal, given.thousands)
+    if problem then
+        report:error(diagnostics.within(source.place, given.thousands and "thousands" or "decimal"), "%s", problem)
+    end
+end
+
+---@param source Endpoint
+---@return string
+local function number_style(source)
+    return source.id .. "_numbers"
+end
+
+---@param source Endpoint
+---@param unit Unit
+local function define_number_style(source, unit)
+    local style, marks = number_style(source), {}
+    unit:include("tenon/value.h")
+    unit:define(("static tn_number_style %s;"):format(style))
+    for index, option in ipairs({ "decimal", "thousands" }) do
+        marks[index] = unit:name(source.flow .. "_" .. option)
+        unit:define(("static const char *%s = %s;"):format(marks[index], c.string(source.options[option])))
+        files.setting(source, unit, option, "text", marks[index])
+    end
+    table.insert(unit:list("setup"), ("%s = tn_number_style_of(%s, %s);"):format(style, marks[1], marks[2]))
+end
+
+---@param source Endpoint
+---@param unit Unit
+---@return string
+local function open_source(source, unit)
+    local given, next_start, line_width = source.options, 0, 0
+    local columns = lists.map(source.columns, function(column, index)
+        local own = column.options or {}
+        local start, width = own.start and own.start - 1 or next_start, own.width or given.widths[index]
+        next_start, line_width = start + width, math.max(line_width, start + width)
+        local names = ("%s, TN_STR_INIT(%s)"):format(c.string(column.name), c.string((cut(column.at or column.name, width))))
+        return ("%s, %d, %d, %s"):format(names, start, width, column.type.kind == "string")
+    end)
+    unit:include("tenon/fixed_read.h")
+    define_number_style(source, unit)
+    local input = statics.struct(unit, "tn_fixed_input", source.flow .. "_fixed", {
+        file = files.declare(source, unit, { splits = true }),
+        columns = statics.array(unit, "tn_fixed_column", source.flow .. "_columns", columns),
+        column_count = #columns,
+        width = line_width,
+        header = "TN_FIXED_HEADER_" .. (HEADERS[given.header] or "IF_ANY"),
+        skip = c.int(given.skip),
+        footer = c.int(given.footer),
+        trim = given.trim,
+        ragged = given.ragged,
+    })
+    statics.row_settings(source, unit, input)
+    return ("tn_fixed_source_open(&%s)"):format(input)
+end
+
+---@type SourceFormat
+local source_format = {
+    options = files.source_options({
+        widths = { is = "table", doc = "Each column's width in characters, unless the columns give their own." },
+        header = {
+            is = { "boolean", "string" },
+            choices = { true, false, "skip" },
+            doc = 'true requires the names, and "skip" passes over one line. By default the names may be there or not.',
+        },
+        nulls = { is = "strings", default = { "" }, doc = "The texts that mean null." },
+        decimal = { is = "string", doc = "The decimal mark of numbers. By default a point." },
+        thousands = { is = "string", doc = "What stands between groups of three digits. By default nothing." },
+        skip = { is = "count", default = 0, doc = "Lines to pass over at the start of each file." },
+        footer = { is = "count", default = 0, doc = "Rows to hold back at the end of each file." },
+        trim = { is = "boolean", default = true, doc = "Drops the spaces around text." },
+        ragged = { is = "boolean", default = false, doc = "Takes lines that end inside a number or run past the last column." },
+    }),
+    column_options = {
+        width = { is = "count", doc = "Its width in characters." },
+        start = { is = "count", doc = "Its first character's place, from 1. By default, just after the column before." },
+    },
+    check = check_source,
+    open = open_source,
+    number_style = number_style,
+    null_texts = function(source)
+        return source.options.nulls
+    end,
+}
+
+---@param destination Endpoint
+---@param index integer
+---@return string
+local function alignment(destination, index)
+    local listed = destination.options.align
+    return listed and listed[index] or (types.is_number(destination.columns[index].type) and "right" or "left")
+end
+
+---@param destination Endpoint
+---@param unit Unit
+---@return string
+local function open_destination(destination, unit)
+    local given = destination.options
+    local headings = lists.map(destination.columns, function(column, index)
+        local name, length = cut(column.name:gsub("%c", " "), given.widths[index])
+        local padding = (" "):rep(given.widths[index] - length)
+        return alignment(destination, index) == "left" and name .. padding or padding .. name
+    end)
+    local head = given.header and table.concat(headings) .. given.newline or ""
+    unit:include("tenon/fixed_write.h")
+    return ('tn_text_sink_open(%s, %s, TN_STR(""))'):format(files.declare(destination, unit), c.str(head))
+end
+
+---@type DestinationFormat
+local destination_format = {
+    options = files.destination_options({
+        widths = { is = "table", required = true, doc = "Each column's width in characters." },
+        align = {
+            is = "strings",
+            choices = { "left", "right", "zeros" },
+            doc = "Each column's alignment. By default numbers go right, and the rest left.",
+        },
+        header = { is = "boolean", default = false, doc = "Writes the columns' names first, cut to their widths." },
+        newline = { is = "string", choices = { "\n", "\r\n", "\r" }, default = "\n", doc = "What ends a row." },
+        append = files.append,
+    }),
+    check = function(destination, context)
+        check_widths(destination, context)
+        check_one_for_each_column(destination, "align", context.report)
+    end,
+    open = open_destination,
+    append = function(destination, values, code)
+        local row = PrintedRow.new(code, #values)
+        for index, value in ipairs(values) do
+            local width, align = destination.options.widths[index], alignment(destination, index):upper()
+            local name = c.string(destination.columns[index].name)
+            local arguments = ("%s, %d, TN_FIXED_%s, %s"):format(text.of(value, code), width, align, name)
+            row:try("tn_fixed_put", arguments, value.type.kind == "string" and 4 * width or width)
+        end
+        row:literal(destination.options.newline)
+        row:finish()
+    end,
+}
+
+---@type Format
+return { name = "fixed", source = source_format, destination = destination_format }

@@ -1,0 +1,161 @@
+-- JSON, as lines or as an array.
+local PrintedRow = require("formats.shared.printed_row")
+local diagnostics = require("diagnostics")
+local files = require("formats.shared.files")
+local json_paths = require("formats.shared.json_paths")
+local lists = require("lists")
+local statics = require("formats.shared.statics")
+
+---@type SourceFormat
+local source_format = {
+    options = files.source_options({
+        loop = { is = "string", doc = "The path of the array that holds the rows. By default the top." },
+        lines = { is = "boolean", doc = "Whether each line is a row. By default, what the file's start shows." },
+    }),
+    null_flags = true,
+    check = function(source, context)
+        files.check(source, context)
+        json_paths.check(source, context.report)
+    end,
+    open = function(source, unit)
+        unit:include("tenon/json_read.h")
+        local fields, lines = json_paths.define(source, unit), source.options.lines
+        fields.file = files.declare(source, unit, { splits = true })
+        fields.layout = (fields.loop_count > 0 or lines == false) and "TN_JSON_DOCUMENT"
+            or (lines and "TN_JSON_LINES" or "TN_JSON_DETECT")
+        return ("tn_json_source_open(&%s)"):format(statics.struct(unit, "const tn_json_input", source.flow .. "_json", fields))
+    end,
+}
+
+---@class JsonMember
+---@field key string
+---@field column? integer
+---@field members? JsonMember[]
+
+---@param destination Endpoint
+---@return JsonMember[] members
+---@return string? clash  A column whose place another has taken.
+local function members_of(destination)
+    local top, clash = {}, nil
+    for index, column in ipairs(destination.columns) do
+        local members, rest = top, column.name
+        while true do
+            local key, after = (destination.options.nest and rest or ""):match("^([^.]+)%.(.+)$")
+            local member = lists.find(members, function(other)
+                return other.key == (key or rest)
+            end)
+            clash = member and not (key and member.members) and column.name or clash
+            if not member or not member.members then
+                member = { key = key or rest, members = key and {}, column = not key and index or nil }
+                table.insert(members, member)
+            end
+            if not key then
+                break
+            end
+            members, rest = member.members, after
+        end
+    end
+    return top, clash
+end
+
+---@param destination Endpoint
+---@param context CheckContext
+local function check_destination(destination, context)
+    local given = destination.options
+    files.check(destination, context)
+    if given.lines == nil then
+        local path = given.path:lower()
+        given.lines = given.append or path:find("%.jsonl%f[%W]") ~= nil or path:find("%.ndjson%f[%W]") ~= nil
+    elseif given.append and not given.lines then
+        context.report:error(diagnostics.within(destination.place, "append"), "an array cannot be appended to; set lines = true")
+    end
+    local _, clash = members_of(destination)
+    if clash then
+        context.report:error(diagnostics.within(destination.place, "nest"), "'%s' needs a key that another column has", clash)
+    end
+end
+
+---@param key string
+---@return string
+local function quoted(key)
+    return '"' .. key:gsub('[%c"\\]', function(byte)
+        return (byte == '"' or byte == "\\") and "\\" .. byte or ("\\u%04x"):format(byte:byte())
+    end) .. '"'
+end
+
+---@param row PrintedRow
+---@param value Value
+local function print_value(row, value)
+    local kind = value.type.kind
+    local quote = (kind == "string" or kind == "date" or kind == "timestamp") and '"' or ""
+    row:literal(quote)
+    if kind == "string" then
+        row:put("tn_json_put", value.value, ("TN_JSON_GROWTH * (%s).len"):format(value.value))
+    else
+        row:plain(value)
+    end
+    row:literal(quote)
+end
+
+---@param row PrintedRow
+---@param members JsonMember[]
+---@param values Value[]
+---@param omits_nulls boolean
+local function print_object(row, members, values, omits_nulls)
+    row:literal("{")
+    local has_member = false -- for certain, whatever is null
+    for index, member in ipairs(members) do
+        local value = values[member.column]
+        local function print_key()
+            if index > 1 and not has_member then
+                row:statement(("if (%s[-1] != '{')\n*%s++ = ',';"):format(row.at, row.at), 1)
+            end
+            row:literal((has_member and "," or "") .. quoted(member.key) .. ":")
+        end
+        if value and value.null and omits_nulls then
+            row:unless_null(value, function()
+                print_key()
+                print_value(row, value)
+            end)
+        else
+            print_key()
+            has_member = true
+            if member.members then
+                print_object(row, member.members, values, omits_nulls)
+            else
+                row:unless_null(value, function()
+                    print_value(row, value)
+                end, function()
+                    row:literal("null")
+                end)
+            end
+        end
+    end
+    row:literal("}")
+end
+
+---@type DestinationFormat
+local destination_format = {
+    options = files.destination_options({
+        lines = { is = "boolean", doc = "Writes a line for each row, not an array. The default for .jsonl and .ndjson." },
+        nest = { is = "boolean", default = false, doc = "Writes a column named a.b as the key b of an object a." },
+        nulls = { is = "string", choices = { "null", "omit" }, default = "null", doc = "Writes nulls, or omits their keys." },
+        append = files.append,
+    }),
+    check = check_destination,
+    open = function(destination, unit)
+        unit:include("tenon/json_write.h")
+        local opener = destination.options.lines and 'tn_text_sink_open(%s, TN_STR(""), TN_STR(""))' or "tn_json_array_open(%s)"
+        return opener:format(files.declare(destination, unit))
+    end,
+    append = function(destination, values, code)
+        local row, lines = PrintedRow.new(code, #values), destination.options.lines
+        row:literal(lines and "" or ",\n")
+        print_object(row, members_of(destination), values, destination.options.nulls == "omit")
+        row:literal(lines and "\n" or "")
+        row:finish()
+    end,
+}
+
+---@type Format
+return { name = "json", source = source_format, destination = destination_format }

@@ -1,0 +1,93 @@
+-- Excel workbooks, a sheet at a time.
+local c = require("c")
+local diagnostics = require("diagnostics")
+local files = require("formats.shared.files")
+local lists = require("lists")
+local params = require("params")
+local statics = require("formats.shared.statics")
+local xlsx_writer = require("formats.shared.xlsx_writer")
+
+local LAST_SHEET = 65536
+local HEADERS = { [true] = "NAMES", skip = "SKIP", [false] = "NONE" }
+local WANTS = { string = "TEXT", double = "REAL", float = "REAL", date = "DATE", timestamp = "TIMESTAMP" }
+
+---@param source Endpoint
+---@param context CheckContext
+local function check_source(source, context)
+    local sheet = source.options.sheet
+    files.check(source, context)
+    if type(sheet) == "string" then
+        params.check_text(sheet, source.place, context)
+    elseif sheet and (sheet < 1 or sheet > LAST_SHEET) then
+        context.report:error(diagnostics.within(source.place, "sheet"), "sheets are numbered from 1 to %d", LAST_SHEET)
+    end
+end
+
+---@param source Endpoint
+---@param unit Unit
+---@return string
+local function open_source(source, unit)
+    local given = source.options
+    local columns = lists.map(source.columns, function(column)
+        local names = ("%s, %s"):format(c.string(column.name), c.string(column.at or column.name))
+        return ("%s, TN_XLSX_%s, %d"):format(names, WANTS[column.type.kind] or "EXACT", column.type.scale or 0)
+    end)
+    unit:include("tenon/xlsx_read.h")
+    local input = statics.struct(unit, "tn_xlsx_input", source.flow .. "_xlsx", {
+        file = files.declare(source, unit, { splits = true }),
+        columns = statics.array(unit, "tn_xlsx_column", source.flow .. "_columns", columns),
+        column_count = #columns,
+        sheet = c.string(type(given.sheet) == "string" and given.sheet or ""),
+        sheet_number = math.type(given.sheet) and given.sheet or 0,
+        header = "TN_XLSX_HEADER_" .. HEADERS[given.header],
+        skip = c.int(given.skip),
+        footer = c.int(given.footer),
+        trim = given.trim,
+        ragged = given.ragged,
+    })
+    files.setting(source, unit, "sheet", "text", input .. ".sheet")
+    statics.row_settings(source, unit, input)
+    return ("tn_xlsx_source_open(&%s)"):format(input)
+end
+
+---@type Format
+return {
+    name = "xlsx",
+    source = {
+        options = files.source_options({
+            encoding = false,
+            compression = false,
+            sheet = { is = { "string", "count" }, doc = "Its name, or its place from 1. By default the first that shows." },
+            header = {
+                is = { "boolean", "string" },
+                choices = { true, false, "skip" },
+                default = true,
+                doc = 'true finds the columns by name. false and "skip" take them by position, from column A.',
+            },
+            nulls = { is = "strings", default = {}, doc = "Texts that mean null, as an empty cell does." },
+            skip = { is = "count", default = 0, doc = "Rows to pass over at the top of the sheet." },
+            footer = { is = "count", default = 0, doc = "Rows to hold back at its end." },
+            trim = { is = "boolean", default = false, doc = "Drops the spaces around text." },
+            ragged = { is = "boolean", default = false, doc = "By position, ignores cells past the last column." },
+        }),
+        null_flags = true,
+        typed = true,
+        null_texts = function(source)
+            return source.options.nulls
+        end,
+        check = check_source,
+        open = open_source,
+    },
+    destination = {
+        options = files.destination_options({
+            encoding = false,
+            compression = false,
+            sheet = { is = "string", doc = "The sheet's name. By default the output's." },
+            header = { is = "boolean", default = true, doc = "Writes the columns' names first." },
+        }),
+        native = true,
+        check = xlsx_writer.check,
+        open = xlsx_writer.open,
+        append = xlsx_writer.append,
+    },
+}

@@ -1,0 +1,87 @@
+-- XML documents: a row for each element on the `loop` path in, and a `tree` of elements out.
+local diagnostics = require("diagnostics")
+local files = require("formats.shared.files")
+local lists = require("lists")
+local statics = require("formats.shared.statics")
+local xml_names = require("formats.shared.xml_names")
+local xml_paths = require("formats.shared.xml_paths")
+local xml_tree = require("formats.shared.xml_tree")
+local xml_writer = require("formats.shared.xml_writer")
+
+local WIDEST_INDENT = 16
+
+---@type table<Endpoint, XmlPaths>
+local paths_of = setmetatable({}, { __mode = "k" })
+
+---@type table<Endpoint, XmlLayout>
+local layout_of = setmetatable({}, { __mode = "k" })
+
+---@type SourceFormat
+local source_format = {
+    options = files.source_options({
+        loop = { is = "string", required = true, doc = "The absolute path of the elements that are rows." },
+        namespaces = { is = "table", doc = "The URI of each prefix that the paths use." },
+        trim = { is = "boolean", doc = "Drops the spaces around text. By default only where it stands on its own lines." },
+        encoding = { is = "string", doc = "Overrides the encoding that the file declares, by iconv's name for it." },
+    }),
+    null_flags = true,
+    check = function(source, context)
+        files.check(source, context)
+        paths_of[source] = xml_paths.check(source, context.report)
+    end,
+    open = function(source, unit)
+        unit:include("tenon/xml_read.h")
+        local fields = xml_paths.define(paths_of[source], source, unit)
+        fields.file = files.declare(source, unit, { splits = true })
+        return ("tn_xml_source_open(&%s)"):format(statics.struct(unit, "const tn_xml_input", source.flow .. "_xml", fields))
+    end,
+}
+
+---@param destination Endpoint
+---@param context CheckContext
+local function check_destination(destination, context)
+    local given, report = destination.options, context.report
+    files.check(destination, context)
+    if given.encoding and not given.encoding:match("^%a[%w._-]*$") then
+        report:error(diagnostics.within(destination.place, "encoding"), "the file declares its encoding, so give a plain name")
+    end
+    if type(given.indent) == "number" and given.indent > WIDEST_INDENT then
+        report:error(diagnostics.within(destination.place, "indent"), "'indent' takes at most %d", WIDEST_INDENT)
+        given.indent = true
+    end
+    local namespaces = xml_names.check_namespaces(destination, report)
+    namespaces.xsi = given.nulls == "nil" and "http://www.w3.org/2001/XMLSchema-instance" or namespaces.xsi
+    local root = xml_tree.check(destination, namespaces, report)
+    if root then
+        local declarations = lists.map(lists.keys(namespaces), function(prefix)
+            return (' xmlns%s="%s"'):format(prefix == "" and "" or ":" .. prefix, xml_names.escape(namespaces[prefix]))
+        end)
+        root.constants = table.concat(declarations) .. root.constants
+        layout_of[destination] = xml_writer.layout(destination, root)
+    end
+end
+
+---@type DestinationFormat
+local destination_format = {
+    options = files.destination_options({
+        tree = { is = "node", doc = "The document's shape, from element, group and loop." },
+        indent = { is = { "boolean", "count" }, default = true, doc = "Spaces for each level; true is 2." },
+        nulls = {
+            is = "string",
+            choices = { "omit", "empty", "nil" },
+            default = "omit",
+            doc = "Leaves a null out, writes it empty, or marks its element with xsi:nil.",
+        },
+        namespaces = { is = "table", doc = 'The URI of each prefix, declared on the root. [""] is the default one.' },
+    }),
+    check = check_destination,
+    open = function(destination, unit)
+        return xml_writer.open(layout_of[destination], destination, unit)
+    end,
+    append = function(destination, values, code)
+        xml_writer.append(layout_of[destination], destination, values, code)
+    end,
+}
+
+---@type Format
+return { name = "xml", words = xml_tree.words, source = source_format, destination = destination_format }

@@ -1,0 +1,37 @@
+/* Streams the rows of one sheet of an Excel workbook. */
+#ifndef TENON_XLSX_READ_H
+#define TENON_XLSX_READ_H
+
+#include <tenon/job.h>
+
+/* A cell's number is spelt to suit the column that takes it. */
+typedef enum tn_xlsx_want {
+    TN_XLSX_TEXT,
+    TN_XLSX_EXACT, /* int, decimal or bool */
+    TN_XLSX_REAL,
+    TN_XLSX_DATE,
+    TN_XLSX_TIMESTAMP,
+} tn_xlsx_want;
+
+typedef struct tn_xlsx_column {
+    const char *name, *heading;
+    tn_xlsx_want want;
+    uint32_t scale;
+} tn_xlsx_column;
+
+typedef enum tn_xlsx_header { TN_XLSX_HEADER_NONE, TN_XLSX_HEADER_SKIP, TN_XLSX_HEADER_NAMES } tn_xlsx_header;
+
+typedef struct tn_xlsx_input {
+    const tn_file *file;
+    const tn_xlsx_column *columns;
+    uint32_t column_count;
+    const char *sheet;     /* its name, or "" */
+    uint32_t sheet_number; /* or else its place from 1, or 0 for the first that is not hidden */
+    tn_xlsx_header header;
+    uint64_t skip, footer;
+    bool trim, ragged;
+} tn_xlsx_input;
+
+tn_source *tn_xlsx_source_open(const tn_xlsx_input *input);
+
+#endif

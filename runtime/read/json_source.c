@@ -1,0 +1,244 @@
+#include <tenon/json_read.h>
+
+#include <stdlib.h>
+
+#include "read/json.h"
+
+typedef struct json_source {
+    tn_source source;
+    const tn_json_input *input;
+    tn_feed feed;
+    json_splitter *splitter; /* NULL for a file that is read by lines */
+    bool is_in_file;
+
+    /* What the file's chunks have shown so far; in the source's stage. */
+    bool *found; /* for each field */
+    char *first_row;
+} json_source;
+
+typedef struct json_reader {
+    tn_buffer text, rows;
+    tn_lines lines;
+    const char *file_name;
+    bool by_line;
+    json_parser parser;
+    tn_row_index index;
+} json_reader;
+
+static bool json_has_lines_ending(const char *name)
+{
+    return strcasestr(name, ".jsonl") || strcasestr(name, ".ndjson");
+}
+
+/* A file is JSON Lines if it opens with an object whose first line does not lead on to the next. */
+static bool json_looks_like_lines(tn_feed *feed)
+{
+    enum { JSON_LOOKAHEAD = 1 << 20 };
+    tn_str start;
+    const char *end;
+    do {
+        start = tn_without_blanks((tn_str){tn_feed_rest(feed).ptr, TN_MIN(tn_feed_rest(feed).len, JSON_LOOKAHEAD)});
+        end = memchr(start.ptr, '\n', start.len);
+    } while (!end && tn_feed_rest(feed).len < JSON_LOOKAHEAD && tn_feed_more(feed));
+    if (!end)
+        return !start.len;
+    tn_str line = tn_without_blanks((tn_str){start.ptr, (size_t)(end - start.ptr)});
+    tn_str next = tn_without_blanks((tn_str){end, start.len - (size_t)(end - start.ptr)});
+    return *line.ptr == '{' && !strchr("{[,:", line.ptr[line.len - 1]) && !strchr(",]}", *next.ptr);
+}
+
+static bool json_open_next(json_source *source)
+{
+    const tn_json_input *input = source->input;
+    tn_feed *feed = &source->feed;
+    if (!tn_feed_next_file(feed))
+        return false;
+    tn_feed_begin_lines(feed);
+    bool by_line = input->layout == TN_JSON_LINES;
+    if (input->layout == TN_JSON_DETECT)
+        by_line = json_has_lines_ending(feed->name) || json_looks_like_lines(feed);
+    if (!by_line) {
+        tn_feed_require_whole(feed, "not JSON Lines");
+        source->splitter = tn_json_splitter_open(input, feed);
+    }
+    return source->is_in_file = true;
+}
+
+static bool json_claim(tn_source *base, tn_chunk *chunk)
+{
+    json_source *source = (json_source *)base;
+    json_reader *reader = chunk->reader;
+    if (!source->is_in_file && !json_open_next(source))
+        return false;
+    reader->file_name = source->feed.name;
+    reader->by_line = !source->splitter;
+    if (reader->by_line) {
+        reader->lines = tn_feed_lines(&source->feed, &reader->text);
+    } else {
+        tn_buffer_cut(&reader->text, 0);
+        tn_buffer_cut(&reader->rows, 0);
+        reader->lines.origin = source->feed.origin + source->feed.line;
+        reader->lines.last = !tn_json_split(source->splitter, chunk, &reader->text, &reader->rows);
+        reader->lines.text = tn_buffer_text(&reader->text);
+    }
+    source->is_in_file = !reader->lines.last;
+    if (reader->lines.last && source->splitter) {
+        tn_json_splitter_close(source->splitter);
+        source->splitter = NULL;
+    }
+    return true;
+}
+
+/* Takes a line that is not just one sound value. Returns its end, or NULL if it has failed the chunk. */
+static const char *json_settle_line(json_reader *reader, tn_chunk *chunk, const char *start, const char *value_end,
+                                    uint32_t line)
+{
+    json_parser *parser = &reader->parser;
+    const char *end = memchr(start, '\n', (size_t)(reader->lines.text.ptr + reader->lines.text.len - start));
+    if (value_end) {
+        tn_str rest = tn_without_blanks((tn_str){value_end, (size_t)(end - value_end)});
+        if (!rest.len)
+            return end;
+        parser->problem = "the line goes on after its value; for such a file set lines = false";
+        parser->problem_at = rest.ptr;
+    }
+    if (parser->problem == tn_json_too_deep) {
+        tn_chunk_fail(chunk, TN_EXIT_LIMIT, reader->lines.origin + line, "%s", parser->problem);
+        return NULL;
+    }
+    reader->index.faults[reader->index.count] = NULL;
+    tn_row_index_fault(&reader->index, NULL, "%s", tn_json_explain(parser, end, &reader->index.arena));
+    return end;
+}
+
+static void json_fill_lines(json_reader *reader, tn_chunk *chunk)
+{
+    const char *text = reader->lines.text.ptr, *end = text + reader->lines.text.len;
+    uint32_t line = 0;
+    for (const char *at = text; at < end; line++, at++) {
+        while (TN_UNLIKELY(tn_is_blank(*at)) && *at != '\n')
+            at++;
+        if (*at == '\n') {
+            chunk->skipped++;
+            continue;
+        }
+        const char *start = at;
+        at = tn_json_parse_row(&reader->parser, start);
+        if (TN_UNLIKELY(!at || *at != '\n') && !(at = json_settle_line(reader, chunk, start, at, line)))
+            return;
+        tn_row_index_add(&reader->index, line, (size_t)(start - text), (size_t)(at - text) - (at[-1] == '\r'));
+    }
+}
+
+/* In a document, one malformed row puts the bounds of all the others in doubt. */
+static void json_fill_rows(json_reader *reader, tn_chunk *chunk)
+{
+    json_parser *parser = &reader->parser;
+    for (const json_row *row = (const json_row *)reader->rows.data; row != (const json_row *)reader->rows.at; row++) {
+        const char *start = parser->text + row->start, *end = parser->text + row->end;
+        const char *at = tn_json_parse_row(parser, start);
+        if (TN_LIKELY(at == end)) {
+            tn_row_index_add(&reader->index, row->line, row->start, row->end);
+            continue;
+        }
+        if (at) {
+            parser->problem = "the value should end here";
+            parser->problem_at = at;
+        }
+        uint64_t line = row->line + tn_count_line_ends((tn_str){start, (size_t)(parser->problem_at - start)});
+        tn_chunk_fail(chunk, parser->problem == tn_json_too_deep ? TN_EXIT_LIMIT : TN_EXIT_DATA,
+                      reader->lines.origin + line, "%s", tn_json_explain(parser, end, &chunk->eval.arena));
+        return;
+    }
+}
+
+static void json_judge_file(json_source *source, const json_reader *reader, tn_chunk *chunk)
+{
+    const tn_json_input *input = source->input;
+    bool is_telling = source->first_row && !chunk->failed && !tn_input_splits(input->file);
+    bool has_any = memchr(source->found, true, input->field_count) != NULL;
+    if (is_telling && !has_any)
+        tn_chunk_fail(chunk, TN_EXIT_DATA, 0,
+                      "%s: no column occurs in any row, such as %s; name the rows' array in `loop`, or give the "
+                      "columns an `at`",
+                      reader->file_name, source->first_row);
+    for (uint32_t field = 0; is_telling && has_any && field < input->field_count; field++)
+        if (!source->found[field])
+            tn_warn("%s: column '%s' is null in every row, since '%s' never occurs; give it an `at` if it has "
+                    "another path",
+                    reader->file_name, input->fields[field].column, input->fields[field].path);
+    memset(source->found, false, input->field_count);
+    free(source->first_row);
+    source->first_row = NULL;
+}
+
+/* Gathers, chunk by chunk, which paths the file has. */
+static void json_survey(json_source *source, const json_reader *reader, tn_chunk *chunk, uint64_t rows_before)
+{
+    const tn_rows *rows = &chunk->parts[0];
+    tn_chunk_enter(chunk, TN_SOURCE_STAGE);
+    for (const json_node *node = reader->parser.nodes; node < reader->parser.nodes + source->input->step_count; node++)
+        if (node->field != TN_JSON_NO_FIELD && node->row > rows_before)
+            source->found[node->field] = true;
+    for (uint32_t row = 0; row < rows->count && !source->first_row; row++)
+        if (!rows->faults || !rows->faults[row])
+            source->first_row = tn_format("%s", tn_arena_quote(&chunk->eval.arena, rows->spelling(rows, row, NULL)));
+    if (reader->lines.last)
+        json_judge_file(source, reader, chunk);
+    tn_chunk_leave(chunk, TN_SOURCE_STAGE);
+}
+
+static void json_fill(tn_source *base, tn_chunk *chunk)
+{
+    json_source *source = (json_source *)base;
+    json_reader *reader = chunk->reader;
+    json_parser *parser = &reader->parser;
+    if (!parser->nodes)
+        tn_json_parser_open(parser, source->input);
+
+    tn_str *text = &reader->lines.text;
+    size_t start = text->len ? (size_t)(text->ptr - reader->text.data) : 0;
+    parser->spare = tn_buffer_reserve(&reader->text, text->len);
+    parser->text = text->ptr = reader->text.data + start;
+    parser->index = &reader->index;
+    parser->is_line = reader->by_line;
+
+    uint64_t rows_before = parser->row;
+    tn_row_index_start(&reader->index, source->input->field_count);
+    (reader->by_line ? json_fill_lines : json_fill_rows)(reader, chunk);
+    tn_row_index_finish(&reader->index, *text, reader->lines.origin, source->input->field_of,
+                        &chunk->parts[chunk->part_count++]);
+    json_survey(source, reader, chunk, rows_before);
+}
+
+static void json_free_reader(tn_source *base, void *state)
+{
+    (void)base;
+    json_reader *reader = state;
+    tn_buffer_free(&reader->text);
+    tn_buffer_free(&reader->rows);
+    tn_json_parser_close(&reader->parser);
+    tn_row_index_free(&reader->index);
+}
+
+static void json_close(tn_source *base)
+{
+    json_source *source = (json_source *)base;
+    tn_feed_close(&source->feed);
+    free(source->found);
+    free(source);
+}
+
+tn_source *tn_json_source_open(const tn_json_input *input)
+{
+    json_source *source = tn_alloc(sizeof *source);
+    source->source = (tn_source){.reader_size = sizeof(json_reader),
+                                 .claim = json_claim,
+                                 .fill = json_fill,
+                                 .free_reader = json_free_reader,
+                                 .close = json_close};
+    source->input = input;
+    source->feed = tn_feed_of(input->file);
+    source->found = tn_alloc(input->field_count);
+    return &source->source;
+}

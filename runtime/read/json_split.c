@@ -1,0 +1,252 @@
+#include <tenon/json_read.h>
+
+#include <stdlib.h>
+
+#include "read/json.h"
+
+json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_feed *feed)
+{
+    json_splitter *splitter = tn_alloc(sizeof *splitter);
+    splitter->input = input;
+    splitter->feed = feed;
+    splitter->loop_keys = tn_alloc((input->loop_count + 1) * sizeof(tn_names));
+    for (uint32_t step = 0; step < input->loop_count; step++)
+        if (input->loop[step].key)
+            tn_names_add(&splitter->loop_keys[step], input->loop[step].key, 1);
+    return splitter;
+}
+
+void tn_json_splitter_close(json_splitter *splitter)
+{
+    for (uint32_t step = 0; step < splitter->input->loop_count; step++)
+        tn_names_free(&splitter->loop_keys[step]);
+    tn_buffer_free(&splitter->key);
+    free(splitter->loop_keys);
+    free(splitter);
+}
+
+/* The size of the value that starts `text`, going by quotes and brackets alone, or 0 if it may go on past the end. */
+static size_t json_extent(tn_str text)
+{
+    if (*text.ptr != '"' && *text.ptr != '[' && *text.ptr != '{') {
+        size_t size = 1 + strcspn(text.ptr + 1, " \t\r\n,:\"[]{}");
+        return size < text.len ? size : 0;
+    }
+    bool in_string = false;
+    size_t depth = 0, escaped = 0;
+    for (size_t base = 0; base < text.len; base += 16) {
+        tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + base), folded = bytes | 0x20;
+        uint32_t marks =
+            tn_lane_bits((tn_bytes16)((bytes == '"') | (bytes == '\\') | (folded == '{') | (folded == '}')));
+        for (; marks; marks &= marks - 1) {
+            size_t at = base + (size_t)__builtin_ctz(marks);
+            if (at >= text.len)
+                return 0;
+            char mark = text.ptr[at];
+            if (mark == '\\' && at + 1 != escaped)
+                escaped = at + 2;
+            else if (at + 1 == escaped)
+                continue;
+            else if (mark == '"')
+                in_string = !in_string;
+            else if (!in_string)
+                depth = (mark | 0x20) == '{' ? depth + 1 : depth - 1;
+            if (!in_string && !depth)
+                return at + 1;
+        }
+    }
+    return 0;
+}
+
+static bool json_stop(json_splitter *splitter, tn_chunk *chunk, const char *at, const char *problem)
+{
+    const tn_feed *feed = splitter->feed;
+    splitter->checker.problem = problem;
+    splitter->checker.problem_at = at;
+    tn_chunk_fail(chunk, problem == tn_json_too_deep ? TN_EXIT_LIMIT : TN_EXIT_DATA, feed->origin + feed->line, "%s",
+                  tn_json_explain(&splitter->checker, feed->text.at, &chunk->eval.arena));
+    return false;
+}
+
+/* Brings the whole of the next value into the feed. One that the file cuts short is given as it is. */
+static bool json_load_value(tn_feed *feed, tn_chunk *chunk, tn_str *value)
+{
+    size_t size;
+    while (!(size = json_extent(tn_feed_rest(feed))) && tn_feed_rest(feed).len <= TN_MAX_ROW_BYTES &&
+           tn_feed_more(feed))
+        continue;
+    *value = tn_feed_rest(feed);
+    value->len = size ? size : value->len;
+    if (value->len > TN_MAX_ROW_BYTES)
+        tn_chunk_fail(chunk, TN_EXIT_LIMIT, feed->origin + feed->line,
+                      "a value is longer than the limit of %zu MiB; if it holds the rows, name their array in `loop`",
+                      TN_MAX_ROW_BYTES >> 20);
+    return value->len <= TN_MAX_ROW_BYTES;
+}
+
+/* Checks and passes a key, or a value that is no container and no row. */
+static bool json_pass_token(json_splitter *splitter, tn_chunk *chunk, tn_str *token)
+{
+    if (!json_load_value(splitter->feed, chunk, token))
+        return false;
+    const char *end = tn_json_skip(&splitter->checker, token->ptr);
+    if (!end)
+        return json_stop(splitter, chunk, splitter->checker.problem_at, splitter->checker.problem);
+    token->len = (size_t)(end - token->ptr);
+    tn_feed_advance(splitter->feed, token->len);
+    return true;
+}
+
+static bool json_pass_key(json_splitter *splitter, tn_chunk *chunk)
+{
+    tn_str key;
+    if (!json_pass_token(splitter, chunk, &key))
+        return false;
+    uint32_t matched = splitter->open[splitter->depth - 1].matched;
+    splitter->expects = JSON_COLON;
+    splitter->matched = JSON_ASTRAY;
+    if (matched == JSON_ASTRAY || !splitter->loop_keys[matched].known)
+        return true;
+    char *start = tn_buffer_reserve(&splitter->key, key.len);
+    const char *end = tn_json_unescape(start, (tn_str){key.ptr + 1, key.len - 2});
+    if (end && tn_names_find(&splitter->loop_keys[matched], (tn_str){start, (size_t)(end - start)})->target)
+        splitter->matched = matched + 1;
+    return true;
+}
+
+static void json_expect_item(json_splitter *splitter, json_expectation expects)
+{
+    json_container *array = &splitter->open[splitter->depth - 1];
+    const tn_json_input *input = splitter->input;
+    splitter->expects = expects;
+    splitter->matched = array->matched;
+    if (array->matched < input->loop_count && !input->loop[array->matched].key)
+        splitter->matched = array->position++ == input->loop[array->matched].index ? array->matched + 1 : JSON_ASTRAY;
+}
+
+static void json_end_value(json_splitter *splitter)
+{
+    splitter->expects = splitter->depth ? JSON_COMMA : JSON_VALUE;
+    splitter->matched = 0;
+}
+
+static bool json_is_row(const json_splitter *splitter, char first)
+{
+    if (splitter->matched != splitter->input->loop_count)
+        return false;
+    bool is_item = splitter->depth && splitter->open[splitter->depth - 1].matched == splitter->matched;
+    return is_item || (first != '[' && first != 'n');
+}
+
+/* Takes one step over anything but a row. */
+static bool json_pass_structure(json_splitter *splitter, tn_chunk *chunk)
+{
+    const char *at = tn_feed_rest(splitter->feed).ptr;
+    json_expectation expects = splitter->expects;
+    char closer = (char)(splitter->depth ? splitter->open[splitter->depth - 1].closer : '\0');
+    if (*at == closer && (expects == JSON_COMMA || expects == JSON_FIRST_KEY || expects == JSON_FIRST_VALUE)) {
+        splitter->depth--;
+        json_end_value(splitter);
+    } else if (expects == JSON_KEY || expects == JSON_FIRST_KEY) {
+        return *at == '"' ? json_pass_key(splitter, chunk)
+                          : json_stop(splitter, chunk, at, "a key in double quotes is expected");
+    } else if (expects == JSON_COLON) {
+        if (*at != ':')
+            return json_stop(splitter, chunk, at, "':' is expected");
+        splitter->expects = JSON_VALUE;
+    } else if (expects == JSON_COMMA) {
+        if (*at != ',')
+            return json_stop(splitter, chunk, at, closer == '}' ? "',' or '}' is expected" : "',' or ']' is expected");
+        splitter->expects = JSON_KEY;
+        if (closer == ']')
+            json_expect_item(splitter, JSON_VALUE);
+    } else if (*at == '{' || *at == '[') {
+        if (splitter->depth == TN_JSON_MAX_DEPTH)
+            return json_stop(splitter, chunk, at, tn_json_too_deep);
+        splitter->open[splitter->depth++] = (json_container){*at == '{' ? '}' : ']', splitter->matched, 0};
+        splitter->expects = JSON_FIRST_KEY;
+        if (*at == '[')
+            json_expect_item(splitter, JSON_FIRST_VALUE);
+    } else {
+        tn_str token;
+        json_end_value(splitter);
+        return json_pass_token(splitter, chunk, &token);
+    }
+    tn_feed_advance(splitter->feed, 1);
+    return true;
+}
+
+/* Returns false at the end of the file. */
+static bool json_pass_space(tn_feed *feed)
+{
+    for (;;) {
+        tn_str rest = tn_feed_rest(feed);
+        size_t size = 0;
+        while (tn_is_blank(rest.ptr[size]))
+            size++;
+        if (size)
+            tn_feed_advance(feed, size);
+        if (size < rest.len)
+            return true;
+        if (!tn_feed_more(feed))
+            return false;
+    }
+}
+
+/* Notes how far the loop's path has led, for a value on it that starts with `first`. */
+static void json_note_progress(json_splitter *splitter, char first)
+{
+    splitter->most_matched = TN_MAX(splitter->most_matched, splitter->matched);
+    if (splitter->matched < splitter->input->loop_count && first != '[' && first != 'n')
+        splitter->has_other_shape |= first != '{' || !splitter->input->loop[splitter->matched].key;
+}
+
+static void json_judge_end(json_splitter *splitter, tn_chunk *chunk)
+{
+    const tn_json_input *input = splitter->input;
+    if (splitter->depth) {
+        bool in_object = splitter->open[splitter->depth - 1].closer == '}';
+        json_stop(splitter, chunk, splitter->feed->text.at,
+                  in_object ? "an object is still open" : "an array is still open");
+    } else if (splitter->most_matched < input->loop_count) {
+        const char *others = tn_names_others(&splitter->loop_keys[splitter->most_matched], &chunk->eval.arena);
+        if (*others)
+            tn_chunk_fail(chunk, TN_EXIT_DATA, 0, "%s: loop = \"%s\" matches nothing; in place of '%s' the file has %s",
+                          splitter->feed->name, input->loop_path, input->loop[splitter->most_matched].key, others);
+        else if (splitter->has_other_shape)
+            tn_chunk_fail(chunk, TN_EXIT_DATA, 0,
+                          "%s: loop = \"%s\" matches nothing: its step %u meets another kind of value",
+                          splitter->feed->name, input->loop_path, splitter->most_matched + 1);
+    }
+}
+
+bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows)
+{
+    tn_feed *feed = splitter->feed;
+    uint64_t first_line = feed->line;
+    while (tn_buffer_size(text) < tn_limits.chunk_bytes) {
+        if (!json_pass_space(feed)) {
+            json_judge_end(splitter, chunk);
+            return false;
+        }
+        char first = *tn_feed_rest(feed).ptr;
+        bool is_value = splitter->expects == JSON_VALUE || (splitter->expects == JSON_FIRST_VALUE && first != ']');
+        if (is_value && splitter->matched != JSON_ASTRAY)
+            json_note_progress(splitter, first);
+        if (!is_value || !json_is_row(splitter, first)) {
+            if (!json_pass_structure(splitter, chunk))
+                return false;
+            continue;
+        }
+        tn_str value;
+        if (!json_load_value(feed, chunk, &value))
+            return false;
+        uint32_t start = (uint32_t)tn_buffer_size(text);
+        *(json_row *)tn_buffer_push(rows, sizeof(json_row)) =
+            (json_row){start, start + (uint32_t)value.len, (uint32_t)(feed->line - first_line)};
+        *tn_put(tn_buffer_push(text, value.len + 1), value) = '\0';
+        tn_feed_advance(feed, value.len);
+        json_end_value(splitter);
+    }
+    return true;
+}

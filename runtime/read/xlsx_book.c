@@ -1,0 +1,228 @@
+#include <tenon/xlsx_read.h>
+
+#include <expat.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <tenon/header.h>
+
+#include "read/xlsx.h"
+
+enum { XLSX_MAX_FORMATS = 1 << 16, XLSX_MAX_LISTED = 1 << 16, XLSX_MAX_STYLES = 1 << 20, XLSX_MAX_NAME = 1000 };
+
+/* A sheet, with its relationship's id, or a relationship, with its type's last word and its target. */
+typedef struct xlsx_entry {
+    tn_str name;
+    const char *id, *part;
+    bool is_hidden;
+} xlsx_entry;
+
+typedef struct xlsx_loader {
+    xlsx_text text;
+    xlsx_book *book;
+    void (*on_tag)(struct xlsx_loader *loader, const char *tag, const char **attributes);
+    const char *folder; /* that relative targets start from */
+    tn_buffer links, sheets;
+    uint8_t *formats; /* the style of each number format, by id */
+    bool in_formats, in_cell_styles;
+} xlsx_loader;
+
+static tn_str xlsx_keep(xlsx_loader *loader, const char *text)
+{
+    return tn_arena_copy(&loader->book->arena, text ? text : "", text ? strnlen(text, XLSX_MAX_NAME) : 0);
+}
+
+static void xlsx_list(xlsx_loader *loader, tn_buffer *list, xlsx_entry entry)
+{
+    tn_buffer_append(list, &entry, sizeof entry);
+    if (tn_buffer_size(list) > XLSX_MAX_LISTED * sizeof entry)
+        tn_markup_stop(&loader->text.markup, TN_EXIT_LIMIT, "more than the limit of %d parts", XLSX_MAX_LISTED);
+}
+
+static void xlsx_on_link(xlsx_loader *loader, const char *tag, const char **attributes)
+{
+    const char *type = tn_xlsx_attribute(attributes, "Type"), *target = tn_xlsx_attribute(attributes, "Target");
+    if (strcmp(tag, "Relationship") != 0 || !type || !target || !strrchr(type, '/'))
+        return;
+    const char *folder = *target == '/' ? "" : loader->folder;
+    tn_str part = tn_arena_printf(&loader->book->arena, "%s%.*s", folder, XLSX_MAX_NAME, target + (*target == '/'));
+    tn_str id = xlsx_keep(loader, tn_xlsx_attribute(attributes, "Id"));
+    xlsx_list(loader, &loader->links, (xlsx_entry){xlsx_keep(loader, strrchr(type, '/') + 1), id.ptr, part.ptr, false});
+}
+
+static bool xlsx_attribute_is(const char **attributes, const char *name, const char *wanted)
+{
+    const char *value = tn_xlsx_attribute(attributes, name);
+    return value && strcmp(value, wanted) == 0;
+}
+
+static void xlsx_on_workbook_tag(xlsx_loader *loader, const char *tag, const char **attributes)
+{
+    if (!strcmp(tag, "sheet")) {
+        xlsx_list(loader, &loader->sheets,
+                  (xlsx_entry){
+                      .name = xlsx_keep(loader, tn_xlsx_attribute(attributes, "name")),
+                      .id = xlsx_keep(loader, tn_xlsx_attribute(attributes, "id")).ptr,
+                      .is_hidden =
+                          tn_xlsx_attribute(attributes, "state") && !xlsx_attribute_is(attributes, "state", "visible"),
+                  });
+    } else if (!strcmp(tag, "fileVersion") && xlsx_attribute_is(attributes, "appName", "Calc")) {
+        loader->book->calendar = XLSX_1899;
+    } else if (!strcmp(tag, "workbookPr") &&
+               (xlsx_attribute_is(attributes, "date1904", "1") || xlsx_attribute_is(attributes, "date1904", "true"))) {
+        loader->book->calendar = XLSX_1904;
+    }
+}
+
+static void xlsx_on_style_tag(xlsx_loader *loader, const char *tag, const char **attributes)
+{
+    if (loader->text.markup.depth == 2) {
+        loader->in_formats = !strcmp(tag, "numFmts");
+        loader->in_cell_styles = !strcmp(tag, "cellXfs");
+    }
+    const char *id = tn_xlsx_attribute(attributes, "numFmtId"), *code = tn_xlsx_attribute(attributes, "formatCode");
+    unsigned long format = id ? strtoul(id, NULL, 10) : 0;
+    if (loader->in_formats && code && format < XLSX_MAX_FORMATS)
+        loader->formats[format] = (uint8_t)tn_xlsx_style_of(code);
+    if (loader->in_cell_styles && !strcmp(tag, "xf"))
+        tn_buffer_append(&loader->book->styles, &loader->formats[format < XLSX_MAX_FORMATS ? format : 0], 1);
+    if (tn_buffer_size(&loader->book->styles) > XLSX_MAX_STYLES)
+        tn_markup_stop(&loader->text.markup, TN_EXIT_LIMIT, "more than the limit of %d styles", XLSX_MAX_STYLES);
+}
+
+static void xlsx_on_string_tag(xlsx_loader *loader, const char *tag, const char **attributes)
+{
+    (void)attributes;
+    tn_xlsx_text_enter(&loader->text, tag);
+}
+
+static void xlsx_loader_on_start(void *subject, const char *name, const char **attributes)
+{
+    xlsx_loader *loader = subject;
+    tn_markup_enter(&loader->text.markup);
+    loader->on_tag(loader, tn_markup_local_name(name), attributes);
+}
+
+static void xlsx_loader_on_end(void *subject, const char *name)
+{
+    xlsx_loader *loader = subject;
+    xlsx_book *book = loader->book;
+    const char *tag = tn_markup_local_name(name);
+    loader->text.markup.depth--;
+    tn_xlsx_text_leave(&loader->text, tag);
+    if (loader->on_tag != xlsx_on_string_tag || strcmp(tag, "si") != 0)
+        return;
+    tn_xlsx_text_decode(&loader->text);
+    loader->text.start = tn_buffer_size(&book->strings);
+    tn_buffer_append(&book->string_ends, &loader->text.start, sizeof(size_t));
+    if (loader->text.start + tn_buffer_size(&book->string_ends) > tn_limits.memory / 2)
+        tn_markup_stop(&loader->text.markup, TN_EXIT_LIMIT,
+                       "the workbook's shared strings must fit in half of the memory limit; raise --memory");
+}
+
+static void xlsx_load(xlsx_loader *loader, const char *part, void (*on_tag)(xlsx_loader *, const char *, const char **))
+{
+    tn_markup *markup = &loader->text.markup;
+    tn_xlsx_part_open(&loader->book->zip, part);
+    loader->on_tag = on_tag;
+    tn_markup_open(markup, false, false);
+    XML_SetElementHandler(markup->parser, xlsx_loader_on_start, xlsx_loader_on_end);
+    while (tn_xlsx_part_parse(&loader->book->zip, markup))
+        continue;
+    tn_markup_close(markup);
+}
+
+/* The part of the first relationship of a type, and of that id if one is given. */
+static const char *xlsx_linked_part(const xlsx_loader *loader, const char *type, const char *id)
+{
+    for (const xlsx_entry *link = (void *)loader->links.data; link != (void *)loader->links.at; link++)
+        if (!strcmp(link->name.ptr, type) && (!id || !strcmp(link->id, id)))
+            return link->part;
+    return NULL;
+}
+
+static const xlsx_entry *xlsx_find_sheet(const xlsx_loader *loader, const tn_xlsx_input *wanted)
+{
+    const xlsx_entry *sheets = (const xlsx_entry *)loader->sheets.data, *alike = NULL;
+    tn_str name = tn_arena_copy(&loader->book->arena, wanted->sheet, strlen(wanted->sheet));
+    for (size_t i = 0; i < tn_buffer_size(&loader->sheets) / sizeof *sheets; i++) {
+        if (name.len ? tn_str_equal(name, sheets[i].name) : wanted->sheet_number == i + 1)
+            return &sheets[i];
+        if (!name.len && !wanted->sheet_number && !sheets[i].is_hidden &&
+            xlsx_linked_part(loader, "worksheet", sheets[i].id))
+            return &sheets[i];
+        if (name.len && !alike && tn_header_same_name(name, sheets[i].name))
+            alike = &sheets[i];
+    }
+    return alike;
+}
+
+static void xlsx_choose_sheet(xlsx_loader *loader, const tn_xlsx_input *wanted)
+{
+    enum { XLSX_MOST_SHOWN = 20 };
+    xlsx_book *book = loader->book;
+    tn_arena *arena = &book->arena;
+    const xlsx_entry *sheets = (const xlsx_entry *)loader->sheets.data, *chosen = xlsx_find_sheet(loader, wanted);
+    const char *others = "";
+    for (size_t i = 0; i < TN_MIN(tn_buffer_size(&loader->sheets) / sizeof *sheets, XLSX_MOST_SHOWN); i++)
+        if (&sheets[i] != chosen)
+            others =
+                tn_arena_printf(arena, "%s%s%s", others, *others ? ", " : "", tn_arena_quote(arena, sheets[i].name))
+                    .ptr;
+    book->other_sheets = others;
+    book->sheet_part = chosen ? xlsx_linked_part(loader, "worksheet", chosen->id) : NULL;
+    if (!book->sheet_part && *wanted->sheet)
+        tn_fail(TN_EXIT_DATA, "%s has no sheet of cells named '%s'; set `sheet` to one of %s", book->zip.name,
+                wanted->sheet, others);
+    if (!book->sheet_part)
+        tn_fail(TN_EXIT_DATA, "%s has no sheet of cells in place %u; set `sheet` to one of %s", book->zip.name,
+                TN_MAX(wanted->sheet_number, 1), others);
+    book->sheet_name = chosen->name.ptr;
+}
+
+static void xlsx_load_workbook(xlsx_loader *loader)
+{
+    xlsx_book *book = loader->book;
+    loader->folder = "";
+    xlsx_load(loader, "_rels/.rels", xlsx_on_link);
+    const char *part = xlsx_linked_part(loader, "officeDocument", NULL);
+    if (!part || strcasestr(part, ".bin") || !strncasecmp(part, "word/", 5))
+        tn_fail(TN_EXIT_DATA, "%s is an Office file of another kind, such as .xlsb; save it as .xlsx", book->zip.name);
+    xlsx_load(loader, part, xlsx_on_workbook_tag);
+
+    const char *base_name = strrchr(part, '/') ? strrchr(part, '/') + 1 : part;
+    loader->folder = tn_arena_copy(&book->arena, part, (size_t)(base_name - part)).ptr;
+    xlsx_load(loader, tn_arena_printf(&book->arena, "%s_rels/%s.rels", loader->folder, base_name).ptr, xlsx_on_link);
+}
+
+xlsx_book *tn_xlsx_book_open(const tn_xlsx_input *wanted, tn_input *input, const char *name)
+{
+    xlsx_book *book = tn_alloc(sizeof *book);
+    xlsx_loader loader = {.text.into = &book->strings, .book = book, .formats = tn_alloc(XLSX_MAX_FORMATS)};
+    tn_xlsx_zip_open(&book->zip, input, name);
+    xlsx_load_workbook(&loader);
+    xlsx_choose_sheet(&loader, wanted);
+
+    for (uint32_t id = 0; id < 100; id++)
+        loader.formats[id] = (uint8_t)tn_xlsx_builtin_style(id);
+    const char *styles = xlsx_linked_part(&loader, "styles", NULL);
+    const char *strings = xlsx_linked_part(&loader, "sharedStrings", NULL);
+    if (styles)
+        xlsx_load(&loader, styles, xlsx_on_style_tag);
+    if (strings && tn_xlsx_has_part(&book->zip, strings))
+        xlsx_load(&loader, strings, xlsx_on_string_tag);
+    tn_buffer_free(&loader.links);
+    tn_buffer_free(&loader.sheets);
+    free(loader.formats);
+    tn_xlsx_part_open(&book->zip, book->sheet_part);
+    return book;
+}
+
+void tn_xlsx_book_close(xlsx_book *book)
+{
+    tn_xlsx_zip_close(&book->zip);
+    tn_buffer_free(&book->styles);
+    tn_buffer_free(&book->strings);
+    tn_buffer_free(&book->string_ends);
+    tn_arena_free(&book->arena);
+    free(book);
+}

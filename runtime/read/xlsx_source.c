@@ -1,0 +1,293 @@
+#include <tenon/xlsx_read.h>
+
+#include <stdlib.h>
+#include <tenon/feed.h>
+#include <tenon/header.h>
+#include <tenon/record.h>
+#include <tenon/row_builder.h>
+
+#include "read/xlsx.h"
+
+typedef struct xlsx_source {
+    tn_source source;
+    const tn_xlsx_input *input;
+    const char **names, **headings;
+    tn_feed feed;
+    tn_edge_rows edges; /* in the source's stage */
+
+    /* The file at hand: */
+    xlsx_book *book; /* NULL between files */
+    xlsx_sheet sheet;
+    size_t taken; /* bytes of the sheet's rows */
+    bool is_parsed;
+    tn_origin origin;
+    uint32_t *field_of;   /* the sheet's column for each declared one */
+    uint32_t last_number; /* of the latest row that was handed out, or was the header */
+} xlsx_source;
+
+typedef struct xlsx_reader {
+    tn_buffer rows, field_of;
+    tn_origin origin;
+    xlsx_calendar calendar;
+    bool last;
+    const char **cell_at; /* for each of the sheet's columns, the latest cell seen in it */
+    tn_row_builder builder;
+} xlsx_reader;
+
+/* Makes sure that more than `held` rows are waiting, if the sheet has as many. */
+static bool xlsx_has_rows(xlsx_source *source, uint64_t held)
+{
+    xlsx_sheet *sheet = &source->sheet;
+    size_t rest = tn_buffer_size(&sheet->rows) - source->taken;
+    if (source->taken > rest) {
+        memmove(sheet->rows.data, sheet->rows.data + source->taken, rest);
+        tn_buffer_cut(&sheet->rows, rest);
+        source->taken = 0;
+    }
+    while (sheet->row_count <= held && !source->is_parsed)
+        source->is_parsed = !tn_xlsx_part_parse(&source->book->zip, &sheet->text.markup);
+    return sheet->row_count > held;
+}
+
+/* Gives the next row's cells. */
+static tn_str xlsx_take_row(xlsx_source *source, xlsx_row *row)
+{
+    const char *cells = tn_unpack_value(source->sheet.rows.data + source->taken, row, sizeof *row);
+    source->taken += sizeof *row + row->size;
+    source->sheet.row_count--;
+    return (tn_str){cells, row->size};
+}
+
+static const char *xlsx_unpack_cell(const char *at, xlsx_cell *cell, tn_str *raw)
+{
+    raw->ptr = tn_unpack_value(at, cell, sizeof *cell);
+    raw->len = cell->size;
+    return raw->ptr + raw->len;
+}
+
+static bool xlsx_try_header(xlsx_source *source, tn_header *header, tn_str packed, uint32_t number)
+{
+    static const tn_xlsx_column as_text = {.want = TN_XLSX_TEXT};
+    tn_buffer cells = {0};
+    tn_arena arena = {0};
+    size_t count = 0;
+    for (const char *at = packed.ptr; at < packed.ptr + packed.len; count++) {
+        xlsx_cell cell;
+        tn_str raw;
+        at = xlsx_unpack_cell(at, &cell, &raw);
+        for (; count < cell.column; count++)
+            *(tn_str *)tn_buffer_push(&cells, sizeof(tn_str)) = TN_STR("");
+        *(tn_str *)tn_buffer_push(&cells, sizeof(tn_str)) =
+            tn_xlsx_spell(cell, raw, &as_text, source->book->calendar, &arena);
+    }
+    bool is_header = tn_header_try(header, (const tn_str *)cells.data, count, number, source->field_of);
+    tn_buffer_free(&cells);
+    tn_arena_free(&arena);
+    return is_header;
+}
+
+static void xlsx_find_header(xlsx_source *source, tn_chunk *chunk)
+{
+    tn_header *header = tn_header_new(source->headings, source->input->column_count);
+    bool is_found = false;
+    for (int tried = 0; !is_found && tried < TN_HEADER_LINES && xlsx_has_rows(source, 0); tried++) {
+        xlsx_row row;
+        tn_str cells = xlsx_take_row(source, &row);
+        is_found = xlsx_try_header(source, header, cells, row.number);
+        source->last_number = row.number;
+    }
+    uint64_t number = 0;
+    const char *problem = tn_header_problem(header, &number), *others = source->book->other_sheets;
+    if (problem)
+        tn_chunk_fail(chunk, TN_EXIT_DATA, source->origin + number, "in the sheet '%s', %s%s%s",
+                      source->book->sheet_name, problem, *others ? "; or set `sheet` to one of " : "", others);
+    tn_header_free(header);
+}
+
+static void xlsx_pass_top(xlsx_source *source, tn_chunk *chunk)
+{
+    const tn_xlsx_input *input = source->input;
+    xlsx_row row;
+    while (xlsx_has_rows(source, 0)) {
+        memcpy(&row, source->sheet.rows.data + source->taken, sizeof row);
+        if (row.number > input->skip)
+            break;
+        xlsx_take_row(source, &row);
+    }
+    for (uint32_t column = 0; column < input->column_count; column++)
+        source->field_of[column] = column;
+    source->last_number = 0;
+    if (input->header == TN_XLSX_HEADER_NAMES) {
+        xlsx_find_header(source, chunk);
+    } else if (input->header == TN_XLSX_HEADER_SKIP && xlsx_has_rows(source, 0)) {
+        xlsx_take_row(source, &row);
+        source->last_number = row.number;
+    }
+    chunk->skipped += source->last_number - (source->last_number > 0);
+}
+
+static bool xlsx_open_next(xlsx_source *source, tn_chunk *chunk)
+{
+    tn_feed *feed = &source->feed;
+    if (!tn_feed_next_file(feed))
+        return false;
+    tn_feed_require_whole(feed, "a workbook");
+    source->book = tn_xlsx_book_open(source->input, feed->input, feed->name);
+    source->origin = tn_origin_add(feed->name, "row");
+    tn_xlsx_sheet_open(&source->sheet, source->book);
+    source->taken = 0;
+    source->is_parsed = false;
+    xlsx_pass_top(source, chunk);
+    return !chunk->failed;
+}
+
+static bool xlsx_claim(tn_source *base, tn_chunk *chunk)
+{
+    xlsx_source *source = (xlsx_source *)base;
+    xlsx_reader *reader = chunk->reader;
+    if (!source->book && !xlsx_open_next(source, chunk))
+        return false;
+    reader->origin = source->origin;
+    reader->calendar = source->book->calendar;
+    tn_buffer_cut(&reader->field_of, 0);
+    tn_buffer_append(&reader->field_of, source->field_of, source->input->column_count * sizeof(uint32_t));
+    tn_buffer_cut(&reader->rows, 0);
+
+    /* Empty cells take room too, once the rows are built. */
+    for (size_t size = 0;
+         !(reader->last = !xlsx_has_rows(source, source->input->footer)) && size < tn_limits.chunk_bytes;) {
+        xlsx_row row;
+        tn_str cells = xlsx_take_row(source, &row);
+        tn_buffer_append(&reader->rows, cells.ptr - sizeof row, sizeof row + cells.len);
+        size += cells.len + source->input->column_count;
+        chunk->skipped += row.number - source->last_number - 1;
+        source->last_number = row.number;
+    }
+    if (reader->last) {
+        chunk->skipped += source->sheet.row_count;
+        tn_xlsx_sheet_close(&source->sheet);
+        tn_xlsx_book_close(source->book);
+        source->book = NULL;
+    }
+    return true;
+}
+
+static const char *xlsx_cell_name(uint32_t column, uint32_t row, tn_arena *arena)
+{
+    char letters[4] = {0}, *at = letters + 3;
+    for (column++; column; column = (column - 1) / 26)
+        *--at = (char)('A' + (column - 1) % 26);
+    return tn_arena_printf(arena, "%s%u", at, row).ptr;
+}
+
+static tn_fault xlsx_cell_fault(const char *column, xlsx_cell cell, tn_str raw, uint32_t row, tn_arena *arena)
+{
+    const char *name = xlsx_cell_name(cell.column, row, arena), *shown = tn_arena_quote(arena, raw);
+    if (!column)
+        return (tn_fault){NULL, tn_arena_printf(arena,
+                                                "cell %s holds %s, past the last column; declare more columns, "
+                                                "or set ragged = true",
+                                                name, shown)
+                                    .ptr};
+    if (cell.kind == XLSX_ERROR)
+        return (tn_fault){column, tn_arena_printf(arena, "cell %s holds the error %s", name, shown).ptr};
+    return (tn_fault){column, tn_arena_printf(arena,
+                                              "cell %s is a formula with no stored result; open the workbook "
+                                              "in a spreadsheet and save it",
+                                              name)
+                                  .ptr};
+}
+
+static const char *xlsx_add_row(const tn_xlsx_input *input, xlsx_reader *reader, const char *start)
+{
+    tn_row_builder *builder = &reader->builder;
+    xlsx_row row;
+    xlsx_cell cell = {0};
+    tn_str raw = TN_STR("");
+    start = tn_unpack_value(start, &row, sizeof row);
+    tn_fault fault = {0};
+    for (const char *at = start, *next; at < start + row.size; at = next) {
+        next = xlsx_unpack_cell(at, &cell, &raw);
+        reader->cell_at[cell.column] = at;
+        bool is_extra = cell.column >= input->column_count && input->header != TN_XLSX_HEADER_NAMES;
+        if (TN_UNLIKELY(is_extra) && !input->ragged && !fault.reason && tn_without_blanks(raw).len)
+            fault = xlsx_cell_fault(NULL, cell, raw, row.number, &builder->arena);
+    }
+    for (uint32_t index = 0; index < input->column_count; index++) {
+        const tn_xlsx_column *column = &input->columns[index];
+        uint32_t field = ((const uint32_t *)reader->field_of.data)[index];
+        if (field >= XLSX_MAX_COLUMNS || (uintptr_t)reader->cell_at[field] < (uintptr_t)start) {
+            tn_row_builder_add_null(builder);
+            continue;
+        }
+        xlsx_unpack_cell(reader->cell_at[field], &cell, &raw);
+        if (TN_UNLIKELY(cell.kind >= XLSX_ERROR) && !fault.reason)
+            fault = xlsx_cell_fault(column->name, cell, raw, row.number, &builder->arena);
+        tn_str text = tn_xlsx_spell(cell, raw, column, reader->calendar, &builder->arena);
+        text = input->trim || column->want != TN_XLSX_TEXT ? tn_without_blanks(text) : text;
+        tn_row_builder_end_field(builder, tn_put(tn_row_builder_reserve(builder, text.len), text), !text.len);
+    }
+    tn_row_builder_end_row(builder, reader->origin + row.number, fault.reason ? &fault : NULL);
+    return start + row.size;
+}
+
+static void xlsx_fill(tn_source *base, tn_chunk *chunk)
+{
+    xlsx_source *source = (xlsx_source *)base;
+    const tn_xlsx_input *input = source->input;
+    xlsx_reader *reader = chunk->reader;
+    tn_rows *rows = &chunk->parts[chunk->part_count++];
+    reader->cell_at = tn_alloc(XLSX_MAX_COLUMNS * sizeof(const char *));
+    tn_row_builder_start(&reader->builder, input->column_count, source->names);
+    for (const char *at = reader->rows.data; at != reader->rows.at;)
+        at = xlsx_add_row(input, reader, at);
+    tn_row_builder_finish(&reader->builder, rows);
+    free(reader->cell_at);
+
+    tn_chunk_enter(chunk, TN_SOURCE_STAGE);
+    tn_edge_rows_note(&source->edges, rows, input->column_count);
+    if (reader->last) {
+        tn_edge_rows_warn(&source->edges, input->footer);
+        source->edges = (tn_edge_rows){0};
+    }
+    tn_chunk_leave(chunk, TN_SOURCE_STAGE);
+}
+
+static void xlsx_free_reader(tn_source *base, void *state)
+{
+    (void)base;
+    xlsx_reader *reader = state;
+    tn_buffer_free(&reader->rows);
+    tn_buffer_free(&reader->field_of);
+    tn_row_builder_free(&reader->builder);
+}
+
+static void xlsx_close(tn_source *base)
+{
+    xlsx_source *source = (xlsx_source *)base;
+    tn_feed_close(&source->feed);
+    free(source->names);
+    free(source->headings);
+    free(source->field_of);
+    free(source);
+}
+
+tn_source *tn_xlsx_source_open(const tn_xlsx_input *input)
+{
+    xlsx_source *source = tn_alloc(sizeof *source);
+    source->source = (tn_source){.reader_size = sizeof(xlsx_reader),
+                                 .claim = xlsx_claim,
+                                 .fill = xlsx_fill,
+                                 .free_reader = xlsx_free_reader,
+                                 .close = xlsx_close};
+    source->input = input;
+    source->feed = tn_feed_of(input->file);
+    source->names = tn_alloc(input->column_count * sizeof(const char *));
+    source->headings = tn_alloc(input->column_count * sizeof(const char *));
+    source->field_of = tn_alloc(input->column_count * sizeof(uint32_t));
+    for (uint32_t column = 0; column < input->column_count; column++) {
+        source->names[column] = input->columns[column].name;
+        source->headings[column] = input->columns[column].heading;
+    }
+    return &source->source;
+}
