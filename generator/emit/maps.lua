@@ -4,6 +4,7 @@
 -- remain are nested inside that last loop.
 local Code = require("emit.code")
 local c = require("c")
+local cells = require("emit.cells")
 local expr = require("expr")
 local flows = require("emit.flows")
 local graph = require("graph")
@@ -157,6 +158,28 @@ function Emitter:settled(call, arguments)
     return self.has_catches and ("%s(%s, %s)"):format(self.layout:name(self.map, "settle"), arguments or ARGUMENTS, call) or call
 end
 
+---Sets the members of `out`.
+---@param output Output
+---@param code Code
+local function fill_row(output, code)
+    local targets, sources = {}, {} -- Of the text that is only passed on.
+    for index, e in ipairs(output.columns) do
+        local column = output.flow.columns[index] --[[@as Stored]]
+        local target = rows.value(column, "out.")
+        local value = (target.value or target.text or e.kind == "call") and expr.emit(e, code)
+        if not (target.value or target.text) then
+            code:line(value and ("(void)%s;%s"):format(value.value, value.null and (" (void)%s;"):format(value.null) or "") or "")
+        elseif #output.columns >= cells.FEWEST and cells.row_of(value) == "*in" and (e.type == types.string or not target.value) then
+            targets[#targets + 1], sources[#sources + 1] = target, value
+        else
+            rows.assign(target, value, code)
+        end
+    end
+    if #targets > 0 then
+        code:line("tn_cells_copy(&out, %s, in, %s, %d);", cells.table(targets, code), cells.table(sources, code), #targets)
+    end
+end
+
 ---@param output Output
 ---@param code Code
 ---@param also? string  A statement for a row that it takes.
@@ -165,15 +188,7 @@ function Emitter:output(output, code, also)
     code:line('/* Output "%s" */', c.comment(output.name))
     code:line(output.where and ("if (%s) {"):format(expr.emit_condition(output.where, code)) or "{")
     code:line("struct %s out;\nout.origin = in->origin;", self.layout:row(flow))
-    for index, e in ipairs(output.columns) do
-        local column = flow.columns[index] --[[@as Stored]]
-        if column.needs_value or column.needs_text then
-            rows.assign(rows.value(column, "out."), expr.emit(e, code), code)
-        elseif e.kind == "call" then
-            local value = expr.emit(e, code)
-            code:line("(void)%s;%s", value.value, value.null and (" (void)%s;"):format(value.null) or "")
-        end
-    end
+    fill_row(output, code)
     local take = ("%s(chunk, &out)"):format(self.layout:name(flow, "take"))
     if self.fallible[flow] then
         code:require(take)

@@ -79,7 +79,7 @@ end
 return function(pipelines)
     for _, pipeline in ipairs(pipelines) do
         for _, column in ipairs(pipeline.flow.source and pipeline.flow.columns or {}) do
-            column.has_text = column.type ~= types.string and column.type ~= types.bool and not column.formats
+            column.has_text = column.type ~= types.string and not column.formats
         end
     end
     for _, pipeline in ipairs(pipelines) do
