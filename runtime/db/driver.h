@@ -55,6 +55,7 @@ typedef struct tn_db_field {
     const char *name;
     tn_db_holds holds;
     int32_t limit;
+    bool drops_zone;   /* ignores an offset after a time */
     bool needs_prefix; /* an index can cover only its start */
 
     const tn_db_column *column; /* the output's column that fills it; not set by drivers */

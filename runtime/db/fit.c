@@ -137,7 +137,10 @@ static const char *fit_time(const tn_db_field *field, tn_str cell)
         }
         return NULL;
     }
-    const char *point = memchr(colon, '.', (size_t)(end - colon));
+    size_t rest = (size_t)(end - colon);
+    if (field->drops_zone && (memchr(colon, '+', rest) || memchr(colon, '-', rest)))
+        return "would ignore the time zone; cast it to a timestamp, which converts it to UTC";
+    const char *point = memchr(colon, '.', rest);
     for (const char *at = point ? point + 1 : end; at < end && fit_is_digit(*at); at++) {
         if (*at != '0' && at - point > field->limit)
             return "has too few places for the fraction of a second; use date_trunc(), or widen the column";

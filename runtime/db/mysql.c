@@ -77,7 +77,7 @@ static void maria_connect(tn_db_link *link, const tn_db_login *login, bool write
     /* The long waits let a job pause for a slow consumer, or for its other pipelines. */
     tn_db_run(link,
               "set names utf8mb4, sql_mode = '%s', time_zone = '+00:00', sql_select_limit = 18446744073709551615, "
-              "sql_notes = 1, sql_safe_updates = 0, max_error_count = 64, autocommit = 1, net_write_timeout = 2147483, "
+              "sql_notes = 1, sql_safe_updates = 0, autocommit = 1, net_write_timeout = 2147483, "
               "wait_timeout = 2147483",
               maria_modes(link));
     if (writes)

@@ -10,7 +10,7 @@ from pathlib import Path
 import timing
 
 sys.path.append(str(timing.ROOT / "tests/jobs"))
-import databases  # noqa: E402
+from scratch_databases import SQLite, scratch_server  # noqa: E402
 
 READ_TARGET, LOAD_TARGET = 1.0, 1.2
 TABLE = "id bigint, name varchar(40), city varchar(40), amount decimal(12,2), sold date"
@@ -84,9 +84,9 @@ def main():
         write_sales(Path(folder, "sales.csv"), count)
         for kind in options.kinds:
             if kind == "sqlite":
-                race(databases.SQLite(Path(folder, "sales.db")), folder, options, count, table)
+                race(SQLite(Path(folder, "sales.db")), folder, options, count, table)
             else:
-                with databases.scratch_server(kind) as server:
+                with scratch_server(kind) as server:
                     race(server, folder, options, count, table)
     return int(table.missed > 0)
 

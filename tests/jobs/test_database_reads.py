@@ -4,7 +4,8 @@ import socket
 import subprocess
 
 import pytest
-from databases import SQLite, db, on, server  # noqa: F401
+from database_fixtures import db, on, server  # noqa: F401
+from scratch_databases import SQLite
 
 on_servers = on("postgres", "mysql")
 
@@ -44,7 +45,7 @@ def test_each_databases_own_spellings(tenon, db):
         mysql=("a bit(1), b float, c timestamp, d bit(9), e date", "1, 16777216, '2023-12-31 23:30', 1, '0000-00-00'"),
         sqlite=("a, b, c, d, e", "1, 16777216, '2023-12-31T23:30:00', 1.0, null"))
     db.make(spelt=columns)
-    db.run(db.pick(mysql="set time_zone = '+00:00' // ", others="") + f"insert into spelt values ({values})")
+    db.run(db.pick(mysql="set time_zone = '+00:00', sql_mode = '' // ", others="") + f"insert into spelt values ({values})")
     if db.kind == "postgres":
         db.run("alter database tenon set timezone = 'Asia/Tokyo'; alter database tenon set datestyle = 'German'")
     spec = dump("select * from spelt", '"a bool", "b float", "c timestamp", "d int", "e date"', 'nulls = "0000-00-00"')
@@ -141,24 +142,27 @@ def test_addresses_and_logins(tenon, db):
         done = job("--stats", "stats.json", env={"DB": url, "PGHOST": db.folder, "PGPORT": port}, status=status)
         assert done.status != 0 and "hush" not in done.stderr + tenon.read("stats.json")
 
-    requires_tls = db.pick(mysql="ssl-mode=required", postgres="sslmode=require")
-    job(env={"DB": f"{db.url}?{requires_tls}"}, status=3)
-
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"{db.kind}://tenon@127.0.0.1:{silent.getsockname()[1]}/tenon?connect_timeout=2"
         job(env={"DB": url}, status=3, timeout=60)
 
 
+@on("postgres", "mysql")
+def test_required_tls_is_not_dropped(tenon, db):
+    required = db.pick(mysql="ssl-mode=required", postgres="sslmode=require")
+    tenon.run(db.spec(dump("select 1", '"n int"')), env={"DB": f"{db.url}?{required}"}, status=3)
+
+
 @on("postgres --tls", "mysql --tls")
 def test_tls(tenon, db):
-    query = db.pick(postgres="select ssl from pg_stat_ssl where pid = pg_backend_pid()",
-                    mysql="select variable_value <> '' from information_schema.session_status where variable_name = 'ssl_cipher'")
-    job = tenon.build(db.spec(dump(query, '"encrypted bool"')))
+    query = db.pick(postgres="select version as value from pg_stat_ssl where pid = pg_backend_pid()",
+                    mysql="show session status like 'ssl_version'")
+    job = tenon.build(db.spec(dump(query, '"value string"')))
     off, verify = db.pick(postgres=("sslmode=disable", "sslmode=verify-full&sslrootcert"),
                           mysql=("ssl-mode=DISABLED", "ssl-mode=verify_identity&ssl-ca"))
-    assert job(env=db.env).stdout == "true\n"
-    assert job(env={"DB": f"{db.url}?{off}"}).stdout == "false\n"
-    assert job(env={"DB": f"{db.url}?{verify}={db.folder}/server.crt"}).stdout == "true\n"
+    assert "TLS" in job(env=db.env).stdout
+    assert "TLS" not in job(env={"DB": f"{db.url}?{off}"}).stdout
+    assert "TLS" in job(env={"DB": f"{db.url}?{verify}={db.folder}/server.crt"}).stdout
 
     tenon.program("openssl")(*"req -x509 -newkey rsa:2048 -nodes -keyout other.key -out other.crt -subj /CN=other".split())
     job(env={"DB": f"{db.url}?{verify}=other.crt"}, status=3)

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from databases import db, on, server  # noqa: F401
+from database_fixtures import db, on, server  # noqa: F401
 
 MYSQL_WITHOUT_FILES = "mysql --local-infile=0 --sql-mode=NO_BACKSLASH_ESCAPES,ANSI_QUOTES"
 on_every_load_path = on("sqlite", "postgres", "mysql", MYSQL_WITHOUT_FILES)
@@ -112,7 +112,8 @@ CHANGES = {
                  ("t", "timestamp(0)", "2024-01-02 03:04:05", "2024-01-02 03:04:05.5"), ("f", "numeric(9,3)", "0.001", "1e-05"),
                  ("t", "date", "2024-01-02", "2024-01-02 00:00:01"), ("f", "real", "0.1", "0.123456789"),
                  ("i", "double precision", "9007199254740992", "9007199254740993"), ("i", "smallint", "7", "70000"),
-                 ("s", "int", "7", "007"), ("i", "numeric(5,-2)", "1200", "1250"), ("s", "time(0)", "10:00:01", "10:00:01.5")],
+                 ("s", "int", "7", "007"), ("i", "numeric(5,-2)", "1200", "1250"), ("s", "time(0)", "10:00:01", "10:00:01.5"),
+                 ("s", "timestamp", "2024-01-02 03:04", "2024-01-02 03:04-05")],
     "mysql": [("s", "varchar(3)", "éé🍵", "abcd"), ("s", "varchar(3)", "abc", "abc "), ("d", "int", "12", "12.5"),
               ("d", "decimal(10,2)", "1.25", "1.255"), ("t", "datetime", "2024-01-02 03:04:05", "2024-01-02 03:04:05.5"),
               ("t", "date", "2024-01-02", "2024-01-02 00:00:01"), ("f", "float", "0.1", "0.123456789"),
@@ -165,6 +166,30 @@ def test_a_late_broken_constraint_undoes_everything(tenon, db):
     assert sorted(db.column("select * from audit")) == ["50000", "a;b", "it's; :here"]
     assert db.rows("select count(*), min(id) from fresh") == [("50000", "1")]
     assert "clears" in job("--shard", "1/2", env=db.env, status=2).stderr
+
+
+@on_every_load_path
+def test_every_kind_of_constraint_is_bad_data(tenon, db):
+    db.make(known="id int primary key")
+    job = tenon.build(db.spec(load('"id int"', 'table = "strict_"')))
+    tenon.write({"in.csv": "id\n1\n"})
+    for columns in "id int check (id > 1)", "id int, needed int not null", "id int, foreign key (id) references known (id)":
+        db.make(strict_=columns)
+        job(env=db.env, status=1)
+        assert db.rows("select * from strict_") == []
+    db.run("drop table strict_")
+    assert "create = true" in job(env=db.env, status=3).stderr
+
+
+@on("postgres", "mysql")
+def test_inserting_needs_no_other_right(tenon, db):
+    db.make(inbox="id int")
+    db.run(db.pick(mysql="create user poster identified by 'stamp'", postgres="create user poster password 'stamp'"))
+    db.run("grant insert on inbox to poster")
+    tenon.write({"in.csv": "id\n1\n"})
+    url = f"{db.kind}://poster:stamp@127.0.0.1:{db.parts.port}/tenon"
+    tenon.run(db.spec(load('"id int"', 'table = "inbox", create = true')), env={"DB": url})
+    assert db.column("select id from inbox") == ["1"]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])

@@ -1,14 +1,11 @@
-"""Scratch databases for the tests, each reached through its own client rather than through a job."""
+"""Scratch databases for tests and benchmarks, each reached through its own client rather than through a job."""
 import contextlib
-import functools
 import json
 import os
 import sqlite3
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
-
-import pytest
 
 WITH_SERVER = Path(__file__).resolve().parents[2] / "examples/with-server"
 
@@ -139,20 +136,3 @@ def scratch_server(kind, *options):
         address = script.stdout.readline().split()
         assert address, f"{kind} did not start"
         yield {"mysql": MySQL, "postgres": Postgres}[kind](*address)
-
-
-@pytest.fixture(scope="module")
-def server():
-    """Gives a function from a kind and options to a running server, which the module's tests share."""
-    with contextlib.ExitStack() as servers:
-        yield functools.cache(lambda kind, *options: servers.enter_context(scratch_server(kind, *options)))
-
-
-@pytest.fixture(params=["sqlite", "postgres", "mysql"])
-def db(request, server, tmp_path):
-    return SQLite(tmp_path / "test.db") if request.param == "sqlite" else server(*request.param.split())
-
-
-def on(*kinds):
-    """Runs a test on these databases only. A kind may be followed by options for its server."""
-    return pytest.mark.parametrize("db", kinds, indirect=True)
