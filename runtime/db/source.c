@@ -59,35 +59,49 @@ static unsigned db_source_find(const tn_str *names, uint32_t count, const char *
     return matches;
 }
 
-static void db_source_match(db_source *self, const tn_str *names)
+static const char *db_source_list(const db_source *self, const tn_str *names)
+{
+    tn_buffer list = {0};
+    for (uint32_t i = 0; i < self->field_count; i++)
+        tn_buffer_printf(&list, "%s%.*s", i ? ", " : "", (int)names[i].len, names[i].ptr);
+    const char *listed = tn_arena_copy(&self->link->arena, list.data, tn_buffer_size(&list)).ptr;
+    tn_buffer_free(&list);
+    return listed;
+}
+
+/* Returns false if the columns must go by position instead, and fails if they cannot. */
+static bool db_source_match_names(db_source *self, const tn_str *names)
 {
     const char *const *columns = self->input->columns;
     const char *unmatched = NULL, *misplaced = NULL;
-    self->field_of = tn_alloc(self->column_count * sizeof *self->field_of);
     for (uint32_t i = 0; i < self->column_count; i++) {
         if (db_source_find(names, self->field_count, columns[i], &self->field_of[i]) != 1)
             unmatched = unmatched ? unmatched : columns[i];
         else if (self->field_of[i] != i)
             misplaced = misplaced ? misplaced : columns[i];
     }
-    if (!unmatched)
-        return;
-
-    tn_buffer list = {0};
-    for (uint32_t i = 0; i < self->field_count; i++)
-        tn_buffer_printf(&list, "%s%.*s", i ? ", " : "", (int)names[i].len, names[i].ptr);
-    const char *listed = tn_db_text(self->link, "%.*s", (int)tn_buffer_size(&list), tn_buffer_text(&list).ptr);
-    tn_buffer_free(&list);
-    if (self->field_count != self->column_count) {
+    if (unmatched && self->field_count != self->column_count) {
         tn_db_fail(self->link, TN_EXIT_DATA,
                    "%u columns are declared, but the query gives %u (%s), and not exactly one is named '%s'; name "
                    "them with 'as', or select just the declared columns, in order",
-                   self->column_count, self->field_count, listed, unmatched);
+                   self->column_count, self->field_count, db_source_list(self, names), unmatched);
     }
-    if (misplaced) {
+    if (unmatched && misplaced) {
         tn_warn("%s: the query's columns (%s) are taken by position, since not exactly one is named '%s', though "
                 "'%s' is declared in another position",
-                self->subject, listed, unmatched, misplaced);
+                self->subject, db_source_list(self, names), unmatched, misplaced);
+    }
+    return !unmatched;
+}
+
+static void db_source_match(db_source *self, const tn_str *names)
+{
+    self->field_of = tn_alloc(self->column_count * sizeof *self->field_of);
+    if (!self->input->by_position && db_source_match_names(self, names))
+        return;
+    if (self->field_count < self->column_count) {
+        tn_db_fail(self->link, TN_EXIT_DATA, "%u columns are declared, but the query gives only %u (%s)",
+                   self->column_count, self->field_count, db_source_list(self, names));
     }
     for (uint32_t i = 0; i < self->column_count; i++)
         self->field_of[i] = i;

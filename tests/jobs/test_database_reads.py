@@ -39,6 +39,16 @@ def test_columns_go_by_name_or_else_by_position(tenon, db):
     assert "shaped" in job(env=db.env, status=3).stderr
 
 
+@on("sqlite")
+def test_by_position_ignores_names(tenon, db):
+    db.make(shaped="b int, a int, c int")
+    db.run("insert into shaped values (1, 2, 3)")
+    job = tenon.build(db.spec(dump("select * from shaped", '"a int", "b int"', "by_position = true")))
+    assert job(env=db.env).stdout == "1,2\n"
+    db.make(shaped="a int")
+    assert "only 1" in job(env=db.env, status=1).stderr
+
+
 def test_each_databases_own_spellings(tenon, db):
     columns, values = db.pick(
         postgres=("a boolean, b real, c timestamptz, d bit(1), e text", "true, 16777216, '2024-01-01 01:30+02', '1', null"),

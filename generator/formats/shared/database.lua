@@ -34,6 +34,11 @@ local FILE_OPTIONS = { path = { is = "string", required = true, doc = "The datab
 ---@type table<string, Option>
 local SOURCE_OPTIONS = {
     query = { is = "string", required = true, doc = "One SQL statement, in which :name is a parameter's value." },
+    by_position = {
+        is = "boolean",
+        default = false,
+        doc = "The result's first columns fill the declared ones, whatever their names.",
+    },
     nulls = { is = "strings", doc = 'Values that are also read as null, such as "0000-00-00".' },
 }
 
@@ -199,6 +204,7 @@ local function open_source(source, dialect, unit)
     local input = define_flow(source, dialect, unit, {
         query = statement_entry(query, source, unit),
         columns = columns,
+        by_position = source.options.by_position,
         sees_outputs = #source.after > 0,
         refuses_shards = source.is_main == true and not takes_part,
     })

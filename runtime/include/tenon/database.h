@@ -42,6 +42,7 @@ typedef struct tn_db_input {
     tn_db_address address;
     tn_db_statement query;
     const char *const *columns;
+    bool by_position;    /* whatever the names, and ignoring further columns */
     bool sees_outputs;   /* it has `after` */
     bool refuses_shards; /* a main input whose query cannot take a part */
 } tn_db_input;
