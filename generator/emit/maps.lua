@@ -462,7 +462,7 @@ function Emitter:drivers()
         rows = template.render(is_ordered and "map.chunk_rows" or "map.batch_rows", {
             row = layout:name(map, "state"),
             buffer = is_ordered and layout:number("buffers", map, "room") or "",
-            live = (self.is_sifted and live .. "\nsize_t alive;\n(void)alive;" or "") .. (is_ordered and "\n(void)is_last;" or ""),
+            live = (self.is_sifted and live .. "\nsize_t alive;\n(void)alive, (void)live;" or "") .. (is_ordered and "\n(void)is_last;" or ""),
         }),
         loops = self.loops,
     })

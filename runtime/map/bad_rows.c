@@ -35,7 +35,9 @@ tn_bad_row tn_bad_row_of(tn_eval *ev, const tn_rows *rows, uint32_t row, tn_faul
 
 void tn_bad_row_stop(tn_chunk *chunk, const tn_rows *rows, uint32_t row, tn_fault fault)
 {
-    const char *column = fault.column ? tn_arena_printf(&chunk->eval.arena, "column '%s': ", fault.column).ptr : "";
-    tn_chunk_fail(chunk, TN_EXIT_DATA, tn_rows_origin(rows, row), "%s%s (the input's bad_rows sets such rows aside)",
-                  column, fault.reason);
+    tn_arena *arena = &chunk->eval.arena;
+    const char *subject = fault.column ? tn_arena_printf(arena, "column '%s'", fault.column).ptr
+                                      : tn_arena_quote(arena, rows->spelling(rows, row, arena));
+    tn_chunk_fail(chunk, TN_EXIT_DATA, tn_rows_origin(rows, row), "%s: %s (the input's bad_rows sets such rows aside)",
+                  subject, fault.reason);
 }
