@@ -200,9 +200,16 @@ static uint32_t csv_first_bound(const csv_part *part, uint32_t row)
     return part->firsts.at != part->firsts.data ? csv_items(&part->firsts)[row] : row * part->rows.stride;
 }
 
+uint32_t tn_csv_width(const tn_rows *rows, uint32_t row)
+{
+    const csv_part *part = rows->reader;
+    uint32_t first = csv_first_bound(part, part->dropped + row);
+    return tn_csv_part_line_end(part, first + 1) - first;
+}
+
 void tn_csv_part_cells(const csv_part *part, const csv_dialect *dialect, uint32_t row, tn_buffer *cells)
 {
-    uint32_t first = csv_first_bound(part, part->dropped + row), count = tn_csv_part_line_end(part, first + 1) - first;
+    uint32_t first = csv_first_bound(part, part->dropped + row), count = tn_csv_width(&part->rows, row);
     tn_buffer_cut(cells, 0);
     for (uint32_t field = 0; field < count; field++)
         *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) = csv_cell(part, dialect, first, field, true);
@@ -214,7 +221,7 @@ static tn_str csv_spelling(const tn_rows *rows, uint32_t row, tn_arena *arena)
     const csv_part *part = rows->reader;
     const uint32_t *bounds = csv_items(&part->index.bounds), first = csv_first_bound(part, part->dropped + row);
     uint32_t start = bounds[first] + 1;
-    return (tn_str){rows->text + start, bounds[tn_csv_part_line_end(part, first + 1)] - start};
+    return (tn_str){rows->text + start, bounds[first + tn_csv_width(rows, row)] - start};
 }
 
 static const tn_fault *csv_width_fault(csv_part *part, const csv_layout *layout, tn_str row, uint32_t width)

@@ -21,10 +21,6 @@ typedef struct csv_file {
     tn_origin origin;
     csv_layout layout;
     uint64_t from, to; /* rows that start in this range of the input are ours */
-
-    /* Under the source's lock: */
-    tn_edge_rows edges;
-    tn_origin header_again;
 } csv_file;
 
 typedef struct csv_source {
@@ -32,7 +28,6 @@ typedef struct csv_source {
     const tn_file *file;
     const tn_csv_options *options;
     bool stopped; /* atomic: no later block has rows to give */
-    pthread_mutex_t lock;
 
     /* Used by claims: */
     const char *const *paths;
@@ -42,6 +37,10 @@ typedef struct csv_source {
     tn_buffer carry;         /* a margin, then an unfinished row and any rows held back for `footer` */
     uint64_t line, position; /* where those start */
     size_t rescan_size;      /* scanning a long row only as it doubles keeps the cost linear */
+    tn_edge_rows edges;
+    tn_origin header_again;
+    tn_buffer cells;
+    unsigned warned_files;
 } csv_source;
 
 typedef struct csv_reader {
@@ -50,7 +49,6 @@ typedef struct csv_reader {
     bool is_first;
     csv_head head; /* of a first block */
     csv_part seam, body;
-    tn_buffer cells;
 } csv_reader;
 
 static void csv_stop(csv_source *source)
@@ -120,6 +118,42 @@ static bool csv_index_part(csv_part *part, const csv_layout *layout, uint32_t st
     return true;
 }
 
+/* Notes what the file may be warned of: its first two rows, its latest two, and a header among them all. */
+static void csv_note_oddities(csv_source *source, const csv_layout *layout, const csv_part *part)
+{
+    const tn_rows *rows = &part->rows;
+    for (uint32_t row = 0; row < rows->count; row++) {
+        if (source->edges.first[1].origin && row + 2 < rows->count)
+            row = rows->count - 2;
+        if (rows->faults && rows->faults[row])
+            continue;
+        tn_csv_part_cells(part, &layout->dialect, row, &source->cells);
+        size_t count = TN_MIN(tn_buffer_size(&source->cells) / sizeof(tn_str), layout->fields);
+        tn_edge_rows_note_cells(&source->edges, tn_rows_origin(rows, row), (const tn_str *)(void *)source->cells.data, count, layout->fields);
+    }
+    if (part->header_again && !source->header_again)
+        source->header_again = tn_rows_origin(rows, part->header_again - 1);
+}
+
+/* Comes before the last rows are converted, so that a total which then stops the job has been explained. */
+static void csv_warn(csv_source *source, const csv_file *file)
+{
+    if (source->options->quiet || source->warned_files == CSV_MOST_WARNED_FILES)
+        return;
+    if (source->header_again) {
+        tn_arena arena = {0};
+        tn_warn("%s: this row is spelt like the header, and is read as data; if files were joined, give path a glob of them",
+                tn_origin_describe(&arena, source->header_again));
+        tn_arena_free(&arena);
+    }
+    /* The edges of a shard are not those of the file. */
+    if (file->from > 0)
+        source->edges.first[0].origin = 0;
+    if (file->to < UINT64_MAX)
+        source->edges.last[0].origin = 0;
+    source->warned_files += tn_edge_rows_warn(&source->edges, source->options->footer) || source->header_again;
+}
+
 /* Gives the chunk the rows of a part that follows all those given so far. */
 static void csv_deliver(csv_source *source, tn_chunk *chunk, csv_part *part)
 {
@@ -132,6 +166,7 @@ static void csv_deliver(csv_source *source, tn_chunk *chunk, csv_part *part)
     source->line += part->line_count;
     source->position += size;
     chunk->skipped += csv_count(&part->blanks);
+    csv_note_oddities(source, &file->layout, part);
     if (part->rows.count > 0)
         chunk->parts[chunk->part_count++] = part->rows;
 }
@@ -231,9 +266,11 @@ static void csv_take_turn(csv_source *source, tn_chunk *chunk, bool has_body, ui
     csv_reader *reader = chunk->reader;
     if (reader->is_first) {
         csv_carry(source, "", "");
+        source->edges = (tn_edge_rows){0};
+        source->header_again = 0;
         source->line = reader->head.line;
         source->position = reader->head.position;
-        chunk->skipped += reader->file->from == 0 && (reader->file->to == UINT64_MAX || tn_shard.number == 1) ? reader->head.skipped : 0;
+        chunk->skipped += !tn_input_splits(source->file) || tn_shard.number == 1 ? reader->head.skipped : 0;
         if (reader->head.problem) {
             tn_chunk_fail(chunk, TN_EXIT_DATA, reader->file->origin + source->line, "%s", reader->head.problem);
             return;
@@ -248,25 +285,8 @@ static void csv_take_turn(csv_source *source, tn_chunk *chunk, bool has_body, ui
         csv_stop(source);
     else if (reader->block.last || too_long)
         csv_settle_carry(source, chunk, too_long);
-}
-
-/* Notes what the file may be warned of when it has been read. */
-static void csv_note_oddities(csv_source *source, csv_reader *reader, const csv_part *part)
-{
-    csv_file *file = reader->file;
-    const tn_rows *rows = &part->rows;
-    pthread_mutex_lock(&source->lock);
-    for (uint32_t row = 0; row < rows->count; row = row == 1 && rows->count > 4 ? rows->count - 2 : row + 1) {
-        if (rows->faults && rows->faults[row])
-            continue;
-        tn_csv_part_cells(part, &file->layout.dialect, row, &reader->cells);
-        size_t count = TN_MIN(tn_buffer_size(&reader->cells) / sizeof(tn_str), file->layout.fields);
-        tn_edge_rows_note_cells(&file->edges, tn_rows_origin(rows, row), (const tn_str *)(void *)reader->cells.data, count, file->layout.fields);
-    }
-    tn_origin again = part->header_again ? tn_rows_origin(rows, part->header_again - 1) : 0;
-    if (again && (!file->header_again || again < file->header_again))
-        file->header_again = again;
-    pthread_mutex_unlock(&source->lock);
+    if (!chunk->failed && (reader->block.last || csv_has_stopped(source)))
+        csv_warn(source, reader->file);
 }
 
 static void csv_fill(tn_source *base, tn_chunk *chunk)
@@ -297,8 +317,6 @@ static void csv_fill(tn_source *base, tn_chunk *chunk)
         tn_input_close(file->input);
         file->input = NULL;
     }
-    for (unsigned i = 0; i < chunk->part_count; i++)
-        csv_note_oddities(source, reader, chunk->parts[i].reader);
 }
 
 static void csv_free_reader(tn_source *base, void *state)
@@ -307,38 +325,19 @@ static void csv_free_reader(tn_source *base, void *state)
     csv_reader *reader = state;
     tn_csv_part_free(&reader->seam);
     tn_csv_part_free(&reader->body);
-    tn_buffer_free(&reader->cells);
-}
-
-static bool csv_warn(csv_file *file)
-{
-    if (file->header_again) {
-        tn_arena arena = {0};
-        tn_warn("%s: this row is spelt like the header, and was kept; if files were joined, give path a glob of them",
-                tn_origin_describe(&arena, file->header_again));
-        tn_arena_free(&arena);
-    }
-    /* The edges of a shard are not those of the file. */
-    if (file->from > 0)
-        file->edges.first[0].origin = 0;
-    if (file->to < UINT64_MAX)
-        file->edges.last[0].origin = 0;
-    return tn_edge_rows_warn(&file->edges, file->layout.options->footer) || file->header_again;
 }
 
 static void csv_close(tn_source *base)
 {
     csv_source *source = (csv_source *)base;
-    unsigned warned = 0;
     for (csv_file *file = source->files, *next; file; file = next) {
         next = file->next;
-        warned += warned < CSV_MOST_WARNED_FILES && csv_warn(file);
         if (file->input)
             tn_input_close(file->input);
         tn_csv_layout_free(&file->layout);
         free(file);
     }
-    pthread_mutex_destroy(&source->lock);
+    tn_buffer_free(&source->cells);
     tn_buffer_free(&source->carry);
     free(source);
 }
@@ -354,7 +353,6 @@ tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *options)
     source->options = options;
     source->paths = tn_input_paths(file);
     source->files_end = &source->files;
-    pthread_mutex_init(&source->lock, NULL);
     memset(tn_buffer_push(&source->carry, CSV_MARGIN), '\n', CSV_MARGIN);
     return &source->base;
 }

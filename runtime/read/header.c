@@ -256,11 +256,11 @@ bool tn_edge_rows_warn(const tn_edge_rows *edges, uint64_t footer)
     bool labelled = last[0].origin && last[1].origin && last[0].says_total && !last[1].says_total;
     tn_arena arena = {0};
     if (units)
-        tn_warn("%s: the first row is mostly empty, and was kept; if it holds units or notes, read by position with "
+        tn_warn("%s: the first row is mostly empty, and is read as data; if it holds units or notes, read by position with "
                 "header = false and pass over it with skip",
                 tn_origin_describe(&arena, edges->first[0].origin));
     if (sparse || labelled)
-        tn_warn("%s: the last row is %s, and was kept; if it holds totals, set footer = %llu",
+        tn_warn("%s: the last row is %s, and is read as data; if it holds totals, set footer = %llu",
                 tn_origin_describe(&arena, last[0].origin), sparse ? "mostly empty" : "labelled as a total",
                 (unsigned long long)footer + 1);
     tn_arena_free(&arena);

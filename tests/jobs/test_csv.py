@@ -76,6 +76,7 @@ def test_a_separator_given_at_run_time_is_checked(goods):
 def test_rows_of_units_and_totals_are_kept_with_a_warning(goods):
     assert "footer = 1" in goods(CLEAN + ",,1200.50\n").stderr
     assert "footer = 1" in goods(CLEAN + ",Total,1200.50\n").stderr
+    assert "footer = 1" in goods(CLEAN + "Total,,1200.50\n", status=1).stderr
     assert "line 2" in goods("id,label,price\n,text,\n1,nut,2\n").stderr
     assert goods("id,label,price\n1,,\n2,,\n").stderr == ""
 

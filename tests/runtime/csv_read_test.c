@@ -5,7 +5,6 @@
 
 #include "csv_support.h"
 #include <cmocka.h>
-#include <fcntl.h>
 #include <tenon/cpu.h>
 
 static uint64_t seed;
@@ -95,17 +94,6 @@ static void expect_agreement(transcript *expected, transcript *got, int round)
     *got = (transcript){0};
 }
 
-/* Random rows earn many warnings. */
-static void read_quietly(tn_str text, const tn_csv_options *options, transcript *into)
-{
-    int kept = dup(STDERR_FILENO), nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDERR_FILENO);
-    read_with_runtime(text, options, into);
-    dup2(kept, STDERR_FILENO);
-    close(kept);
-    close(nowhere);
-}
-
 static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void **state)
 {
     (void)state;
@@ -120,7 +108,7 @@ static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void *
             tn_cpu_use(kernels[k]);
             tn_limits.chunk_bytes = random_chunk_size();
             tn_limits.threads = tn_limits.chunk_bytes > 64 && below(4) == 0 ? 2 + below(3) : 1;
-            read_quietly(tn_buffer_text(&text), &options, &got);
+            read_with_runtime(tn_buffer_text(&text), &options, &got);
             expect_agreement(&expected, &got, round);
         }
         tn_buffer_free(&expected.text);
@@ -142,7 +130,7 @@ static void shards_add_up_to_the_whole(void **state)
         tn_shard.count = 2 + below(9);
         for (tn_shard.number = 1; tn_shard.number <= tn_shard.count; tn_shard.number++) {
             tn_limits.chunk_bytes = random_chunk_size();
-            read_quietly(tn_buffer_text(&text), &options, &got);
+            read_with_runtime(tn_buffer_text(&text), &options, &got);
             if (tn_buffer_size(&got.text) >= 7 && memcmp(got.text.at - 7, "failed\n", 7) == 0)
                 break;
         }
@@ -157,10 +145,10 @@ static void expect_rows(tn_csv_header header, const char *text, const char *rows
 {
     static const char *const names[] = {"id", "town_name"};
     const tn_csv_options options = {",", '"', .header = header, .trim = true, .column_count = 2, .names = names,
-                                    .header_names = names, .has_typed_column = true};
+                                    .header_names = names, .has_typed_column = true, .quiet = true};
     for (tn_limits.chunk_bytes = 1; tn_limits.chunk_bytes < 1 << 20; tn_limits.chunk_bytes *= 7) {
         transcript got = {0};
-        read_quietly((tn_str){text, strlen(text)}, &options, &got);
+        read_with_runtime((tn_str){text, strlen(text)}, &options, &got);
         tn_buffer_append(&got.text, "", 1);
         assert_string_equal(got.text.data, rows);
         tn_buffer_free(&got.text);

@@ -214,6 +214,7 @@ static tn_csv_options options_from(uint32_t bits)
         .column_count = 1 + (bits >> 16 & 3),
         .names = names,
         .header_names = names,
+        .quiet = true,
     };
 }
 

@@ -31,9 +31,13 @@ typedef struct tn_csv_options {
     const char *const *names;        /* as declared, for messages */
     const char *const *header_names; /* as the header has them */
     bool has_typed_column;           /* then no sound row can be spelt like the header */
+    bool quiet;                      /* gives no warnings */
 } tn_csv_options;
 
 /* Both arguments must outlive the source. */
 tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *options);
+
+/* How many fields a row from that source has in the file, whatever `ragged` made of it. */
+uint32_t tn_csv_width(const tn_rows *rows, uint32_t row);
 
 #endif

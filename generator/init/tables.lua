@@ -1,0 +1,118 @@
+-- Describes one file. Guesses come from its first rows, and are then tried on all of it.
+local failure = require("failure")
+local guesses = require("init.guesses")
+local lists = require("lists")
+local shape = require("init.shape")
+local survey = require("host.survey")
+
+local tables = {}
+
+local FIELDS_SAMPLED, FEWEST_ROWS_SAMPLED = 50000, 200
+
+---Each pass learns from the values that the last one got wrong. Columns that are still wrong become strings.
+local MOST_PASSES = 6
+
+---Bad rows at the very end are a footer, up to this many.
+local LONGEST_FOOTER = 5
+
+---@class InitColumn
+---@field name string
+---@field at? string
+---@field guess ColumnGuess
+---@field sample string[]
+
+---@class InitTable
+---@field name string
+---@field reading Reading
+---@field columns InitColumn[]
+---@field findings Findings
+---@field is_all_sampled boolean
+
+---A name for a flow or a column, unlike those in `taken`, to which it is added.
+---@param text string
+---@param fallback string
+---@param taken table<string, boolean>
+---@return string
+function tables.name(text, fallback, taken)
+    local stem = text:lower():gsub("\u{a0}", " "):gsub("[^%w\128-\255]+", "_"):gsub("^_", ""):gsub("_$", "")
+    stem = (stem == "" or not utf8.len(stem)) and fallback or stem
+    local name, number = stem, 1
+    while taken[name] do
+        number = number + 1
+        name = stem .. "_" .. number
+    end
+    taken[name] = true
+    return name
+end
+
+---@param reading Reading
+---@param found ColumnGuess[]
+---@return Findings
+---@return Guess[] tried
+local function verify(reading, found)
+    local tried = lists.extend({}, found)
+    for _, guess in ipairs(found) do
+        tried[#tried + 1] = guess.other_format and { column = guess.column, kind = guess.kind, format = guess.other_format }
+    end
+    local findings, problem = survey.verify(reading, tried)
+    if problem then
+        failure.raise(failure.USAGE, "%s", problem)
+    end
+    return findings, tried
+end
+
+---@param reading Reading
+---@param columns string[][]
+---@return ColumnGuess[]
+---@return Findings
+local function settle(reading, columns)
+    local evidence = lists.map(columns, function(texts)
+        return lists.extend({}, texts)
+    end)
+    local pass = 0
+    while true do
+        pass = pass + 1
+        local found = guesses.of_file(reading, evidence)
+        local findings, tried = verify(reading, found)
+        local is_right = true
+        for index, misfits in ipairs(findings.misfits) do
+            local column = tried[index].column
+            lists.extend(evidence[column], misfits)
+            if #misfits > 0 and pass >= MOST_PASSES then
+                table.insert(evidence[column], "any text")
+            end
+            is_right = is_right and #misfits == 0
+        end
+        if is_right then
+            return found, findings
+        end
+    end
+end
+
+---@param path string
+---@param name string
+---@param given InitOptions
+---@return InitTable
+function tables.of(path, name, given)
+    local shaped = shape.of(path, given)
+    local reading, titles = shaped.reading, shaped.titles or {}
+    local rows = survey.sample(reading, math.max(FIELDS_SAMPLED // #reading.names, FEWEST_ROWS_SAMPLED))
+    local samples = shape.columns_of(rows, #reading.names)
+    local found, findings = settle(reading, samples)
+    if findings.rows + findings.bad_count == 0 and not shaped.titles then
+        failure.raise(failure.USAGE, "%s is empty", path)
+    end
+    if findings.bad[1] and findings.bad_count <= LONGEST_FOOTER and findings.bad[1].line > findings.last_sound_line then
+        reading.footer = findings.rows > findings.bad_count and findings.bad_count or nil
+    end
+
+    local taken = {}
+    local columns = lists.map(found, function(guess, index)
+        local column = { name = tables.name(titles[index] or "", "column_" .. index, taken), guess = guess, sample = samples[index] }
+        column.at = reading.header == true and not survey.same_name(column.name, titles[index]) and titles[index] or nil
+        return column
+    end)
+    return { name = name, reading = reading, columns = columns, findings = findings, is_all_sampled = #rows == findings.rows }
+end
+
+return tables
