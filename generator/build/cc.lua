@@ -98,7 +98,11 @@ function Compiler:start(arguments, log)
         failure.raise(failure.SYSTEM, "cannot start the C compiler %s\n%s", message, advice)
     end
     return function()
-        return system.wait(process --[[@as integer]]) == 0, files.read(log) or ""
+        local status = system.wait(process --[[@as integer]])
+        if not status then
+            failure.raise(failure.SYSTEM)
+        end
+        return status == 0, files.read(log) or ""
     end
 end
 

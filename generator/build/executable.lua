@@ -77,7 +77,8 @@ end
 ---@private
 ---@param used Library[]
 ---@param printed string
-function Build:explain_failure(used, printed)
+---@param has_own_c boolean
+function Build:explain_failure(used, printed, has_own_c)
     local function works(wanted)
         local includes = wanted[1] and ("#if !__has_include(<%s>)\n#error\n#endif\n"):format(wanted[1].header) or ""
         files.put(self.folder .. "/try.c", includes .. "int main(void) { return 0; }\n")
@@ -100,6 +101,8 @@ function Build:explain_failure(used, printed)
             where,
             libraries.packages(absent)
         )
+    elseif has_own_c then
+        failure.raise(failure.USAGE, "the C in this spec does not build:\n%s", printed)
     end
     failure.raise(failure.SYSTEM, "the C compiler failed:\n%s", printed)
 end
@@ -176,6 +179,7 @@ end
 ---@param output string
 function Build:link(text, output)
     local needs = manifest.of(text)
+    local has_own_c = text:find("\n%s*#line ") ~= nil -- Only the C of a spec is marked with its place.
     if self.target.static then
         libraries.require_static(needs.libraries)
     end
@@ -188,13 +192,13 @@ function Build:link(text, output)
         cache.trim()
     end
     if complaint then
-        self:explain_failure(needs.libraries, complaint)
+        self:explain_failure(needs.libraries, complaint, has_own_c)
     end
     lists.extend(inputs, self:link_flags(needs.libraries))
     files.publish(output, function(draft)
         local succeeded, printed = self.compiler:run(lists.extend(inputs, { "-o", draft }), self.folder)
         if not succeeded then
-            self:explain_failure(needs.libraries, printed)
+            self:explain_failure(needs.libraries, printed, has_own_c)
         end
     end)
 end

@@ -30,6 +30,38 @@ const host_resource *host_find_resource(const char *name)
     return bsearch(name, host_resources, host_resource_count, sizeof *host_resources, compare_name);
 }
 
+volatile sig_atomic_t host_stop_signal;
+
+static void note_stop(int signal_number)
+{
+    host_stop_signal = signal_number;
+}
+
+/* A signal that was ignored, as under nohup, stays so. */
+static void handle_stop_signals(void (*handler)(int))
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t index = 0; index < sizeof signals / sizeof *signals; index++) {
+        struct sigaction old, new = {.sa_handler = handler, .sa_flags = SA_RESETHAND};
+        if (sigaction(signals[index], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(signals[index], &new, NULL);
+    }
+}
+
+void host_defer_stop(void)
+{
+    handle_stop_signals(note_stop);
+}
+
+void host_stop_if_asked(void)
+{
+    handle_stop_signals(SIG_DFL);
+    if (host_stop_signal) {
+        raise(host_stop_signal);
+        exit(128 + host_stop_signal); /* process 1 outlives its own signal */
+    }
+}
+
 static int search_embedded(lua_State *lua)
 {
     const char *path = luaL_gsub(lua, luaL_checkstring(lua, 1), ".", "/");
@@ -88,5 +120,6 @@ int host_run(const char *script, int argc, char **argv)
                 ". Please report it with the spec, and with what TENON_TRACEBACK=1 adds to this message.\n",
                 lua_tostring(lua, -1));
     lua_close(lua);
+    host_stop_if_asked();
     return status;
 }

@@ -4,6 +4,7 @@
 #define TENON_HOST_H
 
 #include <lauxlib.h>
+#include <signal.h>
 #include <stddef.h>
 
 typedef struct host_resource {
@@ -19,6 +20,12 @@ extern const char host_fingerprint[];
 
 /* Returns NULL when there is none of that name. */
 const host_resource *host_find_resource(const char *name);
+
+/* Between these two calls the first SIGHUP, SIGINT or SIGTERM is only noted,
+ * which gives the script time to remove its temporary files. */
+void host_defer_stop(void);
+void host_stop_if_asked(void);
+extern volatile sig_atomic_t host_stop_signal;
 
 /* Runs `script`, which returns the exit status, with the program's arguments
  * as `...`. An error that escapes is reported as a fault in Tenon. */

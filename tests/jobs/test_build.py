@@ -2,6 +2,8 @@
 import os
 import platform
 import shutil
+import signal
+import subprocess
 
 import pytest
 from sample_job import FILES, POSTGRES_SPEC, PRINTED, SPEC, XML_FILES, XML_PRINTED, shared_libraries
@@ -20,7 +22,8 @@ def test_a_job_links_only_the_libraries_that_it_uses(tenon):
     assert tenon.build()().stdout == PRINTED
     assert shared_libraries(tenon, "job") == set()
     assert tenon.build(name="xml")().stdout == XML_PRINTED
-    assert shared_libraries(tenon, "xml") == {"libexpat"}
+    assert shared_libraries(tenon, "xml") == set()
+    assert "no element found" in tenon.read("xml") and "no element found" not in tenon.read("job")  # expat's words
     tenon.build(name="pg")
     assert shared_libraries(tenon, "pg") == {"libpq"}
 
@@ -74,6 +77,25 @@ def test_a_broken_toolchain_is_named_and_the_old_job_kept(tenon, variables, said
     tenon.write({"job": "the old one"})
     assert said in tenon("build", "job.lua", env=variables, status=3).stderr
     assert tenon.read("job") == "the old one"
+
+
+def test_a_mistake_in_the_specs_own_c_is_a_bad_spec(tenon):
+    function = 'c_function "one" { code = "return unknown;", returns = "int" }'
+    tenon.write({"job.lua": function + SPEC.replace('"maker",', '"one() as one",')})
+    assert "job.lua:1:" in tenon("build", "job.lua", status=2).stderr
+
+
+def test_an_interrupted_build_leaves_nothing_behind(tenon):
+    tenon.write({"slow-cc": '#!/bin/sh\ncase "$*" in *job.c*) echo > started; exec sleep 600;; esac\nexec cc "$@"\n'})
+    (tenon.folder / "slow-cc").chmod(0o755)
+    os.mkfifo(tenon.folder / "started")
+    before = set(tenon.folder.iterdir())
+    env = os.environ | {"CC": "./slow-cc", "TMPDIR": str(tenon.folder)}
+    with subprocess.Popen([tenon.path, "build", "job.lua"], cwd=tenon.folder, env=env) as process:
+        tenon.program("cat")("started", timeout=60)
+        process.terminate()
+        assert process.wait(timeout=60) == -signal.SIGTERM
+    assert set(tenon.folder.iterdir()) == before
 
 
 @pytest.mark.parametrize("arguments", [

@@ -93,6 +93,7 @@ static int system_make_temporary_folder(lua_State *lua)
     const char *prefix = luaL_checkstring(lua, 1);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%sXXXXXX", prefix);
+    host_defer_stop();
     if (!mkdtemp(path))
         return failure(lua, NULL);
     lua_pushstring(lua, path);
@@ -144,11 +145,14 @@ static int system_spawn(lua_State *lua)
 
 static int system_wait(lua_State *lua)
 {
+    pid_t child = (pid_t)luaL_checkinteger(lua, 1);
     int status = 0;
-    while (waitpid((pid_t)luaL_checkinteger(lua, 1), &status, 0) < 0) {
-        if (errno != EINTR)
-            return luaL_error(lua, "waitpid: %s", strerror(errno));
-    }
+    do {
+        if (host_stop_signal)
+            kill(child, host_stop_signal);
+    } while (waitpid(child, &status, 0) < 0 && errno == EINTR);
+    if (host_stop_signal)
+        return 0;
     lua_pushinteger(lua, WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
     return 1;
 }
@@ -158,6 +162,7 @@ static int system_exec(lua_State *lua)
     const char *path = luaL_checkstring(lua, 2);
     char **command = check_command(lua);
     fflush(NULL);
+    host_stop_if_asked();
     execv(path, command);
     return failure(lua, path);
 }

@@ -46,6 +46,7 @@ function system.realpath(path) end
 function system.make_folder(path, mode) end
 
 ---Makes a folder that only this user can enter, with a new name that starts with `prefix`.
+---From then on, a signal to stop takes effect only when the script ends, so that it can remove the folder.
 ---@param prefix string
 ---@return string?
 ---@return string? failure
@@ -65,7 +66,7 @@ function system.touch(path) end
 function system.spawn(command, log) end
 
 ---@param process integer
----@return integer status  As a shell would give it.
+---@return integer? status  As a shell would give it. Nil once a signal has asked Tenon to stop.
 function system.wait(process) end
 
 ---Replaces this process. Returns only when that fails.
