@@ -73,12 +73,10 @@ function Build:link_flags(used)
     return lists.extend(lists.extend(flags, links), { "-lm" })
 end
 
----Ends a build that failed. The libraries are only tried now, which costs a sound build nothing.
+---Ends the build if the compiler or a library is not in working order.
 ---@private
 ---@param used Library[]
----@param printed string
----@param has_own_c boolean
-function Build:explain_failure(used, printed, has_own_c)
+function Build:require_toolchain(used)
     local function works(wanted)
         local includes = wanted[1] and ("#if !__has_include(<%s>)\n#error\n#endif\n"):format(wanted[1].header) or ""
         files.put(self.folder .. "/try.c", includes .. "int main(void) { return 0; }\n")
@@ -101,10 +99,7 @@ function Build:explain_failure(used, printed, has_own_c)
             where,
             libraries.packages(absent)
         )
-    elseif has_own_c then
-        failure.raise(failure.USAGE, "the C in this spec does not build:\n%s", printed)
     end
-    failure.raise(failure.SYSTEM, "the C compiler failed:\n%s", printed)
 end
 
 ---@class Compilation
@@ -179,7 +174,13 @@ end
 ---@param output string
 function Build:link(text, output)
     local needs = manifest.of(text)
-    local has_own_c = text:find("\n%s*#line ") ~= nil -- Only the C of a spec is marked with its place.
+    local function fail(printed)
+        self:require_toolchain(needs.libraries) -- Trying it only now costs a sound build nothing.
+        if text:find("\n%s*#line ") then -- Only the C of a spec is marked with its place.
+            failure.raise(failure.USAGE, "the C in this spec does not build:\n%s", printed)
+        end
+        failure.raise(failure.SYSTEM, "the C compiler failed:\n%s", printed)
+    end
     if self.target.static then
         libraries.require_static(needs.libraries)
     end
@@ -187,18 +188,19 @@ function Build:link(text, output)
     files.put(job.source, text)
     local compilations = { job }
     local inputs = lists.extend({ job.object }, self:runtime(needs.sources, compilations))
-    local complaint = self:compile(compilations)
-    if #compilations > 1 then
+    if #compilations > 1 then -- Compiling the runtime takes too long to learn of a missing library afterwards.
+        self:require_toolchain(needs.libraries)
         cache.trim()
     end
+    local complaint = self:compile(compilations)
     if complaint then
-        self:explain_failure(needs.libraries, complaint, has_own_c)
+        fail(complaint)
     end
     lists.extend(inputs, self:link_flags(needs.libraries))
     files.publish(output, function(draft)
         local succeeded, printed = self.compiler:run(lists.extend(inputs, { "-o", draft }), self.folder)
         if not succeeded then
-            self:explain_failure(needs.libraries, printed, has_own_c)
+            fail(printed)
         end
     end)
 end

@@ -29,6 +29,12 @@ function(tenon_add_job name)
         DEPENDS "${job_SPEC}" Tenon::tenon
         DEPFILE "${source}.d"
         COMMENT "Generating the job ${name}" VERBATIM)
+    if(CMAKE_GENERATOR MATCHES "Makefiles")
+        # CMake only ever adds to its digest of depfiles, so a file that the spec no longer
+        # requires would, once removed, make every build generate the job again.
+        add_custom_command(OUTPUT "${source}" APPEND
+            COMMAND "${CMAKE_COMMAND}" -E rm -f "CMakeFiles/${name}.dir/compiler_depend.internal")
+    endif()
 
     add_executable(${name} "${source}")
     set_target_properties(${name} PROPERTIES C_STANDARD 11 C_EXTENSIONS ON)
