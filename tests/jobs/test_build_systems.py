@@ -24,7 +24,7 @@ def copy_of_sources(tenon):
     shutil.copytree(ROOT, copy, ignore=lambda folder, _: [".git", "build", "examples"] if folder == str(ROOT) else [])
     git = tenon.program("git")
     git("init", "-q", "-b", "main", cwd=copy)
-    git("add", ".", cwd=copy)
+    git("add", "--force", ".", cwd=copy)
     git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", "Copy", cwd=copy)
     return copy
 
