@@ -50,7 +50,7 @@ function source_file.assemble(text, needs, target)
     local head = template.render(target.standalone and "source_file.standalone" or "source_file.linked", {
         flags = (target.static and "-static " or "") .. table.concat(flags, " "),
         static = target.static and "-static " or "",
-        libraries = #needs.libraries > 0 and "the packages " .. libraries.packages(needs.libraries)
+        libraries = #needs.libraries > 0 and "the libraries of " .. libraries.packages(needs.libraries)
             or "no library but the C library",
     })
     local joiner = { lines = { head }, standalone = target.standalone or false, pasted = {}, open = {} }

@@ -28,9 +28,9 @@ local function lua_type(option)
     for _, kind in
         ipairs(kinds --[[@as OptionKind[] ]])
     do
-        if not option.choices then
+        if not option.choices and not lists.index_of(names, LUA_TYPES[kind]) then
             table.insert(names, LUA_TYPES[kind])
-        elseif kind == "strings" then
+        elseif option.choices and kind == "strings" then
             table.insert(names, ("(%s)[]"):format(table.concat(names, "|")))
         end
     end
