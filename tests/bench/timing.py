@@ -22,6 +22,7 @@ def option_parser(description):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tenon", type=os.path.abspath, default=str(ROOT / "build/tenon"), help="the generator")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the size of every input")
+    parser.add_argument("--seed", type=int, default=1, help="chooses the inputs")
     parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many runs")
     parser.add_argument("--scratch", default="/dev/shm", help="where the files go")
     return parser

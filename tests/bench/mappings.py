@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Race CSV mappings against DuckDB and Polars on the same files, and check that the job writes DuckDB's rows."""
+import json
+import statistics
+import sys
+
+import timing
+import workload
+
+
+def fingerprint(folder):
+    """Each output's count of lines, and the sum of their hashes: equal for the same lines in any order."""
+    prints = {}
+    for path in sorted((folder / "out").iterdir()):
+        with path.open("rb") as lines:
+            hashes = list(map(hash, lines))
+        prints[path.name] = (len(hashes), sum(hashes))
+    return prints
+
+
+def race(name, options):
+    commands = workload.peers(name) | {"Tenon": ["./job", "--quiet"]}
+    prints = {}
+    with workload.prepared(name, options) as folder:
+        timings = timing.side_by_side(
+            commands, folder, options.runs, self_timed=workload.self_timed(commands),
+            before=lambda _: workload.empty_outputs(folder),
+            after=lambda runner: runner in prints or prints.update({runner: fingerprint(folder)}))
+
+    # Polars spells some values in its own way, so only its counts are compared.
+    counts = {str({file: lines for file, (lines, _) in each.items()}) for each in prints.values()}
+    if prints["Tenon"] != prints["DuckDB"] or len(counts) > 1:
+        sys.exit(f"{name}: the rows differ: {prints}")
+    return timings
+
+
+def main():
+    parser = timing.option_parser(__doc__)
+    parser.add_argument("workloads", nargs="*", default=workload.names())
+    parser.add_argument("--json", help="also write the timings here, for chart.py")
+    options = parser.parse_args()
+    timing.install_peers()
+
+    table = timing.Table("Workload", "Tenon", "DuckDB", "Polars", "Faster by", "Target", "Memory", "Leaner peer's")
+    results = {}
+    for name in options.workloads:
+        timings = race(name, options)
+        job = timings.pop("Tenon")
+        polars = min((each.seconds for runner, each in timings.items() if runner != "DuckDB"), default=None)
+        ratio = min(each.seconds for each in timings.values()) / job.seconds
+        leanest = min(each.mebibytes for each in timings.values())
+        target, memory_share = 5 if name in workload.HEADLINE else 4, 2 if name == "big_lookup" else 3
+        table.row(f"`{name}`", f"{job.seconds:.2f} s", f"{timings['DuckDB'].seconds:.2f} s",
+                  f"{polars:.2f} s" if polars else "", f"{ratio:.1f}x", f"{target}x", f"{job.mebibytes:.0f} MiB",
+                  f"{leanest:.0f} MiB", met=ratio >= target and job.mebibytes * memory_share <= leanest)
+        results[name] = {"Tenon": job.seconds, "DuckDB": timings["DuckDB"].seconds, "Polars": polars, "ratio": ratio}
+
+    if set(workload.HEADLINE) <= set(results):
+        mean = statistics.geometric_mean(results[name]["ratio"] for name in workload.HEADLINE)
+        table.row("Geometric mean of the first seven", "", "", "", f"{mean:.1f}x", "8x", "", "", met=mean >= 8)
+    if options.json:
+        with open(options.json, "w") as file:
+            json.dump(results, file)
+    return int(table.missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,47 @@
+"""A workload is a folder with data.sql, job.lua, duckdb.sql and, where Polars can do it, with_polars.py."""
+import contextlib
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from timing import DUCKDB, PEER_PYTHON
+
+WORKLOADS = Path(__file__).resolve().parent / "workloads"
+HEADLINE = ["join_reject", "text_key", "big_lookup", "star_calc", "state_split", "wide_filter", "group_sort"]
+ROWS = 5_000_000
+
+
+def names():
+    return HEADLINE + sorted({path.parent.name for path in WORKLOADS.glob("*/job.lua")} - set(HEADLINE))
+
+
+@contextlib.contextmanager
+def prepared(name, options, rows=ROWS):
+    """A scratch folder that holds the workload's inputs, and its job as ./job."""
+    with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
+        variables = f"SET VARIABLE rows={int(rows * options.scale)}; SET VARIABLE seed={options.seed}"
+        subprocess.run([DUCKDB, "-bail", "-c", variables, "-f", WORKLOADS / "macros.sql",
+                        "-f", WORKLOADS / name / "data.sql"], cwd=folder, check=True)
+        subprocess.run([options.tenon, "build", WORKLOADS / name / "job.lua", "-o", "job"], cwd=folder, check=True)
+        yield Path(folder)
+
+
+def peers(name):
+    """The peers get every advantage: they need not keep the rows' order, and Polars has both its engines."""
+    commands = {"DuckDB": [DUCKDB, "-bail", "-c", "SET preserve_insertion_order=false",
+                           "-f", WORKLOADS / name / "duckdb.sql"]}
+    script = WORKLOADS / name / "with_polars.py"
+    for engine in ("streaming", "in-memory") if script.exists() else ():
+        commands[f"Polars {engine}"] = [PEER_PYTHON, WORKLOADS / "run_polars.py", script, engine]
+    return commands
+
+
+def self_timed(commands):
+    """Polars is timed without Python's start-up."""
+    return [name for name in commands if name.startswith("Polars")]
+
+
+def empty_outputs(folder):
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    (folder / "out").mkdir()

@@ -1,0 +1,1 @@
+COPY (FROM orders(getvariable('rows') // 5)) TO 'orders.csv';

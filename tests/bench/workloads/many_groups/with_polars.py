@@ -1,0 +1,11 @@
+import polars as pl
+
+c = pl.col
+
+
+def outputs():
+    orders = pl.scan_csv("orders.csv", schema={
+        "order_id": pl.Int64, "customer_id": pl.Int64,
+        "product": pl.String, "quantity": pl.Int64, "price": pl.Decimal(12, 2), "ordered": pl.Date})
+    return {"customers": orders.group_by("customer_id")
+            .agg(n=pl.len(), spent=c("price").sum(), since=c("ordered").min())}

@@ -1,0 +1,4 @@
+CREATE VIEW orders AS FROM read_csv('orders.csv', auto_detect=false, header=true,
+  columns={order_id:'BIGINT',
+           customer_id:'BIGINT', product:'TEXT', quantity:'BIGINT', price:'DECIMAL(12,2)', ordered:'DATE'});
+COPY (FROM orders ORDER BY price DESC, order_id LIMIT 100) TO 'out/dearest.csv';

@@ -1,0 +1,1 @@
+COPY (FROM orders(getvariable('rows') // 2)) TO 'orders.csv';
