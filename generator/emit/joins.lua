@@ -149,6 +149,7 @@ function Probe:fetches()
     return {
         ("%s\ntn_index_prefetch(%s, %s);"):format(self:hash(), index, hash),
         ("tn_index_peek(%s, %s);"):format(index, hash),
+        self.bounds[1] and ("tn_index_peek_range(%s, %s, %s, %s);"):format(index, self.key, hash, self.bounds[1]),
     }
 end
 
@@ -157,7 +158,11 @@ end
 function Probe:conflict()
     local code = self.map:new_code("return;")
     code:line('tn_str key = TN_STR("");')
-    for _, part in ipairs(graph.indexed(self.step)) do
+    local parts, low, high = graph.indexed(self.step), self.step.low, self.step.high
+    if low and high and expr.same(low.probe, high.probe) then
+        table.remove(parts)
+    end
+    for _, part in ipairs(parts) do
         local value = expr.emit(part.probe, code)
         local name = c.string(expr.show(part.probe, function(ref)
             return ref.name
