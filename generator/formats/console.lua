@@ -16,6 +16,7 @@ local OPTIONS = {
     title = { is = "string", doc = "Stands above a table or a box. By default the output's name." },
     separator = { is = "string", default = "|", doc = "Stands between values in the basic style." },
     header = { is = "boolean", default = false, doc = "Prints the columns' names first in the basic style." },
+    stderr = { is = "boolean", default = false, doc = "Prints to stderr instead of stdout." },
 }
 
 ---@param destination Endpoint
@@ -37,6 +38,7 @@ local function open(destination, unit)
     unit:define(template.render("console.form", {
         name = name,
         style = "TN_CONSOLE_" .. given.style:upper(),
+        stderr = tostring(given.stderr),
         order = lists.index_of(unit.job.endpoints, destination),
         title = c.string(given.title or (destination.flow:gsub("%${", "$${"))),
         names = table.concat(names, ", "),

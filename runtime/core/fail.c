@@ -15,7 +15,7 @@ typedef struct fail_hook {
     void *subject;
 } fail_hook;
 
-struct tn_fate tn_fate;
+struct tn_job_failure tn_job_failure;
 
 static fail_hook *fail_hooks;
 static pthread_mutex_t fail_hooks_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -48,7 +48,7 @@ static void fail_and_undo(int status, const char *message)
     if (!fail_has_floor) {
         pthread_mutex_lock(&fail_floor);
         fail_has_floor = true;
-        tn_fate = (struct tn_fate){status, message};
+        tn_job_failure = (struct tn_job_failure){status, message};
     }
     tn_message_say("error", message);
     for (const fail_hook *hook; (hook = fail_next_hook());)
@@ -63,7 +63,7 @@ void tn_fail(tn_exit status, const char *format, ...)
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     fail_and_undo((int)status, message);
-    _exit(tn_fate.status);
+    _exit(tn_job_failure.status);
 }
 
 void tn_fail_errno(const char *format, ...)
@@ -88,5 +88,5 @@ void tn_fail_by_signal(int number, const char *name)
     sigaddset(&only, number);
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     (void)raise(number);
-    _exit(tn_fate.status); /* PID 1 outlives the signal. */
+    _exit(tn_job_failure.status); /* PID 1 outlives the signal. */
 }

@@ -27,10 +27,10 @@ void tn_message_status(const char *line);
 bool tn_write_fully(int fd, const void *bytes, size_t size);
 
 /* For the hooks of tn_on_failure(). */
-extern struct tn_fate {
+extern struct tn_job_failure {
     int status;
     const char *message;
-} tn_fate;
+} tn_job_failure;
 
 /* Fails the job, and lets the signal end the process so that its parent sees why. */
 _Noreturn void tn_fail_by_signal(int number, const char *name);

@@ -90,12 +90,23 @@ static void asian_invert(asian_converter *asian, const asian_node *node, uint32_
     }
 }
 
-static tn_converter *asian_open(const char *name, tn_direction direction)
+static const asian_encoding *asian_find(const char *name)
 {
     const asian_encoding *encoding = asian_encodings;
     while (encoding->names && !tn_encoding_is_named(encoding->names, name))
         encoding++;
-    if (!encoding->names)
+    return encoding->names ? encoding : NULL;
+}
+
+bool tn_east_asian_has(const char *name)
+{
+    return asian_find(name);
+}
+
+static tn_converter *asian_open(const char *name, tn_direction direction)
+{
+    const asian_encoding *encoding = asian_find(name);
+    if (!encoding)
         return NULL;
     asian_converter *asian = tn_alloc(sizeof *asian + (direction == TN_ENCODE ? TN_NO_CHARACTER * sizeof(uint32_t) : 0));
     asian->converter.convert = direction == TN_ENCODE ? asian_encode : asian_decode;

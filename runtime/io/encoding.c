@@ -140,7 +140,7 @@ tn_converter *tn_converter_open(const char *name, tn_direction direction, const 
     if (!converter)
         tn_fail(TN_EXIT_USAGE,
                 "%s.encoding: '%s' is neither built into this job nor known to this machine's iconv; "
-                "names are such as UTF-8, UTF-16, ISO-8859-1 and WINDOWS-1252",
+                "names are such as UTF-16 and WINDOWS-1252, and a static job has East Asian ones if its spec names one",
                 flow, name);
     return converter;
 }

@@ -59,16 +59,15 @@ static void input_take_stdin(const tn_file *file)
     reader = file;
 }
 
-static void input_open_descriptor(tn_input *input, const char *path)
+/* Leaves `errno` if it gives -1. */
+static int input_open_path(const tn_file *file, const char *path)
 {
-    input->fd = tn_path_descriptor(path, STDIN_FILENO);
-    input->owns_fd = input->fd < 0;
-    if (input->fd == STDIN_FILENO)
-        input_take_stdin(input->file);
-    if (input->fd < 0 && input->file->sees_outputs)
-        input->fd = tn_staged_preview(path);
-    if (input->fd < 0)
-        input->fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = file->sees_outputs ? tn_staged_preview(path) : -1;
+    return fd >= 0 ? fd : open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static void input_examine(tn_input *input)
+{
     if (input->fd < 0 || fstat(input->fd, &input->opened) != 0)
         tn_fail_errno("cannot open %s for '%s'", input->name, input->file->flow);
 
@@ -78,27 +77,48 @@ static void input_open_descriptor(tn_input *input, const char *path)
         S_ISREG(input->opened.st_mode) && (input->opened.st_size > 0 || pread(input->fd, &probe, 1, 0) == 0);
     if (S_ISFIFO(input->opened.st_mode))
         tn_pipe_widen(input->fd);
-    if (input->is_regular) {
-        off_t start = input->owns_fd ? 0 : lseek(input->fd, 0, SEEK_CUR);
-        input->start = (uint64_t)TN_MAX(TN_MIN(start, input->opened.st_size), 0);
-        input->size = (uint64_t)input->opened.st_size - input->start;
-    }
+    input->start = TN_MIN(input->start, (uint64_t)input->opened.st_size);
+    input->size = (uint64_t)input->opened.st_size - input->start;
+    input->by_position =
+        input->is_regular && !input->codec && (!input->converter || tn_converter_is_bytewise(input->converter));
 }
 
-tn_input *tn_input_open(const tn_file *file, const char *path)
+static tn_input *input_new(const tn_file *file, const char *path)
 {
     tn_input *input = tn_alloc(sizeof *input);
     input->file = file;
     input->name = tn_input_name(path);
-    input->codec = tn_codec_for(file, path);
     input->converter = tn_converter_open(file->encoding, TN_DECODE, file->flow);
-    input_open_descriptor(input, path);
+    input->codec = tn_codec_for(file, path);
     if (input->codec) {
         input->expander = input->codec->open_expander();
         input->packed = tn_realloc(NULL, INPUT_ARCHIVE_READ_BYTES);
     }
-    input->by_position =
-        input->is_regular && !input->codec && (!input->converter || tn_converter_is_bytewise(input->converter));
+    return input;
+}
+
+tn_input *tn_input_open(const tn_file *file, const char *path)
+{
+    tn_input *input = input_new(file, path);
+    input->fd = tn_path_descriptor(path, STDIN_FILENO);
+    input->owns_fd = input->fd < 0;
+    if (input->fd == STDIN_FILENO)
+        input_take_stdin(file);
+    if (input->owns_fd) {
+        input->fd = input_open_path(file, path);
+    } else {
+        off_t position = lseek(input->fd, 0, SEEK_CUR);
+        input->start = (uint64_t)TN_MAX(position, 0);
+    }
+    input_examine(input);
+    return input;
+}
+
+tn_input *tn_input_borrow(const tn_file *file, int fd)
+{
+    tn_input *input = input_new(file, file->path);
+    input->fd = fd;
+    input_examine(input);
     return input;
 }
 

@@ -154,9 +154,9 @@ static tn_str output_first_line(tn_str text)
 }
 
 /* Reads the file that is appended to, checks that the new rows suit it, and tells whether its last line is unended. */
-static bool output_examine_old(const tn_output *output)
+static bool output_examine_old(const tn_output *output, int fd)
 {
-    tn_input *old = tn_input_open(output->file, output->file->path);
+    tn_input *old = tn_input_borrow(output->file, fd);
     char mark[2] = {0};
     if (output->converter && tn_converter_needs_mark(output->converter) && tn_input_size(old) >= 2)
         tn_input_read_at(old, mark, sizeof mark, 0);
@@ -187,10 +187,11 @@ static bool output_examine_old(const tn_output *output)
 }
 
 /* In an archive, a joint is a member of its own. */
-static void output_make_joint(void *subject, bool has_content, tn_buffer *joint)
+static void output_make_joint(void *subject, int old, tn_buffer *joint)
 {
     tn_output *output = subject;
-    if (has_content && !output_examine_old(output))
+    bool has_content = lseek(old, 0, SEEK_CUR) > 0;
+    if (has_content && !output_examine_old(output, old))
         return;
     output->joint = joint;
     output_open_archive(output);
@@ -274,6 +275,8 @@ void tn_output_finish(tn_output *output)
     output_start(output, TN_STR(""));
     output_put_text(output, tn_buffer_text(&output->tail));
     output_close_archive(output);
+    if (output->staged)
+        tn_staged_finish(output->staged);
     if (output->owns_fd && close(output->fd) != 0)
         tn_fail_errno("cannot write %s", output->name);
 }

@@ -1,7 +1,7 @@
 #include <tenon/output.h>
 
 #include "core/messages.h"
-#include "io/place.h"
+#include "io/site.h"
 #include "io/staged.h"
 
 #include <errno.h>
@@ -17,12 +17,14 @@ enum { STAGED_WRITE_BACK_BYTES = 8 << 20 };
 struct tn_staged {
     tn_staged *next;
     const tn_file *file;
-    tn_place place;
+    tn_site site;
     tn_draft draft;
     uint64_t size, written_back;
+    bool is_finished;
 
     tn_joint_maker *make_joint;
     void *subject;
+    tn_staged *sequel; /* the next output to the same path, which is in no list of its own */
 
     int folder; /* open while publishing, or -1 if it cannot be read */
     struct stat folder_status;
@@ -48,30 +50,59 @@ void tn_staged_write(tn_staged *staged, const void *bytes, size_t size)
     }
 }
 
-/* A draft of what the path holds now, and then of what was written. */
+void tn_staged_finish(tn_staged *staged)
+{
+    staged->is_finished = true;
+}
+
+static bool staged_has_parts(const tn_staged *staged)
+{
+    return staged->make_joint || staged->sequel;
+}
+
+static void staged_add_part(const tn_draft *whole, const tn_staged *part)
+{
+    if (part->make_joint) {
+        tn_buffer joint = {0};
+        part->make_joint(part->subject, whole->fd, &joint);
+        if (!tn_write_fully(whole->fd, joint.data, tn_buffer_size(&joint)))
+            tn_fail_errno("cannot write %s", part->file->path);
+        tn_buffer_free(&joint);
+    }
+    tn_draft_copy(whole, part->draft.fd, &part->site);
+}
+
+/* A draft of what is appended to, as it is now, and then of each finished part. */
 static tn_draft staged_join(const tn_staged *staged)
 {
-    tn_draft whole = tn_draft_create(&staged->place);
-    int old = open(staged->place.path, O_RDONLY | O_CLOEXEC);
-    if (old < 0 && errno != ENOENT)
+    tn_draft whole = tn_draft_create(&staged->site);
+    int old = staged->make_joint ? open(staged->site.path, O_RDONLY | O_CLOEXEC) : -1;
+    if (staged->make_joint && old < 0 && errno != ENOENT)
         tn_fail_errno("cannot read %s to append to it", staged->file->path);
     if (old >= 0) {
-        tn_draft_copy(&whole, old, &staged->place);
+        tn_draft_copy(&whole, old, &staged->site);
         close(old);
     }
-    tn_buffer joint = {0};
-    staged->make_joint(staged->subject, lseek(whole.fd, 0, SEEK_CUR) > 0, &joint);
-    if (!tn_write_fully(whole.fd, joint.data, tn_buffer_size(&joint)))
-        tn_fail_errno("cannot write %s", staged->file->path);
-    tn_buffer_free(&joint);
-    tn_draft_copy(&whole, staged->draft.fd, &staged->place);
+    for (const tn_staged *part = staged; part && part->is_finished; part = part->sequel)
+        staged_add_part(&whole, part);
     return whole;
+}
+
+static void staged_replace_parts(tn_staged *staged)
+{
+    tn_draft whole = staged_join(staged);
+    for (tn_staged *part; (part = staged->sequel); free(part)) {
+        staged->sequel = part->sequel;
+        tn_draft_discard(&part->draft);
+    }
+    tn_draft_discard(&staged->draft);
+    staged->draft = whole;
 }
 
 static void staged_open_folder(tn_staged *staged)
 {
-    tn_place_make_folder(&staged->place);
-    staged->folder = open(staged->place.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    tn_site_make_folder(&staged->site);
+    staged->folder = open(staged->site.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (staged->make_joint && (staged->folder < 0 || fstat(staged->folder, &staged->folder_status) != 0))
         tn_fail_errno("cannot lock the folder of %s to append to it", staged->file->path);
 }
@@ -111,27 +142,25 @@ static void staged_sync(void *unused)
 {
     (void)unused;
     for (tn_staged *each = staged_files; each; each = each->next) {
-        if (!each->make_joint)
+        if (!staged_has_parts(each))
             staged_sync_draft(each);
     }
     for (tn_staged *each = staged_files; each; each = each->next)
         staged_open_folder(each);
     staged_lock_appends();
     for (tn_staged *each = staged_files; each; each = each->next) {
-        if (each->make_joint) {
-            tn_draft whole = staged_join(each);
-            tn_draft_discard(&each->draft);
-            each->draft = whole;
+        if (staged_has_parts(each)) {
+            staged_replace_parts(each);
             staged_sync_draft(each);
         }
     }
     for (tn_staged *each = staged_files; each; each = each->next) {
-        tn_draft_close_named(&each->draft, &each->place);
+        tn_draft_close_named(&each->draft, &each->site);
 
         /* Freeing a large file is slow. Held open, it is freed only once no hidden name is left for SIGKILL to strand. */
-        each->held = open(each->place.path, O_PATH | O_CLOEXEC);
+        each->held = open(each->site.path, O_PATH | O_CLOEXEC);
         if (each->next) { /* Only a later file's failure can call for the old one. */
-            each->old = tn_place_keep_old(&each->place);
+            each->old = tn_site_keep_old(&each->site);
             each->is_new = !each->old && errno == ENOENT;
         }
     }
@@ -140,7 +169,7 @@ static void staged_sync(void *unused)
 static void staged_put_back(void)
 {
     for (const tn_staged *each = staged_files; each->is_renamed; each = each->next) {
-        const char *path = each->place.path;
+        const char *path = each->site.path;
         if (each->old ? rename(each->old, path) != 0 : !each->is_new || unlink(path) != 0)
             tn_warn("%s was published, and could not be taken back", each->file->path);
     }
@@ -150,7 +179,7 @@ static void staged_rename(void *unused)
 {
     (void)unused;
     for (tn_staged *each = staged_files; each; each = each->next) {
-        each->is_renamed = rename(each->draft.name, each->place.path) == 0;
+        each->is_renamed = rename(each->draft.name, each->site.path) == 0;
         if (!each->is_renamed) {
             int cause = errno;
             staged_put_back();
@@ -174,44 +203,44 @@ static void staged_rename(void *unused)
     }
 }
 
-static tn_staged *staged_find(const tn_place *place)
+static tn_staged *staged_find(const tn_site *site)
 {
     tn_staged *each = staged_files;
-    while (each && !tn_place_equal(&each->place, place))
+    while (each && !tn_site_equal(&each->site, site))
         each = each->next;
     return each;
 }
 
 tn_staged *tn_staged_open(const tn_file *file, tn_joint_maker *make_joint, void *subject)
 {
-    tn_place place = tn_place_find(file->path);
-    const tn_staged *other = staged_find(&place);
-    if (other)
+    tn_site site = tn_site_find(file->path);
+    tn_staged *other = staged_find(&site);
+    if (other && !(make_joint && file->sees_outputs))
         tn_fail(TN_EXIT_USAGE, "outputs '%s' and '%s' both write %s", other->file->flow, file->flow, file->path);
     if (!staged_files) {
         tn_on_success(TN_PHASE_SYNC, staged_sync, NULL);
         tn_on_success(TN_PHASE_RENAME, staged_rename, NULL);
     }
-    tn_staged **end = &staged_files;
+    tn_staged **end = other ? &other->sequel : &staged_files;
     while (*end)
-        end = &(*end)->next;
+        end = other ? &(*end)->sequel : &(*end)->next;
     *end = tn_alloc(sizeof **end);
-    **end = (tn_staged){.file = file, .place = place, .make_joint = make_joint, .subject = subject};
-    (*end)->draft = tn_draft_create(&place);
+    **end = (tn_staged){.file = file, .site = site, .make_joint = make_joint, .subject = subject};
+    (*end)->draft = tn_draft_create(&site);
     return *end;
 }
 
 int tn_staged_preview(const char *path)
 {
-    tn_place place = tn_place_find(path);
-    const tn_staged *staged = staged_find(&place);
-    if (!staged)
+    tn_site site = tn_site_find(path);
+    const tn_staged *staged = staged_find(&site);
+    if (!staged || !staged->is_finished)
         return -1;
-    tn_draft draft = staged->make_joint ? staged_join(staged) : staged->draft;
+    tn_draft draft = staged_has_parts(staged) ? staged_join(staged) : staged->draft;
     int fd = fcntl(draft.fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         tn_fail_errno("cannot read %s", path);
-    if (staged->make_joint)
+    if (staged_has_parts(staged))
         tn_draft_discard(&draft);
     return fd;
 }
@@ -219,7 +248,7 @@ int tn_staged_preview(const char *path)
 const char *tn_staged_path(size_t index)
 {
     const tn_staged *each = staged_files;
-    while (each && index--)
+    while (each && (!each->is_finished || index--))
         each = each->next;
     return each ? each->file->path : NULL;
 }

@@ -13,20 +13,21 @@
 
 typedef struct tn_staged tn_staged;
 
-/* Gives the bytes that go between what an appended file holds by then, if
- * anything, and what was written to it. */
-typedef void tn_joint_maker(void *subject, bool has_content, tn_buffer *joint);
+/* Gives the bytes that go between `old`, a file of what is appended to, and what was written. */
+typedef void tn_joint_maker(void *subject, int old, tn_buffer *joint);
 
-/* Appends if `make_joint` is not NULL. Two outputs with one path fail the job. */
+/* Appends if `make_joint` is not NULL. Two outputs with one path fail the job,
+ * unless the second appends and `sees_outputs`: it then follows the first. */
 tn_staged *tn_staged_open(const tn_file *file, tn_joint_maker *make_joint, void *subject);
 
 /* One thread at a time. */
 void tn_staged_write(tn_staged *staged, const void *bytes, size_t size);
+void tn_staged_finish(tn_staged *staged);
 
-/* A new descriptor of what `path` will hold once the job has succeeded, or -1 if the job does not write it. */
+/* A new descriptor of `path` as the finished outputs leave it, or -1 if none has written it. */
 int tn_staged_preview(const char *path);
 
-/* The path of each staged file, and then NULL. */
+/* The path of each finished file, and then NULL. */
 const char *tn_staged_path(size_t index);
 
 #endif

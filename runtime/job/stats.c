@@ -117,7 +117,7 @@ static void stats_write(int status, const char *error)
 static void stats_write_failure(void *unused)
 {
     (void)unused;
-    stats_write(tn_fate.status, tn_fate.message);
+    stats_write(tn_job_failure.status, tn_job_failure.message);
 }
 
 /* Emptying the file now keeps a killed job from leaving an earlier run's success in it. */

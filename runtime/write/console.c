@@ -23,17 +23,26 @@ typedef struct console_sink {
 /* Those that are yet to be printed, in order. */
 static console_sink *console_queue;
 
-static void console_write(tn_str text)
+static int console_descriptor(const console_sink *console)
 {
-    if (!tn_write_fully(STDOUT_FILENO, text.ptr, text.len))
-        tn_fail_errno("cannot write stdout");
+    return console->layout.form->uses_stderr ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+/* Several consoles may stream to stderr, and their rows must not mingle. */
+static void console_write(const console_sink *console, tn_str text)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!tn_write_fully(console_descriptor(console), text.ptr, text.len))
+        tn_fail_errno("cannot write %s", console->layout.form->uses_stderr ? "stderr" : "stdout");
+    pthread_mutex_unlock(&lock);
 }
 
 static void console_write_part(const console_sink *console, void (*print)(const tn_layout *, tn_buffer *))
 {
     tn_buffer text = {0};
     print(&console->layout, &text);
-    console_write(tn_buffer_text(&text));
+    console_write(console, tn_buffer_text(&text));
     tn_buffer_free(&text);
 }
 
@@ -42,17 +51,25 @@ static void console_write_head(console_sink *console)
     if (console->has_head)
         return;
     console->has_head = true;
-    if (isatty(STDOUT_FILENO))
+    if (isatty(console_descriptor(console)))
         tn_progress_stop();
-    tn_pipe_widen(STDOUT_FILENO);
+    tn_pipe_widen(console_descriptor(console));
     console_write_part(console, tn_layout_head);
+}
+
+static bool console_may_stream(const console_sink *console)
+{
+    bool shares_stdout = tn_output_uses_stdout();
+    for (const console_sink *other = console_queue; other; other = other->next)
+        shares_stdout |= other != console && !other->layout.form->uses_stderr;
+    const tn_console_form *form = console->layout.form;
+    return form->style == TN_CONSOLE_BASIC && (form->uses_stderr || !shares_stdout);
 }
 
 static void console_begin(tn_sink *sink)
 {
     console_sink *console = (console_sink *)sink;
-    bool is_alone = !console_queue->next && !tn_output_uses_stdout();
-    if (console->layout.form->style != TN_CONSOLE_BASIC || !is_alone) {
+    if (!console_may_stream(console)) {
         console->spool = tn_spool_open();
         tn_sink_begin(console->spool);
     }
@@ -82,7 +99,7 @@ static void console_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t 
         console->spool->commit(console->spool, lane, bytes, sequence);
     } else {
         console_write_head(console);
-        console_write(bytes);
+        console_write(console, bytes);
     }
 }
 
@@ -114,7 +131,7 @@ static void console_render(tn_chunk *chunk)
 static void console_commit_rendered(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
 {
     (void)sink, (void)lane, (void)sequence;
-    console_write(bytes);
+    console_write(console_queue, bytes);
 }
 
 static void console_print_next(void *unused)

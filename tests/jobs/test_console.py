@@ -66,8 +66,10 @@ def test_every_style_at_any_threads_chunks_and_memory(tenon):
 def test_a_basic_console_alone_streams(tenon):
     rows = "".join(f"{i}\n" for i in range(1000))
     job = tenon.build("""
-        input "rows" { from = csv { path = "-" }, columns = { "id int" } }
+        input "rows" { from = csv { path = "-" }, columns = { "id int" },
+                       bad_rows = console { style = "basic", stderr = true }, max_bad_rows = 1 }
         map "rows" { output "bare" { columns = { "id" }, to = console { style = "basic", header = true } } }""")
     assert job(stdin="id\n" + rows, env={"TENON_CHUNK_BYTES": 99}).stdout == "id\n" + rows
+    assert job("--quiet", stdin="id\nx\n").stderr.startswith("stdin|2|id|")
     assert job(stdin="id\n").stdout == "id\n"
-    assert job(stdin="id\n" + rows + "x\n", env={"TENON_CHUNK_BYTES": 99}, status=1).stdout.startswith("id\n0\n1\n")
+    assert job(stdin="id\n" + rows + "x\ny\n", env={"TENON_CHUNK_BYTES": 99}, status=1).stdout.startswith("id\n0\n1\n")

@@ -16,7 +16,7 @@ SPEC = """
 input "rows" { from = csv { path = "rows.csv" }, columns = { "id int", "town string" } }
 map "rows" {
   output "copy" { columns = { "rows.*" }, to = csv { path = "out/copy.csv" } },
-  output "log" { columns = { "id" }, to = csv { path = "out/log.csv", append = true } },
+  output "log" { columns = { "id" }, to = csv { path = "out/log.csv", append = true, encoding = "EUC-JP" } },
 }
 """
 

@@ -179,3 +179,15 @@ def test_an_input_sees_an_output_only_after_it(tenon):
         end""")
     assert (tenon.read("before.csv"), tenon.read("later.csv")) == ("id\n1\n", "id\n1\n2\n2\n"), done.stderr
     assert (tenon.read("logs/a.csv"), sorted(os.listdir(tenon.folder / "logs"))) == ("id\n1\n2\n", ["a.csv", "b.csv.gz"])
+
+
+def test_an_output_may_append_to_one_that_it_comes_after(tenon):
+    spec = """
+        input "rows" { from = values { { 1 }, { 2 } }, columns = { "id int" } }
+        map "rows" { output "body" { columns = { "id" }, to = csv { path = "all.csv" } } }
+        map "rows" { output "total" { columns = { "sum(id) as id" }, after = "body",
+                                      to = csv { path = "all.csv", append = true } } }"""
+    tenon.write({"all.csv": "yesterday\n"})
+    tenon.run(spec)
+    assert tenon.read("all.csv") == "id\n1\n2\n3\n"
+    assert 'add after = "body"' in tenon.run(spec.replace('after = "body",', ""), status=2).stderr

@@ -19,6 +19,8 @@ local CODECS = {
     { name = "zstd", ending = ".zst", header = "tenon/zstandard.h" },
 }
 
+local SHARED_DEVICES = { ["/dev/null"] = true, ["/dev/stderr"] = true }
+
 local SETTING_KINDS = { text = "TN_SETTING_TEXT", count = "TN_SETTING_COUNT", bool = "TN_SETTING_BOOL" }
 
 ---@type table<string, Option>
@@ -78,12 +80,14 @@ local function check_sole_writer(endpoint, context)
     writers[context.job] = writers[context.job] or {}
     local known, key = writers[context.job], path:sub(1, 1) == "/" and path or plain_path(path)
     local other = known[key]
-    if other and other ~= endpoint and path ~= "/dev/null" then
+    local extends = other and endpoint.options.append and lists.index_of(endpoint.after, other.flow)
+    if other and not extends and not SHARED_DEVICES[path] then
+        local mend = endpoint.options.append and ('add after = "%s"'):format(other.flow) or "give each its own path"
         context.report
-            :error(diagnostics.within(endpoint.place, path), "two outputs write '%s'; give each its own path", path)
+            :error(diagnostics.within(endpoint.place, path), "two outputs write '%s'; %s", path, mend)
             :note(other.place, "'%s' writes it too", other.flow)
     end
-    known[key] = other or endpoint
+    known[key] = endpoint
 end
 
 ---@param endpoint Endpoint
@@ -99,7 +103,7 @@ function files.check(endpoint, context)
     end
     if name and name:find("${", 1, true) then
         params.check_text(name, endpoint.place, context)
-    elseif name and not (encoding.is_built_in(name) or encoding.is_in_iconv(name)) then
+    elseif name and not encoding.provider(name) then
         local hint = diagnostics.suggest(name, encoding.names())
         context.report:error(diagnostics.within(endpoint.place, name), "unknown encoding '%s'%s", name, hint)
     end
@@ -150,14 +154,16 @@ end
 ---@param unit Unit
 local function link_encodings(endpoint, unit)
     local name = endpoint.options.encoding
-    if name and not name:find("${", 1, true) and not encoding.is_built_in(name) then
-        local problem = "'%s' is in %s, which a static job cannot carry; build it without --static, or pipe the file through iconv"
-        failure.raise(failure.USAGE, problem, endpoint.flow, name)
+    local provider = name:find("${", 1, true) and "east asian" or encoding.provider(name)
+    if provider == "iconv" then
+        local mend = "build it without --static, or pipe the file through iconv"
+        failure.raise(failure.USAGE, "'%s' is in %s, which a static job cannot carry; %s", endpoint.flow, name, mend)
+    elseif provider == "east asian" then
+        unit:once("east asian encodings", function()
+            unit:include("tenon/east_asian.h")
+            table.insert(unit:list("setup"), "tn_east_asian_enable();")
+        end)
     end
-    unit:once("east asian encodings", function()
-        unit:include("tenon/east_asian.h")
-        table.insert(unit:list("setup"), "tn_east_asian_enable();")
-    end)
 end
 
 ---@param endpoint Endpoint
@@ -180,7 +186,7 @@ local function define_file(endpoint, unit, traits)
     local flags = {
         is_output = endpoint.is_output,
         append = given.append,
-        sees_outputs = not endpoint.is_output and #endpoint.after > 0,
+        sees_outputs = #endpoint.after > 0,
         is_main = endpoint.is_main,
         splits = traits.splits,
     }
@@ -190,7 +196,7 @@ local function define_file(endpoint, unit, traits)
     if takes.compression then
         link_codecs(endpoint, unit)
     end
-    if takes.encoding and unit.target.static then
+    if given.encoding and unit.target.static then
         link_encodings(endpoint, unit)
     end
     unit:include("tenon/job.h")

@@ -5,15 +5,15 @@
 
 int luaopen_host_encoding(lua_State *lua);
 
-static int encoding_is_built_in(lua_State *lua)
+static int encoding_provider(lua_State *lua)
 {
-    lua_pushboolean(lua, tn_encoding_is_built_in(luaL_checkstring(lua, 1)));
-    return 1;
-}
-
-static int encoding_is_in_iconv(lua_State *lua)
-{
-    lua_pushboolean(lua, tn_encoding_is_in_iconv(luaL_checkstring(lua, 1)));
+    const char *name = luaL_checkstring(lua, 1);
+    if (tn_encoding_is_built_in(name))
+        lua_pushstring(lua, "runtime");
+    else if (tn_east_asian_has(name))
+        lua_pushstring(lua, "east asian");
+    else
+        lua_pushstring(lua, tn_encoding_is_in_iconv(name) ? "iconv" : NULL);
     return 1;
 }
 
@@ -29,8 +29,7 @@ static int encoding_names(lua_State *lua)
 
 int luaopen_host_encoding(lua_State *lua)
 {
-    static const luaL_Reg functions[] = {{"is_built_in", encoding_is_built_in}, {"is_in_iconv", encoding_is_in_iconv}, {"names", encoding_names}, {NULL, NULL}};
-    tn_east_asian_enable();
+    static const luaL_Reg functions[] = {{"provider", encoding_provider}, {"names", encoding_names}, {NULL, NULL}};
     luaL_newlib(lua, functions);
     return 1;
 }

@@ -2,8 +2,7 @@
 -- The runtime's encodings, at build time.
 
 ---@class HostEncoding
----@field is_built_in fun(name: string): boolean  Whether a static job carries it.
----@field is_in_iconv fun(name: string): boolean
+---@field provider fun(name: string): "runtime"|"east asian"|"iconv"|nil  What converts it, if anything does.
 ---@field names fun(): string[]  The usual ones.
 local encoding = {}
 

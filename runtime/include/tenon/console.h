@@ -1,6 +1,6 @@
 /* Rows on stdout, for people. A table needs its widths before its first line,
  * so rows wait in a spool and are printed once the job has succeeded, in
- * `order`. A basic console that has stdout to itself streams instead.
+ * `order`. A basic console streams instead, if it has stdout to itself or is on stderr.
  *
  * Generated code appends a row as one tn_console_add() for each column. */
 #ifndef TENON_CONSOLE_H
@@ -13,6 +13,7 @@ typedef enum tn_console_style { TN_CONSOLE_TABLE, TN_CONSOLE_BASIC, TN_CONSOLE_V
 
 typedef struct tn_console_form {
     tn_console_style style;
+    bool uses_stderr;
     unsigned order;
     const char *title;
     const char *const *names;

@@ -1,9 +1,11 @@
-/* The usual encodings of Chinese, Japanese and Korean, for static jobs. Other
- * jobs get them from iconv, and do without the tables. */
+/* The usual encodings of Chinese, Japanese and Korean, for static jobs that
+ * may need one. Other jobs get them from iconv, and do without the large tables. */
 #ifndef TENON_EAST_ASIAN_H
 #define TENON_EAST_ASIAN_H
 
 #include <tenon/encoding.h>
+
+bool tn_east_asian_has(const char *name);
 
 /* Makes them known to tn_converter_open(). */
 void tn_east_asian_enable(void);

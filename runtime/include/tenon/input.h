@@ -25,6 +25,10 @@ const char *tn_input_name(const char *path);
 typedef struct tn_input tn_input;
 
 tn_input *tn_input_open(const tn_file *file, const char *path);
+
+/* Reads `file` from the start of `fd`, a regular file that stays open. */
+tn_input *tn_input_borrow(const tn_file *file, int fd);
+
 void tn_input_close(tn_input *input);
 
 /* About tn_limits.chunk_bytes of the input, cut anywhere. */

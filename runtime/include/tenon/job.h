@@ -33,7 +33,7 @@ typedef struct tn_file {
     const char *compression; /* "gzip", "zstd", "none", or NULL to go by the path's ending */
     bool is_output;
     bool append;
-    bool sees_outputs; /* an input with `after`: reads what this job has written to its path */
+    bool sees_outputs; /* it has `after`: it reads, or appends to, what this job has written to its path */
     bool is_main;      /* an input that --shard divides */
     bool splits;       /* its reader can take a shard's part of one file */
 
