@@ -11,8 +11,10 @@ struct tn_shard tn_shard = {1, 1};
 
 static unsigned budget_threads(const char *given)
 {
-    if (!given)
-        return TN_MIN(tn_machine_threads(""), (unsigned)BUDGET_MOST_THREADS);
+    if (!given) {
+        unsigned allowed = tn_machine_threads("");
+        return TN_MIN(allowed, (unsigned)BUDGET_MOST_THREADS);
+    }
     uint64_t count;
     if (!tn_options_parse_count(given, &count) || count < 1 || count > BUDGET_MOST_THREADS)
         tn_fail(TN_EXIT_USAGE, "--threads takes a number from 1 to %d, not '%s'", BUDGET_MOST_THREADS, given);

@@ -83,8 +83,8 @@ void tn_watcher_stop(void)
         return;
     tn_signals_hold();
     watcher_dismissed = true;
-    tn_signals_release();
     pthread_kill(watcher_thread, WATCHER_WAKE);
-    pthread_join(watcher_thread, NULL);
+    pthread_detach(watcher_thread); /* Waiting for it to wake would show in the time of a small job. */
+    tn_signals_release();
     watcher_running = false;
 }

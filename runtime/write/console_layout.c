@@ -17,12 +17,16 @@
 #define LAYOUT_VALUE "value"
 #define LAYOUT_CELL(literal) ((tn_cell){TN_STR(literal), sizeof(literal) - 1})
 
+TN_INLINE uint32_t layout_bytes_between(tn_bytes16 bytes, unsigned char first, unsigned char last)
+{
+    return tn_lane_bits((tn_bytes16)((tn_bytes16)(bytes - first) <= (unsigned char)(last - first)));
+}
+
 /* Printable ASCII needs no escapes, and is as wide as it is long. */
 TN_INLINE bool layout_is_plain(tn_str text)
 {
     for (size_t at = 0;; at += 16) {
-        tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + at);
-        uint32_t odd = tn_lane_bits((tn_bytes16)((tn_bytes16)(bytes - ' ') > '~' - ' '));
+        uint32_t odd = layout_bytes_between(*(const tn_bytes16 *)(text.ptr + at), ' ', '~') ^ 0xffff;
         if (text.len - at <= 16)
             return !(odd & ((1U << (text.len - at)) - 1));
         if (odd)
@@ -30,8 +34,32 @@ TN_INLINE bool layout_is_plain(tn_str text)
     }
 }
 
+/* The letters of Latin, Greek and Cyrillic need no escapes either, and take one column for
+ * their two bytes. Gives the width of text that has only those and plain ASCII, or else 0. */
+static size_t layout_alphabetic_width(tn_str text)
+{
+    size_t width = text.len;
+    uint32_t carried = 0;
+    for (size_t at = 0; at < text.len; at += 16) {
+        tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + at);
+        uint32_t inside = (1U << TN_MIN(text.len - at, (size_t)16)) - 1;
+        uint32_t firsts = (layout_bytes_between(bytes, 0xc3, 0xcb) | layout_bytes_between(bytes, 0xce, 0xd1)) & inside;
+        uint32_t seconds = layout_bytes_between(bytes, 0x80, 0xbf) & inside;
+        if (((firsts << 1 | carried) & 0xffff) != seconds ||
+            ~(firsts | seconds | layout_bytes_between(bytes, ' ', '~')) & inside)
+            return 0;
+        carried = firsts >> 15;
+        for (; seconds; seconds &= seconds - 1)
+            width--;
+    }
+    return carried ? 0 : width;
+}
+
 static tn_cell layout_escape(tn_str text, tn_arena *arena)
 {
+    size_t width = layout_alphabetic_width(text);
+    if (width)
+        return (tn_cell){text, width};
     tn_str shown = tn_arena_keep(arena, tn_put_escaped(tn_arena_reserve(arena, TN_ESCAPE_GROWTH * text.len), text));
     return (tn_cell){shown, tn_display_width(shown)};
 }
@@ -77,7 +105,7 @@ static void layout_put_run(tn_buffer *out, char first, char byte, size_t count)
 
 static tn_cell layout_label(tn_layout *layout, const char *text)
 {
-    return layout_escape((tn_str){text, strlen(text)}, &layout->arena);
+    return layout_escape(tn_arena_copy(&layout->arena, text, strlen(text)), &layout->arena);
 }
 
 void tn_layout_start(tn_layout *layout, const tn_console_form *form)
