@@ -15,7 +15,7 @@
 #define LAYOUT_NULL "null"
 #define LAYOUT_KEY "key"
 #define LAYOUT_VALUE "value"
-#define LAYOUT_CELL(literal) ((tn_cell){TN_STR(literal), sizeof(literal) - 1})
+#define LAYOUT_CELL(literal) ((tn_shown){TN_STR(literal), sizeof(literal) - 1})
 
 TN_INLINE uint32_t layout_bytes_between(tn_bytes16 bytes, unsigned char first, unsigned char last)
 {
@@ -55,23 +55,23 @@ static size_t layout_alphabetic_width(tn_str text)
     return carried ? 0 : width;
 }
 
-static tn_cell layout_escape(tn_str text, tn_arena *arena)
+static tn_shown layout_escape(tn_str text, tn_arena *arena)
 {
     size_t width = layout_alphabetic_width(text);
     if (width)
-        return (tn_cell){text, width};
+        return (tn_shown){text, width};
     tn_str shown = tn_arena_keep(arena, tn_put_escaped(tn_arena_reserve(arena, TN_ESCAPE_GROWTH * text.len), text));
-    return (tn_cell){shown, tn_display_width(shown)};
+    return (tn_shown){shown, tn_display_width(shown)};
 }
 
-TN_INLINE const char *layout_read_cell(const char *at, tn_cell *cell, tn_arena *scratch)
+TN_INLINE const char *layout_read_cell(const char *at, tn_shown *cell, tn_arena *scratch)
 {
     tn_str text;
     const char *next = tn_unpack_text(at, &text);
     if (tn_packed_is_null(at))
         *cell = LAYOUT_CELL(LAYOUT_NULL);
     else
-        *cell = TN_LIKELY(layout_is_plain(text)) ? (tn_cell){text, text.len} : layout_escape(text, scratch);
+        *cell = TN_LIKELY(layout_is_plain(text)) ? (tn_shown){text, text.len} : layout_escape(text, scratch);
     return next;
 }
 
@@ -85,7 +85,7 @@ TN_INLINE char *layout_repeat(char *at, char byte, size_t count)
 }
 
 /* Prints `before`, and the cell with spaces up to `width`. */
-TN_INLINE void layout_put_cell(tn_buffer *out, tn_str before, tn_cell cell, size_t width)
+TN_INLINE void layout_put_cell(tn_buffer *out, tn_str before, tn_shown cell, size_t width)
 {
     char *at = tn_buffer_reserve(out, before.len + cell.text.len + width);
     out->at = layout_repeat(tn_put(tn_put(at, before), cell.text), ' ', width - cell.width);
@@ -103,7 +103,7 @@ static void layout_put_run(tn_buffer *out, char first, char byte, size_t count)
     out->at = layout_repeat(at + 1, byte, count);
 }
 
-static tn_cell layout_label(tn_layout *layout, const char *text)
+static tn_shown layout_label(tn_layout *layout, const char *text)
 {
     return layout_escape(tn_arena_copy(&layout->arena, text, strlen(text)), &layout->arena);
 }
@@ -135,7 +135,7 @@ void tn_layout_measure(tn_layout *layout, tn_str rows)
     unsigned count = layout->form->column_count;
     for (const char *at = rows.ptr; at < rows.ptr + rows.len;) {
         for (unsigned i = 0; i < count; i++) {
-            tn_cell cell;
+            tn_shown cell;
             at = layout_read_cell(at, &cell, &scratch);
             size_t widest = __atomic_load_n(&widths[i], __ATOMIC_RELAXED);
             while (TN_UNLIKELY(cell.width > widest) &&
@@ -156,7 +156,7 @@ uint64_t tn_layout_count_rows(const tn_layout *layout, tn_str rows)
 }
 
 /* A title that is wider than its frame sticks out. */
-static void layout_put_title(tn_buffer *out, tn_cell title, size_t width)
+static void layout_put_title(tn_buffer *out, tn_shown title, size_t width)
 {
     size_t spare = width - TN_MIN(title.width, width);
     layout_put_run(out, '|', ' ', spare / 2);
@@ -209,7 +209,7 @@ void tn_layout_tail(const tn_layout *layout, tn_buffer *out)
 static const char *layout_table_row(const tn_layout *layout, const char *at, tn_buffer *out, tn_arena *scratch)
 {
     for (unsigned i = 0, count = layout->form->column_count; i < count; i++) {
-        tn_cell cell;
+        tn_shown cell;
         at = layout_read_cell(at, &cell, scratch);
         layout_put_cell(out, TN_STR("|"), cell, layout->widths[i]);
     }
@@ -237,26 +237,26 @@ static void layout_put_box_rule(const tn_layout *layout, tn_buffer *out, size_t 
     layout_put(out, TN_STR("+\n"));
 }
 
-static void layout_put_box_line(const tn_layout *layout, tn_buffer *out, tn_cell key, tn_cell value, size_t value_width)
+static void layout_put_box_line(const tn_layout *layout, tn_buffer *out, tn_shown key, tn_shown value, size_t value_width)
 {
     layout_put_cell(out, TN_STR("| "), key, layout->key_width);
     layout_put_cell(out, TN_STR(" | "), value, value_width);
     layout_put(out, TN_STR(" |\n"));
 }
 
-static tn_cell layout_numbered_title(const tn_layout *layout, uint64_t number, tn_arena *scratch)
+static tn_shown layout_numbered_title(const tn_layout *layout, uint64_t number, tn_arena *scratch)
 {
     char *at = tn_put(tn_arena_reserve(scratch, sizeof "#18446744073709551615. " + layout->title.text.len), TN_STR("#"));
     at = tn_put(tn_print_int(at, (int64_t)number), TN_STR(". "));
     tn_str text = tn_arena_keep(scratch, tn_put(at, layout->title.text));
-    return (tn_cell){text, text.len - layout->title.text.len + layout->title.width};
+    return (tn_shown){text, text.len - layout->title.text.len + layout->title.width};
 }
 
 static const char *layout_box(const tn_layout *layout, const char *at, uint64_t number, tn_buffer *out,
                               tn_arena *scratch)
 {
     unsigned count = layout->form->column_count;
-    tn_cell *cells = tn_arena_alloc(scratch, count * sizeof *cells);
+    tn_shown *cells = tn_arena_alloc(scratch, count * sizeof *cells);
     size_t value_width = strlen(LAYOUT_VALUE);
     for (unsigned i = 0; i < count; i++) {
         at = layout_read_cell(at, &cells[i], scratch);

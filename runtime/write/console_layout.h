@@ -5,14 +5,14 @@
 #include <tenon/console.h>
 
 /* Text as it is shown, with the terminal columns that it takes. */
-typedef struct tn_cell {
+typedef struct tn_shown {
     tn_str text;
     size_t width;
-} tn_cell;
+} tn_shown;
 
 typedef struct tn_layout {
     const tn_console_form *form;
-    tn_cell title, *names;
+    tn_shown title, *names;
     tn_str separator;
     size_t *widths; /* of a table's columns */
     size_t key_width;
