@@ -7,7 +7,8 @@
 static void *memory_or_fail(void *memory, size_t size)
 {
     if (!memory)
-        tn_fail(TN_EXIT_LIMIT, "out of memory, asking for %zu bytes; a lower --memory makes the job spill sooner", size);
+        tn_fail(TN_EXIT_LIMIT, "out of memory, asking for %zu bytes; a lower --memory makes the job spill sooner",
+                size);
     return memory;
 }
 

@@ -36,7 +36,8 @@ typedef struct asian_converter {
 
 TN_INLINE uint32_t asian_entry(const asian_node *node, unsigned byte)
 {
-    return byte >= node->first && byte <= node->last ? asian_entries[node->start + byte - node->first] : TN_NO_CHARACTER;
+    return byte >= node->first && byte <= node->last ? asian_entries[node->start + byte - node->first]
+                                                     : TN_NO_CHARACTER;
 }
 
 TN_INLINE bool asian_is_node(uint32_t entry)
@@ -108,7 +109,8 @@ static tn_converter *asian_open(const char *name, tn_direction direction)
     const asian_encoding *encoding = asian_find(name);
     if (!encoding)
         return NULL;
-    asian_converter *asian = tn_alloc(sizeof *asian + (direction == TN_ENCODE ? TN_NO_CHARACTER * sizeof(uint32_t) : 0));
+    asian_converter *asian =
+        tn_alloc(sizeof *asian + (direction == TN_ENCODE ? TN_NO_CHARACTER * sizeof(uint32_t) : 0));
     asian->converter.convert = direction == TN_ENCODE ? asian_encode : asian_decode;
     asian->nodes = encoding->nodes;
     if (direction == TN_ENCODE) {

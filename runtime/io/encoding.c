@@ -21,8 +21,8 @@ static const struct encoding_form {
     size_t unit;
     tn_byte_order order;
 } encoding_forms[] = {
-    {"UTF-8", 1, TN_ORDER_LITTLE},  {"UTF-16", 2, TN_ORDER_MARKED}, {"UTF-16LE", 2, TN_ORDER_LITTLE},
-    {"UTF-16BE", 2, TN_ORDER_BIG},  {"UTF-32", 4, TN_ORDER_MARKED}, {"UTF-32LE", 4, TN_ORDER_LITTLE},
+    {"UTF-8", 1, TN_ORDER_LITTLE}, {"UTF-16", 2, TN_ORDER_MARKED}, {"UTF-16LE", 2, TN_ORDER_LITTLE},
+    {"UTF-16BE", 2, TN_ORDER_BIG}, {"UTF-32", 4, TN_ORDER_MARKED}, {"UTF-32LE", 4, TN_ORDER_LITTLE},
     {"UTF-32BE", 4, TN_ORDER_BIG},
 };
 

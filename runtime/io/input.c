@@ -30,7 +30,7 @@ struct tn_input {
     int fd;
     bool owns_fd, is_regular, by_position;
     struct stat opened;
-    uint64_t start, size; /* of a regular file; stdin may have been read in part */
+    uint64_t start, size;    /* of a regular file; stdin may have been read in part */
     uint64_t claimed, taken; /* bytes before decoding, and bytes of the descriptor */
 
     const tn_codec *codec;

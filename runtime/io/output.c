@@ -252,8 +252,8 @@ tn_output *tn_output_open(const tn_file *file)
     if (output_open_stream(output))
         return output;
     if (tn_shard.count > 1 && !file->own_to_shard)
-        tn_fail(TN_EXIT_USAGE, "every shard would write %s; put ${shard} in the path, or give --out %s=PATH", file->path,
-                file->flow);
+        tn_fail(TN_EXIT_USAGE, "every shard would write %s; put ${shard} in the path, or give --out %s=PATH",
+                file->path, file->flow);
     output->staged = tn_staged_open(file, file->append ? output_make_joint : NULL, output);
     return output;
 }

@@ -112,14 +112,15 @@ static site_litter *site_begin_hidden(const char *folder)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return site_begin_litter(tn_arena_printf(&site_arena, "%s/.tenon-%x-%llx%08lx-%u", folder, (unsigned)getpid(),
-                                              (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec, ++count)
-                                  .ptr);
+                                             (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec, ++count)
+                                 .ptr);
 }
 
 void tn_site_make_folder(const tn_site *site)
 {
     for (const char *slash = site->rest; (slash = strchr(slash, '/')); slash++) {
-        site_litter *folder = site_begin_litter(tn_arena_copy(&site_arena, site->path, (size_t)(slash - site->path)).ptr);
+        site_litter *folder =
+            site_begin_litter(tn_arena_copy(&site_arena, site->path, (size_t)(slash - site->path)).ptr);
         if (!site_end_litter(folder, mkdir(folder->name, 0777) == 0) && errno != EEXIST)
             tn_fail_errno("cannot create the folder %s", folder->name);
     }
@@ -199,7 +200,7 @@ static void site_name_draft(tn_draft *draft, const tn_site *site)
     (void)snprintf(by_number, sizeof by_number, "/proc/self/fd/%d", draft->fd);
     site_litter *hidden = site_begin_hidden(site->folder);
     if (site_end_litter(hidden, linkat(draft->fd, "", AT_FDCWD, hidden->name, AT_EMPTY_PATH) == 0 ||
-                                     linkat(AT_FDCWD, by_number, AT_FDCWD, hidden->name, AT_SYMLINK_FOLLOW) == 0)) {
+                                    linkat(AT_FDCWD, by_number, AT_FDCWD, hidden->name, AT_SYMLINK_FOLLOW) == 0)) {
         draft->name = hidden->name;
         return;
     }

@@ -157,7 +157,8 @@ static void staged_sync(void *unused)
     for (tn_staged *each = staged_files; each; each = each->next) {
         tn_draft_close_named(&each->draft, &each->site);
 
-        /* Freeing a large file is slow. Held open, it is freed only once no hidden name is left for SIGKILL to strand. */
+        /* Freeing a large file is slow. Held open, it is freed only once no hidden name is left for SIGKILL to strand.
+         */
         each->held = open(each->site.path, O_PATH | O_CLOEXEC);
         if (each->next) { /* Only a later file's failure can call for the old one. */
             each->old = tn_site_keep_old(&each->site);

@@ -51,7 +51,8 @@ static void files_set(const tn_setting *setting, const char *given)
             tn_fail(TN_EXIT_USAGE, "--set %s takes a whole number, not '%s'", setting->name, given);
     } else {
         tn_value value;
-        if (!tn_value_parse(&(tn_value_rule){.type.kind = TN_BOOL}, &tn_plain_numbers, text, &value, NULL, &files_arena))
+        if (!tn_value_parse(&(tn_value_rule){.type.kind = TN_BOOL}, &tn_plain_numbers, text, &value, NULL,
+                            &files_arena))
             tn_fail(TN_EXIT_USAGE, "--set %s takes true or false, not '%s'", setting->name, given);
         *(bool *)setting->value = value.truth;
     }

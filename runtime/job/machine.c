@@ -90,8 +90,8 @@ static uint64_t machine_cgroup_limit(const char *root, const char *controller, m
     if (!group)
         return UINT64_MAX;
     group = strcmp(group, "/") == 0 ? "" : group;
-    int length =
-        snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s%s%s", root, unified ? "" : "/", unified ? "" : controller, group);
+    int length = snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s%s%s", root, unified ? "" : "/",
+                          unified ? "" : controller, group);
     if (length >= (int)sizeof folder)
         return UINT64_MAX;
 

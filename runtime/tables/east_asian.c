@@ -8,8 +8,14 @@
 enum { NO_CHARACTER = 0xffff, FIRST_NODE = 0xd800, MOST_NODES = 0x800, LONGEST = 3, POOL_ENTRIES = 1 << 18 };
 
 static const char *const encodings[] = {
-    "CP932 WINDOWS-31J MS932 SJIS-WIN", "SHIFT_JIS SJIS", "EUC-JP UJIS", "GBK CP936 MS936 WINDOWS-936", "GB2312 EUC-CN",
-    "BIG5 CP950",                       "CP949 UHC",      "EUC-KR",
+    "CP932 WINDOWS-31J MS932 SJIS-WIN",
+    "SHIFT_JIS SJIS",
+    "EUC-JP UJIS",
+    "GBK CP936 MS936 WINDOWS-936",
+    "GB2312 EUC-CN",
+    "BIG5 CP950",
+    "CP949 UHC",
+    "EUC-KR",
 };
 
 /* The entries of every node. Related encodings share the runs that they have in common. */

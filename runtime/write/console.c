@@ -158,7 +158,11 @@ static void console_print_next(void *unused)
 tn_sink *tn_console_open(const tn_console_form *form)
 {
     console_sink *console = tn_alloc(sizeof *console);
-    console->sink = (tn_sink){.lanes = 1, .begin = console_begin, .prepare = console_prepare, .commit = console_commit, .finish = console_finish};
+    console->sink = (tn_sink){.lanes = 1,
+                              .begin = console_begin,
+                              .prepare = console_prepare,
+                              .commit = console_commit,
+                              .finish = console_finish};
     tn_layout_start(&console->layout, form);
 
     console_sink **place = &console_queue;

@@ -139,7 +139,8 @@ void tn_layout_measure(tn_layout *layout, tn_str rows)
             at = layout_read_cell(at, &cell, &scratch);
             size_t widest = __atomic_load_n(&widths[i], __ATOMIC_RELAXED);
             while (TN_UNLIKELY(cell.width > widest) &&
-                   !__atomic_compare_exchange_n(&widths[i], &widest, cell.width, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+                   !__atomic_compare_exchange_n(&widths[i], &widest, cell.width, false, __ATOMIC_RELAXED,
+                                                __ATOMIC_RELAXED))
                 continue;
         }
     }
@@ -237,7 +238,8 @@ static void layout_put_box_rule(const tn_layout *layout, tn_buffer *out, size_t 
     layout_put(out, TN_STR("+\n"));
 }
 
-static void layout_put_box_line(const tn_layout *layout, tn_buffer *out, tn_shown key, tn_shown value, size_t value_width)
+static void layout_put_box_line(const tn_layout *layout, tn_buffer *out, tn_shown key, tn_shown value,
+                                size_t value_width)
 {
     layout_put_cell(out, TN_STR("| "), key, layout->key_width);
     layout_put_cell(out, TN_STR(" | "), value, value_width);
@@ -246,7 +248,8 @@ static void layout_put_box_line(const tn_layout *layout, tn_buffer *out, tn_show
 
 static tn_shown layout_numbered_title(const tn_layout *layout, uint64_t number, tn_arena *scratch)
 {
-    char *at = tn_put(tn_arena_reserve(scratch, sizeof "#18446744073709551615. " + layout->title.text.len), TN_STR("#"));
+    char *at =
+        tn_put(tn_arena_reserve(scratch, sizeof "#18446744073709551615. " + layout->title.text.len), TN_STR("#"));
     at = tn_put(tn_print_int(at, (int64_t)number), TN_STR(". "));
     tn_str text = tn_arena_keep(scratch, tn_put(at, layout->title.text));
     return (tn_shown){text, text.len - layout->title.text.len + layout->title.width};

@@ -42,7 +42,8 @@ static bool fails(const char *call, int error)
 {
     static long seen;
     const char *mark = getenv("FAULT_MARK");
-    if (!mark || !is_set_to("FAULT_CALL", call) || __atomic_add_fetch(&seen, 1, __ATOMIC_RELAXED) != number_in("FAULT_AT"))
+    if (!mark || !is_set_to("FAULT_CALL", call) ||
+        __atomic_add_fetch(&seen, 1, __ATOMIC_RELAXED) != number_in("FAULT_AT"))
         return false;
     mknod(mark, S_IFREG | 0600, 0);
     if (number_in("FAULT_SIGNAL")) {

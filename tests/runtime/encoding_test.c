@@ -37,7 +37,8 @@ static void expect_conversion(const char *name, tn_direction direction, tn_str t
 {
     tn_buffer result = {0};
     if (!convert_in_steps(name, direction, text, step, &result) || !tn_str_equal(tn_buffer_text(&result), expected))
-        fail_msg("%s differs from iconv when %s in steps of %zu", name, direction == TN_DECODE ? "read" : "written", step);
+        fail_msg("%s differs from iconv when %s in steps of %zu", name, direction == TN_DECODE ? "read" : "written",
+                 step);
     tn_buffer_free(&result);
 }
 
@@ -146,7 +147,8 @@ static void names_are_loose_but_never_lossy(void **state)
 {
     (void)state;
     static const char *const known[] = {"latin-1", "Latin1", "iso8859_15", "utf8", "Windows 1252", "us-ascii"};
-    static const char *const unknown[] = {"", "-", "latin", "ISO-8859", "ISO-8859-12", "ASCII//TRANSLIT", "UTF-8//IGNORE"};
+    static const char *const unknown[] = {
+        "", "-", "latin", "ISO-8859", "ISO-8859-12", "ASCII//TRANSLIT", "UTF-8//IGNORE"};
     for (size_t i = 0; i < TN_COUNT(known); i++)
         assert_true(tn_encoding_is_built_in(known[i]));
     for (size_t i = 0; i < TN_COUNT(unknown); i++)
@@ -156,7 +158,7 @@ static void names_are_loose_but_never_lossy(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(built_in_encodings_agree_with_iconv), cmocka_unit_test(east_asian_tables_agree_with_iconv),
+        cmocka_unit_test(built_in_encodings_agree_with_iconv),  cmocka_unit_test(east_asian_tables_agree_with_iconv),
         cmocka_unit_test(decoding_stops_at_the_first_bad_byte), cmocka_unit_test(a_mark_gives_the_byte_order),
         cmocka_unit_test(names_are_loose_but_never_lossy),
     };

@@ -18,8 +18,8 @@ static void folding_agrees_with_utf8proc_for_every_character(void **state)
         assert_int_equal(tn_unicode_read(text.ptr, text.len), code);
 
         utf8proc_uint8_t *expected;
-        utf8proc_ssize_t length = utf8proc_map((const utf8proc_uint8_t *)text.ptr, (utf8proc_ssize_t)text.len, &expected,
-                                               UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD);
+        utf8proc_ssize_t length = utf8proc_map((const utf8proc_uint8_t *)text.ptr, (utf8proc_ssize_t)text.len,
+                                               &expected, UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD);
         tn_str folded = tn_fold_case(&arena, text);
         assert_int_equal(folded.len, length);
         assert_memory_equal(folded.ptr, expected, folded.len);
