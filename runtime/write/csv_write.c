@@ -77,6 +77,27 @@ char *tn_csv_put_outlined(char *at, tn_str text, bool is_null, const tn_csv_styl
     return tn_csv_put(at, text, is_null, style, style->separator.ptr[0], style->quote);
 }
 
+void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, const tn_csv_style *style,
+                      bool ends_row)
+{
+    const size_t separator_size = style->separator.len;
+    size_t most = count * (2 + style->null.len + separator_size) + style->newline.len;
+    for (size_t i = 0; i < count; i++)
+        most += 2 * tn_cell_text(row, cells[i]).len;
+
+    char *at = tn_buffer_reserve(out, most);
+    const tn_bytes16 separator = *(const tn_bytes16 *)style->separator.ptr;
+    const char first_byte = style->separator.ptr[0], quote = style->quote;
+    const bool is_plain = !style->quote_all && style->null.len == 0;
+    for (size_t i = 0; i < count; i++, at += separator_size) {
+        tn_str text = tn_cell_text(row, cells[i]);
+        bool is_null = tn_cell_is_null(row, cells[i]);
+        at = is_plain ? tn_csv_put(at, text, is_null, style, first_byte, quote) : tn_csv_put_carefully(at, text, is_null, style);
+        *(tn_bytes16 *)at = separator;
+    }
+    out->at = ends_row ? tn_put(at - separator_size, style->newline) : at;
+}
+
 static char *csv_mark_number(char *to, const char *from, const char *end, const tn_csv_style *style)
 {
     if (*from == '-')

@@ -132,6 +132,24 @@ def test_every_option_of_the_writer(tenon):
     assert {options: tenon.read(f"{number}.csv") for number, options in enumerate(WRITTEN)} == WRITTEN
 
 
+def test_a_wide_row_is_written_as_its_narrow_parts_are(tenon):
+    names = [f"{kind}{number}" for number in range(8) for kind in "sndt"]
+    types = {"s": "string", "n": "int", "d": "decimal(8,2)", "t": "date"}
+    rows = ['"a,""b""",-1234,1234.5,2024/01/31', '"",?,?,?', "?,+7,.05,?"]
+    tenon.write({"in.csv": "".join(",".join([row] * 8) + "\n" for row in rows)})
+    styles = ["", "quote_all = true", 'nulls = "NULL", newline = "\\r\\n"', 'decimal = ","', "quote = false"]
+    outputs = "".join(
+        f'output "{width}{number}" {{ columns = {{ {columns} }}, to = csv {{ path = "{width}{number}.csv", '
+        f'header = false, separator = "||", {style} }} }},\n'
+        for number, style in enumerate(styles) for width, columns in [("wide", '"a.*"'), ("narrow", '"s0", "n0", "d0", "t0"')])
+    tenon.run("""
+        input "a" { from = csv { path = "in.csv", header = false, nulls = "?" }, columns = { %s } }
+        map "a" { %s }""" % (", ".join(f'"{name} {types[name[0]]}"' for name in names), outputs))
+    for number in range(len(styles)):
+        narrow = tenon.read(f"narrow{number}.csv").splitlines()
+        assert len(narrow) == 3 and tenon.read(f"wide{number}.csv").splitlines() == ["||".join([row] * 8) for row in narrow]
+
+
 def test_without_quotes_a_value_that_would_split_its_row_is_a_row_error(tenon):
     tenon.write({"in.csv": "id,s\n1,a|b\n2,a||b\n3,a|\n4,|a\n"})
     assert tenon.run("""

@@ -1,5 +1,6 @@
 -- Emits the straight-line code that adds a row to a delimited file, over tenon/csv_write.h.
 local c = require("c")
+local cells = require("emit.cells")
 local files = require("formats.shared.files")
 local lists = require("lists")
 local template = require("template")
@@ -8,8 +9,11 @@ local types = require("types")
 
 local writer = {}
 
----Inlined fields cost more to compile than they save to run once a row, or the job, has this many.
-local MOST_INLINED_IN_ROW, MOST_INLINED_IN_JOB = 24, 48
+---Further inlined fields would cost more to compile than they save to run.
+local MOST_INLINED_IN_JOB = 48
+
+---The fewest fields that are worth a table.
+local SHORTEST_RUN = 3
 
 ---The bytes that each type's default text may hold.
 local ALPHABETS = {
@@ -180,25 +184,36 @@ local function add_typed(row, value, column)
     end
 end
 
+---Whether a value is text in the row's struct that needs nothing but quoting, so that a loop can write it.
+---@param given table
+---@param value Value
+---@return boolean
+local function is_cell(given, value)
+    return cells.row_of(value) == "*row" and (value.type.kind == "string" or treatment_of(given, value.type) == "nothing")
+end
+
+---Straight code for the values from `first` to `last`. It adds nothing to the buffer unless it adds them all.
 ---@param destination Endpoint
 ---@param values Value[]
+---@param first integer
+---@param last integer
 ---@param code Code
-function writer.append(destination, values, code)
-    local given, null = destination.options, destination.options.nulls[1] or ""
+local function append_straight(destination, values, first, last, code)
+    local given, null, count = destination.options, destination.options.nulls[1] or "", last + 1 - first
     local inlined = code.unit:list("inlined csv fields")
     ---@type CsvRow
     local row = {
         code = code,
         given = given,
         style = style_of(destination, code.unit),
-        outline = #values > MOST_INLINED_IN_ROW or #inlined + #values > MOST_INLINED_IN_JOB,
+        outline = #values >= cells.FEWEST or #inlined + count > MOST_INLINED_IN_JOB,
         has_null_text = null ~= "" or #values == 1,
         lines = {},
-        fixed_size = #values * (#null + #'""'),
+        fixed_size = count * (#null + #'""'),
         text_sizes = {},
     }
-    for index, value in ipairs(values) do
-        local column = destination.columns[index]
+    for index = first, last do
+        local value, column = values[index], destination.columns[index]
         if value.type.kind == "string" then
             add_string(row, value, column)
         else
@@ -211,6 +226,33 @@ function writer.append(destination, values, code)
     code:line("{\nchar *at = tn_buffer_reserve(out, %d%s);", row.fixed_size, doubled)
     code:line(table.concat(row.lines, "\n"))
     code:line("out->at = at;\n}")
+end
+
+---@param destination Endpoint
+---@param values Value[]
+---@param code Code
+function writer.append(destination, values, code)
+    -- Without quotes a field may be refused, so the row stays in one piece.
+    local by_table, written = #values >= cells.FEWEST and destination.options.quote, 0
+    local first = 1
+    while by_table and first <= #values do
+        local run = {}
+        while values[first + #run] and is_cell(destination.options, values[first + #run]) do
+            table.insert(run, values[first + #run])
+        end
+        if #run >= SHORTEST_RUN then
+            if written + 1 < first then
+                append_straight(destination, values, written + 1, first - 1, code)
+            end
+            written = first + #run - 1
+            local name, style = cells.table(run, code), style_of(destination, code.unit)
+            code:line("tn_csv_put_cells(out, row, %s, %d, %s, %s);", name, #run, style, written == #values)
+        end
+        first = first + #run + 1
+    end
+    if written < #values then
+        append_straight(destination, values, written + 1, #values, code)
+    end
 end
 
 return writer

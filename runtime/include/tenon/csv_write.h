@@ -4,6 +4,7 @@
 #ifndef TENON_CSV_WRITE_H
 #define TENON_CSV_WRITE_H
 
+#include <tenon/cells.h>
 #include <tenon/job.h>
 
 typedef struct tn_csv_style {
@@ -52,5 +53,9 @@ TN_INLINE char *tn_csv_put(char *at, tn_str text, bool is_null, const tn_csv_sty
 
 /* tn_csv_put() as a call, for jobs with more columns than are worth inlining. */
 char *tn_csv_put_outlined(char *at, tn_str text, bool is_null, const tn_csv_style *style);
+
+/* Adds a run of a wide row's fields, each followed by the separator, or by the newline if it ends the row. The style has a quote. */
+void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, const tn_csv_style *style,
+                      bool ends_row);
 
 #endif
