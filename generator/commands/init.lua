@@ -42,7 +42,11 @@ return {
         local taken = {}
         local flows = lists.map(args.file, function(path)
             require_plain_file(path)
-            return tables.of(path, tables.name(path:match("([^/]-)%.[^./]*$") or path:match("[^/]*$"), "rows", taken), args)
+            return tables.of(
+                path,
+                tables.name(path:match("([^/]-)%.[^./]*$") or path:match("[^/]*$"), "rows", taken),
+                args
+            )
         end)
         local joined, joins = { flows[1] }, {}
         for index = 2, #flows do

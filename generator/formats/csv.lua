@@ -16,7 +16,8 @@ local HEADERS = { [true] = "TN_CSV_BY_NAME", skip = "TN_CSV_SKIP_HEADER", [false
 local function with_dialect(own)
     own.separator = { is = "string", default = ",", doc = "What stands between fields: one character or several." }
     own.quote = { is = { "string", "boolean" }, default = '"', doc = "The quote character, or false for no quoting." }
-    own.escape = { is = "string", doc = "Within quotes, stands before a quote or itself. By default a quote is doubled." }
+    own.escape =
+        { is = "string", doc = "Within quotes, stands before a quote or itself. By default a quote is doubled." }
     own.decimal = { is = "string", doc = "The decimal mark of numbers. By default a point." }
     own.thousands = { is = "string", doc = "What stands between groups of three digits. By default nothing." }
     return own
@@ -91,7 +92,11 @@ local function check_separator(endpoint, context)
         refuse(endpoint, context, "separator", 'this separator is a backslash and a t; a tab is "\\t"')
     elseif separator == "" or #separator > LONGEST_SEPARATOR or not utf8.len(separator) then
         refuse(endpoint, context, "separator", "'separator' takes from 1 to %d bytes of text", LONGEST_SEPARATOR)
-    elseif separator:find("[%z\r\n]") or separator:find(given.quote or "\0", 1, true) or separator:find(given.escape or "\0", 1, true) then
+    elseif
+        separator:find("[%z\r\n]")
+        or separator:find(given.quote or "\0", 1, true)
+        or separator:find(given.escape or "\0", 1, true)
+    then
         refuse(endpoint, context, "separator", "'separator' cannot hold a line break, the quote or the escape")
     end
 end
@@ -129,7 +134,12 @@ local function check_destination(destination, context)
     end
     local null = given.nulls[1] or ""
     if breaks_row(null) or null:sub(1, 1) == given.quote then
-        refuse(destination, context, "nulls", "the text for null cannot hold the separator or a line break, or start with a quote")
+        refuse(
+            destination,
+            context,
+            "nulls",
+            "the text for null cannot hold the separator or a line break, or start with a quote"
+        )
     end
     for _, column in ipairs(given.header and given.quote == false and destination.columns or {}) do
         if breaks_row(column.name) then
@@ -179,11 +189,23 @@ local function open_source(source, unit)
     }))
 
     local file = files.declare(source, unit, { splits = true })
-    local settings = { separator = "text", decimal = "text", thousands = "text", skip = "count", footer = "count", trim = "bool", ragged = "bool" }
+    local settings = {
+        separator = "text",
+        decimal = "text",
+        thousands = "text",
+        skip = "count",
+        footer = "count",
+        trim = "bool",
+        ragged = "bool",
+    }
     for _, option in ipairs(lists.keys(settings)) do
         files.setting(source, unit, option, settings[option], variable .. "." .. option)
     end
-    local styled = ("%s = tn_number_style_of(%s.decimal, %s.thousands);"):format(number_style(source), variable, variable)
+    local styled = ("%s = tn_number_style_of(%s.decimal, %s.thousands);"):format(
+        number_style(source),
+        variable,
+        variable
+    )
     table.insert(unit:list("setup"), styled)
     return ("tn_csv_open(%s, &%s)"):format(file, variable)
 end
@@ -200,5 +222,10 @@ return {
             return source.options.nulls
         end,
     },
-    destination = { options = DESTINATION_OPTIONS, check = check_destination, open = writer.open, append = writer.append },
+    destination = {
+        options = DESTINATION_OPTIONS,
+        check = check_destination,
+        open = writer.open,
+        append = writer.append,
+    },
 }

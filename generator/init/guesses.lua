@@ -39,7 +39,7 @@ local NARROW_DIGITS, WIDE_DIGITS = 18, 38
 
 ---@param reading Reading
 ---@param texts string[]
----@return Guess?
+---@return ColumnGuess?
 local function number_guess(reading, texts)
     local whole, scale, is_whole = 0, 0, true
     for _, text in ipairs(texts) do
@@ -53,6 +53,7 @@ local function number_guess(reading, texts)
         scale = math.max(scale, select(2, after:gsub("%d", "")) - exponent)
         is_whole = is_whole and after == "" and not power
     end
+    ---@type ColumnGuess
     local guess = { kind = "double" }
     if is_whole then
         guess = { kind = "int" }
@@ -159,11 +160,12 @@ function guesses.of_file(reading, columns)
     ---@param among fun(index: integer): boolean
     ---@return boolean
     local function occurs(text, among)
-        return lists.find(lists.map(columns, function(texts, index)
-            return among(index) and texts
-        end), function(texts)
-            return lists.index_of(texts, text)
-        end) ~= nil
+        for index, texts in ipairs(columns) do
+            if among(index) and lists.index_of(texts, text) then
+                return true
+            end
+        end
+        return false
     end
 
     -- A text means null only if no column of strings has it: NA is also Namibia.
@@ -177,7 +179,8 @@ function guesses.of_file(reading, columns)
         local found = lists.map(columns, function(texts, index)
             local guess = guesses.of_column(reading, texts)
             guess.column = index
-            guess.doubt = doubtful[index] and "numbers whose comma may be decimal or thousands; set one, and a type" or nil
+            guess.doubt = doubtful[index] and "numbers whose comma may be decimal or thousands; set one, and a type"
+                or nil
             return guess
         end)
         reading.nulls = lists.map(reading.nulls, function(text)

@@ -40,7 +40,12 @@ local function likeness_of_names(join)
     elseif squeezed(join.key.name) == squeezed(join.probe.name) and not join.key.name:find("^column_%d") then
         return OWN_NAMES[join.key.name] and 1 or 3
     end
-    return (join.probe.name:sub(-#join.key.name) == join.key.name or join.key.name:sub(-#join.probe.name) == join.probe.name) and 1.5 or 0
+    return (
+        join.probe.name:sub(-#join.key.name) == join.key.name
+        or join.key.name:sub(-#join.probe.name) == join.probe.name
+    )
+            and 1.5
+        or 0
 end
 
 ---@class Distinct
@@ -96,7 +101,8 @@ function keys.find(lookup, sources)
         for _, probe in ipairs(source.columns) do
             for _, key in ipairs(lookup.columns) do
                 local join = { lookup = lookup, key = key, source = source, probe = probe }
-                local is_alike = key.guess.kind == probe.guess.kind or (key.guess.kind ~= "date" and probe.guess.kind ~= "date")
+                local is_alike = key.guess.kind == probe.guess.kind
+                    or (key.guess.kind ~= "date" and probe.guess.kind ~= "date")
                 local points = JOINABLE[key.guess.kind] and JOINABLE[probe.guess.kind] and is_alike and score(join) or 0
                 if points > best_score then
                     best, best_score = join, points

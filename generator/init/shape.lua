@@ -30,7 +30,14 @@ local function by_position(path, given, separator, width)
     for index = 1, width do
         names[index] = "column_" .. index
     end
-    return { path = path, encoding = given.encoding, separator = separator, header = false, ragged = true, names = names }
+    return {
+        path = path,
+        encoding = given.encoding,
+        separator = separator,
+        header = false,
+        ragged = true,
+        names = names,
+    }
 end
 
 ---@param rows SampleRow[]

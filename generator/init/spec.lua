@@ -77,7 +77,8 @@ local function add_column(draft, flow, column)
     local parts = { literal(column.name .. " " .. (type == "null" and "string" or type)) }
     parts[#parts + 1] = column.at and "at = " .. literal(column.at)
     parts[#parts + 1] = guess.format and "format = " .. literal(guess.format)
-    local doubt = guess.other_format and ("day and month are ambiguous; the format may be %s"):format(literal(guess.other_format))
+    local doubt = guess.other_format
+        and ("day and month are ambiguous; the format may be %s"):format(literal(guess.other_format))
     local entry = #parts > 1 and "{ " .. table.concat(parts, ", ") .. " }" or parts[1]
     add(draft, "    %s,%s", entry, remark(draft, flow.name .. "." .. column.name, doubt or guess.doubt))
 end
@@ -97,8 +98,18 @@ local function add_input(draft, flow)
     add(draft, "  },")
     if findings.bad[1] and not reading.footer then
         local count, first = findings.bad_count, findings.bad[1]
-        local why = ("%d bad row%s set aside; on line %d, %s"):format(count, count == 1 and " is" or "s are", first.line, first.reason)
-        add(draft, "  bad_rows = csv { path = %s },%s", literal(flow.name .. "_bad_rows.csv"), remark(draft, flow.name, why))
+        local why = ("%d bad row%s set aside; on line %d, %s"):format(
+            count,
+            count == 1 and " is" or "s are",
+            first.line,
+            first.reason
+        )
+        add(
+            draft,
+            "  bad_rows = csv { path = %s },%s",
+            literal(flow.name .. "_bad_rows.csv"),
+            remark(draft, flow.name, why)
+        )
     end
     add(draft, "}\n")
 end
@@ -123,7 +134,11 @@ local function add_output_columns(draft, main, joins)
     for _, join in ipairs(joins) do
         for _, column in ipairs(join.lookup.columns) do
             if column ~= join.key or #join.lookup.columns == 1 then
-                local name = tables.name(taken[column.name] and join.lookup.name .. "_" .. column.name or column.name, "column", taken)
+                local name = tables.name(
+                    taken[column.name] and join.lookup.name .. "_" .. column.name or column.name,
+                    "column",
+                    taken
+                )
                 local renaming = name == column.name and "" or " as " .. identifier(name)
                 add(draft, "      %s,", literal(reference(join.lookup, column) .. renaming))
             end
@@ -149,7 +164,12 @@ function spec.write(flows, joins, output)
         if join then
             add_join(draft, join)
         else
-            add(draft, '  -- left_join %s { on = "..." },%s', literal(lookup.name), remark(draft, lookup.name, "no key was found to join it by"))
+            add(
+                draft,
+                '  -- left_join %s { on = "..." },%s',
+                literal(lookup.name),
+                remark(draft, lookup.name, "no key was found to join it by")
+            )
         end
     end
     add(draft, "%s  output %s {\n    columns = {", #flows > 1 and "\n" or "", literal(output))

@@ -52,7 +52,8 @@ end
 local function verify(reading, found)
     local tried = lists.extend({}, found)
     for _, guess in ipairs(found) do
-        tried[#tried + 1] = guess.other_format and { column = guess.column, kind = guess.kind, format = guess.other_format }
+        tried[#tried + 1] = guess.other_format
+            and { column = guess.column, kind = guess.kind, format = guess.other_format }
     end
     local findings, problem = survey.verify(reading, tried)
     if problem then
@@ -108,11 +109,21 @@ function tables.of(path, name, given)
 
     local taken = {}
     local columns = lists.map(found, function(guess, index)
-        local column = { name = tables.name(titles[index] or "", "column_" .. index, taken), guess = guess, sample = samples[index] }
+        local column = {
+            name = tables.name(titles[index] or "", "column_" .. index, taken),
+            guess = guess,
+            sample = samples[index],
+        }
         column.at = reading.header == true and not survey.same_name(column.name, titles[index]) and titles[index] or nil
         return column
     end)
-    return { name = name, reading = reading, columns = columns, findings = findings, is_all_sampled = #rows == findings.rows }
+    return {
+        name = name,
+        reading = reading,
+        columns = columns,
+        findings = findings,
+        is_all_sampled = #rows == findings.rows,
+    }
 end
 
 return tables

@@ -30,17 +30,18 @@ size_t tn_utf8_char_length(const char *at, const char *end)
 /* Defines a check of one span, in vectors of any width. A byte is judged by itself and the three before it.
  * Bytes are signed here, which makes continuation bytes the lowest and keeps the others in order. */
 #define UTF8_DEFINE_SPAN_CHECK(name, width)                                                                            \
-    static bool name(const char *span)                                                                                        \
+    static bool name(const char *span)                                                                                 \
     {                                                                                                                  \
         typedef signed char lanes __attribute__((vector_size(width), aligned(1), may_alias));                          \
         typedef unsigned char plain __attribute__((vector_size(width), aligned(1), may_alias));                        \
         lanes wrong = {0};                                                                                             \
         for (const char *at = span; at < span + UTF8_SPAN; at += (width)) {                                            \
             lanes byte = *(const lanes *)at, lead = *(const lanes *)(at - 1);                                          \
-            lanes owed = ((plain)lead >= 0xc0) | (*(const plain *)(at - 2) >= 0xe0) | (*(const plain *)(at - 3) >= 0xf0); \
+            lanes owed =                                                                                               \
+                ((plain)lead >= 0xc0) | (*(const plain *)(at - 2) >= 0xe0) | (*(const plain *)(at - 3) >= 0xf0);       \
             wrong |= owed ^ (byte < (signed char)0xc0);                                                                \
             wrong |= ((plain)byte >= 0xf5) | (((plain)byte & 0xfe) == 0xc0);                                           \
-            /* Overlong forms, surrogates and what lies past U+10FFFF show in the first two bytes. */                 \
+            /* Overlong forms, surrogates and what lies past U+10FFFF show in the first two bytes. */                  \
             wrong |= lead == (((byte < (signed char)0xa0) & (0xe0 ^ 0xed)) ^ (signed char)0xed);                       \
             wrong |= lead == (((byte < (signed char)0x90) & (0xf0 ^ 0xf4)) ^ (signed char)0xf4);                       \
         }                                                                                                              \
@@ -56,7 +57,7 @@ UTF8_DEFINE_SPAN_CHECK(utf8_check_span, 16)
 TN_AVX2 UTF8_DEFINE_SPAN_CHECK(utf8_check_span_avx2, 32)
 #endif
 
-TN_INLINE bool utf8_span_is_ascii(const char *span)
+    TN_INLINE bool utf8_span_is_ascii(const char *span)
 {
     tn_bytes16 seen = *(const tn_bytes16 *)(span - UTF8_LOOKBACK);
 #pragma GCC unroll 16

@@ -79,7 +79,8 @@ static uint32_t head_next_line(head_reader *reader, uint32_t at, uint32_t limit)
 static uint32_t head_window(head_reader *reader, uint32_t lines)
 {
     uint32_t end = reader->head.start;
-    for (uint32_t next; lines > 0 && (next = head_next_line(reader, end, reader->head.start + HEAD_MOST_BYTES)); lines--)
+    for (uint32_t next; lines > 0 && (next = head_next_line(reader, end, reader->head.start + HEAD_MOST_BYTES));
+         lines--)
         end = next;
     return end;
 }
@@ -100,7 +101,8 @@ static void head_skip_lines(head_reader *reader, uint64_t count)
     for (; count > 0; count--) {
         uint32_t next = head_next_line(reader, reader->head.start, reader->head.start + TN_MAX_ROW_BYTES);
         if (!next && head_size(reader) - reader->head.start >= TN_MAX_ROW_BYTES)
-            reader->head.problem = tn_format("a line that skip passes over is longer than %zu MiB", TN_MAX_ROW_BYTES >> 20);
+            reader->head.problem =
+                tn_format("a line that skip passes over is longer than %zu MiB", TN_MAX_ROW_BYTES >> 20);
         if (!next)
             return;
         head_advance(reader, next, false);
@@ -243,7 +245,8 @@ static uint32_t head_search(head_reader *reader, tn_header *search, uint32_t lim
             head_map_fields(layout, count);
             head_set_separator(&layout->dialect, dialect.separator, dialect.separator_size);
             layout->header.len = csv_items(&reader->probe.index.bounds)[count] - CSV_MARGIN;
-            layout->header.ptr = memcpy(tn_alloc(layout->header.len + TN_PADDING), reader->text->data + start, layout->header.len);
+            layout->header.ptr =
+                memcpy(tn_alloc(layout->header.len + TN_PADDING), reader->text->data + start, layout->header.len);
             head_advance(reader, start, false);
             head_advance(reader, end, true);
             return named;
@@ -265,7 +268,8 @@ static uint32_t head_find_names(head_reader *reader)
     uint64_t line = 0;
     const char *problem = tn_header_problem(search, &line);
     if (problem && limit == reader->head.start && limit < head_size(reader))
-        reader->head.problem = tn_format("the first line is longer than %d MiB, the limit for a header", HEAD_MOST_BYTES >> 20);
+        reader->head.problem =
+            tn_format("the first line is longer than %d MiB, the limit for a header", HEAD_MOST_BYTES >> 20);
     else if (problem)
         reader->head.problem = tn_format("%s", problem);
     if (problem && line)
@@ -277,7 +281,8 @@ static uint32_t head_find_names(head_reader *reader)
 static void head_skip_names(head_reader *reader)
 {
     const csv_dialect *dialect = &reader->layout->dialect;
-    while (head_window(reader, 1) > reader->head.start && tn_csv_is_blank(dialect, reader->text->data + reader->head.start))
+    while (head_window(reader, 1) > reader->head.start &&
+           tn_csv_is_blank(dialect, reader->text->data + reader->head.start))
         head_skip_lines(reader, 1);
     if (reader->head.start == head_size(reader))
         return;
@@ -289,7 +294,8 @@ static void head_skip_names(head_reader *reader)
         head_advance(reader, end, true);
     else
         reader->head.problem = tn_format("the header does not end within %d MiB; if a quote in it is never closed, "
-                                         "pass over it with header = false and skip = 1", HEAD_MOST_BYTES >> 20);
+                                         "pass over it with header = false and skip = 1",
+                                         HEAD_MOST_BYTES >> 20);
 }
 
 /* Some programs end each row with a separator, but not the header; others do the reverse. One row like that may as

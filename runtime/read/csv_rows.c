@@ -6,8 +6,7 @@
  *     marks    unescapes, counts quoted line breaks, and finds text after quotes */
 #include <tenon/csv_read.h>
 
-#include "read/csv_rows.h"
-#include <stdarg.h>
+#include "read/csv_fields.h"
 #include <tenon/utf8.h>
 
 void tn_csv_part_reset(csv_part *part)
@@ -18,9 +17,9 @@ void tn_csv_part_reset(csv_part *part)
 
 void tn_csv_part_free(csv_part *part)
 {
-    tn_buffer *buffers[] = {&part->text,  &part->index.bounds, &part->index.marks, &part->blanks,
+    tn_buffer *buffers[] = {&part->text,   &part->index.bounds, &part->index.marks, &part->blanks,
                             &part->firsts, &part->widths,       &part->lines,       &part->before,
-                            &part->after, &part->in_order,     &part->faults};
+                            &part->after,  &part->in_order,     &part->faults};
     for (size_t i = 0; i < TN_COUNT(buffers); i++)
         tn_buffer_free(buffers[i]);
     tn_arena_free(&part->arena);
@@ -78,12 +77,6 @@ bool tn_csv_part_scan(csv_part *part, const csv_dialect *dialect, uint32_t start
     part->start = start;
     part->end = bounds[last] + 1;
     return hold == 0;
-}
-
-static uint32_t *csv_resize(tn_buffer *list, size_t count)
-{
-    tn_buffer_cut(list, 0);
-    return tn_buffer_push(list, count * sizeof(uint32_t));
 }
 
 /* The last bytes of the header, which tell most rows from it in one comparison. */
@@ -144,57 +137,6 @@ static uint32_t csv_find_stride(csv_part *part, const csv_layout *layout)
     return stride;
 }
 
-static TN_COLD TN_PRINTF(3) const tn_fault *csv_new_fault(csv_part *part, const char *column, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    tn_fault *fault = tn_arena_alloc(&part->arena, sizeof *fault);
-    *fault = (tn_fault){column, tn_arena_vprintf(&part->arena, format, arguments).ptr};
-    va_end(arguments);
-    return fault;
-}
-
-/* Replaces any fault that the row had, since later steps find the cause of earlier ones. */
-static void csv_set_fault(csv_part *part, uint32_t row, const tn_fault *fault)
-{
-    if (!part->rows.faults) {
-        size_t size = part->index.line_ends * sizeof(const tn_fault *);
-        tn_buffer_cut(&part->faults, 0);
-        part->rows.faults = memset(tn_buffer_push(&part->faults, size), 0, size);
-    }
-    ((const tn_fault **)(void *)part->faults.data)[row] = fault;
-}
-
-TN_INLINE uint32_t csv_space_bits(const char *at)
-{
-    return tn_lane_bits((tn_bytes16)(*(const tn_bytes16 *)at == ' '));
-}
-
-/* Moves a field's bounds inward, past its spaces and then its quotes. */
-TN_INLINE void csv_strip(const char *text, uint32_t *before, uint32_t *after, bool spaces, bool quotes, char quote)
-{
-    uint32_t start = *before + 1, end = *after;
-    if (spaces && text[start] == ' ') {
-        for (uint32_t run = 16; run == 16 && start < end; start += run)
-            run = (uint32_t)__builtin_ctz(~csv_space_bits(text + start));
-        start = TN_MIN(start, end);
-    }
-    if (spaces && text[end - 1] == ' ')
-        for (uint32_t run = 16; run == 16 && start < end; end -= run)
-            run = (uint32_t)__builtin_clz(~(csv_space_bits(text + end - 16) << 16));
-    uint32_t quoted = quotes && text[start] == quote;
-    *before = start - 1 + quoted;
-    *after = end - quoted;
-}
-
-static tn_str csv_cell(const csv_part *part, const csv_dialect *dialect, uint32_t first, uint32_t field, bool unquote)
-{
-    const uint32_t *bounds = csv_items(&part->index.bounds) + first + field;
-    uint32_t before = bounds[0] + (field ? dialect->separator_size - 1 : 0), after = bounds[1];
-    csv_strip(part->text.data, &before, &after, dialect->trim, unquote && dialect->quote, dialect->quote);
-    return (tn_str){part->text.data + before + 1, after - before - 1};
-}
-
 static uint32_t csv_first_bound(const csv_part *part, uint32_t row)
 {
     return part->firsts.at != part->firsts.data ? csv_items(&part->firsts)[row] : row * part->rows.stride;
@@ -212,7 +154,7 @@ void tn_csv_part_cells(const csv_part *part, const csv_dialect *dialect, uint32_
     uint32_t first = csv_first_bound(part, part->dropped + row), count = tn_csv_width(&part->rows, row);
     tn_buffer_cut(cells, 0);
     for (uint32_t field = 0; field < count; field++)
-        *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) = csv_cell(part, dialect, first, field, true);
+        *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) = tn_csv_cell(part, dialect, first, field, true);
 }
 
 static tn_str csv_spelling(const tn_rows *rows, uint32_t row, tn_arena *arena)
@@ -228,8 +170,9 @@ static const tn_fault *csv_width_fault(csv_part *part, const csv_layout *layout,
 {
     for (const char *other = ",;\t|"; *other && width == 1; other++)
         if (*other != layout->dialect.separator[0] && memchr(row.ptr, *other, row.len))
-            return csv_new_fault(part, NULL, "the row has 1 field, not %u; if its fields are split by %s, set separator",
-                                 layout->fields, tn_arena_quote(&part->arena, (tn_str){other, 1}));
+            return tn_csv_new_fault(part, NULL,
+                                    "the row has 1 field, not %u; if its fields are split by %s, set separator",
+                                    layout->fields, tn_arena_quote(&part->arena, (tn_str){other, 1}));
 
     /* Wording a fault costs as much as reading a hundred rows, so like rows share one. */
     bool is_long = width > layout->fields;
@@ -239,7 +182,8 @@ static const tn_fault *csv_width_fault(csv_part *part, const csv_layout *layout,
                                ? "quote the value, or set separator to a character that the file does not use"
                                : "a value that holds the separator needs quotes; ragged = true cuts long rows";
         part->width_faults[is_long].width = width;
-        part->width_faults[is_long].fault = csv_new_fault(part, NULL, "the row has %u field%s, not %u; %s", width, width == 1 ? "" : "s", layout->fields, mend);
+        part->width_faults[is_long].fault = tn_csv_new_fault(part, NULL, "the row has %u field%s, not %u; %s", width,
+                                                             width == 1 ? "" : "s", layout->fields, mend);
     }
     return part->width_faults[is_long].fault;
 }
@@ -249,7 +193,7 @@ static bool csv_width_is_sound(const csv_part *part, const csv_layout *layout, u
     if (layout->options->ragged)
         return true;
     for (uint32_t field = layout->fields; field < width && width == layout->usual_fields; field++)
-        if (csv_cell(part, &layout->dialect, first, field, true).len > 0)
+        if (tn_csv_cell(part, &layout->dialect, first, field, true).len > 0)
             return false;
     return width == layout->usual_fields;
 }
@@ -277,12 +221,12 @@ static void csv_walk(csv_part *part, const csv_layout *layout)
             continue;
         }
         if (TN_UNLIKELY(width != layout->fields) && !csv_width_is_sound(part, layout, first, width)) {
-            csv_set_fault(part, row, csv_width_fault(part, layout, (tn_str){start, (size_t)(end - start)}, width));
+            tn_csv_set_fault(part, row, csv_width_fault(part, layout, (tn_str){start, (size_t)(end - start)}, width));
         } else if (csv_repeats_header(layout, tail, start, end)) {
             static const tn_fault repeated = {
                 NULL, "the header stands here again; give path a glob of the files that were joined, or set bad_rows"};
             if (layout->options->has_typed_column)
-                csv_set_fault(part, row, &repeated);
+                tn_csv_set_fault(part, row, &repeated);
             else if (!part->header_again)
                 part->header_again = row + 1;
         }
@@ -293,172 +237,6 @@ static void csv_walk(csv_part *part, const csv_layout *layout)
     part->rows.count = row;
     part->rows.lines = lines;
     part->line_count = line;
-}
-
-TN_INLINE void csv_refine_rows(csv_part *part, const csv_layout *layout, const bool spaces, const bool quotes)
-{
-    const char *text = part->text.data, quote = layout->dialect.quote;
-    const uint32_t *bounds = csv_items(&part->index.bounds), *firsts = csv_items(&part->firsts);
-    const uint32_t *widths = csv_items(&part->widths), *field_of = layout->field_of;
-    const uint32_t columns = layout->columns, count = part->rows.count, rest = layout->dialect.separator_size - 1;
-    uint32_t *before = csv_items(&part->before), *after = csv_items(&part->after), most = 0;
-    for (uint32_t column = 0; column < columns; column++)
-        most = TN_MAX(most, field_of[column]);
-
-    for (uint32_t row = 0; row < count; row++, before += columns, after += columns) {
-        const uint32_t *own = bounds + firsts[row], width = widths[row];
-        if (TN_LIKELY(width > most && rest == 0)) {
-            for (size_t column = 0; column < columns; column++) {
-                uint32_t from = own[field_of[column]], to = own[(size_t)field_of[column] + 1];
-                csv_strip(text, &from, &to, spaces, quotes, quote);
-                before[column] = from, after[column] = to;
-            }
-            continue;
-        }
-        for (size_t column = 0; column < columns; column++) {
-            uint32_t field = field_of[column], from = 0, to = 1;
-            if (field < width) {
-                from = own[field] + (field ? rest : 0), to = own[field + 1];
-                csv_strip(text, &from, &to, spaces, quotes, quote);
-            }
-            before[column] = from, after[column] = to;
-        }
-    }
-}
-
-static void csv_refine(csv_part *part, const csv_layout *layout)
-{
-    tn_rows *rows = &part->rows;
-    rows->before = csv_resize(&part->before, (size_t)rows->count * layout->columns);
-    rows->after = csv_resize(&part->after, (size_t)rows->count * layout->columns);
-    rows->stride = layout->columns;
-    uint32_t *in_order = csv_resize(&part->in_order, layout->columns);
-    for (uint32_t column = 0; column < layout->columns; column++)
-        in_order[column] = column;
-    rows->field_of = in_order;
-
-    if (part->index.has_edge_spaces)
-        csv_refine_rows(part, layout, true, part->index.has_quotes);
-    else if (part->index.has_quotes)
-        csv_refine_rows(part, layout, false, true);
-    else
-        csv_refine_rows(part, layout, false, false);
-}
-
-/* Takes the quotes off every field, four at a time, and so keeps the rows' own stride. */
-static void csv_unquote_all(csv_part *part, char quote)
-{
-    typedef uint32_t words __attribute__((vector_size(16), aligned(4), may_alias));
-    const uint8_t *text = (const uint8_t *)part->text.data + 1;
-    const uint32_t count = part->last_bound;
-    memset(tn_buffer_reserve(&part->index.bounds, sizeof(words)), 0, sizeof(words));
-    const uint32_t *bounds = csv_items(&part->index.bounds);
-    uint32_t *before = csv_resize(&part->before, count), *after = csv_resize(&part->after, count);
-    for (size_t i = 0; i < count; i += 4) {
-        uint32_t firsts = text[bounds[i]] | text[bounds[i + 1]] << 8 | text[bounds[i + 2]] << 16 | (uint32_t)text[bounds[i + 3]] << 24;
-        const words places = {0xff, 0xff00, 0xff0000, 0xff000000};
-        words minus_one_if_quoted = (words)(((firsts ^ (uint8_t)quote * 0x01010101U) & places) == 0);
-        *(words *)(before + i) = *(const words *)(bounds + i) - minus_one_if_quoted;
-        *(words *)(after + i) = *(const words *)(bounds + i + 1) + minus_one_if_quoted;
-    }
-    part->rows.before = before;
-    part->rows.after = after;
-}
-
-static const char *csv_column_name(const csv_layout *layout, uint32_t field)
-{
-    uint32_t column = field < layout->fields ? layout->column_of[field] : layout->columns;
-    return column < layout->columns && layout->options->names ? layout->options->names[column] : NULL;
-}
-
-/* Copies a field to the end of the text, without the bytes that its marks drop. The room is reserved. */
-static void csv_unescape(csv_part *part, uint32_t *before, uint32_t *after, const uint32_t *mark, const uint32_t *stop)
-{
-    char *text = part->text.data, *at = part->text.at;
-    uint32_t from = *before + 1;
-    *before = (uint32_t)(at - text) - 1;
-    for (;; mark++) {
-        if (mark < stop && (*mark & ((1 << CSV_MARK_BITS) - 1)) != CSV_MARK_DROP)
-            continue;
-        uint32_t to = mark < stop ? *mark >> CSV_MARK_BITS : *after;
-        at = tn_put(at, (tn_str){text + from, to - from});
-        from = to + 1;
-        if (mark == stop)
-            break;
-    }
-    *after = (uint32_t)(at - text);
-    part->text.at = at;
-}
-
-/* Takes the marks of one field, and returns how many line breaks it holds. */
-static uint32_t csv_apply_field_marks(csv_part *part, const csv_layout *layout, uint32_t row, uint32_t field,
-                                      const uint32_t *mark, const uint32_t *stop)
-{
-    uint32_t of_kind[1 << CSV_MARK_BITS] = {0};
-    for (const uint32_t *each = mark; each < stop; each++)
-        of_kind[*each & ((1 << CSV_MARK_BITS) - 1)]++;
-
-    if (of_kind[CSV_MARK_JUNK]) {
-        tn_str cell = csv_cell(part, &layout->dialect, csv_items(&part->firsts)[row], field, false);
-        const char *mend = of_kind[CSV_MARK_LINE] ? "it spans lines, so its own closing quote may be missing"
-                                                  : "double a quote within quotes, or set escape, or quote = false";
-        csv_set_fault(part, row, csv_new_fault(part, csv_column_name(layout, field), "field %u, %s, has text after its closing quote; %s",
-                  field + 1, tn_arena_quote(&part->arena, cell), mend));
-    } else if (of_kind[CSV_MARK_DROP]) {
-        uint32_t *before = csv_items(&part->before) + (size_t)row * layout->columns;
-        uint32_t *after = csv_items(&part->after) + (size_t)row * layout->columns;
-        uint32_t first = field < layout->fields ? layout->column_of[field] : layout->columns;
-        if (first < layout->columns)
-            csv_unescape(part, before + first, after + first, mark, stop);
-        for (uint32_t column = first + 1; layout->shares_fields && column < layout->columns; column++)
-            if (layout->field_of[column] == field)
-                before[column] = before[first], after[column] = after[first];
-    }
-    return of_kind[CSV_MARK_LINE];
-}
-
-static void csv_apply_marks(csv_part *part, const csv_layout *layout)
-{
-    /* The gap keeps a wide copy clear of the bytes that it reads. */
-    tn_buffer_reserve(&part->text, TN_PADDING + part->end - part->start);
-    part->text.at += TN_PADDING;
-
-    const uint32_t *bounds = csv_items(&part->index.bounds), *firsts = csv_items(&part->firsts);
-    const uint32_t *mark = csv_items(&part->index.marks), *stop = mark + csv_count(&part->index.marks);
-    uint32_t *lines = csv_items(&part->lines), breaks = 0;
-    for (uint32_t row = 0; row < part->rows.count; row++) {
-        const uint32_t *own = bounds + firsts[row], width = csv_items(&part->widths)[row];
-        lines[row] += breaks;
-        for (uint32_t field = 0; mark < stop && *mark >> CSV_MARK_BITS < own[width]; field++) {
-            const uint32_t *next = mark;
-            while (next < stop && *next >> CSV_MARK_BITS < own[field + 1])
-                next++;
-            if (next > mark)
-                breaks += csv_apply_field_marks(part, layout, row, field, mark, next);
-            mark = next;
-        }
-    }
-    part->line_count += breaks;
-}
-
-static TN_COLD void csv_fault_invalid_utf8(csv_part *part, const csv_layout *layout)
-{
-    const char *text = part->text.data;
-    const uint32_t *bounds = csv_items(&part->index.bounds);
-    for (uint32_t row = 0; row < part->rows.count; row++) {
-        const uint32_t first = csv_items(&part->firsts)[row], *own = bounds + first;
-        const char *at = text + own[0] + 1, *end = text + own[csv_items(&part->widths)[row]];
-        for (size_t length = 1; at < end && length; at += length)
-            length = tn_load64(at) & 0x8080808080808080 ? tn_utf8_char_length(at, end) : 8;
-        if (at >= end)
-            continue;
-        uint32_t field = 0;
-        while (text + own[field + 1] <= at)
-            field++;
-        csv_set_fault(part, row, csv_new_fault(part, csv_column_name(layout, field),
-                  "field %u, %s, is not valid UTF-8; set encoding to the file's own, such as \"windows-1252\"",
-                  field + 1, tn_arena_quote(&part->arena, csv_cell(part, &layout->dialect, first, field, true))));
-    }
 }
 
 /* Gives rows found by their stride the lists that a walk would have made. */
@@ -488,13 +266,14 @@ void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
     uint32_t stride = csv_find_stride(part, layout);
     bool has_marks = csv_count(&index->marks) > 0 && *csv_items(&index->marks) >> CSV_MARK_BITS < part->end;
     bool unquotes_in_vain = index->has_quotes && 3 * layout->columns < stride;
-    if (stride && valid && !has_marks && !unquotes_in_vain && !index->has_edge_spaces && layout->dialect.separator_size == 1) {
+    if (stride && valid && !has_marks && !unquotes_in_vain && !index->has_edge_spaces &&
+        layout->dialect.separator_size == 1) {
         rows->before = csv_items(&index->bounds);
         rows->after = rows->before + 1;
         rows->field_of = layout->field_of;
         rows->stride = stride;
         if (index->has_quotes)
-            csv_unquote_all(part, layout->dialect.quote);
+            tn_csv_unquote_all(part, layout->dialect.quote);
         return;
     }
 
@@ -502,11 +281,11 @@ void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
         csv_list_rows(part, stride, layout->usual_fields);
     else
         csv_walk(part, layout);
-    csv_refine(part, layout);
+    tn_csv_refine(part, layout);
     if (!valid)
-        csv_fault_invalid_utf8(part, layout);
+        tn_csv_fault_invalid_utf8(part, layout);
     if (has_marks)
-        csv_apply_marks(part, layout);
+        tn_csv_apply_marks(part, layout);
 
     rows->text = part->text.data;
 }
@@ -527,7 +306,8 @@ void tn_csv_part_narrow(csv_part *part, uint32_t from, uint32_t to)
     }
     rows->count = count;
     part->dropped = dropped;
-    part->header_again = part->header_again > dropped && part->header_again <= dropped + count ? part->header_again - dropped : 0;
+    part->header_again =
+        part->header_again > dropped && part->header_again <= dropped + count ? part->header_again - dropped : 0;
     if (count == 0)
         return;
     rows->before += (size_t)dropped * rows->stride;

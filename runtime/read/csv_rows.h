@@ -16,7 +16,7 @@ typedef struct csv_layout {
     uint32_t *field_of;  /* for each column */
     uint32_t *column_of; /* for each field: the first column that it fills, or `columns` */
     bool shares_fields;  /* some field fills several */
-    tn_str header; /* its text, or empty */
+    tn_str header;       /* its text, or empty */
 } csv_layout;
 
 /* Starts zeroed, and is reused. Every list is of uint32_t. */

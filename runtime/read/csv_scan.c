@@ -14,9 +14,9 @@
 enum { SCAN_BLOCK = 64, SCAN_SPAN = 64 * SCAN_BLOCK, SCAN_GUESS_REACH = 16384 };
 
 typedef struct scan_primitives {
-    uint64_t (*equal)(const char *block, char one, char other); /* the bytes that are either */
-    uint32_t (*any_high)(const char *block);                    /* nonzero unless all is ASCII */
-    uint64_t (*prefix_xor)(uint64_t bits);                      /* bit i is the parity of bits 0 to i */
+    uint64_t (*equal)(const char *block, char one, char other);  /* the bytes that are either */
+    uint32_t (*any_high)(const char *block);                     /* nonzero unless all is ASCII */
+    uint64_t (*prefix_xor)(uint64_t bits);                       /* bit i is the parity of bits 0 to i */
     void (*extract)(uint32_t *to, uint64_t bits, uint32_t base); /* the set bits' positions, then up to 8 of no use */
 } scan_primitives;
 
@@ -31,7 +31,7 @@ typedef struct scan_carry {
     uint64_t after_closer; /* directly */
     uint64_t past_closer;  /* with nothing but spaces between */
     uint64_t escaped;
-    uint64_t any_quotes; /* so far */
+    uint64_t any_quotes;                           /* so far */
     uint64_t separator_bytes, separator_last_byte; /* of a long one */
 } scan_carry;
 
@@ -166,7 +166,8 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
             uint64_t may_open = scan_skip_spaces(starts, spaces, &field_start);
 
             if ((quotes | carry.inside | carry.past_closer) && quote) {
-                uint64_t escapes = simple || !dialect->escape ? 0 : cpu.equal(block, dialect->escape, dialect->escape) | carry.escaped;
+                uint64_t escapes =
+                    simple || !dialect->escape ? 0 : cpu.equal(block, dialect->escape, dialect->escape) | carry.escaped;
                 scan_masks masks = {bounds, line_ends, spaces, quotes, escapes, may_open};
                 uint64_t outside = ~scan_quotes(cpu, dialect, text, base, masks, &carry, index);
                 bounds &= outside, line_ends &= outside, spaces &= outside;
@@ -202,7 +203,8 @@ static inline uint64_t scan_portable_equal(const char *block, char one, char oth
     uint64_t bits = 0;
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++)
-        bits |= (uint64_t)tn_lane_bits((tn_bytes16)((lanes[i] == (uint8_t)one) | (lanes[i] == (uint8_t)other))) << 16 * i;
+        bits |= (uint64_t)tn_lane_bits((tn_bytes16)((lanes[i] == (uint8_t)one) | (lanes[i] == (uint8_t)other)))
+                << 16 * i;
     return bits;
 }
 
@@ -233,7 +235,8 @@ static inline uint64_t scan_portable_prefix_xor(uint64_t bits)
 __attribute__((flatten)) static void scan_portable(const csv_dialect *dialect, const char *text, uint32_t start,
                                                    uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_portable_equal, scan_portable_any_high, scan_portable_prefix_xor, scan_portable_extract};
+    const scan_primitives cpu = {scan_portable_equal, scan_portable_any_high, scan_portable_prefix_xor,
+                                 scan_portable_extract};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -262,14 +265,16 @@ TN_AVX2 static inline uint32_t scan_avx2_any_high(const char *block)
         _mm256_or_si256(_mm256_loadu_si256((const void *)block), _mm256_loadu_si256((const void *)(block + 32))));
 }
 
-/* For each byte, the positions of its set bits, a byte apiece from the lowest. Each level doubles the table for one more bit. */
+/* For each byte, the positions of its set bits, a byte apiece from the lowest. Each level doubles the table for one
+ * more bit. */
 #define SCAN_BITS_1(low, at) (low), (low) << 8 | (at)
-#define SCAN_BITS_2(low, at) SCAN_BITS_1(low, (at) - 1), SCAN_BITS_1((low) << 8 | (at), (at) - 1)
-#define SCAN_BITS_3(low, at) SCAN_BITS_2(low, (at) - 1), SCAN_BITS_2((low) << 8 | (at), (at) - 1)
-#define SCAN_BITS_4(low, at) SCAN_BITS_3(low, (at) - 1), SCAN_BITS_3((low) << 8 | (at), (at) - 1)
-#define SCAN_BITS_5(low, at) SCAN_BITS_4(low, (at) - 1), SCAN_BITS_4((low) << 8 | (at), (at) - 1)
+#define SCAN_BITS_2(low, at) SCAN_BITS_1(low, (at)-1), SCAN_BITS_1((low) << 8 | (at), (at)-1)
+#define SCAN_BITS_3(low, at) SCAN_BITS_2(low, (at)-1), SCAN_BITS_2((low) << 8 | (at), (at)-1)
+#define SCAN_BITS_4(low, at) SCAN_BITS_3(low, (at)-1), SCAN_BITS_3((low) << 8 | (at), (at)-1)
+#define SCAN_BITS_5(low, at) SCAN_BITS_4(low, (at)-1), SCAN_BITS_4((low) << 8 | (at), (at)-1)
 #define SCAN_BITS_6(low) SCAN_BITS_5(low, 4), SCAN_BITS_5((low) << 8 | 5, 4)
-static const uint64_t scan_bit_positions[256] = {SCAN_BITS_6(0ULL), SCAN_BITS_6(6ULL), SCAN_BITS_6(7ULL), SCAN_BITS_6(0x0706ULL)};
+static const uint64_t scan_bit_positions[256] = {SCAN_BITS_6(0ULL), SCAN_BITS_6(6ULL), SCAN_BITS_6(7ULL),
+                                                 SCAN_BITS_6(0x0706ULL)};
 
 /* No branch, so its time does not depend on how many fields there are. */
 TN_AVX2 static inline void scan_avx2_extract(uint32_t *to, uint64_t bits, uint32_t base)
@@ -300,7 +305,8 @@ TN_AVX2 static void scan_avx2(const csv_dialect *dialect, const char *text, uint
 
 #elif defined(__aarch64__)
 
-/* vld4 deals byte 4i + k to lane i of vector k, so inserting the vectors into one another gives a nibble for each lane. */
+/* vld4 deals byte 4i + k to lane i of vector k, so inserting the vectors into one another gives a nibble for each lane.
+ */
 static inline uint64_t scan_neon_top_bits(uint8x16_t a, uint8x16_t b, uint8x16_t c, uint8x16_t d)
 {
     uint8x16_t nibbles = vsriq_n_u8(vsriq_n_u8(d, c, 1), vsriq_n_u8(b, a, 1), 2);
@@ -367,8 +373,8 @@ static bool scan_faces_edge(const csv_dialect *dialect, const char *at, int step
     do
         at += step;
     while (at != limit && *at == ' ' && dialect->separator[0] != ' ');
-    return at == limit || csv_is_line_end(*at) || *at == dialect->quote || (dialect->escape && *at == dialect->escape) ||
-           memchr(dialect->separator, *at, dialect->separator_size);
+    return at == limit || csv_is_line_end(*at) || *at == dialect->quote ||
+           (dialect->escape && *at == dialect->escape) || memchr(dialect->separator, *at, dialect->separator_size);
 }
 
 /* A quote with an edge on one side only shows which of its sides is inside. Counting back gives the state at `from`. */

@@ -46,6 +46,12 @@ TN_INLINE uint32_t csv_count(const tn_buffer *list)
     return (uint32_t)(tn_buffer_size(list) / sizeof(uint32_t));
 }
 
+TN_INLINE uint32_t *csv_resize(tn_buffer *list, size_t count)
+{
+    tn_buffer_cut(list, 0);
+    return tn_buffer_push(list, count * sizeof(uint32_t));
+}
+
 TN_INLINE void csv_push(tn_buffer *list, uint32_t item)
 {
     *(uint32_t *)tn_buffer_push(list, sizeof item) = item;

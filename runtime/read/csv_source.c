@@ -129,7 +129,8 @@ static void csv_note_oddities(csv_source *source, const csv_layout *layout, cons
             continue;
         tn_csv_part_cells(part, &layout->dialect, row, &source->cells);
         size_t count = TN_MIN(tn_buffer_size(&source->cells) / sizeof(tn_str), layout->fields);
-        tn_edge_rows_note_cells(&source->edges, tn_rows_origin(rows, row), (const tn_str *)(void *)source->cells.data, count, layout->fields);
+        tn_edge_rows_note_cells(&source->edges, tn_rows_origin(rows, row), (const tn_str *)(void *)source->cells.data,
+                                count, layout->fields);
     }
     if (part->header_again && !source->header_again)
         source->header_again = tn_rows_origin(rows, part->header_again - 1);
@@ -142,7 +143,8 @@ static void csv_warn(csv_source *source, const csv_file *file)
         return;
     if (source->header_again) {
         tn_arena arena = {0};
-        tn_warn("%s: this row is spelt like the header, and is read as data; if files were joined, give path a glob of them",
+        tn_warn("%s: this row is spelt like the header, and is read as data; if files were joined, give path a glob of "
+                "them",
                 tn_origin_describe(&arena, source->header_again));
         tn_arena_free(&arena);
     }
@@ -252,10 +254,12 @@ static void csv_settle_carry(csv_source *source, tn_chunk *chunk, bool too_long)
                       too_long ? "not closed within 64 MiB, the limit for a row" : "never closed");
     } else if (too_long) {
         tn_chunk_fail(chunk, status, origin, "%s longer than the limit of %zu MiB",
-                      rest.last_bound > 0 ? "the rows that footer holds back are" : "the row is", TN_MAX_ROW_BYTES >> 20);
+                      rest.last_bound > 0 ? "the rows that footer holds back are" : "the row is",
+                      TN_MAX_ROW_BYTES >> 20);
     } else if (file->to == UINT64_MAX) {
         for (uint32_t bound = 1; bound <= rest.last_bound; bound++)
-            chunk->skipped += text[bounds[bound]] == '\r' || (text[bounds[bound]] == '\n' && text[bounds[bound] - 1] != '\r');
+            chunk->skipped +=
+                text[bounds[bound]] == '\r' || (text[bounds[bound]] == '\n' && text[bounds[bound] - 1] != '\r');
     }
     rest.text = (tn_buffer){0};
     tn_csv_part_free(&rest);
@@ -301,8 +305,11 @@ static void csv_fill(tn_source *base, tn_chunk *chunk)
         tn_csv_finish_text(&body->text);
 
     uint32_t size = (uint32_t)tn_buffer_size(&body->text);
-    uint32_t start = reader->is_first ? reader->head.start : tn_csv_guess_row_start(&file->layout.dialect, body->text.data, CSV_MARGIN, size);
-    bool has_body = start && !reader->head.problem && csv_index_part(body, &file->layout, start, source->options->footer);
+    uint32_t start = reader->is_first
+                         ? reader->head.start
+                         : tn_csv_guess_row_start(&file->layout.dialect, body->text.data, CSV_MARGIN, size);
+    bool has_body =
+        start && !reader->head.problem && csv_index_part(body, &file->layout, start, source->options->footer);
 
     tn_chunk_enter(chunk, TN_SOURCE_STAGE);
     if (!csv_has_stopped(source))

@@ -28,7 +28,8 @@ struct tn_header {
 /* The size of the space, underscore or invisible mark at `at`, or 0. */
 static size_t header_gap_size(const char *at, const char *end)
 {
-    static const char *const gaps[] = {" ", "_", "\t", "\r", "\n", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x8b", "\xef\xbb\xbf"};
+    static const char *const gaps[] = {" ",           "_", "\t", "\r", "\n", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x8b",
+                                       "\xef\xbb\xbf"};
     for (size_t i = 0; i < TN_COUNT(gaps); i++)
         if (*at == *gaps[i] && (size_t)(end - at) >= strlen(gaps[i]) && memcmp(at, gaps[i], strlen(gaps[i])) == 0)
             return strlen(gaps[i]);
@@ -82,7 +83,8 @@ tn_header *tn_header_new(const char *const *names, uint32_t count)
     for (uint32_t i = 0; i < count; i++)
         header->by_key[i] = (header_name){header_key(&header->keys, (tn_str){names[i], strlen(names[i])}), i};
     qsort(header->by_key, count, sizeof *header->by_key, header_compare);
-    tn_buffer_printf(&header->problem, "there is no header, as there are no rows at all; if the file has none, set header = false");
+    tn_buffer_printf(&header->problem,
+                     "there is no header, as there are no rows at all; if the file has none, set header = false");
     return header;
 }
 
@@ -116,7 +118,8 @@ static void header_describe_miss(tn_header *header, const tn_str *cells, size_t 
 {
     tn_buffer *out = &header->problem;
     tn_buffer_cut(out, 0);
-    tn_buffer_printf(out, "no header with all the declared columns is among the first %d lines. This, the closest, lacks",
+    tn_buffer_printf(out,
+                     "no header with all the declared columns is among the first %d lines. This, the closest, lacks",
                      TN_HEADER_LINES);
     uint32_t missing = 0;
     for (uint32_t column = 0; column < header->count; column++)
@@ -171,9 +174,10 @@ bool tn_header_try(tn_header *header, const tn_str *cells, size_t cell_count, ui
     header->found = twice == HEADER_NO_CELL;
     tn_buffer_cut(&header->problem, 0);
     if (!header->found)
-        tn_buffer_printf(&header->problem,
-                         "the header has %s twice, as fields %u and %u; read the columns by position, with header = \"skip\"",
-                         header_quote_name(header, twice), header->cell_of[twice] + 1, again + 1);
+        tn_buffer_printf(
+            &header->problem,
+            "the header has %s twice, as fields %u and %u; read the columns by position, with header = \"skip\"",
+            header_quote_name(header, twice), header->cell_of[twice] + 1, again + 1);
     return true;
 }
 
@@ -186,7 +190,8 @@ const char *tn_header_problem(tn_header *header, uint64_t *line)
 
 static bool header_says_total(tn_str cell)
 {
-    static const char *const labels[] = {"total", "totals", "grand total", "subtotal", "totale", "totaal", "summe", "gesamt"};
+    static const char *const labels[] = {"total",  "totals", "grand total", "subtotal",
+                                         "totale", "totaal", "summe",       "gesamt"};
     char lower[16];
     size_t size = cell.len - (cell.len > 0 && cell.ptr[cell.len - 1] == ':');
     if (size >= sizeof lower)
@@ -256,9 +261,10 @@ bool tn_edge_rows_warn(const tn_edge_rows *edges, uint64_t footer)
     bool labelled = last[0].origin && last[1].origin && last[0].says_total && !last[1].says_total;
     tn_arena arena = {0};
     if (units)
-        tn_warn("%s: the first row is mostly empty, and is read as data; if it holds units or notes, read by position with "
-                "header = false and pass over it with skip",
-                tn_origin_describe(&arena, edges->first[0].origin));
+        tn_warn(
+            "%s: the first row is mostly empty, and is read as data; if it holds units or notes, read by position with "
+            "header = false and pass over it with skip",
+            tn_origin_describe(&arena, edges->first[0].origin));
     if (sparse || labelled)
         tn_warn("%s: the last row is %s, and is read as data; if it holds totals, set footer = %llu",
                 tn_origin_describe(&arena, last[0].origin), sparse ? "mostly empty" : "labelled as a total",

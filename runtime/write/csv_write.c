@@ -41,7 +41,8 @@ static char *csv_put_quoted(char *at, tn_str text, const tn_csv_style *style)
     *at++ = style->quote;
     for (size_t from = 0; from < text.len;) {
         tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + from);
-        uint32_t escaped = tn_lane_bits((tn_bytes16)((bytes == (uint8_t)style->quote) | (bytes == (uint8_t)style->escape)));
+        uint32_t escaped =
+            tn_lane_bits((tn_bytes16)((bytes == (uint8_t)style->quote) | (bytes == (uint8_t)style->escape)));
         size_t rest = TN_MIN(text.len - from, sizeof bytes), plain = (size_t)__builtin_ctz(escaped | 1U << rest);
         *(tn_bytes16 *)at = bytes;
         at += plain;
@@ -66,7 +67,8 @@ static bool csv_needs_quotes(tn_str text, const tn_csv_style *style)
 char *tn_csv_put_carefully(char *at, tn_str text, bool is_null, const tn_csv_style *style)
 {
     if (is_null)
-        return style->alone && style->quote && style->null.len == 0 ? csv_put_quoted(at, style->null, style) : tn_put(at, style->null);
+        return style->alone && style->quote && style->null.len == 0 ? csv_put_quoted(at, style->null, style)
+                                                                    : tn_put(at, style->null);
     if (!style->quote)
         return csv_breaks_row(text, style) ? NULL : tn_put(at, text);
     return csv_needs_quotes(text, style) ? csv_put_quoted(at, text, style) : tn_put(at, text);
@@ -92,7 +94,8 @@ void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, siz
     for (size_t i = 0; i < count; i++, at += separator_size) {
         tn_str text = tn_cell_text(row, cells[i]);
         bool is_null = tn_cell_is_null(row, cells[i]);
-        at = is_plain ? tn_csv_put(at, text, is_null, style, first_byte, quote) : tn_csv_put_carefully(at, text, is_null, style);
+        at = is_plain ? tn_csv_put(at, text, is_null, style, first_byte, quote)
+                      : tn_csv_put_carefully(at, text, is_null, style);
         *(tn_bytes16 *)at = separator;
     }
     out->at = ends_row ? tn_put(at - separator_size, style->newline) : at;
@@ -120,28 +123,33 @@ static char *csv_mark_number(char *to, const char *from, const char *end, const 
 char *tn_csv_reprint(char *start, char *end, bool is_number, const tn_csv_style *style)
 {
     char copy[CSV_LONGEST_TYPED + TN_PADDING] = {0};
-    char *stop = is_number ? csv_mark_number(copy, start, end, style) : tn_put(copy, (tn_str){start, (size_t)(end - start)});
+    char *stop =
+        is_number ? csv_mark_number(copy, start, end, style) : tn_put(copy, (tn_str){start, (size_t)(end - start)});
     return tn_csv_put_carefully(start, (tn_str){copy, (size_t)(stop - copy)}, false, style);
 }
 
 bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text)
 {
-    return tn_eval_fail(ev, "column '%s' holds %s, whose separator or line break cannot be written with quote = false; "
+    return tn_eval_fail(ev,
+                        "column '%s' holds %s, whose separator or line break cannot be written with quote = false; "
                         "allow quotes, choose another separator, or use replace()",
                         column, tn_arena_quote(&ev->arena, text));
 }
 
-tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count, bool bom)
+tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
+                          bool bom)
 {
     tn_buffer head = {0};
     tn_arena arena = {0};
     if (bom)
         tn_buffer_append(&head, "\xef\xbb\xbf", 3);
     for (size_t i = 0; names && i < count; i++) {
-        tn_str name = tn_arena_copy(&arena, names[i], strlen(names[i])), after = i + 1 < count ? style->separator : style->newline;
+        tn_str name = tn_arena_copy(&arena, names[i], strlen(names[i])),
+               after = i + 1 < count ? style->separator : style->newline;
         char *end = tn_csv_put_carefully(tn_buffer_reserve(&head, 2 * name.len + 2 + after.len), name, false, style);
         if (!end)
-            tn_fail(TN_EXIT_USAGE, "the header of '%s' cannot hold %s with quote = false", file->flow, tn_arena_quote(&arena, name));
+            tn_fail(TN_EXIT_USAGE, "the header of '%s' cannot hold %s with quote = false", file->flow,
+                    tn_arena_quote(&arena, name));
         head.at = tn_put(end, after);
     }
     tn_sink *sink = tn_text_sink_open(file, tn_buffer_text(&head), TN_STR(""));

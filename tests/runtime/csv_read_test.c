@@ -39,7 +39,8 @@ static void add_field(tn_buffer *text, const tn_csv_options *options, const habi
     for (uint32_t pieces = below(below(20) ? 5 : 60); pieces > 0; pieces--) {
         const char *piece = happens(odd->accented) ? ONE_OF("é", "上海", "🏮") : ONE_OF("a", "12", "word", "p q");
         if (*quote && happens(odd->marked))
-            piece = ONE_OF("\"\"", "\n", "\r\n", "\r", " ", options->separator, options->escape ? "\\\"" : "\\", "\\\\");
+            piece =
+                ONE_OF("\"\"", "\n", "\r\n", "\r", " ", options->separator, options->escape ? "\\\"" : "\\", "\\\\");
         else if (!*quote && happens(odd->stray / 4))
             piece = "7\"";
         else if (happens(odd->invalid) && happens(5))
@@ -54,7 +55,8 @@ static void add_field(tn_buffer *text, const tn_csv_options *options, const habi
 static tn_buffer random_file(const tn_csv_options *options)
 {
     habits odd = {below(2) ? 100 : some_rate(), some_rate(), 0, 0, 0, 0, 0, 0, 0, 0};
-    uint32_t *rates[] = {&odd.marked, &odd.stray, &odd.blank, &odd.ragged, &odd.mixed_ends, &odd.accented, &odd.invalid, &odd.noise};
+    uint32_t *rates[] = {&odd.marked,     &odd.stray,    &odd.blank,   &odd.ragged,
+                         &odd.mixed_ends, &odd.accented, &odd.invalid, &odd.noise};
     for (size_t i = 0; i < TN_COUNT(rates); i++)
         *rates[i] = some_rate();
     const char *newline = ONE_OF("\n", "\n", "\r\n", "\r");
@@ -144,8 +146,15 @@ static void shards_add_up_to_the_whole(void **state)
 static void expect_rows(tn_csv_header header, const char *text, const char *rows)
 {
     static const char *const names[] = {"id", "town_name"};
-    const tn_csv_options options = {",", '"', .header = header, .trim = true, .column_count = 2, .names = names,
-                                    .header_names = names, .has_typed_column = true, .quiet = true};
+    const tn_csv_options options = {",",
+                                    '"',
+                                    .header = header,
+                                    .trim = true,
+                                    .column_count = 2,
+                                    .names = names,
+                                    .header_names = names,
+                                    .has_typed_column = true,
+                                    .quiet = true};
     for (tn_limits.chunk_bytes = 1; tn_limits.chunk_bytes < 1 << 20; tn_limits.chunk_bytes *= 7) {
         transcript got = {0};
         read_with_runtime((tn_str){text, strlen(text)}, &options, &got);
@@ -163,7 +172,8 @@ static void headers_are_found_as_people_save_them(void **state)
     expect_rows(TN_CSV_BY_NAME, "sep=^\nid^town_name\n1^Ayr\n\x1a", "3 [1][Ayr]\n");
     expect_rows(TN_CSV_BY_NAME, "_id,id,town_name\n0,1,Ayr\n", "2 [1][Ayr]\n");
     expect_rows(TN_CSV_BY_NAME, "id,town_name", "");
-    expect_rows(TN_CSV_BY_NAME, "id,town_name\n1,Ayr\n\xef\xbb\xbfid,town_name\n", "2 [1][Ayr]\n3 bad \xef\xbb\xbfid,town_name\n");
+    expect_rows(TN_CSV_BY_NAME, "id,town_name\n1,Ayr\n\xef\xbb\xbfid,town_name\n",
+                "2 [1][Ayr]\n3 bad \xef\xbb\xbfid,town_name\n");
     expect_rows(TN_CSV_BY_NAME, "", "failed\n");
     expect_rows(TN_CSV_BY_NAME, "id,town\n1,Ayr\n", "failed\n");
     expect_rows(TN_CSV_BY_NAME, "id,ID,town_name\n", "failed\n");

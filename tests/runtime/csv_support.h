@@ -190,7 +190,8 @@ static void read_plainly(tn_str text, const tn_csv_options *options, transcript 
         tn_buffer_printf(&into->text, "failed\n");
 }
 
-/* The reader takes a file's first lines in one piece. These sound rows use them up, so that small chunks cut the rest. */
+/* The reader takes a file's first lines in one piece. These sound rows use them up, so that small chunks cut the rest.
+ */
 static void add_sound_rows(tn_buffer *text, const tn_csv_options *options, const char *newline)
 {
     for (int row = 0; row <= 2 * TN_HEADER_LINES; row++)

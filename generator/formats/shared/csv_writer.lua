@@ -33,7 +33,9 @@ local ALPHABETS = {
 ---@return string
 function writer.define_names(unit, hint, names)
     local variable = unit:name(hint)
-    unit:define(("static const char *const %s[] = {%s};"):format(variable, table.concat(lists.map(names, c.string), ", ")))
+    unit:define(
+        ("static const char *const %s[] = {%s};"):format(variable, table.concat(lists.map(names, c.string), ", "))
+    )
     return variable
 end
 
@@ -189,7 +191,8 @@ end
 ---@param value Value
 ---@return boolean
 local function is_cell(given, value)
-    return cells.row_of(value) == "*row" and (value.type.kind == "string" or treatment_of(given, value.type) == "nothing")
+    return cells.row_of(value) == "*row"
+        and (value.type.kind == "string" or treatment_of(given, value.type) == "nothing")
 end
 
 ---Straight code for the values from `first` to `last`. It adds nothing to the buffer unless it adds them all.

@@ -95,7 +95,8 @@ static void read_guess(survey_guess *guess, int table)
     *guess = (survey_guess){
         .column = (uint32_t)number_field(table, "column") - 1,
         .expects_nothing = kind == TN_COUNT(kinds),
-        .rule.type = {(tn_kind)(kind % TN_COUNT(kinds)), (int)number_field(table, "precision"), (int)number_field(table, "scale")},
+        .rule.type = {(tn_kind)(kind % TN_COUNT(kinds)), (int)number_field(table, "precision"),
+                      (int)number_field(table, "scale")},
         .formats = {text_field(table, "format")},
     };
     guess->rule.formats = guess->formats[0] ? guess->formats : NULL;
@@ -132,7 +133,8 @@ static bool fits(const survey_guess *guess, tn_str text)
     if ((kind == TN_INT || kind == TN_DECIMAL || kind == TN_DOUBLE) && !number_keeps_its_digits(kind, text))
         return false;
     /* One letter is as likely to be a grade or a sex as a truth. */
-    return (kind != TN_BOOL || text.len > 1) && tn_value_parse(&guess->rule, &survey.style, text, NULL, NULL, &survey_scratch);
+    return (kind != TN_BOOL || text.len > 1) &&
+           tn_value_parse(&guess->rule, &survey.style, text, NULL, NULL, &survey_scratch);
 }
 
 static tn_str field_of_row(const tn_rows *rows, uint32_t row, uint32_t column)
@@ -230,7 +232,10 @@ static void read_file(void)
         .quiet = true,
     };
     options->names = options->header_names = texts_field("names", &options->column_count);
-    survey.file = (tn_file){.flow = "init", .path = text_field(READING, "path"), .encoding = text_field(READING, "encoding"), .compression = "none"};
+    survey.file = (tn_file){.flow = "init",
+                            .path = text_field(READING, "path"),
+                            .encoding = text_field(READING, "encoding"),
+                            .compression = "none"};
 
     tn_limits.threads = 1;
     tn_limits.chunk_bytes = CHUNK_BYTES;

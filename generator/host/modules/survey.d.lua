@@ -22,7 +22,7 @@
 
 ---What is expected of a column's values. Numbers must also keep all their digits, and strings be unlike `nulls`.
 ---@class Guess
----@field column integer
+---@field column? integer  For `verify`.
 ---@field kind TypeKind  "null" expects no values.
 ---@field precision? integer
 ---@field scale? integer

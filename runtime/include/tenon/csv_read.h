@@ -2,7 +2,8 @@
  *
  *     read/csv_head.c    finds each file's header, separator and first row
  *     read/csv_scan.c    indexes separators and line ends, 64 bytes at a time
- *     read/csv_rows.c    turns the index into tn_rows: blank, bad and quoted rows
+ *     read/csv_rows.c    turns the index into tn_rows: sound, blank and bad rows
+ *     read/csv_fields.c  takes quotes, escapes and spaces off their fields
  *     read/csv_source.c  joins blocks, cut anywhere, into whole rows
  *
  * docs/csv.md gives the rules. */

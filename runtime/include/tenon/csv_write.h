@@ -9,16 +9,17 @@
 
 typedef struct tn_csv_style {
     tn_str separator, newline;
-    tn_str null;                /* what stands for it */
-    tn_str decimal, thousands;  /* the second may be empty */
-    char quote;                 /* 0 for none */
-    char escape;                /* the quote itself, where it is doubled */
+    tn_str null;               /* what stands for it */
+    tn_str decimal, thousands; /* the second may be empty */
+    char quote;                /* 0 for none */
+    char escape;               /* the quote itself, where it is doubled */
     bool quote_all, quote_empty;
     bool alone; /* the row has one field, which may not leave its line blank */
 } tn_csv_style;
 
 /* `names` is NULL for no header. */
-tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count, bool bom);
+tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
+                          bool bom);
 
 /* Writes at most 2 * text.len + 2 bytes, or the null text, and returns the end.
  * Without a quote, returns NULL for text that would not read back as one field. */
@@ -54,7 +55,8 @@ TN_INLINE char *tn_csv_put(char *at, tn_str text, bool is_null, const tn_csv_sty
 /* tn_csv_put() as a call, for jobs with more columns than are worth inlining. */
 char *tn_csv_put_outlined(char *at, tn_str text, bool is_null, const tn_csv_style *style);
 
-/* Adds a run of a wide row's fields, each followed by the separator, or by the newline if it ends the row. The style has a quote. */
+/* Adds a run of a wide row's fields, each followed by the separator, or by the newline if it ends the row. The style
+ * has a quote. */
 void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, const tn_csv_style *style,
                       bool ends_row);
 

@@ -47,7 +47,8 @@ typedef struct tn_edge_rows {
 void tn_edge_rows_note(tn_edge_rows *edges, const tn_rows *rows, uint32_t column_count);
 
 /* The same for one row, of which the cells from `count` to `columns` are empty. */
-void tn_edge_rows_note_cells(tn_edge_rows *edges, tn_origin origin, const tn_str *cells, size_t count, uint32_t columns);
+void tn_edge_rows_note_cells(tn_edge_rows *edges, tn_origin origin, const tn_str *cells, size_t count,
+                             uint32_t columns);
 
 /* At the table's end. `footer` is the option's present value. Returns whether it warned. */
 bool tn_edge_rows_warn(const tn_edge_rows *edges, uint64_t footer);
