@@ -46,7 +46,7 @@ static void counted_take(tn_counted *counted, tn_str records)
         tn_batch_peek(&batch, &set->table, 0);
         for (size_t i = 0; i < batch.count; i++) {
             tn_str key = batch.records[i].key;
-            tn_place place = tn_table_find(&set->table, key, batch.hashes[i]);
+            tn_place place = tn_batch_find(&batch, i, &set->table);
             if (place.key)
                 continue;
             if (counted->waiting) {

@@ -1,6 +1,7 @@
 #include <tenon/join.h>
 
 #include "join/lookup.h"
+#include "join/origins.h"
 
 #include <stdlib.h>
 
@@ -11,12 +12,18 @@ enum {
     LOOKUP_LONGEST_COPIED_LIST = 16, /* a longer one is not copied into the answers of each chunk that asks */
 };
 
+typedef struct lookup_lane {
+    _Alignas(64) size_t count;
+    bool is_bare; /* its origins are set aside */
+    tn_origins origins;
+} lookup_lane;
+
 typedef struct lookup {
     tn_sink sink;
     tn_keeper keeper;
     tn_lookup_spec spec;
-    tn_store *lanes[TN_LANES];
-    size_t counts[TN_LANES];
+    lookup_lane *lanes;
+    tn_store *records[TN_LANES];
     tn_record_index indexes[TN_LANES];
     size_t usual_size; /* of a record */
     bool spilled;
@@ -35,25 +42,57 @@ static bool lookup_has_ranges(const lookup *self)
     return self->spec.has_low || self->spec.has_high;
 }
 
-static void lookup_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
+static void lookup_put_origins_back(lookup *self, size_t number)
+{
+    lookup_lane *lane = &self->lanes[number];
+    if (lane->is_bare)
+        self->records[number] = tn_origins_put_back(&lane->origins, self->records[number]);
+    lane->is_bare = false;
+}
+
+static void lookup_commit(tn_sink *sink, unsigned number, tn_str bytes, uint64_t sequence)
 {
     (void)sequence;
     lookup *self = (lookup *)sink;
-    self->counts[lane] += tn_records_count(bytes);
-    tn_store_append(self->lanes[lane], bytes);
+    lookup_lane *lane = &self->lanes[number];
+    if (tn_store_has_spilled(self->records[number]))
+        lookup_put_origins_back(self, number);
+    if (lane->is_bare) {
+        lane->count += tn_origins_set_aside(&lane->origins, bytes, self->records[number]);
+    } else {
+        lane->count += tn_records_count(bytes);
+        tn_store_append(self->records[number], bytes);
+    }
+}
+
+/* Fails for a bare lane in which a key repeats. */
+static bool lookup_try_to_index(lookup *self, size_t number)
+{
+    const lookup_lane *lane = &self->lanes[number];
+    const tn_store *records = self->records[number];
+    tn_index_source source = {.block_count = tn_store_block_count(records),
+                              .count = lane->count,
+                              .origin_size = self->spec.origin_size,
+                              .refuses_repeats = lane->is_bare};
+    tn_str *blocks = tn_alloc((source.block_count + 1) * sizeof *blocks);
+    for (size_t block = 0; block < source.block_count; block++)
+        blocks[block] = tn_store_block(records, block, &(tn_buffer){0});
+    source.blocks = blocks;
+    bool indexed = tn_record_index_build(&self->indexes[number], &source);
+    free(blocks);
+    return indexed;
 }
 
 static void lookup_index_lane(void *subject, size_t lane)
 {
     lookup *self = subject;
-    tn_record_index *index = &self->indexes[lane];
-    size_t block_count = tn_store_block_count(self->lanes[lane]);
-    tn_str *blocks = tn_alloc((block_count + 1) * sizeof *blocks);
-    for (size_t block = 0; block < block_count; block++)
-        blocks[block] = tn_store_block(self->lanes[lane], block, &(tn_buffer){0});
-    tn_record_index_build(index, blocks, block_count, self->counts[lane], self->spec.origin_size);
-    free(blocks);
+    if (!lookup_try_to_index(self, lane)) {
+        lookup_put_origins_back(self, lane);
+        lookup_try_to_index(self, lane);
+    }
+    tn_buffer_free(&self->lanes[lane].origins.steps);
 
+    tn_record_index *index = &self->indexes[lane];
     for (size_t slot = 0; lookup_has_ranges(self) && slot < tn_table_slot_count(&index->table); slot++) {
         const char *packed = tn_table_key(&index->table, slot);
         const char *key_end = packed ? tn_unpack_text(packed, &(tn_str){0}) : NULL;
@@ -64,7 +103,10 @@ static void lookup_index_lane(void *subject, size_t lane)
 
 static void lookup_spill_lane(void *subject, size_t lane)
 {
-    tn_store_spill(((lookup *)subject)->lanes[lane]);
+    lookup *self = subject;
+    tn_store_spill(self->records[lane]);
+    lookup_put_origins_back(self, lane);
+    tn_store_spill(self->records[lane]);
 }
 
 static void lookup_finish(tn_sink *sink)
@@ -72,12 +114,13 @@ static void lookup_finish(tn_sink *sink)
     lookup *self = (lookup *)sink;
     size_t bytes = 0, count = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
-        self->spilled |= tn_store_has_spilled(self->lanes[lane]);
-        bytes += tn_store_size(self->lanes[lane]);
-        count += self->counts[lane];
+        self->spilled |= tn_store_has_spilled(self->records[lane]);
+        bytes += tn_store_size(self->records[lane]);
+        count += self->lanes[lane].count;
     }
     self->usual_size = bytes / TN_MAX(count, (size_t)1);
-    size_t index_bytes = count * (LOOKUP_TABLE_ROW_BYTES + (lookup_has_ranges(self) ? TN_RANGE_ROW_BYTES : 0));
+    size_t index_bytes =
+        count * (LOOKUP_TABLE_ROW_BYTES + self->spec.origin_size + (lookup_has_ranges(self) ? TN_RANGE_ROW_BYTES : 0));
     /* Spilling costs the main flow a pass, which is too much to pay for a little memory. */
     self->spilled |= index_bytes > tn_memory_block_size() && !tn_memory_allows(TN_SHARE_TABLES, index_bytes);
     tn_parallel_over(bytes, TN_LANES, self->spilled ? lookup_spill_lane : lookup_index_lane, self);
@@ -109,13 +152,16 @@ static void lookup_arrive(void *subject, const tn_visit *visit)
     tn_lookup_view *view = subject;
     lookup *self = lookup_of(visit->keeper);
     view->visit = visit;
-    view->index.reach = TN_MIN(self->usual_size + 8, (size_t)64);
+    view->index.reach = TN_MIN(self->usual_size + 24, (size_t)64);
     view->index.misses_wanted = lookup_defers(visit) ? SIZE_MAX : lookup_misses_wanted(self, visit->chunk);
-    if (visit->mode != TN_USE_DIRECT)
-        tn_record_index_build(&view->answers, &visit->answers, 1, tn_records_count(visit->answers),
-                              self->spec.origin_size);
-    for (unsigned lane = 0; lane < TN_LANES; lane++)
-        view->index.tables[lane] = visit->mode == TN_USE_DIRECT ? self->indexes[lane].table : view->answers.table;
+    bool direct = visit->mode == TN_USE_DIRECT;
+    if (!direct)
+        tn_record_index_build(&view->answers, &(tn_index_source){&visit->answers, 1, tn_records_count(visit->answers),
+                                                                 self->spec.origin_size, false});
+    for (unsigned lane = 0; lane < TN_LANES; lane++) {
+        view->index.tables[lane] = direct ? self->indexes[lane].table : view->answers.table;
+        view->index.left_out[lane] = self->lanes[lane].is_bare ? sizeof(tn_origin) : 0;
+    }
 }
 
 bool tn_index_note_miss(tn_index *index, tn_str key)
@@ -154,8 +200,8 @@ static void lookup_free_view(void *subject)
 
 static void lookup_spill(tn_keeper *keeper, unsigned lane, tn_partition *partition)
 {
-    partition->kept = lookup_of(keeper)->lanes[lane];
-    partition->kept_count = lookup_of(keeper)->counts[lane];
+    partition->kept = lookup_of(keeper)->records[lane];
+    partition->kept_count = lookup_of(keeper)->lanes[lane].count;
 }
 
 static size_t lookup_memory_needed(const tn_partition *partition)
@@ -212,7 +258,7 @@ static void lookup_answer(tn_keeper *keeper, const tn_partition *partition, tn_f
     const lookup *self = lookup_of(keeper);
     tn_str records = lookup_load(partition);
     tn_record_index index = {.heap.paged = partition->oversized};
-    tn_record_index_build(&index, &records, 1, partition->oversized ? 0 : partition->kept_count, self->spec.origin_size);
+    tn_record_index_build(&index, &(tn_index_source){&records, 1, partition->oversized ? 0 : partition->kept_count, self->spec.origin_size, false});
 
     /* A chunk gets each key's rows once, however often it asked. */
     uint32_t *answered_before = tn_memory_take_zeroed(tn_table_slot_count(&index.table) * sizeof *answered_before);
@@ -258,8 +304,11 @@ tn_sink *tn_lookup_open(const tn_lookup_spec *spec)
     };
     self->spec = *spec;
     pthread_mutex_init(&self->lock, NULL);
-    for (unsigned lane = 0; lane < TN_LANES; lane++)
-        self->lanes[lane] = tn_store_new_within(TN_SHARE_TABLES);
+    self->lanes = tn_memory_take_zeroed(TN_LANES * sizeof *self->lanes);
+    for (unsigned lane = 0; lane < TN_LANES; lane++) {
+        self->records[lane] = tn_store_new_within(TN_SHARE_TABLES);
+        self->lanes[lane].is_bare = spec->origin_size && !lookup_has_ranges(self);
+    }
     return &self->sink;
 }
 
@@ -272,12 +321,13 @@ void tn_lookup_free(tn_sink *sink)
 {
     lookup *self = (lookup *)sink;
     if (tn_buffer_size(&self->misses))
-        tn_warn_of_near_miss(&self->spec, tn_buffer_text(&self->misses), self->lanes,
+        tn_warn_of_near_miss(&self->spec, tn_buffer_text(&self->misses), self->records,
                              self->spilled ? NULL : self->indexes);
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         tn_record_index_free(&self->indexes[lane]);
-        tn_store_free(self->lanes[lane]);
+        tn_store_free(self->records[lane]);
     }
+    tn_memory_release(self->lanes);
     tn_buffer_free(&self->misses);
     pthread_mutex_destroy(&self->lock);
     free(self);

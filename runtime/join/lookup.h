@@ -12,10 +12,16 @@ typedef struct tn_record_index {
     tn_heap heap; /* stubs, lists and ranges */
 } tn_record_index;
 
-/* `blocks` hold `count` records in lookup order, and must outlive the index. Where
- * `count` is zero, the table grows as it needs to. */
-void tn_record_index_build(tn_record_index *index, const tn_str *blocks, size_t block_count, size_t count,
-                           unsigned origin_size);
+typedef struct tn_index_source {
+    const tn_str *blocks; /* records in lookup order, which must outlive the index */
+    size_t block_count;
+    size_t count; /* or zero, for a table that grows as it needs to */
+    unsigned origin_size;
+    bool refuses_repeats;
+} tn_index_source;
+
+/* Returns false, and leaves no index, if it meets a repeated key that the source refuses. */
+bool tn_record_index_build(tn_record_index *index, const tn_index_source *source);
 void tn_record_index_free(tn_record_index *index);
 
 /* Writes tn_stub_size() bytes. A stub may stand among records, as the only one with its key. */

@@ -197,7 +197,7 @@ static tn_matches ranges_gather(tn_lookup_view *view, const tn_ranges *ranges, u
     for (uint32_t at = ranges_reaching(ranges, last, word); at; at = ranges_reaching(ranges, at - 1, word)) {
         /* When this many match, testing every row costs less than putting them in order. */
         if (++count > list->count / 16 + 1)
-            return (tn_matches){list->count, list->agree, list->payloads[0], list->payloads, NULL};
+            return (tn_matches){list->count, 0, list->agree, list->payloads[0], list->payloads, NULL};
         *(tn_radix_entry *)tn_buffer_push(&view->places, sizeof(tn_radix_entry)) =
             (tn_radix_entry){.word = ranges->links[at].place, .offset = at};
     }
@@ -207,7 +207,15 @@ static tn_matches ranges_gather(tn_lookup_view *view, const tn_ranges *ranges, u
     const char **payloads = (const char **)tn_buffer_reserve(&view->narrowed, count * sizeof(char *));
     for (size_t i = 0; i < count; i++)
         payloads[i] = ranges->rows[entries[i].offset].payload;
-    return (tn_matches){count, list->agree, count ? payloads[0] : NULL, payloads, NULL};
+    return (tn_matches){count, 0, list->agree, count ? payloads[0] : NULL, payloads, NULL};
+}
+
+void tn_ranges_prefetch(const tn_ranges *ranges, tn_str a)
+{
+    uint32_t last = ranges_last_started(ranges, ranges->has_low ? ranges_word(ranges, a) : 0);
+    const char *payload = ranges->rows[TN_MAX(last, 1U)].payload;
+    __builtin_prefetch(payload);
+    __builtin_prefetch(payload + TN_PADDING);
 }
 
 tn_matches tn_ranges_search(tn_index *index, const tn_ranges *ranges, tn_str a, tn_str b)
@@ -217,5 +225,5 @@ tn_matches tn_ranges_search(tn_index *index, const tn_ranges *ranges, tn_str a, 
     const ranges_row *row = &ranges->rows[last];
     if (row->earlier_high >= word)
         return ranges_gather((tn_lookup_view *)index, ranges, last, word);
-    return (tn_matches){(last > 0) & (row->high >= word), true, row->payload, NULL, NULL};
+    return (tn_matches){.count = (last > 0) & (row->high >= word), .agree = true, .first = row->payload};
 }

@@ -88,15 +88,15 @@ static void index_add_to_lists(tn_record_index *index, const tn_batch *batch, un
     }
 }
 
-void tn_record_index_build(tn_record_index *index, const tn_str *blocks, size_t block_count, size_t count,
-                           unsigned origin_size)
+bool tn_record_index_build(tn_record_index *index, const tn_index_source *source)
 {
+    const tn_str *blocks = source->blocks, *end = blocks + source->block_count;
     tn_heap tallies = {0};
     tn_batch batch;
-    size_t capacity = count, keys = 0;
+    size_t capacity = source->count, keys = 0;
     index->table = tn_table_new(capacity);
-    for (size_t block = 0; block < block_count; block++) {
-        for (tn_str rest = blocks[block]; tn_batch_read(&batch, &rest, &index->table);) {
+    for (const tn_str *block = blocks; block < end && !(tallies.size && source->refuses_repeats); block++) {
+        for (tn_str rest = *block; tn_batch_read(&batch, &rest, &index->table);) {
             if (keys + batch.count > capacity) {
                 capacity = 2 * (keys + batch.count);
                 tn_table_resize(&index->table, capacity);
@@ -105,15 +105,20 @@ void tn_record_index_build(tn_record_index *index, const tn_str *blocks, size_t 
         }
     }
     if (!tallies.size)
-        return;
+        return true;
 
-    if (keys < capacity / 4)
-        tn_table_resize(&index->table, keys);
-    for (size_t block = 0; block < block_count; block++) {
-        for (tn_str rest = blocks[block]; tn_batch_read(&batch, &rest, &index->table);)
-            index_add_to_lists(index, &batch, origin_size);
+    if (source->refuses_repeats) {
+        tn_table_free(&index->table);
+    } else {
+        if (keys < capacity / 4)
+            tn_table_resize(&index->table, keys);
+        for (const tn_str *block = blocks; block < end; block++) {
+            for (tn_str rest = *block; tn_batch_read(&batch, &rest, &index->table);)
+                index_add_to_lists(index, &batch, source->origin_size);
+        }
     }
     tn_heap_free(&tallies);
+    return !source->refuses_repeats;
 }
 
 void tn_record_index_free(tn_record_index *index)

@@ -56,7 +56,7 @@ static size_t memory_mark(tn_share share)
 
 bool tn_memory_allows(tn_share share, size_t more)
 {
-    return tn_memory_used() + more < memory_mark(share);
+    return share == TN_SHARE_ANY || tn_memory_used() + more < memory_mark(share);
 }
 
 size_t tn_memory_allowance(void)

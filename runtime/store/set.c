@@ -27,9 +27,11 @@ void tn_table_free(tn_table *table)
     *table = (tn_table){0};
 }
 
-TN_INLINE uint64_t table_hash(tn_str key)
+/* Hashes more quickly for as long as all the keys are short, which makes for a branch that is easy to predict. */
+TN_INLINE uint64_t table_hash(tn_str key, size_t *lengths)
 {
-    return key.len == 8 ? tn_hash((tn_str){key.ptr, 8}) : tn_hash(key);
+    *lengths |= key.len;
+    return *lengths < 16 ? tn_hash((tn_str){key.ptr, key.len % 16}) : tn_hash(key);
 }
 
 TN_INLINE void table_add_absent(const tn_table *table, uint64_t hash, const char *packed)
@@ -44,7 +46,7 @@ TN_INLINE void table_add_absent(const tn_table *table, uint64_t hash, const char
 void tn_table_resize(tn_table *table, size_t count)
 {
     tn_table resized = tn_table_new(count);
-    size_t slot_count = tn_table_slot_count(table);
+    size_t slot_count = tn_table_slot_count(table), lengths = 0;
     for (size_t first = 0; first < slot_count; first += TN_BUCKET_SLOTS) {
         for (size_t i = 0; i < TN_BUCKET_SLOTS && first + TABLE_LOOK_AHEAD < slot_count; i++)
             __builtin_prefetch(tn_table_key(table, first + TABLE_LOOK_AHEAD + i));
@@ -52,7 +54,7 @@ void tn_table_resize(tn_table *table, size_t count)
         for (size_t i = 0; i < TN_BUCKET_SLOTS && (packed = tn_table_key(table, first + i)); i++) {
             tn_str key;
             tn_unpack_text(packed, &key);
-            table_add_absent(&resized, table_hash(key), packed);
+            table_add_absent(&resized, table_hash(key, &lengths), packed);
         }
     }
     tn_table_free(table);
@@ -70,12 +72,12 @@ bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table)
 {
     const char *at = rest->ptr, *end = at + rest->len;
     tn_table fetched = table ? *table : (tn_table){0};
-    size_t count = 0;
+    size_t count = 0, lengths = 0;
     for (; count < TN_BATCH && at < end; count++) {
         tn_record record;
         batch->starts[count] = at;
         at = batch_read_record(at, &record);
-        uint64_t hash = table_hash(record.key);
+        uint64_t hash = table_hash(record.key, &lengths);
         batch->records[count] = record;
         batch->hashes[count] = hash;
         if (fetched.buckets)
@@ -83,6 +85,7 @@ bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table)
     }
     batch->starts[count] = at;
     batch->count = count;
+    batch->is_short = lengths < 16;
     *rest = (tn_str){at, (size_t)(end - at)};
     return count > 0;
 }
@@ -107,12 +110,13 @@ void tn_set_reserve(tn_set *set, size_t more)
     /* The keys lie together, so reading them in turn is quicker than following the old table. */
     tn_set_walk walk = tn_set_start_walk(set);
     for (size_t left = set->count, count; (count = TN_MIN(left, (size_t)TN_BATCH)); left -= count) {
+        size_t lengths = 0;
         uint64_t hashes[TN_BATCH];
         const char *packed[TN_BATCH];
         for (size_t i = 0; i < count; i++) {
             tn_str key = {0};
             packed[i] = tn_set_step(&walk, &key) + set->before;
-            hashes[i] = table_hash(key);
+            hashes[i] = table_hash(key, &lengths);
             tn_table_prefetch(&table, hashes[i]);
         }
         for (size_t i = 0; i < count; i++)

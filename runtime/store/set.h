@@ -48,6 +48,7 @@ void tn_table_resize(tn_table *table, size_t count);
 
 typedef struct tn_batch {
     size_t count;
+    bool is_short; /* every key is under 16 bytes */
     const char *starts[TN_BATCH + 1];
     tn_record records[TN_BATCH];
     uint64_t hashes[TN_BATCH];
@@ -60,14 +61,13 @@ bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table);
 TN_INLINE void tn_batch_peek(const tn_batch *batch, const tn_table *table, size_t before)
 {
     for (size_t i = 0; i < batch->count; i++)
-        tn_table_peek(table, batch->hashes[i], before, batch->records[i].key.len == 8 ? 8 : 32);
+        tn_table_peek(table, batch->hashes[i], before, batch->is_short ? 15 : 32);
 }
 
 TN_INLINE tn_place tn_batch_find(const tn_batch *batch, size_t i, const tn_table *table)
 {
-    tn_str key = batch->records[i].key;
-    return key.len == 8 ? tn_table_find(table, (tn_str){key.ptr, 8}, batch->hashes[i])
-                        : tn_table_find(table, key, batch->hashes[i]);
+    return batch->is_short ? tn_table_search(table, batch->records[i].key, batch->hashes[i], true)
+                           : tn_table_search(table, batch->records[i].key, batch->hashes[i], false);
 }
 
 TN_INLINE tn_str tn_batch_bytes(const tn_batch *batch, size_t i)

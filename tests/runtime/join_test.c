@@ -11,7 +11,7 @@
 enum { LOOKUP_ROWS = 40000, MAIN_ROWS = 12000, KEYS = 50000, UNIQUE_STAGE = 2, NUMBERING_STAGE = 1 };
 enum { UNMATCHED, COUNTS };
 
-static uint64_t lookup_keys[LOOKUP_ROWS], lookup_values[LOOKUP_ROWS], main_keys[MAIN_ROWS];
+static uint64_t lookup_keys[LOOKUP_ROWS], lookup_values[LOOKUP_ROWS], main_keys[MAIN_ROWS], last_rows[KEYS];
 
 static struct numbering {
     tn_buffer previous;
@@ -22,7 +22,7 @@ static void load_lookup(tn_chunk *chunk)
 {
     FOR_EACH_ROW(row, chunk) {
         char room[400];
-        size_t filler = lookup_values[row] % 500 ? 0 : 400;
+        size_t filler = lookup_values[row] % 50 ? 0 : 225 + lookup_values[row] / 50 % 30;
         char *at = tn_keyed_append(chunk->buffers, key_of(lookup_keys[row], room), 2 * sizeof row + filler);
         memset(tn_pack_value(tn_pack_value(at, &row, sizeof row), &lookup_values[row], sizeof row), 0, filler);
     }
@@ -53,6 +53,13 @@ static bool find(tn_chunk *chunk, unsigned use, uint64_t number, tn_matches *mat
     return matches->count || !tn_index_miss(index, key);
 }
 
+/* A row's number is its origin, which a key with only one row need not have kept. */
+static uint64_t row_of(tn_matches matches, size_t i, uint64_t key)
+{
+    uint64_t row = matches.count > 1 ? tn_load64(tn_match(matches, i)) : last_rows[key];
+    return tn_load64(tn_match(matches, i) + sizeof row) == lookup_values[row] ? row : 0;
+}
+
 static void pass_unique_pairs(tn_chunk *chunk, tn_buffer *pairs, bool is_last)
 {
     const bool *is_new = tn_unique_sift(tn_chunk_sieve(chunk, 1), is_last);
@@ -66,7 +73,7 @@ static void pass_unique_pairs(tn_chunk *chunk, tn_buffer *pairs, bool is_last)
         if (!find(chunk, 2, lookup_values[match], &again))
             continue;
         const uint64_t result[] = {row, match, again.count, again.agree,
-                                   again.count ? tn_load64(tn_match(again, again.count - 1)) : 0};
+                                   again.count ? row_of(again, again.count - 1, lookup_values[match]) : 0};
         tn_buffer_append(chunk->buffers, result, sizeof result);
     }
     tn_buffer_cut(pairs, 0);
@@ -83,7 +90,7 @@ static void probe(tn_chunk *chunk)
         chunk->counts[UNMATCHED] += !matches.count;
         for (size_t i = 0; i < matches.count; i++) {
             char room[400];
-            uint64_t match = tn_load64(tn_match(matches, i));
+            uint64_t match = row_of(matches, i, main_keys[row]);
             put_number(&pairs, row);
             put_number(&pairs, match);
             tn_sieve_add(tn_chunk_sieve(chunk, 1), key_of(unique_key(row, match), room));
@@ -110,6 +117,7 @@ static tn_buffer model(size_t lookup_rows, uint64_t *unmatched)
     } *keys = tn_alloc(KEYS * sizeof *keys);
     for (uint64_t row = 0; row < lookup_rows; row++) {
         put_number(&keys[lookup_keys[row]].rows, row);
+        last_rows[lookup_keys[row]] = row;
         keys[lookup_keys[row]].disagree |= lookup_values[tn_load64(keys[lookup_keys[row]].rows.data)] != lookup_values[row];
     }
     tn_buffer expected = {0};
@@ -199,7 +207,17 @@ static void joins_keys_that_seldom_repeat(void **state)
     make_rows(KEYS, KEYS);
     check_job(LOOKUP_ROWS);
     check_job(20);
+    check_job(800);
     check_job(0);
+}
+
+static void joins_keys_that_never_repeat(void **state)
+{
+    (void)state;
+    make_rows(KEYS, KEYS);
+    for (size_t row = 0; row < LOOKUP_ROWS; row++)
+        lookup_keys[row] = row * 7919 % KEYS;
+    check_job(LOOKUP_ROWS);
 }
 
 static void joins_keys_that_all_repeat(void **state)
@@ -265,6 +283,9 @@ static void probe_ranges(tn_chunk *chunk)
         char a[96], b[96];
         if (!find(chunk, 0, main_keys[row], &matches))
             continue;
+        char room[400];
+        tn_str key = key_of(main_keys[row], room);
+        tn_index_peek_range(tn_chunk_index(chunk, 0), key, tn_hash(key), bound_of(probes[row], a));
         matches = tn_index_narrow(tn_chunk_index(chunk, 0), matches, bound_of(probes[row], a),
                                   bound_of(probes[row] - (int64_t)(row % 3), b));
         __atomic_fetch_add(&candidates, matches.count, __ATOMIC_RELAXED);
@@ -342,6 +363,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(joins_keys_that_seldom_repeat),
+        cmocka_unit_test(joins_keys_that_never_repeat),
         cmocka_unit_test(joins_keys_that_all_repeat),
         cmocka_unit_test(joins_a_key_that_is_larger_than_memory),
         cmocka_unit_test(a_set_may_outgrow_memory_on_the_way),

@@ -35,7 +35,8 @@ typedef struct tn_lookup_spec {
     /* Only for a key with text in it: each part's size or kind, then TN_PART_END. Must outlive the lookup. */
     const int *key_parts;
 
-    /* How many bytes at the start of each payload do not count towards `agree`. */
+    /* Zero, or the size of a tn_origin if each payload starts with one. That does not count
+     * towards `agree`, and may be read only where a key has several rows. */
     unsigned origin_size;
 
     /* For a range, the bounds that come next: low, then high. Each is a packed text, never
@@ -62,6 +63,7 @@ typedef struct tn_list {
 /* One chunk's access to one use of a lookup. */
 typedef struct tn_index {
     tn_table tables[TN_LANES];
+    uint8_t left_out[TN_LANES]; /* bytes of origin that a lane's records lack */
     size_t reach; /* how far into a record to fetch ahead */
     size_t misses_wanted;
 } tn_index;
@@ -74,6 +76,7 @@ TN_INLINE tn_index *tn_chunk_index(tn_chunk *chunk, unsigned use)
 /* In lookup order. Payloads last as long as the chunk. */
 typedef struct tn_matches {
     size_t count;
+    uint8_t left_out;
     bool agree;        /* true only if the payloads are all the same past their origins */
     const char *first; /* packed, like those in `all` */
     const char *const *all;
@@ -83,7 +86,7 @@ typedef struct tn_matches {
 TN_INLINE const char *tn_match(tn_matches matches, size_t i)
 {
     const char *packed = i ? matches.all[i] : matches.first;
-    return packed + (TN_UNLIKELY((unsigned char)*packed == TN_PACKED_LONG) ? 1 + sizeof(uint32_t) : 1);
+    return packed + (TN_UNLIKELY((unsigned char)*packed == TN_PACKED_LONG) ? 1 + sizeof(uint32_t) : 1) - matches.left_out;
 }
 
 TN_INLINE void tn_index_prefetch(const tn_index *index, uint64_t hash)
@@ -108,11 +111,11 @@ TN_INLINE tn_matches tn_index_find(const tn_index *index, tn_str key, uint64_t h
 {
     const char *payload = tn_table_find(&index->tables[tn_hash_lane(hash)], key, hash).key_end;
     if (!payload)
-        return (tn_matches){0, true, NULL, NULL, NULL};
+        return (tn_matches){.agree = true};
     if (TN_LIKELY(!tn_packed_is_null(payload)))
-        return (tn_matches){1, true, payload, NULL, NULL};
+        return (tn_matches){.count = 1, .left_out = index->left_out[tn_hash_lane(hash)], .agree = true, .first = payload};
     const tn_list *list = tn_stub_list(payload);
-    return (tn_matches){list->count, list->agree, list->payloads[0], list->payloads, list->ranges};
+    return (tn_matches){list->count, 0, list->agree, list->payloads[0], list->payloads, list->ranges};
 }
 
 bool tn_index_note_miss(tn_index *index, tn_str key);
@@ -128,6 +131,16 @@ TN_INLINE bool tn_index_miss(tn_index *index, tn_str key)
     char padded[16 + TN_PADDING] = {0};
     memcpy(padded, key.ptr, key.len);
     return tn_index_note_miss(index, (tn_str){padded, key.len});
+}
+
+void tn_ranges_prefetch(const struct tn_ranges *ranges, tn_str a);
+
+/* For a range, a third loop over the batch: fetches the row that tn_index_narrow() will most likely give. */
+TN_INLINE void tn_index_peek_range(const tn_index *index, tn_str key, uint64_t hash, tn_str a)
+{
+    const struct tn_ranges *ranges = tn_index_find(index, key, hash).ranges;
+    if (ranges)
+        tn_ranges_prefetch(ranges, a);
 }
 
 tn_matches tn_ranges_search(tn_index *index, const struct tn_ranges *ranges, tn_str a, tn_str b);

@@ -14,6 +14,7 @@ typedef enum tn_share {
     TN_SHARE_TABLES = 70,
     TN_SHARE_WORK = 85,
     TN_SHARE_ALL = 100,
+    TN_SHARE_ANY, /* it never spills by itself */
 } tn_share;
 
 tn_store *tn_store_new(void); /* with TN_SHARE_WAITING */

@@ -65,9 +65,13 @@ TN_INLINE void tn_table_peek(const tn_table *table, uint64_t hash, size_t before
     uint32_t hits = tn_bucket_match(bucket, tn_table_tag(hash));
     uintptr_t key = (uintptr_t)tn_bucket_get(bucket, (unsigned)__builtin_ctz(hits | 1U << 14) / 2);
     uintptr_t onward = (uintptr_t)(bucket + (bucket->tags[TN_BUCKET_SLOTS - 1] & 1)), found = -(uintptr_t)(hits != 0);
-    uintptr_t first = onward ^ ((onward ^ (key - before)) & found), last = first + ((before + after) & found);
-    __builtin_prefetch((const void *)first); // NOLINT(performance-no-int-to-ptr)
-    __builtin_prefetch((const void *)last);  // NOLINT(performance-no-int-to-ptr)
+    uintptr_t target = onward ^ ((onward ^ key) & found);
+    // NOLINTBEGIN(performance-no-int-to-ptr)
+    for (size_t back = 0; back < before; back += 64)
+        __builtin_prefetch((const void *)(target - ((before - back) & found)));
+    __builtin_prefetch((const void *)target);
+    __builtin_prefetch((const void *)(target + (after & found)));
+    // NOLINTEND(performance-no-int-to-ptr)
 }
 
 /* Where a key is, or else the bucket that has room for it. */
@@ -77,18 +81,30 @@ typedef struct tn_place {
     unsigned slot;
 } tn_place;
 
-TN_INLINE tn_place tn_table_find(const tn_table *table, tn_str key, uint64_t hash)
+/* The same as tn_key_match() for a key of under 16 bytes that itself lies packed: one comparison covers length and text. */
+TN_INLINE const char *tn_short_key_match(const char *packed, tn_str key)
+{
+    uint32_t same = tn_lane_bits((tn_bytes16)(*(const tn_bytes16 *)packed == *(const tn_bytes16 *)(key.ptr - 1)));
+    return (size_t)__builtin_ctz(~same) > key.len ? packed + 1 + key.len : NULL;
+}
+
+TN_INLINE tn_place tn_table_search(const tn_table *table, tn_str key, uint64_t hash, bool is_short)
 {
     for (tn_bucket *bucket = tn_table_home(table, hash);; bucket = tn_table_next(table, bucket)) {
         for (uint32_t hits = tn_bucket_match(bucket, tn_table_tag(hash)); hits; hits &= hits - 1) {
             unsigned slot = (unsigned)__builtin_ctz(hits) / 2;
-            const char *packed = tn_bucket_get(bucket, slot), *end = tn_key_match(packed, key);
+            const char *packed = tn_bucket_get(bucket, slot), *end = is_short ? tn_short_key_match(packed, key) : tn_key_match(packed, key);
             if (TN_LIKELY(end))
                 return (tn_place){packed, end, bucket, slot};
         }
         if (TN_LIKELY(!bucket->tags[TN_BUCKET_SLOTS - 1]))
             return (tn_place){NULL, NULL, bucket, 0};
     }
+}
+
+TN_INLINE tn_place tn_table_find(const tn_table *table, tn_str key, uint64_t hash)
+{
+    return tn_table_search(table, key, hash, false);
 }
 
 #endif
