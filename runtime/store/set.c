@@ -11,7 +11,7 @@ enum {
 tn_table tn_table_new(size_t count)
 {
     bool roomy = count <= TABLE_SMALL && count * 16 < tn_limits.memory / 256;
-    size_t bucket_count = (roomy ? 2 * count : count * 10 / 7) / TN_BUCKET_SLOTS + 1;
+    size_t bucket_count = (roomy ? 2 * count : count * 4 / 3) / TN_BUCKET_SLOTS + 1;
     size_t size = bucket_count * sizeof(tn_bucket);
     return (tn_table){tn_memory_take_zeroed(size), bucket_count};
 }
