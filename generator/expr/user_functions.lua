@@ -63,13 +63,28 @@ local function parse_params(texts, place, report)
     end)
 end
 
----Marks C with its origin, so that a compiler's message points at the user's text.
+---Marks C with its origin, so that a compiler's message points at the user's text. The job's C is indented afresh,
+---which would drop blank lines and change continued ones, so both go now, and the line is named again after them.
 ---@param code string
 ---@param file string
----@param line integer
+---@param first_line integer
 ---@return string
-local function located(code, file, line)
-    return ("#line %d %s\n%s"):format(math.max(line, 1), c.string(file:match("[^/]*$")), (code:gsub("\r\n?", "\n")))
+local function located(code, file, first_line)
+    local lines, expected, number, start, pending = {}, nil, first_line, first_line, ""
+    for line in (code:gsub("\r\n?", "\n") .. "\n\n"):gmatch("([^\n]*)\n") do
+        number = number + 1
+        if line:sub(-1) == "\\" then
+            pending = pending .. line:sub(1, -2)
+        else
+            if (pending .. line):find("%S") then
+                lines[#lines + 1] = start ~= expected and ("#line %d %s"):format(start, c.string(file:match("[^/]*$"))) or nil
+                lines[#lines + 1], expected = pending .. line, start + 1
+            end
+            start, pending = number, ""
+        end
+    end
+    table.insert(lines, '#line 1 "the generated code after a c_function"')
+    return table.concat(lines, "\n")
 end
 
 ---@param code string
@@ -79,7 +94,7 @@ end
 local function located_in_spec(code, place, job)
     local source = job.sources[place.file] or ""
     local at = source:find(code, 1, true)
-    return located(code, place.file, at and select(2, source:sub(1, at - 1):gsub("\n", "")) + 1 or place.line)
+    return located(code, place.file, at and select(2, source:sub(1, at - 1):gsub("\n", "")) + 1 or math.max(place.line, 1))
 end
 
 ---@param declared UserFunction
@@ -97,8 +112,8 @@ local function define(declared, unit)
     end
     unit:include("tenon/fn_user.h")
     if declared.head then
-        unit:once(declared.head:match("\n.*"), function()
-            unit:define(c.verbatim(declared.head))
+        unit:once("head " .. declared.head:gsub("#line [^\n]*", ""), function()
+            unit:define(declared.head)
         end)
     end
     unit:define(template.render("user_function.definition", {
@@ -110,7 +125,7 @@ local function define(declared, unit)
         unused = lists.map(names, function(param)
             return ("(void)%s;"):format(param)
         end),
-        body = c.verbatim(declared.body),
+        body = declared.body,
     }))
     return name
 end

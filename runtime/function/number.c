@@ -78,6 +78,23 @@ bool tn_fn_wide_product(tn_int128 a, tn_int128 b, tn_int128 *product)
     return true;
 }
 
+/* An operand may pass 127 bits once it has the other's scale, and still leave a difference that fits. */
+bool tn_fn_wide_sum(tn_eval *ev, tn_int128 a, int scale_a, char operation, tn_int128 b, int scale_b, tn_int128 *result)
+{
+    int scale = TN_MAX(scale_a, scale_b);
+    tn_uint128 left = 0, right = 0, size = 0;
+    bool fits = !__builtin_mul_overflow(tn_fn_magnitude(a), tn_wide_power_of_ten((size_t)(scale - scale_a)), &left) &&
+                !__builtin_mul_overflow(tn_fn_magnitude(b), tn_wide_power_of_ten((size_t)(scale - scale_b)), &right);
+    bool right_negative = (b < 0) != (operation == '-');
+    if ((a < 0) == right_negative)
+        fits = fits && !__builtin_add_overflow(left, right, &size);
+    else
+        size = left > right ? left - right : right - left;
+    *result = number_signed(size, left > right ? a < 0 : right_negative);
+    return TN_FN_HOLDS(fits && size < tn_wide_power_of_ten(TN_FN_MOST_DIGITS),
+                       tn_fn_fail_exact(ev, a, scale_a, operation, b, scale_b));
+}
+
 tn_int128 tn_fn_drop_wide_digits(tn_int128 digits, int count, tn_fn_rounding mode)
 {
     tn_uint128 size = tn_fn_magnitude(digits), divisor = tn_wide_power_of_ten((size_t)count), half = divisor / 2;

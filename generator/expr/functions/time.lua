@@ -172,7 +172,7 @@ local time = {
         name = "epoch_ms",
         usage = "epoch_ms(time), epoch_ms(milliseconds)",
         signatures = {
-            { "timestamp -> int", "(int64_t)tn_fn_drop_digits($1, 3, TN_FN_HALF_AWAY)" },
+            { "timestamp -> int", "$1 / 1000" },
             { "int -> timestamp", "tn_fn_timestamp_add(ev, 0, $1, 1000, $out)" },
         },
         doc = "Milliseconds since 1970, or the timestamp that they stand for.",

@@ -123,15 +123,22 @@ TN_INLINE tn_int128 tn_fn_drop_digits(tn_int128 digits, int count, tn_fn_roundin
     return (int64_t)((kept ^ sign) - sign);
 }
 
+bool tn_fn_wide_sum(tn_eval *ev, tn_int128 a, int scale_a, char operation, tn_int128 b, int scale_b,
+                    tn_int128 *result) TN_COLD;
+
 TN_INLINE bool tn_fn_decimal_add(tn_eval *ev, tn_int128 a, int scale_a, char operation, tn_int128 b, int scale_b,
                                  tn_int128 *result)
 {
     int scale = TN_MAX(scale_a, scale_b);
     tn_int128 left = 0, right = 0;
-    bool fits = tn_fn_add_digits(a, scale - scale_a, &left) && tn_fn_add_digits(b, scale - scale_b, &right) &&
-                !__builtin_add_overflow(left, operation == '+' ? right : -right, result) &&
-                tn_fn_fits(*result, TN_FN_MOST_DIGITS);
-    return TN_FN_HOLDS(fits, tn_fn_fail_exact(ev, a, scale_a, operation, b, scale_b));
+    if (TN_LIKELY(tn_fn_add_digits(a, scale - scale_a, &left) && tn_fn_add_digits(b, scale - scale_b, &right) &&
+                  !__builtin_add_overflow(left, operation == '+' ? right : -right, result) &&
+                  tn_fn_fits(*result, TN_FN_MOST_DIGITS)))
+        return true;
+    tn_int128 wide = 0;
+    bool fits = tn_fn_wide_sum(ev, a, scale_a, operation, b, scale_b, &wide);
+    *result = wide;
+    return fits;
 }
 
 TN_INLINE bool tn_fn_decimal_sum(tn_eval *ev, tn_int128 a, int scale_a, tn_int128 b, int scale_b, tn_int128 *sum)
