@@ -27,7 +27,8 @@ local checker = {}
 ---`between` and `case x when` repeat an operand, so nesting them doubles a tree at each level.
 local LARGEST_TREE = 500000
 
-local TYPE_HINTS = {
+---SQL's names for the types.
+local TYPE_ALIASES = {
     varchar = "string",
     text = "string",
     integer = "int",
@@ -137,9 +138,9 @@ end
 
 function rules.cast(ast, checking)
     local value = check(ast.args[1], checking)
-    local type, problem = types.parse(ast.name)
+    local meant = TYPE_ALIASES[ast.name:lower():match("^%a*")]
+    local type, problem = types.parse((ast.name:lower():gsub("^%a+", TYPE_ALIASES)))
     if not type then
-        local meant = TYPE_HINTS[ast.name:lower():match("^%a*")]
         local hint = meant and ("; did you mean '%s'?"):format(meant) or diagnostics.suggest(ast.name, types.names)
         checking.report:error(ast.name_place, "%s", problem or ("there is no type '%s'%s"):format(ast.name, hint))
     end
@@ -192,7 +193,7 @@ local function misuse(ast, row, checking)
 end
 
 function rules.call(ast, checking)
-    if ast.name == "+" or ast.name == "-" then
+    if not ast.name_place and (ast.name == "+" or ast.name == "-") then
         local interval = ast.args[(ast.name == "+" and ast.args[1].kind == "interval") and 1 or 2]
         if interval.kind == "interval" then
             return check_shift(ast, interval, checking)

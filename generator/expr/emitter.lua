@@ -8,6 +8,7 @@ local nodes = require("expr.nodes")
 local emitter = {}
 
 local LONGEST_QUOTED_EXPRESSION = 80
+local MOST_CHEAP_CALLS = 16
 
 ---@class Emitter
 ---@field code Code
@@ -117,16 +118,19 @@ function Emitter:choose(type, hint, steps)
         end
     end
     local function take(condition, value, is_null)
-        self:line(condition and ("if (%s) {"):format(condition) or "")
+        if condition then
+            self:line("if (%s) {", condition)
+        end
         assign(value, is_null)
         self:line("goto %s;%s", done, condition and "\n}" or "")
         jumps = true
     end
-    self:line("{")
     self:conditionally(function()
         steps({ take = take, otherwise = assign })
     end)
-    self:line(jumps and ("}\n%s:;"):format(done) or "}")
+    if jumps then
+        self:line("%s:;", done)
+    end
     if nullable then
         self.code.lines[declaration] = ("%s %s;\nbool %s = false;"):format(type.c, result, null)
     end
@@ -254,22 +258,23 @@ function Emitter:truth(e)
     return value.value
 end
 
----Whether evaluating `e` when it is not needed costs less than a branch.
----@param e Expr
----@param budget? integer
----@return integer? budget  What is left of it, or nil.
-function Emitter:is_cheap(e, budget)
-    budget = budget or 24
-    if e.kind ~= "call" then
-        return budget
-    elseif budget == 0 or not functions.of(e).cheap then
-        return nil
+---Whether evaluating these when they are not needed costs less than a branch.
+---@param list Expr[]
+---@return boolean
+function Emitter.all_cheap(list)
+    local pending, calls = lists.extend({}, list), 0
+    while #pending > 0 do
+        local e = table.remove(pending)
+        if e.kind == "call" then
+            calls = calls + 1
+            local compares_text = e.args[2] and e.args[2].type.kind == "string"
+            if calls > MOST_CHEAP_CALLS or not functions.of(e).cheap or compares_text then
+                return false
+            end
+            lists.extend(pending, e.args)
+        end
     end
-    budget = budget - 1
-    for _, arg in ipairs(e.args) do
-        budget = budget and (arg.type.kind ~= "string" or e.name == "is null") and self:is_cheap(arg, budget) or nil
-    end
-    return budget
+    return #list <= MOST_CHEAP_CALLS
 end
 
 ---@param e Expr

@@ -32,8 +32,11 @@ end
 
 parser.RESERVED = set_of("and as between case else false ilike is like not null or then true when")
 
+---Calls that the parser rewrites, and that no function stands behind.
+parser.SPECIAL_CALLS = set_of("date_add extract interval position")
+
 ---Words that may follow a value, and may name a column too.
-local FOLLOWERS = set_of("asc desc end escape in nulls")
+local FOLLOWERS = set_of("asc desc end escape for from in nulls")
 
 ---How tightly each operator binds.
 local POWER = { ["or"] = 1, ["and"] = 2, ["is"] = 4, ["||"] = 7, ["+"] = 8, ["-"] = 8, ["::"] = 11 }
@@ -262,10 +265,20 @@ function Parser:function_call(word)
         node.is_try = word.key == "try_cast"
         self:expect(")")
     elseif word.key == "extract" then
-        node.name_place = self:span(self.token.from, self.token.to)
-        node.name = self:identifier("a part such as year")
+        local from = self.token.from
+        local part = self:node(from, { kind = "string", text = self:identifier("a part such as year") })
         self:expect("from")
-        node.args = { self:expression() }
+        node.name, node.args = "date_part", { part, self:expression() }
+        self:expect(")")
+    elseif word.key == "position" then
+        local part = self:expression(POWER["in"])
+        self:expect("in")
+        node.name, node.args = "strpos", { self:expression(), part }
+        self:expect(")")
+    elseif word.key == "substring" and self.token.key ~= ")" then
+        repeat
+            table.insert(node.args, self:expression())
+        until not (self:accept(",") or self:accept(#node.args == 1 and "from" or "for"))
         self:expect(")")
     elseif self:accept("*") then
         node.star = true
@@ -273,6 +286,9 @@ function Parser:function_call(word)
     elseif not self:accept(")") then
         node.distinct = self:accept("distinct") and true
         self:values(node.args)
+    end
+    if word.key == "date_add" and #node.args == 2 then
+        return self:call(word.from, "+", node.args)
     end
     return self:node(word.from, node)
 end

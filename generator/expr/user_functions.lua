@@ -188,7 +188,7 @@ local function name_problem(node, job)
         return 'a function needs a name of letters, digits and _, as in c_function "check_digit" { ... }'
     end
     local name = node.name:lower()
-    if functions.named[name] or parser.RESERVED[name] or name == "extract" or name == "interval" then
+    if functions.named[name] or parser.RESERVED[name] or parser.SPECIAL_CALLS[name] then
         return ("'%s' is part of the language; give the function another name"):format(node.name)
     end
     return job.functions[name] and ("there is a function '%s' already"):format(node.name) or nil

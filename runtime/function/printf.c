@@ -71,21 +71,45 @@ static tn_str field_whole(tn_eval *ev, const tn_fn_field *field, int64_t number)
                         (field_parts){.leading_zeros = least - TN_MIN(least, body.len), .body = body});
 }
 
+static int field_places(const tn_fn_field *field)
+{
+    return field->precision < 0 ? FIELD_DEFAULT_PLACES : field->precision;
+}
+
+/* `scale` is at most the field's places. */
+static tn_str field_fixed(tn_eval *ev, const tn_fn_field *field, bool negative, tn_uint128 digits, int scale)
+{
+    size_t missing = (size_t)(field_places(field) - scale);
+    char *at = tn_print_decimal128(tn_fn_room(ev, TN_VALUE_TEXT_MAX), (tn_int128)digits, scale);
+    *at = '.';
+    tn_str body = tn_arena_keep(&ev->arena, at + (scale == 0 && missing > 0));
+    return field_number(ev, field, negative, (field_parts){.body = body, .trailing_zeros = missing});
+}
+
 tn_str tn_fn_format_exact(tn_eval *ev, const tn_fn_field *field, tn_int128 digits, int scale)
 {
     if (field->letter != 'f')
         return field_whole(ev, field, (int64_t)digits);
-    int places = field->precision < 0 ? FIELD_DEFAULT_PLACES : field->precision, kept = TN_MIN(places, scale);
+    int kept = TN_MIN(field_places(field), scale);
     tn_int128 rounded = kept < scale ? tn_fn_drop_digits(digits, scale - kept, TN_FN_HALF_AWAY) : digits;
-    char *at = tn_print_decimal128(tn_fn_room(ev, TN_VALUE_TEXT_MAX), (tn_int128)tn_fn_magnitude(rounded), kept);
-    *at = '.';
-    tn_str body = tn_arena_keep(&ev->arena, at + (kept == 0 && places > 0));
-    return field_number(ev, field, rounded < 0, (field_parts){.body = body, .trailing_zeros = (size_t)(places - kept)});
+    return field_fixed(ev, field, rounded < 0, tn_fn_magnitude(rounded), kept);
+}
+
+/* The digits that libc would print, of a size from 2^-60 up to 2^52, with up to 18 places. */
+static tn_uint128 field_fixed_digits(double size, int places)
+{
+    const uint64_t bits = tn_load64(&size), lead = UINT64_C(1) << 52;
+    int shift = 1075 - (int)(bits >> 52);
+    tn_uint128 scaled = (tn_uint128)(lead | (bits & (lead - 1))) * tn_power_of_ten((size_t)places);
+    return (scaled + ((tn_uint128)1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
 }
 
 tn_str tn_fn_format_double(tn_eval *ev, const tn_fn_field *field, double number)
 {
+    int places = field_places(field);
+    if (field->letter == 'f' && places <= 18 && fabs(number) >= 0x1p-60 && fabs(number) < 0x1p52)
+        return field_fixed(ev, field, number < 0, field_fixed_digits(fabs(number), places), places);
     const char format[] = {'%', '.', '*', field->letter, '\0'};
-    tn_str body = tn_arena_printf(&ev->arena, format, field->precision, fabs(number));
+    tn_str body = tn_arena_printf(&ev->arena, format, places, fabs(number));
     return field_number(ev, field, signbit(number), (field_parts){.body = body});
 }

@@ -246,7 +246,7 @@ bool tn_fn_regex_replace(tn_eval *ev, const tn_fn_regex *regex, tn_str text, tn_
             at = regex_append_replacement(ev, at, replacement, text, matched);
             copied = to;
         }
-        start = to > from ? to : to + (to < text.len ? tn_fn_char_size(text.ptr[to]) : 1);
+        start = to > start ? to : to + (to < text.len ? tn_fn_char_size(text.ptr[to]) : 1);
     }
     *replaced = at ? tn_arena_keep(&ev->arena, tn_fn_append(ev, at, tn_fn_slice(text, copied, text.len))) : text;
     return true;

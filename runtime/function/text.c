@@ -270,14 +270,18 @@ bool tn_fn_character(tn_eval *ev, int64_t code, tn_str *character)
 
 tn_str tn_fn_hex(tn_eval *ev, tn_str bytes, bool capitals)
 {
-    const char *digits = capitals ? "0123456789ABCDEF" : "0123456789abcdef";
-    char *at = tn_fn_room(ev, 2 * bytes.len);
-    for (size_t i = 0; i < bytes.len; i++) {
-        unsigned char byte = (unsigned char)bytes.ptr[i];
-        *at++ = digits[byte >> 4];
-        *at++ = digits[byte & 15];
+    const uint64_t ones = 0x0101010101010101, gap = (capitals ? 'A' : 'a') - '9' - 1;
+    char *start = tn_fn_room(ev, 2 * bytes.len);
+    for (size_t at = 0; at < bytes.len; at += 4) {
+        uint32_t four;
+        memcpy(&four, bytes.ptr + at, sizeof four);
+        uint64_t spread = (four | (uint64_t)four << 16) & 0x0000ffff0000ffff;
+        spread = (spread | spread << 8) & 0x00ff00ff00ff00ff;
+        uint64_t nibbles = (spread >> 4 | spread << 8) & 0x0f * ones;
+        uint64_t digits = nibbles + '0' * ones + ((nibbles + 6 * ones) >> 4 & ones) * gap;
+        memcpy(start + 2 * at, &digits, sizeof digits);
     }
-    return tn_arena_keep(&ev->arena, at);
+    return tn_arena_keep(&ev->arena, start + 2 * bytes.len);
 }
 
 tn_str tn_fn_hex_int(tn_eval *ev, int64_t number)

@@ -7,7 +7,7 @@
 
 enum {
     LETTERS_TWO_BYTE_END = 0x800,
-    LETTERS_FIRST_MARK = 0x300,
+    LETTERS_FIRST_ARABIC = 0x600,
     LETTERS_LONGEST_FORM = 8,
     LETTERS_DROPPED = 0xfffe,
     LETTERS_COMPLEX = 0xffff, /* its normal form depends on its neighbours, or is several characters */
@@ -142,29 +142,46 @@ tn_str tn_fn_normalize(tn_eval *ev, tn_str text, bool strip_marks)
     return tn_arena_keep(&ev->arena, at);
 }
 
+/* Whether a cluster always ends between two such characters. */
+static inline bool letters_stands_alone(uint32_t code)
+{
+    return code < LETTERS_FIRST_ARABIC ? code != '\r' && letters_normal[true][code] != LETTERS_DROPPED
+                                       : letters_is_ideograph(code);
+}
+
+static tn_str letters_reverse_bytes(tn_eval *ev, tn_str text)
+{
+    char *start = tn_arena_reserve(&ev->arena, text.len);
+    for (size_t at = 0; at < text.len; at += 8) {
+        size_t size = TN_MIN(8, text.len - at);
+        uint64_t word = __builtin_bswap64(tn_load64(text.ptr + text.len - at - size) << (64 - 8 * size));
+        memcpy(start + at, &word, sizeof word);
+    }
+    return tn_arena_keep(&ev->arena, start + text.len);
+}
+
+/* Reverses the bytes, and then puts those of each longer cluster back in order. */
 tn_str tn_fn_reverse(tn_eval *ev, tn_str text)
 {
-    char *start = tn_arena_reserve(&ev->arena, text.len), *end = start + text.len;
-    if (tn_fn_length(text) == text.len) {
-        for (size_t at = 0; at < text.len; at += 8) {
-            size_t size = TN_MIN(8, text.len - at);
-            uint64_t word = __builtin_bswap64(tn_load64(text.ptr + text.len - at - size) << (64 - 8 * size));
-            memcpy(start + at, &word, sizeof word);
+    tn_str reversed = letters_reverse_bytes(ev, text);
+    if (tn_fn_length(text) == text.len)
+        return reversed;
+    pthread_once(&letters_once, letters_fill_tables);
+    const char *cluster = text.ptr, *end = text.ptr + text.len;
+    char *start = ev->arena.at - text.len;
+    uint32_t before = 0;
+    utf8proc_int32_t state = 0;
+    for (const char *at = cluster; cluster < end;) {
+        const char *here = at;
+        uint32_t code = at == end ? 0 : *at & 0x80 ? letters_take(&at) : (uint32_t)*at++;
+        if (here == end || (letters_stands_alone(before) && letters_stands_alone(code))) {
+            state = 0;
+        } else if (!utf8proc_grapheme_break_stateful((int32_t)before, (int32_t)code, &state)) {
+            here = cluster;
         }
-        return tn_arena_keep(&ev->arena, end);
-    }
-    utf8proc_int32_t before = 0, state = 0;
-    size_t cluster = 0;
-    for (size_t at = 0; at < text.len; at += tn_fn_char_size(text.ptr[at])) {
-        utf8proc_int32_t code = (utf8proc_int32_t)tn_unicode_read(text.ptr + at, tn_fn_char_size(text.ptr[at]));
-        bool plain = (before | code) < LETTERS_FIRST_MARK && before != '\r';
-        state = plain ? 0 : state;
-        if (plain || utf8proc_grapheme_break_stateful(before, code, &state)) {
-            memcpy(end - at, text.ptr + cluster, at - cluster);
-            cluster = at;
-        }
+        for (char *to = start + (end - here); cluster < here;)
+            *to++ = *cluster++;
         before = code;
     }
-    memcpy(start, text.ptr + cluster, text.len - cluster);
-    return tn_arena_keep(&ev->arena, end);
+    return reversed;
 }

@@ -101,6 +101,7 @@ RULES = [
           "reverse(<string>)", "strip_accents(<string>)", "nfc_normalize(<string>)", "md5(<string>)", "sha256(<string>)",
           "hex(<int>)", "hex(<string>)", "regexp_escape(<string>)", "cast(<exact> as string)", "cast(<double> as string)",
           "strftime(<date>, <format>)", "strftime(<timestamp>, <format>)",
+          "dayname(<date>)", "printf('%.0f %.7f %.15f', <double> % 1e9, <double> % 1, <double> % 1)",
           "printf('%5d|%-4d|%+05d|%x', <small>, <int>, <int>, abs(<small>))", "printf('%s|%%|%.2f|%10.3e', <string>, <double> % 1000, <double>)"),
     *same("string", "<pad>(<string>, <count>, <string>)",
           "regexp_extract(<string>, <regex>)", "regexp_extract(<string>, <grouped>, 1, <options>)",

@@ -82,6 +82,8 @@ function tests.operators_bind_as_in_sql()
         ["s::int /* why */ != :limit -- because"] = "cast(s as int) <> :limit",
         ["case i when 1 then 'a' end"] = "case when i = 1 then 'a' else null end",
         ["extract(YEAR from day + interval '2 Days')"] = "year(day + interval 2 day)",
+        ["position('a' || s in substring(s from 2 for 3))"] = "strpos(substring(s, 2, 3), 'a' || s)",
+        ["date_add(day, interval (i::varchar::bigint) month)"] = "day + interval cast(cast(i as string) as int) month",
         ["interval -2 week + day"] = "day + interval -2 week",
         ['t."Odd ""name""" in (1, i)'] = 'Odd "name" in (1) or Odd "name" = i',
     }) do

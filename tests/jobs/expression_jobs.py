@@ -49,4 +49,5 @@ def evaluate(tenon, columns, rows, expressions, *arguments, preamble="", env=Non
 
 
 def expect(tenon, columns, rows, expected, *arguments, **how):
-    assert evaluate(tenon, columns, rows, list(expected), *arguments, **how) == expected
+    for expression, results in evaluate(tenon, columns, rows, list(expected), *arguments, **how).items():
+        assert results == expected[expression], f"{expression} gives {results}"

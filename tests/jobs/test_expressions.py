@@ -1,5 +1,6 @@
 """What the differential test cannot show: departures from DuckDB, messages, and limits."""
 import hashlib
+import random
 import uuid
 
 from expression_jobs import Error, evaluate, expect
@@ -51,6 +52,15 @@ def test_numbers_compare_by_value_and_casts_lose_nothing(tenon):
     })
 
 
+def test_printf_rounds_doubles_as_libc_does(tenon):
+    rng = random.Random(7)
+    numbers = [0.0, 0.5, 1.5, -2.5, 0.125, 2.675, 2.0**52 - 0.5, 2.0**-60, 1e300]
+    numbers += [rng.uniform(-1, 1) * 2.0**rng.randint(-70, 60) for _ in range(2000)]
+    expect(tenon, ["x double"], [(each,) for each in numbers], {
+        "printf('%.0f|%+.2f|%014f|%.18f|%.19f', x, x, x, x, x)": ["%.0f|%+.2f|%014f|%.18f|%.19f" % ((each,) * 5) for each in numbers],
+    })
+
+
 def test_patterns(tenon):
     rows = [("a" * 40 + "!", "(", r"\2"), ("Ab\nc", "b$|(c)", r"<\1>"), ("$1 */", "[$]", "\\")]
     expect(tenon, ["s string", "pattern string", "other string"], rows, {
@@ -60,7 +70,7 @@ def test_patterns(tenon):
         "regexp_extract(s, 'a(.*)', 1, 'is')": ["a" * 39 + "!", "b\nc", ""],
         "s like '$1%*/' or s like '%!!' escape '!'": ["true", "false", "true"],
         "strftime(date '2024-03-05', '$1 $out %B') || left(s, 1)": ["$1 $out Marcha", "$1 $out MarchA", "$1 $out March$"],
-        "try_strptime(left(s, 2) || '2024', '%Y', '$%m%Y')": [None, None, "2024-01-01 00:00:00"],
+        "try_strptime(left(s, 2) || '/2024', '%Y', '$%m/%Y')": [None, None, "2024-01-01 00:00:00"],
     })
 
 

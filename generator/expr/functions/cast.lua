@@ -168,7 +168,7 @@ cast[2] = {
     doc = "As `cast`, but gives null in place of a row error.",
     example = { "try_cast('12.5' as int)" },
 }
-cast[3] = { name = "key", emit = conversion(spell_key) }
+cast[3] = { name = "key", emit = conversion(spell_key), cheap = true }
 cast[4] = {
     name = "nearest",
     c = function(e)

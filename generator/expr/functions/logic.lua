@@ -4,6 +4,8 @@ local lists = require("lists")
 local nodes = require("expr.nodes")
 local types = require("types")
 
+local MOST_CHEAP_BRANCHES = 4
+
 ---@return Type
 local function always_bool()
     return types.bool
@@ -64,7 +66,7 @@ local function connective(row, decisive)
 
     function row.truth(e, out)
         local operands = flatten(e, e.name, {})
-        if out:is_cheap(e) then
+        if out.all_cheap(operands) then
             local truths = lists.map(operands, function(operand)
                 return out:truth(operand)
             end)
@@ -116,10 +118,35 @@ local function check_case(site, args)
     return nodes.call("case", unified[1].type, woven, site.place, nodes.any_nullable(unified))
 end
 
+---A short case picks from an array, since which way a row goes is seldom predictable.
+---@param e Expr
+---@param out Emitter
+---@return Value
+local function emit_cheap_case(e, out)
+    local results, position = { out:value(e.args[#e.args]) }, "0"
+    for index = #e.args - 2, 1, -2 do
+        local failed = "!" .. out:truth(e.args[index])
+        table.insert(results, 1, out:value(e.args[index + 1]))
+        position = position == "0" and failed or ("%s * (1 + %s)"):format(failed, position)
+    end
+    position = out:constant("int", "branch", position)
+    local function pick(c_type, hint, items)
+        return out:constant(c_type, hint, ("((%s[]){%s})[%s]"):format(c_type, table.concat(items, ", "), position))
+    end
+    local nulls = #lists.pluck(results, "null") > 0 and lists.map(results, function(result)
+        return result.null or "false"
+    end)
+    local value = pick(e.type.c, "chosen", lists.pluck(results, "value"))
+    return { type = e.type, value = value, null = nulls and pick("bool", "chosen_null", nulls) or nil }
+end
+
 ---@param e Expr
 ---@param out Emitter
 ---@return Value
 local function emit_case(e, out)
+    if #e.args <= 2 * MOST_CHEAP_BRANCHES + 1 and out.all_cheap(e.args) then
+        return emit_cheap_case(e, out)
+    end
     return out:choose(e.type, "chosen", function(choice)
         for index = 1, #e.args - 1, 2 do
             out:line("if (%s) {", out:truth(e.args[index]))
@@ -148,6 +175,11 @@ end
 ---@param out Emitter
 ---@return Value
 local function emit_coalesce(e, out)
+    if #e.args == 2 and e.args[2].kind == "literal" and e.args[2].text then
+        local value = out:value(e.args[1])
+        local chosen = value.null and ("%s ? %s : %s"):format(value.null, e.args[2].c, value.value)
+        return { type = e.type, value = chosen and out:constant(e.type.c, "coalesced", chosen) or value.value }
+    end
     return out:choose(e.type, "coalesced", function(choice)
         for index, arg in ipairs(e.args) do
             local value = out:value(arg)

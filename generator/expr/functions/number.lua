@@ -127,6 +127,16 @@ return {
         example = { "ceil(2.1)", "3" },
     }, "TN_FN_UP"),
     {
+        name = "mod",
+        usage = "mod(a, b)",
+        arity = { 2, 2 },
+        check = function(site, args)
+            return site:call_with("%", args)
+        end,
+        doc = "`a % b`.",
+        example = { "mod(7.5, 2)", "1.5" },
+    },
+    {
         name = "pow",
         aliases = { "power" },
         usage = "pow(x, y)",

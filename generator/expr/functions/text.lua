@@ -213,7 +213,7 @@ return {
     plain(
         "strpos(text, part)",
         { "string, string -> int", "tn_fn_position($1, $2)" },
-        "Where the part first stands, or 0.",
+        "Where the part first stands, or 0; the same as `position(part in text)`.",
         { "strpos('crème', 'm')", "4" },
         { aliases = { "instr" } }
     ),

@@ -100,6 +100,10 @@ local function spell_diff(e)
     return ordinal:format(of(e, 3)) .. " - " .. ordinal:format(of(e, 2))
 end
 
+---The functions that `date_part` can name.
+---@type string[]
+local PARTS = {}
+
 ---@param name string
 ---@param spelling string  In terms of `$day` or `$instant`.
 ---@param doc string
@@ -107,6 +111,7 @@ end
 ---@param gives? string
 ---@return Function
 local function part(name, spelling, doc, result, gives)
+    PARTS[#PARTS + 1] = gives ~= "date" and name or nil
     return {
         name = name,
         usage = name .. "(time)",
@@ -116,6 +121,24 @@ local function part(name, spelling, doc, result, gives)
         end,
         doc = doc,
         example = { name .. "(timestamp '2024-03-15 10:30:45.25')", result },
+    }
+end
+
+---@param name string
+---@param format string
+---@param doc string
+---@param result string
+---@return Function
+local function name_of(name, format, doc, result)
+    return {
+        name = name,
+        usage = name .. "(time)",
+        signatures = { { "timestamp -> string" } },
+        refine = function(site, e)
+            return site:call("strftime", e.args[1], nodes.string(format, site.place))
+        end,
+        doc = doc,
+        example = { name .. "(date '2024-03-15')", result },
     }
 end
 
@@ -179,6 +202,22 @@ local time = {
         example = { "epoch_ms(86400500)", "1970-01-02 00:00:00.5" },
     },
     part("last_day", "tn_fn_last_day($day)", "The last day of the month.", "2024-03-31", "date"),
+    name_of("dayname", "%A", "The weekday, in English.", "Friday"),
+    name_of("monthname", "%B", "The month, in English.", "March"),
+    {
+        name = "date_part",
+        usage = "date_part(part, time), extract(part from time)",
+        arity = { 2, 2 },
+        check = function(site, args)
+            local name = site:demand(args[1], types.string) and site:constant(args[1], "the part")
+            if name and not lists.index_of(PARTS, name:lower()) then
+                return site:refuse(args[1], "'%s' is not a part of a time%s", name, diagnostics.suggest(name, PARTS))
+            end
+            return name and site:call(name:lower(), args[2])
+        end,
+        doc = "The function of that name, from `year` to `epoch`.",
+        example = { "extract(month from date '2024-03-15')", "3" },
+    },
     {
         name = "date_trunc",
         aliases = { "datetrunc" },
