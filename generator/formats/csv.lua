@@ -10,6 +10,7 @@ local writer = require("formats.shared.csv_writer")
 
 local LONGEST_SEPARATOR = 16
 local HEADERS = { [true] = "TN_CSV_BY_NAME", skip = "TN_CSV_SKIP_HEADER", [false] = "TN_CSV_NO_HEADER" }
+local BLANKS = { [true] = "TN_CSV_BARE_ROWS", lines = "TN_CSV_EMPTY_LINES", [false] = "TN_CSV_NO_BLANKS" }
 
 ---@param own table<string, Option>
 ---@return table<string, Option>
@@ -32,6 +33,12 @@ local SOURCE_OPTIONS = files.source_options(with_dialect({
     },
     nulls = { is = "strings", default = { "" }, doc = "The texts that mean null." },
     skip = { is = "count", default = 0, doc = "Lines to pass over at the start of each file." },
+    skip_empty = {
+        is = { "boolean", "string" },
+        choices = { true, false, "lines" },
+        default = true,
+        doc = 'true skips rows of only separators and spaces, "lines" only lines with nothing on them, and false none.',
+    },
     footer = { is = "count", default = 0, doc = "Rows to hold back at the end of each file." },
     trim = { is = "boolean", default = true, doc = "Drops the spaces around a field, but not those within quotes." },
     ragged = { is = "boolean", default = false, doc = "Pads rows with too few fields, and cuts those with too many." },
@@ -176,6 +183,7 @@ local function open_source(source, unit)
         quote = given.quote and c.char(given.quote) or 0,
         escape = given.escape and c.char(given.escape) or 0,
         header = HEADERS[given.header],
+        blanks = BLANKS[given.skip_empty],
         skip = c.int(given.skip),
         footer = c.int(given.footer),
         trim = tostring(given.trim),

@@ -359,7 +359,7 @@ static void head_read(head_reader *reader)
 csv_head tn_csv_read_head(tn_input *input, csv_part *part, csv_layout *layout)
 {
     const tn_csv_options *options = layout->options;
-    layout->dialect = (csv_dialect){.quote = options->quote, .trim = options->trim};
+    layout->dialect = (csv_dialect){.quote = options->quote, .trim = options->trim, .blanks = options->blanks};
     if (options->quote && options->escape != options->quote)
         layout->dialect.escape = options->escape;
     head_set_separator(&layout->dialect, options->separator, strlen(options->separator));

@@ -27,6 +27,8 @@ void tn_csv_part_free(csv_part *part)
 
 bool tn_csv_is_blank(const csv_dialect *dialect, const char *start)
 {
+    if (dialect->blanks != TN_CSV_BARE_ROWS)
+        return dialect->blanks == TN_CSV_EMPTY_LINES ? csv_is_line_end(*start) : start[-1] == '\r' && *start == '\n';
     for (const char *at = start;;) {
         if (*at == dialect->separator[0] &&
             (dialect->separator_size == 1 || memcmp(at, dialect->separator, dialect->separator_size) == 0))

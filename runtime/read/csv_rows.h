@@ -61,7 +61,7 @@ void tn_csv_part_cells(const csv_part *part, const csv_dialect *dialect, uint32_
 /* The first bound from `bound` on that ends a line, or one past `last_bound`. */
 uint32_t tn_csv_part_line_end(const csv_part *part, uint32_t bound);
 
-/* Whether the text from `start` to the next line end is nothing but separators and trimmed spaces. */
+/* Whether what follows a line end is no row: a blank one, or the second half of a CRLF. */
 bool tn_csv_is_blank(const csv_dialect *dialect, const char *start);
 
 /* Physical lines that end in this text. */

@@ -15,6 +15,7 @@ typedef struct csv_dialect {
     uint32_t separator_size;
     char quote, escape; /* 0 for none */
     bool trim;
+    tn_csv_blanks blanks;
 } csv_dialect;
 
 /* Marks are the rare bytes that a field's bounds do not account for: position << CSV_MARK_BITS | kind. */

@@ -15,21 +15,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tn_limits.threads = 1;
 
     /* The plain reader knows nothing of headers, so there one large chunk is the standard. */
-    bool has_head = choice >> 18 & 1;
+    bool has_head = choice >> 21 & 1;
     if (!has_head)
-        add_sound_rows(&text, &options, choice >> 19 & 1 ? "\n" : "\r\n");
+        add_sound_rows(&text, &options, choice >> 22 & 1 ? "\n" : "\r\n");
     tn_buffer_append(&text, data + CHOICE_BYTES, size - CHOICE_BYTES);
     if (has_head) {
-        options.header = (tn_csv_header)((choice >> 19 & 3) % 3);
-        options.skip = choice >> 21 & 1;
-        options.has_typed_column = choice >> 22 & 1;
+        options.header = (tn_csv_header)((choice >> 22 & 3) % 3);
+        options.skip = choice >> 24 & 1;
+        options.has_typed_column = choice >> 25 & 1;
         tn_limits.chunk_bytes = 1 << 18;
         read_with_runtime(tn_buffer_text(&text), &options, &expected);
     } else {
         read_plainly(tn_buffer_text(&text), &options, &expected);
     }
 
-    tn_limits.chunk_bytes = 1 + (choice >> 24);
+    tn_limits.chunk_bytes = 1 + (choice >> 26);
     read_with_runtime(tn_buffer_text(&text), &options, &got);
     if (!transcripts_agree(&expected, &got))
         abort();

@@ -107,6 +107,17 @@ def test_one_column_of_numbers_may_use_a_decimal_comma(tenon):
         map "a" { output "b" { columns = { "amount" }, to = csv { path = "-" } } }""").stdout == "amount\n1.5\n2.0\n"
 
 
+def test_empty_rows_can_be_kept(tenon):
+    tenon.write({"in.csv": "a,b\r\n1,2\r\n\r\n,\r\n3,4\r\n"})
+    tenon.run("""
+        for name, choice in pairs { all = true, lines = "lines", none = false } do
+          input(name) { from = csv { path = "in.csv", skip_empty = choice, ragged = true }, columns = { "a int", "b int" } }
+          map(name) { output(name .. "_out") { columns = { "a", "b" }, to = csv { path = name .. ".csv" } } }
+        end""")
+    assert [tenon.read(f"{name}.csv") for name in ("all", "lines", "none")] == [
+        f"a,b\n1,2\n{kept}3,4\n" for kept in ("", ",\n", ",\n,\n")]
+
+
 WRITTEN = {
     "": 's,n,d,t\n"a,""b""\\",-1234,1234.50,2024-01-31\n"",,,\n,7,0.05,\n" x|",,,\n',
     'quote_all = true, newline = "\\r\\n", header = false':

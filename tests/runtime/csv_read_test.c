@@ -102,7 +102,7 @@ static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void *
     const tn_kernel kernels[] = {tn_cpu_kernel(), TN_KERNEL_PORTABLE};
     for (int round = 0; round < 1500; round++) {
         seed = (uint64_t)round;
-        tn_csv_options options = options_from(below(1 << 18));
+        tn_csv_options options = options_from(below(1 << 21));
         tn_buffer text = random_file(&options);
         transcript expected = {0}, got = {0};
         read_plainly(tn_buffer_text(&text), &options, &expected);
@@ -125,7 +125,7 @@ static void shards_add_up_to_the_whole(void **state)
     tn_limits.threads = 1;
     for (int round = 0; round < 300; round++) {
         seed = (uint64_t)round << 20;
-        tn_csv_options options = options_from(below(1 << 18));
+        tn_csv_options options = options_from(below(1 << 21));
         tn_buffer text = random_file(&options);
         transcript expected = {0}, got = {0};
         read_plainly(tn_buffer_text(&text), &options, &expected);

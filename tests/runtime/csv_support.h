@@ -149,6 +149,8 @@ static void plain_read_row(plain_reader *reader, tn_buffer *out)
             break;
     }
     tn_buffer_free(&field);
+    if (reader->options->blanks != TN_CSV_BARE_ROWS)
+        reader->is_blank = reader->options->blanks == TN_CSV_EMPTY_LINES && reader->at == start;
     reader->is_bad |= count != reader->options->column_count && !reader->options->ragged;
     for (; count < reader->options->column_count; count++)
         transcribe_field(out, TN_STR(""));
@@ -215,6 +217,7 @@ static tn_csv_options options_from(uint32_t bits)
         .column_count = 1 + (bits >> 16 & 3),
         .names = names,
         .header_names = names,
+        .blanks = (bits >> 18 & 3) == 0 ? TN_CSV_EMPTY_LINES + (bits >> 20 & 1) : TN_CSV_BARE_ROWS,
         .quiet = true,
     };
 }

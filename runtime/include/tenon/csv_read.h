@@ -20,11 +20,19 @@ typedef enum tn_csv_header {
     TN_CSV_NO_HEADER    /* header = false */
 } tn_csv_header;
 
+/* Which rows are blank, and so are skipped. */
+typedef enum tn_csv_blanks {
+    TN_CSV_BARE_ROWS,   /* skip_empty = true */
+    TN_CSV_EMPTY_LINES, /* skip_empty = "lines" */
+    TN_CSV_NO_BLANKS    /* skip_empty = false */
+} tn_csv_blanks;
+
 typedef struct tn_csv_options {
     const char *separator;
     char quote, escape; /* 0 for none */
     tn_csv_header header;
     uint64_t skip, footer;
+    tn_csv_blanks blanks;
     bool trim, ragged;
     const char *decimal, *thousands; /* or NULL; they cannot be the separator of a file with one column */
 
