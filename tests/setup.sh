@@ -3,7 +3,6 @@
 
 build_packages=(gcc libc6-dev make cmake liblua5.4-dev lua-lpeg-dev lua-argparse
     libexpat1-dev libpcre2-dev libutf8proc-dev libmd-dev zlib1g-dev libzstd-dev)
-cache=${XDG_CACHE_HOME:-$HOME/.cache}
 
 # Prints the names in files of packages, without the comments.
 packages_in() {
@@ -35,17 +34,6 @@ install_packages() {
     "${as_root[@]}" apt-get -qq update >&2 || true # One stale source need not stop the install.
     quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "${missing[@]}"
-}
-
-# install_from_conda_forge FOLDER PROGRAM PACKAGE...  Fails if there is no micromamba.
-install_from_conda_forge() {
-    local folder=$1 program=$2 action=create
-    shift 2
-    [ ! -x "$folder/bin/$program" ] || return 0
-    command -v micromamba >/dev/null || return 1
-    echo "Installing from conda-forge into $folder: $*" >&2
-    [ ! -d "$folder/conda-meta" ] || action=install
-    quietly micromamba "$action" -y -p "$folder" -c conda-forge "$@"
 }
 
 # Runs a command, and shows what it printed only if it fails.

@@ -4,7 +4,7 @@ from conftest import ROOT
 from sample_job import SCHEMA, SPEC
 
 STRICT = ["-O2", "-Wall", "-Wextra", "-Werror"]
-SPECS = [path for path in sorted([*ROOT.glob("examples/*/*.lua"), *ROOT.glob("tests/bench/*/job.lua")])
+SPECS = [path for path in sorted([*ROOT.glob("examples/*/*.lua"), *ROOT.glob("tests/bench/workloads/**/*.lua")])
          if "\nmap " in path.read_text()]
 
 
