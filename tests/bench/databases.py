@@ -43,7 +43,7 @@ def client_commands(db):
         return ((r"\copy from", [*db.client_command, "-c", r"\copy sales from sales.csv csv"]),
                 (r"\copy to", [*db.client_command, "-c", rf"\copy ({QUERY}) to client.csv csv"]))
     load = "load data local infile 'sales.csv' into table sales fields terminated by ','"
-    client = [*db.client_command, "--skip-ssl"]
+    client = db.client_command
     return (("LOAD DATA", [*client, "-e", load]),
             ("mariadb --quick", shlex.join([*client, "--quick", "-e", QUERY]) + " > client.csv"))
 
