@@ -27,46 +27,25 @@ local TRANSACTIONAL = {
     "^drop temporary ",
 }
 local OPAQUE = { "^call ", "^execute ", "^set statement ", "^set password " }
+local DESTRUCTIVE = { "^drop table ", "^create or replace table " }
 
 ---@param statement CheckedStatement
-local function classify(statement)
-    if statement.outline:match("^truncate ") then
-        local keywords = statement.outline:match("^truncate table ") and "^%a+%s+%a+" or "^%a+"
+---@param is_before boolean
+---@param destination Endpoint
+---@param report Report
+local function classify(statement, is_before, destination, report)
+    local outline = statement.outline
+    if outline:match("^truncate ") then
+        local keywords = outline:match("^truncate table ") and "^%a+%s+%a+" or "^%a+"
         statement.text = statement.text:gsub(keywords, "delete from", 1)
         return
     end
-    statement.opaque = statements.is_any(statement.outline, OPAQUE)
-    statement.outside = not statement.opaque and not statements.is_any(statement.outline, TRANSACTIONAL)
-end
-
----Moves the statements that would commit to just outside the transaction, where that keeps their order.
----@param script CheckedStatement[]
----@param option string
----@param destination Endpoint
----@param report Report
-local function arrange(script, option, destination, report)
-    local is_before, committer = option == "sql_before", nil
-    for step = 1, #script do
-        local statement = script[is_before and #script + 1 - step or step]
-        classify(statement)
-        if statement.outside then
-            committer = statement
-            if is_before and #destination.after > 0 and statement.outline:match(" select ") then
-                report:error(statement.place, "MySQL commits here, so this cannot see what the job has written")
-            elseif
-                is_before and statements.is_any(statement.outline, { "^drop table ", "^create or replace table " })
-            then
-                report:warning(statement.place, "MySQL cannot undo this if the job fails; clear = true can be undone")
-            end
-        elseif committer and statement.outline:match("^set ") then
-            statement.outside = true
-        elseif committer then
-            local where = is_before and "first" or "last"
-            report
-                :error(committer.place, "MySQL commits here, so this must come %s in '%s'", where, option)
-                :note(statement.place, "a failed job could not undo this")
-            return
-        end
+    statement.opaque = statements.is_any(outline, OPAQUE)
+    statement.outside = not statement.opaque and not statements.is_any(outline, TRANSACTIONAL)
+    if is_before and statement.outside and #destination.after > 0 and outline:match(" select ") then
+        report:error(statement.place, "this runs before the job's transaction, so it cannot see what the job writes")
+    elseif is_before and statements.is_any(outline, DESTRUCTIVE) then
+        report:warning(statement.place, "MySQL cannot undo this if the job fails; clear = true can be undone")
     end
 end
 
@@ -85,5 +64,5 @@ return database.format({
         end
         return TYPES[type.kind] or type.name
     end,
-    arrange = arrange,
+    classify = classify,
 })

@@ -1,7 +1,10 @@
 -- PostgreSQL.
 local database = require("formats.shared.database")
+local statements = require("formats.shared.statements")
 
 local TYPES = { int = "bigint", double = "double precision", float = "real", bool = "boolean", string = "text" }
+
+local REFUSED_IN_A_TRANSACTION = { "^vacuum ", "^[%l ]+ index concurrently ", "^reindex .*concurrently " }
 
 return database.format({
     name = "postgres",
@@ -16,5 +19,8 @@ return database.format({
     },
     column_type = function(type)
         return type.kind == "null" and "text" or TYPES[type.kind] or type.name
+    end,
+    classify = function(statement, is_before)
+        statement.outside = not is_before and statements.is_any(statement.outline, REFUSED_IN_A_TRANSACTION)
     end,
 })

@@ -139,7 +139,7 @@ void tn_maria_dial(tn_maria_link *self)
     mysql_options(connection, MYSQL_OPT_PROTOCOL, &protocol);
     mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     maria_set_tls(connection, &url, tls);
-    if (!by_socket && tls < MARIA_TLS_REQUIRED) /* The other ways to log in send the password as it is. */
+    if (!by_socket && tls != MARIA_TLS_VERIFIED) /* The other ways to log in send the password as it is. */
         mysql_options(connection, MARIADB_OPT_RESTRICTED_AUTH,
                       "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec");
     tn_maria_offer_batches(self);

@@ -264,7 +264,8 @@ static tn_db_field postgres_field(Oid type, int modifier)
         return (tn_db_field){.holds = TN_DB_HOLDS_TIME, .limit = second_places, .drops_zone = type == POSTGRES_TIME};
     case POSTGRES_TIMESTAMP:
     case POSTGRES_TIMESTAMPTZ:
-        return (tn_db_field){.holds = TN_DB_HOLDS_TIMESTAMP, .limit = second_places, .drops_zone = type == POSTGRES_TIMESTAMP};
+        return (tn_db_field){
+            .holds = TN_DB_HOLDS_TIMESTAMP, .limit = second_places, .drops_zone = type == POSTGRES_TIMESTAMP};
     default:
         return (tn_db_field){.holds = TN_DB_HOLDS_ANY};
     }

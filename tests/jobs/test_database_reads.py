@@ -184,3 +184,10 @@ def test_a_job_links_only_its_own_driver(tenon, db):
     needed = tenon.program("readelf")("-d", job.path).stdout
     libraries = {"sqlite": "libsqlite3", "postgres": "libpq", "mysql": "libmariadb"}
     assert [kind for kind, library in libraries.items() if library in needed] == [db.kind]
+
+
+@on("sqlite", "postgres", "mysql --max-allowed-packet=128M")
+def test_a_row_past_the_limit_is_refused(tenon, db):
+    db.make(present="id int")
+    text = db.pick(sqlite="hex(zeroblob(33 << 20))", others="repeat('x', 65 << 20)")
+    assert "64 MiB" in tenon.run(db.spec(dump(f"select {text}", '"text string"')), env=db.env, status=4).stderr

@@ -237,6 +237,15 @@ def test_a_deferred_constraint_fails_before_another_database_commits(tenon, db):
     assert not list(tenon.folder.glob("other.db*"))
 
 
+@on("sqlite", "postgres")
+def test_statements_that_cannot_be_in_a_transaction_run_around_it(tenon, db):
+    db.make(absent="id int primary key", orphans="id int references absent")
+    unchecked = db.pick(sqlite="pragma foreign_keys = off", postgres="set session_replication_role = replica")
+    tenon.write({"in.csv": "id\n1\n"})
+    tenon.run(db.spec(load('"id int"', f'table = "orphans", sql_before = "{unchecked}", sql_after = "vacuum"')), env=db.env)
+    assert db.column("select id from orphans") == ["1"]
+
+
 def test_table_names(tenon, db):
     schema = db.pick(sqlite="main", postgres="public", mysql="tenon")
     job = tenon.build(db.spec('param "name" {}' + load('"id int"', 'table = "${name}", create = true')))

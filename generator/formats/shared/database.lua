@@ -15,7 +15,8 @@ local database = {}
 ---@field is_file? boolean  Takes a `path` rather than a `url`.
 ---@field syntax SqlSyntax
 ---@field column_type fun(type: Type, key_count: integer): string  For `create`. `key_count` is 0 outside the key.
----@field arrange? fun(script: CheckedStatement[], option: string, destination: Endpoint, report: Report)
+---Marks a statement of `sql_before` or `sql_after` as `outside` or `opaque`.
+---@field classify fun(statement: CheckedStatement, is_before: boolean, destination: Endpoint, report: Report)
 
 ---What `check` found, for `open`.
 ---@type table<Endpoint, { query?: CheckedStatement, sql_before?: CheckedStatement[], sql_after?: CheckedStatement[] }>

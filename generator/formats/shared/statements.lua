@@ -13,7 +13,7 @@ statements.BUILTINS = { shard = "tn_shard.number", shards = "tn_shard.count" }
 ---@field params string[]
 ---@field outline string
 ---@field place Place
----@field outside? boolean  It would commit, so it runs before or after the transaction.
+---@field outside? boolean  It cannot be part of the transaction, so it runs before or after.
 ---@field opaque? boolean   It runs other statements, which might commit.
 
 local TRANSACTION_CONTROL = {
@@ -98,6 +98,28 @@ function statements.check_query(source, dialect, context)
     return found and found[1]
 end
 
+---Statements keep their order, so only settings may stand between one that runs outside and its end of the script.
+---@param script CheckedStatement[]
+---@param option string
+---@param report Report
+local function check_order(script, option, report)
+    local is_before, outsider = option == "sql_before", nil
+    for step = 1, #script do
+        local statement = script[is_before and #script + 1 - step or step]
+        if statement.outside then
+            outsider = statement
+        elseif outsider and statements.is_any(statement.outline, { "^set ", "^pragma " }) then
+            statement.outside = true
+        elseif outsider then
+            local message = "this cannot be part of the job's transaction, so it must come %s in '%s'"
+            report
+                :error(outsider.place, message, is_before and "first" or "last", option)
+                :note(statement.place, "this must be part of it")
+            return
+        end
+    end
+end
+
 ---@param destination Endpoint
 ---@param option "sql_before"|"sql_after"
 ---@param dialect Dialect
@@ -108,9 +130,10 @@ function statements.check_script(destination, option, dialect, context)
     for _, text in ipairs(destination.options[option] or {}) do
         lists.extend(script, check_text(text, dialect, destination.place, context) or {})
     end
-    if dialect.arrange then
-        dialect.arrange(script, option, destination, context.report)
+    for _, statement in ipairs(script) do
+        dialect.classify(statement, option == "sql_before", destination, context.report)
     end
+    check_order(script, option, context.report)
     return script
 end
 

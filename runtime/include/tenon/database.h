@@ -33,7 +33,7 @@ typedef struct tn_db_param {
 typedef struct tn_db_statement {
     const char *sql;           /* one statement, with the driver's own placeholders */
     const tn_db_param *params; /* NULL if it has none */
-    bool outside;              /* would commit, so it runs before the transaction starts or after it ends */
+    bool outside;              /* cannot be part of the transaction, so it runs before or after */
     bool opaque;               /* runs other statements, which might commit */
 } tn_db_statement;
 
