@@ -11,6 +11,10 @@ local types = require("types")
 
 local checker = {}
 
+---@class Job
+---@field functions? table<string, Function>  The spec's own, by their names in lower case.
+---@field computes_on_secret? boolean
+
 ---@class ExprScope
 ---@field column fun(qualifier: string?, name: string, place: Place): Expr?  Reports by itself.
 ---@field job Job
@@ -104,7 +108,15 @@ function rules.param(ast, checking)
         return nil
     end
     checking.scope.job.computes_on_secret = checking.scope.job.computes_on_secret or param.secret
-    return { kind = "param", name = ast.name, type = param.type, nullable = false, place = ast.place, args = {}, c = param.c }
+    return {
+        kind = "param",
+        name = ast.name,
+        type = param.type,
+        nullable = false,
+        place = ast.place,
+        args = {},
+        c = param.c,
+    }
 end
 
 function rules.number(ast, checking)
@@ -112,7 +124,10 @@ function rules.number(ast, checking)
     if not whole then
         return literal(types.double, ast, checking.report)
     elseif #whole + #fraction > types.MAX_PRECISION then
-        checking.report:error(ast.place, "this number has more than 38 digits; with an exponent, as in 1e0, it is a double")
+        checking.report:error(
+            ast.place,
+            "this number has more than 38 digits; with an exponent, as in 1e0, it is a double"
+        )
         return nil
     end
     return not ast.text:find(".", 1, true) and nodes.literal(types.int, ast.text, ast.place)
@@ -144,7 +159,9 @@ function rules.cast(ast, checking)
         local hint = meant and ("; did you mean '%s'?"):format(meant) or diagnostics.suggest(ast.name, types.names)
         checking.report:error(ast.name_place, "%s", problem or ("there is no type '%s'%s"):format(ast.name, hint))
     end
-    return value and type and cast.check(site_of(functions.named[ast.is_try and "try_cast" or "cast"], ast, checking), value, type)
+    return value
+        and type
+        and cast.check(site_of(functions.named[ast.is_try and "try_cast" or "cast"], ast, checking), value, type)
 end
 
 ---`time + interval`, `interval + time` or `time - interval`.
@@ -156,7 +173,10 @@ local function check_shift(ast, interval, checking)
     local moved = check(ast.args[interval == ast.args[1] and 2 or 1], checking)
     local amount = check(interval.args[1], checking)
     local unit = time.unit(interval.name, interval.name_place, checking.report)
-    return moved and amount and unit and time.shift(site_of(functions.named[ast.name], ast, checking), moved, amount, unit)
+    return moved
+        and amount
+        and unit
+        and time.shift(site_of(functions.named[ast.name], ast, checking), moved, amount, unit)
 end
 
 ---@param ast Ast
@@ -185,7 +205,10 @@ local function misuse(ast, row, checking)
     if (ast.star or ast.distinct) and row.name ~= "count" then
         return ("only count takes %s"):format(ast.star and "*" or "distinct")
     elseif row.kind and inside and (inside.kind == "aggregate" or row.kind == "window") then
-        return ("'%s' cannot stand inside '%s'; compute it in one map, and use it in the next"):format(row.name, inside.name)
+        return ("'%s' cannot stand inside '%s'; compute it in one map, and use it in the next"):format(
+            row.name,
+            inside.name
+        )
     elseif row.kind and not checking.scope[row.kind .. "s"] then
         return ("'%s' works over an output's rows, so it belongs in an output's columns"):format(row.name)
     end
@@ -247,7 +270,8 @@ end
 ---@return Expr
 function checker.call(name, args, place)
     local report = diagnostics.new()
-    return Site.new(functions.named, functions.named[name], place, report):check(args) or error(report.entries[1].message)
+    return Site.new(functions.named, functions.named[name], place, report):check(args)
+        or error(report.entries[1].message)
 end
 
 return checker

@@ -9,6 +9,7 @@ local types = require("types")
 local coerce = {}
 
 local INT_DIGITS = 19
+local QUOTIENT_SCALE = 12
 
 ---The ints up to which a type holds every one.
 local EXACT_INTS = { double = 1 << 53, float = 1 << 24 }
@@ -43,6 +44,14 @@ end
 function coerce.decimal(whole, scale)
     local precision = math.max(1, whole + scale)
     return types.decimal(math.min(precision, types.MAX_PRECISION), scale), precision > types.MAX_PRECISION
+end
+
+---The type of a division of ints and decimals, of which at least one is a decimal.
+---@param a Type
+---@param b Type
+---@return Type
+function coerce.quotient_type(a, b)
+    return types.decimal(types.MAX_PRECISION, math.max(a.scale or 0, b.scale or 0, QUOTIENT_SCALE))
 end
 
 ---Among decimals, an int literal needs only its own digits.
@@ -99,9 +108,13 @@ local function conversion(name, e, type)
     elseif e.kind == "literal" and not e.text then
         return nodes.null(type, e.place)
     end
-    local would_round = name == "cast" and e.type == types.int and coerce.is_binary(type)
+    local would_round = name == "cast"
+        and e.type == types.int
+        and coerce.is_binary(type)
         and not coerce.holds_exactly(type, e)
-    local folded = e.kind == "literal" and not coerce.is_binary(e.type) and not would_round
+    local folded = e.kind == "literal"
+        and not coerce.is_binary(e.type)
+        and not would_round
         and nodes.literal(type, e.text, e.place)
     return folded or nodes.call(name, type, { e }, e.place, e.nullable or e.type == types.null)
 end

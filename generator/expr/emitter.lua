@@ -160,6 +160,13 @@ function Emitter:arguments(e)
     end)
 end
 
+---@param spelling Spelling
+---@param ... any  What it takes, if it is a function.
+---@return string
+local function spelled(spelling, ...)
+    return type(spelling) == "function" and spelling(...) or spelling --[[@as string]]
+end
+
 ---Applies C to values, unless one of them is null.
 ---@param e Expr
 ---@param values Value[]
@@ -171,10 +178,7 @@ function Emitter:apply(e, values, spelling, null_on_failure)
     local hint = row.hint or e.name
     local null = self:any_null(values, hint)
     local start = #code.lines
-    local template = spelling --[[@as string]]
-    if _G.type(spelling) == "function" then
-        template = spelling(e, self, values)
-    end
+    local template = spelled(spelling, e, self, values)
     if template == "$1" and values[1].type.c == type.c and #code.lines == start then
         return { type = type, value = values[1].value, null = null }
     end
@@ -210,7 +214,7 @@ end
 ---@param expression? string
 ---@return string?
 local function operand(expression)
-    local bare = expression and expression:gsub("%b()", ""):gsub("%b[]", ""):gsub("%->", ".")
+    local bare = (expression or ""):gsub("%b()", ""):gsub("%b[]", ""):gsub("%->", ".")
     return expression and (bare:find("^[%w_.]*$") and expression or "(" .. expression .. ")")
 end
 
@@ -228,7 +232,7 @@ function Emitter:compute(e)
     if row.emit then
         return row.emit(e, self)
     end
-    return self:apply(e, self:arguments(e), e.signature and e.signature[2] or row.c)
+    return self:apply(e, self:arguments(e), assert(e.signature and e.signature[2] or row.c))
 end
 
 ---@param e Expr
@@ -281,7 +285,8 @@ end
 ---@param code Code
 ---@return Emitter
 local function start(e, code)
-    local self = setmetatable({ code = code, unit = code.unit, numbers = {}, count = 0, known = {}, learnt = {} }, Emitter)
+    local self =
+        setmetatable({ code = code, unit = code.unit, numbers = {}, count = 0, known = {}, learnt = {} }, Emitter)
     self:number(e)
     return self
 end

@@ -10,8 +10,8 @@ local functions = {}
 ---@class Signature
 ---@field [1] string  "string, int -> string"
 ---@field [2]? Spelling
----@field takes Type[]
----@field gives Type
+---@field takes? Type[]  Read from the text as the table loads, as is `gives`.
+---@field gives? Type
 
 ---A call is null when any argument is, unless its row has `emit`, and says how in `nulls`.
 ---@class Function

@@ -28,7 +28,16 @@ function nodes.literal(type, text, place)
     if not c then
         return nil, rendered
     end
-    return { kind = "literal", name = "", type = type, nullable = false, place = place, args = {}, text = rendered, c = c }
+    return {
+        kind = "literal",
+        name = "",
+        type = type,
+        nullable = false,
+        place = place,
+        args = {},
+        text = rendered,
+        c = c,
+    }
 end
 
 ---@param number integer
@@ -100,7 +109,10 @@ function nodes.identity(e)
     elseif e.definition and e.definition.volatile then
         return e.place
     end
-    return table.concat({ e.kind, e.name, e.type.name, e.distinct and "distinct" or "", e.text and "=" .. e.text or "" }, " ")
+    return table.concat(
+        { e.kind, e.name, e.type.name, e.distinct and "distinct" or "", e.text and "=" .. e.text or "" },
+        " "
+    )
 end
 
 ---@param a Expr

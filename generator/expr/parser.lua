@@ -1,5 +1,5 @@
 -- Parses expressions by precedence climbing. Operators become calls, so the later passes know few kinds of node.
-local diagnostics = require("diagnostics")
+local Cursor = require("expr.cursor")
 local lexer = require("expr.lexer")
 
 local parser = {}
@@ -49,93 +49,12 @@ local NOT_POWER, SIGN_POWER = 3, 10
 
 local SPELLINGS = { ["=="] = "=", ["!="] = "<>" }
 
----For habits from other languages.
-local HINTS = {
-    ["&&"] = "; write 'and'",
-    ["!"] = "; write 'not'",
-    ["~="] = "; write <>",
-    [".."] = "; || joins text",
-    ["^"] = "; write pow(x, y)",
-    ["?"] = "; write if(condition, a, b)",
-    ["${"] = "; an expression takes a parameter as :name",
-    ["`"] = '; write an odd name in "double quotes"',
-    ["over"] = "; the output's order_by gives the order",
-}
-
----@class Parser
----@field text string
----@field place Place
----@field token Token
----@field last integer  The end of the token before.
+---@class Parser: Cursor
 ---@field depth integer
-local Parser = {}
+local Parser = setmetatable({}, Cursor)
 Parser.__index = Parser
 
----@param from integer
----@param to? integer  By default, as far as has been read.
----@return Place
-function Parser:span(from, to)
-    return diagnostics.within(self.place, self.text, from, math.max(from, to or self.last))
-end
-
----@param place Place
----@param format string
----@param ... any
-local function refuse(place, format, ...)
-    error({ place = place, message = format:format(...) })
-end
-
----@param wanted string
-function Parser:unexpected(wanted)
-    local token = self.token
-    local place = self:span(token.from, token.to)
-    if token.kind == "end" then
-        refuse(place, "expected %s, but the expression ends", wanted)
-    elseif token.kind == "unclosed" then
-        refuse(self:span(token.from, token.from), "this %s is never closed", token.text)
-    end
-    local hint = HINTS[token.key]
-    if parser.RESERVED[token.key] and wanted == "a value" then
-        hint = ('; a column of that name is written "%s"'):format(token.text)
-    end
-    refuse(place, "expected %s, not '%s'%s", wanted, token.text:sub(1, 40), hint or "")
-end
-
----@return Token
-function Parser:peek()
-    return lexer.token_at(self.text, self.token.to + 1)
-end
-
----@return Token
-function Parser:advance()
-    local token = self.token
-    self.token, self.last = self:peek(), token.to
-    return token
-end
-
----@param key string
----@return Token?
-function Parser:accept(key)
-    return self.token.key == key and self:advance() or nil
-end
-
----@param key string
-function Parser:expect(key)
-    if not self:accept(key) then
-        self:unexpected(("'%s'"):format(key))
-    end
-end
-
----@param wanted string
----@return string
-function Parser:identifier(wanted)
-    if self.token.kind ~= "word" and self.token.kind ~= "quoted" then
-        self:unexpected(wanted)
-    elseif self.token.text == "" then
-        refuse(self:span(self.token.from, self.token.to), "a name cannot be empty; text is written in 'single quotes'")
-    end
-    return self:advance().text
-end
+local refuse = Cursor.refuse
 
 ---Completes a node that runs from `from` to the last token read.
 ---@param from integer
@@ -299,7 +218,7 @@ function Parser:named()
     local token = self.token
     local from, key = token.from, token.key
     if parser.RESERVED[key] and self:peek().key ~= "." then
-        self:unexpected("a value")
+        self:unexpected("a value", ('; a column of that name is written "%s"'):format(token.text))
     end
     local name = self:identifier("a value")
     if self:accept(".") then
@@ -348,7 +267,7 @@ end
 ---@param left Ast
 ---@return Ast
 function Parser:is_test(from, left)
-    local negated = self:accept("not")
+    local negated = self:accept("not") ~= nil
     local test
     if self:accept("null") then
         test = self:call(from, "is null", { left })
@@ -453,7 +372,7 @@ function Parser:item()
         local start = self.token.from
         item.alias = self:identifier("a name")
         item.alias_place = self:span(start)
-    elseif self.token.kind == "word" and not HINTS[self.token.key] then
+    elseif self.token.kind == "word" then
         self:unexpected("an operator or 'as'")
     end
     item.place = self:span(from)
@@ -478,14 +397,18 @@ end
 ---@return fun(text: string, place: Place, report: Report): table?
 local function whole(rule)
     return function(text, place, report)
-        local self = setmetatable({ text = text, place = place, token = lexer.token_at(text, 1), last = 0, depth = 0 }, Parser)
+        local self =
+            setmetatable({ text = text, place = place, token = lexer.token_at(text, 1), last = 0, depth = 0 }, Parser)
         local parsed, result = pcall(function()
             if not utf8.len(text) then
                 refuse(self:span(1, #text), "this expression is not valid UTF-8; save the spec as UTF-8")
             end
             local result = rule(self)
             if self.token.key == "," then
-                refuse(self:span(self.token.from, self.token.to), "one string holds one expression; put each in its own")
+                refuse(
+                    self:span(self.token.from, self.token.to),
+                    "one string holds one expression; put each in its own"
+                )
             elseif self.token.kind ~= "end" then
                 self:unexpected("an operator")
             end

@@ -28,12 +28,18 @@ local function split(format)
         else
             local flags, width, point, digits, letter, after = format:match("^%%([-+ 0,]*)(%d*)(%.?)(%d*)(.?)()", at)
             if not letter:find("[sdixXofeEgG]") then
-                return nil, ("'%s' is not a field; write %%s, %%d, %%x, %%o, %%f, %%e, %%g or %%%%"):format(format:sub(at, after - 1))
+                return nil,
+                    ("'%s' is not a field; write %%s, %%d, %%x, %%o, %%f, %%e, %%g or %%%%"):format(
+                        format:sub(at, after - 1)
+                    )
             elseif math.max(tonumber(width) or 0, tonumber(digits) or 0) > WIDEST_FIELD then
                 return nil, ("a field's width and precision may be up to %d"):format(WIDEST_FIELD)
             end
             local precision = point == "" and -1 or tonumber(digits) or 0
-            table.insert(pieces, { flags = flags, width = tonumber(width) or 0, precision = precision, letter = letter })
+            table.insert(
+                pieces,
+                { flags = flags, width = tonumber(width) or 0, precision = precision, letter = letter }
+            )
             at = after
         end
     end
@@ -74,7 +80,7 @@ function printf.check(site, args)
         return site:refuse(site, "the format has %d field(s), but %d value(s) follow it", #fields, #args - 1)
     end
     local values = lists.map(fields, function(field, index)
-        return check_field(site, field, args[index + 1])
+        return check_field(site, field --[[@as PrintfField]], args[index + 1])
     end)
     return #values == #fields and site:result(types.string, lists.extend({ args[1] }, values)) or nil
 end
@@ -97,7 +103,12 @@ function printf.pieces(e, out, values)
         local flags = lists.map({ "-", "+", " ", "0", "," }, function(flag)
             return tostring(piece.flags:find(flag, 1, true) ~= nil)
         end)
-        local fields = ("'%s', %d, %d, %s"):format(piece.letter, piece.width, piece.precision, table.concat(flags, ", "))
+        local fields = ("'%s', %d, %d, %s"):format(
+            piece.letter,
+            piece.width,
+            piece.precision,
+            table.concat(flags, ", ")
+        )
         local field = out.unit:once("printf field " .. fields, function()
             local name = out.unit:name("printf_field")
             out.unit:define(("static const tn_fn_field %s = {%s};"):format(name, fields))

@@ -65,7 +65,8 @@ function show.text(e, name_of_ref)
     elseif e.name == "||" then
         return table.concat(args, " || ")
     elseif form then
-        local holes = { type = e.type.name, rest = table.concat(args, ", ", 2), escape = args[3] and " escape " .. args[3] or "" }
+        local holes =
+            { type = e.type.name, rest = table.concat(args, ", ", 2), escape = args[3] and " escape " .. args[3] or "" }
         return (form:gsub("%$(%w+)", function(hole)
             return holes[hole] or args[tonumber(hole)]
         end))

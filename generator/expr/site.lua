@@ -125,7 +125,8 @@ end
 ---@return Expr?
 function Site:number(e)
     if e.type ~= types.null and not types.is_number(e.type) then
-        local hint = e.type == types.string and (self.row.name == "+" and "; || joins text" or Site.cast_hint(e, types.int))
+        local hint = e.type == types.string
+            and (self.row.name == "+" and "; || joins text" or Site.cast_hint(e, types.int))
         return self:refuse(e, "'%s' needs a number, not %s%s", self.row.name, Site.describe(e), hint or "")
     end
     return e.type == types.null and coerce.convert(e, types.int) or e

@@ -39,7 +39,11 @@ local RESERVED_IN_C = " auto break case char const continue default do double el
 local function parse_type(text, place, report)
     local type, problem = types.parse(text)
     if not type then
-        report:error(place, "%s", problem or ("there is no type '%s'%s"):format(text, diagnostics.suggest(text, types.names)))
+        report:error(
+            place,
+            "%s",
+            problem or ("there is no type '%s'%s"):format(text, diagnostics.suggest(text, types.names))
+        )
     end
     return type
 end
@@ -53,7 +57,7 @@ local function parse_params(texts, place, report)
     return lists.map(texts, function(text, index)
         local name, type_text = text:match("^%s*([%a_][%w_]*)%s+(%a.*)$")
         local at = diagnostics.within(place, text)
-        name = name or "arg" .. index
+        name = name or ("arg" .. index)
         if taken[name] or RESERVED_IN_C:find(" " .. name .. " ", 1, true) or name:lower():find("^tn_") then
             report:error(at, "'%s' is taken, here or in C; give the argument another name", name)
         end
@@ -77,7 +81,8 @@ local function located(code, file, first_line)
             pending = pending .. line:sub(1, -2)
         else
             if (pending .. line):find("%S") then
-                lines[#lines + 1] = start ~= expected and ("#line %d %s"):format(start, c.string(file:match("[^/]*$"))) or nil
+                lines[#lines + 1] = start ~= expected and ("#line %d %s"):format(start, c.string(file:match("[^/]*$")))
+                    or nil
                 lines[#lines + 1], expected = pending .. line, start + 1
             end
             start, pending = number, ""
@@ -94,7 +99,11 @@ end
 local function located_in_spec(code, place, job)
     local source = job.sources[place.file] or ""
     local at = source:find(code, 1, true)
-    return located(code, place.file, at and select(2, source:sub(1, at - 1):gsub("\n", "")) + 1 or math.max(place.line, 1))
+    return located(
+        code,
+        place.file,
+        at and select(2, source:sub(1, at - 1):gsub("\n", "")) + 1 or math.max(place.line, 1)
+    )
 end
 
 ---@param declared UserFunction
@@ -114,6 +123,7 @@ local function define(declared, unit)
     if declared.head then
         unit:once("head " .. declared.head:gsub("#line [^\n]*", ""), function()
             unit:define(declared.head)
+            return true
         end)
     end
     unit:define(template.render("user_function.definition", {
@@ -155,7 +165,8 @@ local function emit_call(declared, e, out)
     end
     out:line("tn_fn_call %s = {ev, %s, false, false};", call, declared.nulls)
     local spelling = "(*$out = %s(&%s%s), !%s.failed && (%s.is_null || %s))"
-    local result = out:apply(e, values, spelling:format(name, call, table.concat(arguments), call, call, result_check(e.type)))
+    local result =
+        out:apply(e, values, spelling:format(name, call, table.concat(arguments), call, call, result_check(e.type)))
     result.null = declared.nulls and call .. ".is_null" or result.null
     return result
 end
@@ -217,7 +228,8 @@ function user_functions.declare(node, context)
         returns = given.returns and parse_type(given.returns, diagnostics.within(place, given.returns), report),
         nulls = given.nulls,
         head = given.head and located_in_spec(given.head, place, job),
-        body = from_file and located(from_file, given.file, 1) or given.code and located_in_spec(given.code, place, job),
+        body = from_file and located(from_file, given.file, 1)
+            or given.code and located_in_spec(given.code, place, job),
     }
     job.functions[declared.name] = row_of(declared)
     job.functions[declared.name].unsound = report.error_count > errors_before

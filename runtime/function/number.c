@@ -179,7 +179,9 @@ double tn_fn_round_double(double number, int64_t places, tn_fn_rounding mode)
     uint64_t zeros = tn_magnitude(places);
     double unit = zeros <= 19 ? (double)tn_power_of_ten(zeros) : pow(10, (double)zeros);
     double scaled = places < 0 ? number / unit : number * unit;
-    double whole = mode == TN_FN_HALF_AWAY ? round(scaled) : mode == TN_FN_HALF_EVEN ? nearbyint(scaled) : trunc(scaled);
+    double whole = mode == TN_FN_HALF_AWAY   ? round(scaled)
+                   : mode == TN_FN_HALF_EVEN ? nearbyint(scaled)
+                                             : trunc(scaled);
     double rounded = places >= 0 ? whole / unit : whole == 0 ? whole : whole * unit;
     return isfinite(rounded) ? rounded : number;
 }

@@ -64,7 +64,8 @@ static tn_str field_whole(tn_eval *ev, const tn_fn_field *field, int64_t number)
 {
     bool is_decimal = field->letter == 'd' || field->letter == 'i';
     const char *format = field->letter == 'o' ? "%" PRIo64 : field->letter == 'x' ? "%" PRIx64 : "%" PRIX64;
-    tn_str body = is_decimal ? tn_arena_keep(&ev->arena, tn_print_unsigned(tn_fn_room(ev, TN_VALUE_TEXT_MAX), tn_magnitude(number)))
+    tn_str body = is_decimal ? tn_arena_keep(&ev->arena,
+                                             tn_print_unsigned(tn_fn_room(ev, TN_VALUE_TEXT_MAX), tn_magnitude(number)))
                              : tn_arena_printf(&ev->arena, format, (uint64_t)number);
     size_t least = (size_t)TN_MAX(field->precision, 0);
     return field_number(ev, field, is_decimal && number < 0,

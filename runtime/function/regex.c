@@ -122,7 +122,8 @@ static tn_fn_regex *regex_compile(tn_eval *ev, tn_str pattern, uint32_t flags)
     size_t machine_code_size = 0;
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
     pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &machine_code_size);
-    *regex = (tn_fn_regex){code, flags, 0, machine_code_size > 0, {memcpy(regex + 1, pattern.ptr, pattern.len), pattern.len}};
+    *regex = (tn_fn_regex){
+        code, flags, 0, machine_code_size > 0, {memcpy(regex + 1, pattern.ptr, pattern.len), pattern.len}};
     pcre2_pattern_info(code, PCRE2_INFO_CAPTURECOUNT, &regex->groups);
     return regex;
 }
@@ -209,7 +210,8 @@ bool tn_fn_regex_check_replacement(tn_eval *ev, tn_str replacement, unsigned gro
             continue;
         unsigned next = ++at < replacement.len ? (unsigned char)replacement.ptr[at] : 0;
         if (next != '\\' && next - '0' > TN_MIN(groups, 9))
-            return tn_eval_fail(ev, "in the replacement %s, a \\ must be followed by another or by a group from 0 to %u",
+            return tn_eval_fail(ev,
+                                "in the replacement %s, a \\ must be followed by another or by a group from 0 to %u",
                                 tn_arena_quote(&ev->arena, replacement), TN_MIN(groups, 9));
     }
     return true;

@@ -6,7 +6,8 @@
 void tn_fn_fail_shift(tn_eval *ev, int64_t micros, int64_t amount)
 {
     char shown[TN_VALUE_TEXT_MAX + TN_PADDING];
-    *(tn_micros_of_day(micros) ? tn_print_timestamp(shown, micros) : tn_print_date(shown, tn_date_from_timestamp(micros))) = '\0';
+    *(tn_micros_of_day(micros) ? tn_print_timestamp(shown, micros)
+                               : tn_print_date(shown, tn_date_from_timestamp(micros))) = '\0';
     tn_eval_fail(ev, "moving %s by %" PRId64 " leaves the years 1 to 9999", shown, amount);
 }
 

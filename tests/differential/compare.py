@@ -22,6 +22,7 @@ MIXES = {
     "expressions": [maps.one_expression] * 50,
     "rows": [maps.joins] * 8 + [maps.groups] * 4 + [maps.sort] * 3 + [maps.duplicates] * 2,
 }
+WARNING = re.compile(r"job.lua:\d+: warning: .*\n.*\n.*\n")
 FIELD = re.compile(r'(?:"((?:[^"]|"")*)"|([^,\n]*))([,\n])')
 
 
@@ -58,7 +59,7 @@ def differences(tenon, folder, seed, mix):
     for command in [tenon, "build", "job.lua", "-o", "job"], ["./job", "--quiet"], [timing.DUCKDB, "-bail", "-f", "job.sql"]:
         done = subprocess.run(command, cwd=folder, env=os.environ | flags, capture_output=True, text=True, errors="replace")
         if done.returncode:
-            return [f"{command[0]} exited with {done.returncode}:\n{done.stderr[-1500:]}"], 0
+            return [f"{command[0]} exited with {done.returncode}:\n{re.sub(WARNING, '', done.stderr)[:3000]}"], 0
 
     reports, compared = [], 0
     for each in made:

@@ -94,7 +94,10 @@ end
 function tests.few_words_are_reserved()
     local text = "first + last + number + year + date + left + count + end_date + interval - 1 + größe + in + desc"
     same(shown(sound(text)), text)
-    same(shown(sound("case when end > interval then end else interval end")), "case when end > interval then end else interval end")
+    same(
+        shown(sound("case when end > interval then end else interval end")),
+        "case when end > interval then end else interval end"
+    )
 end
 
 function tests.items_and_sort_keys()
@@ -232,15 +235,65 @@ function tests.a_declaration_in_c_is_checked()
 end
 
 local ATOMS = lists.extend(lists.keys(COLUMNS), {
-    "null", "true", "0", "-1", "2", "-9223372036854775808", "9223372036854775807", "0.5", "1e308", ("9"):rep(38),
-    "''", "'%'", "'day'", "'%Y'", "'$1%s'", "'%d'", "'(a)'", "'g'", "'é\0'", "date '2024-01-31'", ":limit", "interval 2 day",
+    "null",
+    "true",
+    "0",
+    "-1",
+    "2",
+    "-9223372036854775808",
+    "9223372036854775807",
+    "0.5",
+    "1e308",
+    ("9"):rep(38),
+    "''",
+    "'%'",
+    "'day'",
+    "'%Y'",
+    "'$1%s'",
+    "'%d'",
+    "'(a)'",
+    "'g'",
+    "'é\0'",
+    "date '2024-01-31'",
+    ":limit",
+    "interval 2 day",
 })
 local FORMS = {
-    "$ + $", "$ - $", "$ * $", "$ / $", "$ // $", "$ % $", "-$", "$ || $", "$ = $", "$ < $", "$ and $", "$ or $", "not $",
-    "$ is null", "$ is distinct from $", "$ in ($, $)", "$ in (1,2,3,4,5,6,7,$)", "$ between $ and $", "$ like $",
-    "$ ilike $ escape $", "case $ when $ then $ end", "case when $ then $ else $ end", "$ - interval $ month",
+    "$ + $",
+    "$ - $",
+    "$ * $",
+    "$ / $",
+    "$ // $",
+    "$ % $",
+    "-$",
+    "$ || $",
+    "$ = $",
+    "$ < $",
+    "$ and $",
+    "$ or $",
+    "not $",
+    "$ is null",
+    "$ is distinct from $",
+    "$ in ($, $)",
+    "$ in (1,2,3,4,5,6,7,$)",
+    "$ between $ and $",
+    "$ like $",
+    "$ ilike $ escape $",
+    "case $ when $ then $ end",
+    "case when $ then $ else $ end",
+    "$ - interval $ month",
 }
-for _, name in ipairs({ "string", "int", "decimal(5,2)", "decimal(38,38)", "double", "float", "bool", "date", "timestamp" }) do
+for _, name in ipairs({
+    "string",
+    "int",
+    "decimal(5,2)",
+    "decimal(38,38)",
+    "double",
+    "float",
+    "bool",
+    "date",
+    "timestamp",
+}) do
     lists.extend(FORMS, { "cast($ as " .. name .. ")", "try_cast($ as " .. name .. ")" })
 end
 for _, name in ipairs(lists.keys(functions.named)) do
@@ -255,7 +308,8 @@ end
 
 local function damaged(text)
     local at = math.random(#text)
-    local inserted = pick({ "", "", "'", '"', "(", ")", ",", ".", "*", " as ", "--", "/*", string.char(math.random(0, 255)) })
+    local inserted =
+        pick({ "", "", "'", '"', "(", ")", ",", ".", "*", " as ", "--", "/*", string.char(math.random(0, 255)) })
     return text:sub(1, at - 1) .. inserted .. text:sub(at + math.random(0, 3))
 end
 

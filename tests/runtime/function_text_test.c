@@ -1,4 +1,5 @@
-/* The vector paths of fn_text.h against plain loops. Each text ends in exactly TN_PADDING bytes that look like more of it. */
+/* The vector paths of fn_text.h against plain loops. Each text ends in exactly TN_PADDING bytes that look like more of
+ * it. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -61,7 +62,8 @@ static void test_slices_count_characters(void **state)
         assert_characters(tn_fn_left(s.text, count), &s, 0, count < 0 ? length + count : count);
         assert_characters(tn_fn_right(s.text, count), &s, count < 0 ? -count : length - count, length);
         int64_t edge = start < 0 ? length + start : start - 1;
-        assert_characters(tn_fn_substring(s.text, start, count), &s, TN_MIN(edge, edge + count), TN_MAX(edge, edge + count));
+        assert_characters(tn_fn_substring(s.text, start, count), &s, TN_MIN(edge, edge + count),
+                          TN_MAX(edge, edge + count));
         int64_t first = 0, last = length;
         while (first < length && *small[s.letters[first]] == ' ')
             first++;

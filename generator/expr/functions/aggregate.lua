@@ -61,7 +61,9 @@ return {
         usage = "sum(x)",
         arity = { 1, 1 },
         check = of_numbers(function(type)
-            return type.scale and types.decimal(types.MAX_PRECISION, type.scale) or type == types.int and type or types.double
+            return type.scale and types.decimal(types.MAX_PRECISION, type.scale)
+                or type == types.int and type
+                or types.double
         end),
         doc = "The total: an int, a decimal of 38 digits, or a double.",
         nulls = OVER_NULLS,
@@ -73,7 +75,7 @@ return {
         usage = "avg(x)",
         arity = { 1, 1 },
         check = of_numbers(function(type)
-            return type.scale and types.decimal(types.MAX_PRECISION, math.max(type.scale, 12)) or types.double
+            return type.kind == "decimal" and coerce.quotient_type(type, types.int) or types.double
         end),
         doc = "The sum divided by the count, as by `/`.",
         nulls = OVER_NULLS,

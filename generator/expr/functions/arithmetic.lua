@@ -5,8 +5,6 @@ local nodes = require("expr.nodes")
 local time = require("expr.functions.time")
 local types = require("types")
 
-local QUOTIENT_SCALE = 12
-
 ---For each operator, the digits before and after the point that its result may have.
 ---@type table<string, fun(whole_a: integer, scale_a: integer, whole_b: integer, scale_b: integer): integer, integer>
 local DIGITS = {
@@ -15,9 +13,6 @@ local DIGITS = {
     end,
     ["*"] = function(whole_a, scale_a, whole_b, scale_b)
         return whole_a + whole_b, scale_a + scale_b
-    end,
-    ["/"] = function(_, scale_a, _, scale_b)
-        return types.MAX_PRECISION, math.max(scale_a, scale_b, QUOTIENT_SCALE)
     end,
     ["%"] = function(whole_a, scale_a, whole_b, scale_b)
         return math.min(whole_a, whole_b), math.max(scale_a, scale_b)
@@ -53,6 +48,8 @@ local function check_operator(site, args)
     elseif type.kind ~= "decimal" then
         type = (name == "/" and type == types.int) and types.double or type
         return site:result(type, { coerce.operand(a, type), coerce.operand(b, type) })
+    elseif name == "/" then
+        return site:result(coerce.quotient_type(a.type, b.type), { a, b })
     end
     local whole, scale = result_digits(name, { a, b })
     if scale > types.MAX_PRECISION then
@@ -65,13 +62,11 @@ end
 ---@return string
 local function spell_decimal(e)
     local a, b, type = e.args[1].type, e.args[2].type, e.type
-    local _, clipped = coerce.decimal(result_digits(e.name, e.args))
-    if clipped or e.name == "%" then
-        local scales = ("$1, %d, $2, %d"):format(select(2, coerce.digits(a)), select(2, coerce.digits(b)))
-        if e.name == "/" then
-            return ("tn_fn_decimal_quotient(ev, %s, %d, $out)"):format(scales, type.scale)
-        end
-        return exact.wide_call("tn_fn_decimal_" .. e.definition.hint, scales, type)
+    local scaled = ("$1, %d, $2, %d"):format(a.scale or 0, b.scale or 0)
+    if e.name == "/" then
+        return ("tn_fn_decimal_quotient(ev, %s, %d, $out)"):format(scaled, type.scale)
+    elseif e.name == "%" or select(2, coerce.decimal(result_digits(e.name, e.args))) then
+        return exact.wide_call("tn_fn_decimal_" .. e.definition.hint, scaled, type)
     elseif e.name == "*" then
         return ("(%s)$1 * $2"):format(type.c)
     end
@@ -89,7 +84,8 @@ local function spell_operator(e)
     elseif e.type == types.int then
         return ("tn_fn_int_%s(ev, $1, $2, $out)"):format(e.definition.hint)
     end
-    local result = e.name == "%" and (e.type == types.float and "fmodf" or "fmod") .. "($1, $2)" or ("$1 %s $2"):format(e.name)
+    local result = e.name == "%" and (e.type == types.float and "fmodf" or "fmod") .. "($1, $2)"
+        or ("$1 %s $2"):format(e.name)
     return ("tn_fn_finite_%s(ev, $1, '%s', $2, %s, $out)"):format(e.type.kind, e.name, result)
 end
 
@@ -121,7 +117,12 @@ return {
         "29",
     }),
     operator("*", "product", "Multiplies. Decimal places add up.", { "19.99 * 1.075", "21.48925" }),
-    operator("/", "quotient", "Divides. Ints give a double; a decimal gives 12 places or more.", { "2.00 / 3", "0.666666666667" }),
+    operator(
+        "/",
+        "quotient",
+        "Divides. Ints give a double; a decimal gives 12 places or more.",
+        { "2.00 / 3", "0.666666666667" }
+    ),
     operator("//", "quotient", "Divides ints, and drops the fraction.", { "-7 // 2", "-3" }),
     operator("%", "remainder", "The remainder, with the sign of `a`.", { "-7 % 2", "-1" }),
     {

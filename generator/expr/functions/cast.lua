@@ -8,7 +8,7 @@ local parse = require("value.parse")
 local text = require("value.text")
 local types = require("types")
 
----@type Family
+---@class CastFamily: Family
 local cast = { title = "Casts", header = "tenon/fn_number.h" }
 
 ---@param from Type
@@ -18,7 +18,9 @@ local function can_cast(from, to)
     local function is_numeric(type)
         return types.is_number(type) or type == types.bool
     end
-    return from == types.string or to == types.string or coerce.common_type(from, to) ~= nil
+    return from == types.string
+        or to == types.string
+        or coerce.common_type(from, to) ~= nil
         or (is_numeric(from) and is_numeric(to))
 end
 
@@ -28,7 +30,8 @@ end
 ---@return Expr?
 function cast.check(site, value, type)
     if not can_cast(value.type, type) then
-        local hint = coerce.is_time(type) and "; see make_date and strptime" or coerce.is_time(value.type) and "; see epoch and strftime"
+        local hint = coerce.is_time(type) and "; see make_date and strptime"
+            or coerce.is_time(value.type) and "; see epoch and strftime"
         return site:refuse(site, "cannot cast %s to %s%s", Site.describe(value), type.name, hint or "")
     elseif value.type == type or value.type == types.null then
         return coerce.convert(value, type)
@@ -115,7 +118,11 @@ local function spell_cast(e, out, values)
         return "tn_fn_double_to_int(ev, $1, $out)"
     end
     -- A double stands for the shortest digits that read back as it.
-    return cast.read(e, out, out:constant("tn_str", "digits", text.of({ type = from, value = values[1].value }, out.code)))
+    return cast.read(
+        e,
+        out,
+        out:constant("tn_str", "digits", text.of({ type = from, value = values[1].value }, out.code))
+    )
 end
 
 ---@param e Expr

@@ -86,9 +86,14 @@ local function check_in(site, args)
             return site:refuse_pair("compare", value, item)
         end
         local same_kind = item.type == value.type or (item.type.kind == "decimal" or item.type == types.int)
-        local constant = nodes.constant(item) and same_kind and value.type ~= types.null
+        local constant = nodes.constant(item)
+            and same_kind
+            and value.type ~= types.null
             and nodes.literal(value.type, item.text, item.place)
-        if constant and (item.type ~= types.int or not coerce.is_binary(value.type) or coerce.holds_exactly(value.type, item)) then
+        if
+            constant
+            and (item.type ~= types.int or not coerce.is_binary(value.type) or coerce.holds_exactly(value.type, item))
+        then
             table.insert(constants, constant)
         else
             table.insert(tests, site:call("=", value, item))
@@ -148,7 +153,12 @@ end
 ---@type Family
 return {
     title = "Comparison",
-    operator("=", "equal", "Equal; also `==`. Numbers compare by value across types, and text by bytes.", { "2 = 2.0", "true" }),
+    operator(
+        "=",
+        "equal",
+        "Equal; also `==`. Numbers compare by value across types, and text by bytes.",
+        { "2 = 2.0", "true" }
+    ),
     operator("<>", "unequal", "Not equal; also `!=`.", { "'a' <> 'A'", "true" }),
     operator("<", "less", "Less.", { "'Z' < 'a'", "true" }),
     operator("<=", "at_most", "Less or equal.", { "date '2024-03-15' <= timestamp '2024-03-15 00:00:00'", "true" }),

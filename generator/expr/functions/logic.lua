@@ -25,7 +25,13 @@ local function balance(site, args, from, to)
     local left, right = balance(site, args, from, middle), balance(site, args, middle + 1, to)
     local e = site:result(types.bool, { left, right })
     if left.place and right.place and left.place.text == right.place.text and to - from < #args - 1 then
-        e.place = { file = e.place.file, line = e.place.line, text = left.place.text, from = left.place.from, to = right.place.to }
+        e.place = {
+            file = e.place.file,
+            line = e.place.line,
+            text = left.place.text,
+            from = left.place.from,
+            to = right.place.to,
+        }
     end
     return e
 end
@@ -56,7 +62,8 @@ local function connective(row, decisive)
     ---@param value Value
     ---@return string
     local function decides(value)
-        return (decisive or not value.null) and negation .. value.value or ("(!%s && !%s)"):format(value.value, value.null)
+        return (decisive or not value.null) and negation .. value.value
+            or ("(!%s && !%s)"):format(value.value, value.null)
     end
 
     function row.check(site, args)
@@ -133,9 +140,10 @@ local function emit_cheap_case(e, out)
     local function pick(c_type, hint, items)
         return out:constant(c_type, hint, ("((%s[]){%s})[%s]"):format(c_type, table.concat(items, ", "), position))
     end
-    local nulls = #lists.pluck(results, "null") > 0 and lists.map(results, function(result)
-        return result.null or "false"
-    end)
+    local nulls = #lists.pluck(results, "null") > 0
+        and lists.map(results, function(result)
+            return result.null or "false"
+        end)
     local value = pick(e.type.c, "chosen", lists.pluck(results, "value"))
     return { type = e.type, value = value, null = nulls and pick("bool", "chosen_null", nulls) or nil }
 end
@@ -166,9 +174,10 @@ end
 ---@return Expr?
 local function check_null_if_all_are(site, args)
     local unified = site:unify(args)
-    return unified and site:result(unified[1].type, unified, not lists.find(unified, function(arg)
-        return not arg.nullable
-    end))
+    return unified
+        and site:result(unified[1].type, unified, not lists.find(unified, function(arg)
+            return not arg.nullable
+        end))
 end
 
 ---@param e Expr

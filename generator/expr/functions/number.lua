@@ -32,7 +32,8 @@ local function spell_rounding(mode)
     return function(e)
         local from, to = e.args[1].type, e.type
         if coerce.is_binary(to) then
-            local rounded = e.args[2] and ("tn_fn_round_double($1, $2, %s)"):format(mode) or (e.name == "round_even" and "nearbyint" or e.name) .. "($1)"
+            local rounded = e.args[2] and ("tn_fn_round_double($1, $2, %s)"):format(mode)
+                or (e.name == "round_even" and "nearbyint" or e.name) .. "($1)"
             return to == types.float and e.args[2] and ("tn_fn_double_to_float(ev, %s, $out)"):format(rounded)
                 or ("(%s)%s"):format(to.c, rounded)
         elseif to == types.int then
@@ -63,7 +64,13 @@ end
 ---@return Function
 local function real(name, c_name, doc, example)
     local spelling = ('tn_fn_finite_call(ev, "%s", $1, %s($1), $out)'):format(name, c_name)
-    return { name = name, usage = name .. "(x)", signatures = { { "double -> double", spelling } }, doc = doc, example = example }
+    return {
+        name = name,
+        usage = name .. "(x)",
+        signatures = { { "double -> double", spelling } },
+        doc = doc,
+        example = example,
+    }
 end
 
 ---@type Family
@@ -118,7 +125,10 @@ return {
         doc = "Rounds toward zero.",
         example = { "trunc(-2.59, 1)", "-2.5" },
     }, "TN_FN_TOWARD_ZERO"),
-    rounding({ name = "floor", usage = "floor(x)", doc = "Rounds down.", example = { "floor(-2.1)", "-3" } }, "TN_FN_DOWN"),
+    rounding(
+        { name = "floor", usage = "floor(x)", doc = "Rounds down.", example = { "floor(-2.1)", "-3" } },
+        "TN_FN_DOWN"
+    ),
     rounding({
         name = "ceil",
         aliases = { "ceiling" },

@@ -59,14 +59,15 @@ local function spell_like(e, out)
     end
     local head, tail = table.remove(texts, 1), table.remove(texts)
     local middle = table.concat(texts, ", ")
-    local list = texts[1] and out.unit:once("like " .. middle, function()
-        local name = out.unit:name("like_parts")
-        local items = lists.map(texts, function(text)
-            return (text:gsub("^TN_STR", "TN_STR_INIT"))
+    local list = texts[1]
+        and out.unit:once("like " .. middle, function()
+            local name = out.unit:name("like_parts")
+            local items = lists.map(texts, function(text)
+                return (text:gsub("^TN_STR", "TN_STR_INIT"))
+            end)
+            out.unit:define(("static const tn_str %s[] = {%s};"):format(name, table.concat(items, ", ")))
+            return name
         end)
-        out.unit:define(("static const tn_str %s[] = {%s};"):format(name, table.concat(items, ", ")))
-        return name
-    end)
     return ("tn_fn_like_parts($1, %s, %s, %d, %s)"):format(head, list or "NULL", #texts, tail)
 end
 
@@ -75,8 +76,8 @@ end
 ---@return Expr?
 local function lower_both(site, e)
     local pattern = nodes.constant(e.args[2])
-    local is_ascii = pattern and not pattern:find("[\128-\255]")
-    local lowered = is_ascii and nodes.string(pattern:lower(), e.args[2].place) or site:call("lower", e.args[2])
+    local lowered = pattern and not pattern:find("[\128-\255]") and nodes.string(pattern:lower(), e.args[2].place)
+        or site:call("lower", e.args[2])
     return check_like(site, e) and site:call_with("like", { site:call("lower", e.args[1]), lowered, e.args[3] })
 end
 
@@ -146,11 +147,18 @@ local function spell_regex(e, out, values, use)
         regex = out.unit:once(("regex %s %s"):format(options, pattern), function()
             local name = out.unit:name("regex")
             out.unit:define(("static const tn_fn_regex *%s; /* %s */"):format(name, c.comment(pattern:sub(1, 80))))
-            table.insert(out.unit:list("setup"), ("%s = tn_fn_regex_constant(%s, %s);"):format(name, c.str(pattern), options))
+            table.insert(
+                out.unit:list("setup"),
+                ("%s = tn_fn_regex_constant(%s, %s);"):format(name, c.str(pattern), options)
+            )
             return name
         end)
     else
-        regex = out:constant("const tn_fn_regex *", "regex", ("tn_fn_regex_cached(ev, %s, %s)"):format(values[2].value, options))
+        regex = out:constant(
+            "const tn_fn_regex *",
+            "regex",
+            ("tn_fn_regex_cached(ev, %s, %s)"):format(values[2].value, options)
+        )
         out:require(regex, e)
     end
     local holes = { regex = regex, group = e.args[3] and "$3" or "0", all = tostring(options:find("g") ~= nil) }
@@ -178,7 +186,12 @@ end
 local function check_extracted_group(site, e, groups)
     local group = nodes.constant_int(e.args[3]) or 0
     if group < 0 or group > math.min(groups, LAST_GROUP) then
-        return site:refuse(e.args[3], "there is no group %d to extract: the pattern has %d", group, math.min(groups, LAST_GROUP))
+        return site:refuse(
+            e.args[3],
+            "there is no group %d to extract: the pattern has %d",
+            group,
+            math.min(groups, LAST_GROUP)
+        )
     end
     return e
 end
@@ -200,7 +213,12 @@ return {
     note = "Regular expressions are PCRE2's. Their `options` are constant letters: `i` ignores case, `s` lets `.` match"
         .. " a line break, and `l` takes the pattern as plain text.",
     header = "tenon/fn_text.h",
-    like("like", check_like, "Whether the whole text fits. `%` stands for any text, and `_` for one character.", "'crème' like 'cr_m%'"),
+    like(
+        "like",
+        check_like,
+        "Whether the whole text fits. `%` stands for any text, and `_` for one character.",
+        "'crème' like 'cr_m%'"
+    ),
     like("ilike", lower_both, "As `like`, ignoring letter case.", "'CRÈME' ilike '%è%'"),
     regex({
         name = "regexp_matches",

@@ -20,7 +20,9 @@ local function join(out, values, separator)
         local bound, put = text.print(value, out.code)
         local step = ("%s = %s;"):format(at, ready and ("tn_fn_put(%s, %s)"):format(at, ready) or put(at))
         if separator then
-            step, bound = ("%s\n%s = tn_fn_put(%s, %s);"):format(step, at, at, separator), ("%s + %s.len"):format(bound, separator)
+            step, bound =
+                ("%s\n%s = tn_fn_put(%s, %s);"):format(step, at, at, separator),
+                ("%s + %s.len"):format(bound, separator)
         end
         if ready and not separator then
             out:ignore(value.null)
@@ -91,7 +93,9 @@ local function padder(name, side, result)
     return {
         name = name,
         usage = name .. "(text, length, fill)",
-        signatures = { { "string, int, string -> string", ("tn_fn_pad(ev, $1, $2, $3, TN_FN_%s, $out)"):format(side:upper()) } },
+        signatures = {
+            { "string, int, string -> string", ("tn_fn_pad(ev, $1, $2, $3, TN_FN_%s, $out)"):format(side:upper()) },
+        },
         doc = ("Fills the text on the %s to that length. Longer text is cut to it."):format(side),
         example = { name .. "('7', 3, '0')", result },
     }
@@ -106,7 +110,8 @@ end
 ---@return Function
 local function plain(usage, signature, doc, example, more)
     local row = more or {}
-    row.name, row.usage, row.signatures, row.doc, row.example = usage:match("^[%w_]+"), usage, { signature }, doc, example
+    row.name, row.usage, row.signatures, row.doc, row.example =
+        usage:match("^[%w_]+"), usage, { signature }, doc, example
     return row
 end
 
@@ -147,7 +152,8 @@ return {
         arity = { 2 },
         check = function(site, args)
             local separator = site:demand(args[1], types.string)
-            return separator and site:result(types.string, table.move(args, 2, #args, 2, { separator }), separator.nullable)
+            return separator
+                and site:result(types.string, table.move(args, 2, #args, 2, { separator }), separator.nullable)
         end,
         emit = function(e, out)
             local values = out:arguments(e)
@@ -174,17 +180,40 @@ return {
             .. " and `,` for thousands. `%f` rounds a decimal exactly.",
         example = { "printf('%05d: %,.2f', 42, 1234.565)", "00042: 1,234.57" },
     },
-    plain("length(text)", { "string -> int", "(int64_t)tn_fn_length($1)" }, "The number of characters.", { "length('crème')", "5" }, {
-        aliases = { "len", "char_length" },
-    }),
+    plain(
+        "length(text)",
+        { "string -> int", "(int64_t)tn_fn_length($1)" },
+        "The number of characters.",
+        { "length('crème')", "5" },
+        {
+            aliases = { "len", "char_length" },
+        }
+    ),
     plain("strlen(text)", { "string -> int", "(int64_t)$1.len" }, "The number of bytes.", { "strlen('crème')", "6" }),
-    plain("upper(text)", { "string -> string", "tn_fn_change_case(ev, $1, true)" }, "In capitals.", { "upper('crème')", "CRÈME" }, {
-        header = UNICODE,
-    }),
-    plain("lower(text)", { "string -> string", "tn_fn_change_case(ev, $1, false)" }, "In small letters.", { "lower('ÉTÉ')", "été" }, {
-        header = UNICODE,
-    }),
-    trimmer("trim", "TN_FN_BOTH", "Drops spaces of any width, or else any of `characters`, from both ends. A tab is no space.", "12"),
+    plain(
+        "upper(text)",
+        { "string -> string", "tn_fn_change_case(ev, $1, true)" },
+        "In capitals.",
+        { "upper('crème')", "CRÈME" },
+        {
+            header = UNICODE,
+        }
+    ),
+    plain(
+        "lower(text)",
+        { "string -> string", "tn_fn_change_case(ev, $1, false)" },
+        "In small letters.",
+        { "lower('ÉTÉ')", "été" },
+        {
+            header = UNICODE,
+        }
+    ),
+    trimmer(
+        "trim",
+        "TN_FN_BOTH",
+        "Drops spaces of any width, or else any of `characters`, from both ends. A tab is no space.",
+        "12"
+    ),
     trimmer("ltrim", "TN_FN_LEFT", "As `trim`, from the start.", "120"),
     trimmer("rtrim", "TN_FN_RIGHT", "As `trim`, from the end.", "0012"),
     plain(
@@ -294,12 +323,18 @@ return {
         "The code point of the first character, or -1.",
         { "unicode('é')", "233" }
     ),
-    plain("chr(code)", { "int -> string", "tn_fn_character(ev, $1, $out)" }, "The character at a code point.", { "chr(233)", "é" }, {
-        refine = function(site, e)
-            local code = nodes.constant_int(e.args[1])
-            return code and code > 0 and code < 0xd800 and nodes.string(utf8.char(code), site.place) or e
-        end,
-    }),
+    plain(
+        "chr(code)",
+        { "int -> string", "tn_fn_character(ev, $1, $out)" },
+        "The character at a code point.",
+        { "chr(233)", "é" },
+        {
+            refine = function(site, e)
+                local code = nodes.constant_int(e.args[1])
+                return code and code > 0 and code < 0xd800 and nodes.string(utf8.char(code), site.place) or e
+            end,
+        }
+    ),
     {
         name = "hex",
         usage = "hex(x)",

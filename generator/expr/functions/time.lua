@@ -159,12 +159,16 @@ local function reader(name, doc, example)
             local sound = texts ~= nil
             for index = 2, texts and #texts or 0 do
                 local format = site:constant(args[index], "the format")
-                sound = format ~= nil and formats.check(format, types.timestamp, args[index].place, site.report, true) and sound
+                sound = format ~= nil
+                    and formats.check(format, types.timestamp, args[index].place, site.report, true)
+                    and sound
             end
-            return sound and texts and site:result(types.timestamp, texts, texts[1].nullable or name == "try_strptime") or nil
+            return sound and texts and site:result(types.timestamp, texts, texts[1].nullable or name == "try_strptime")
+                or nil
         end,
         emit = function(e, out)
-            local spellings = table.move(lists.pluck(e.args, "text"), nodes.constant(e.args[1]) and 2 or 1, #e.args, 1, {})
+            local spellings =
+                table.move(lists.pluck(e.args, "text"), nodes.constant(e.args[1]) and 2 or 1, #e.args, 1, {})
             return out:apply(e, { out:value(e.args[1]) }, cast.read(e, out, "$1", spellings), name == "try_strptime")
         end,
         doc = doc,
@@ -172,7 +176,7 @@ local function reader(name, doc, example)
     }
 end
 
----@type Family
+---@class TimeFamily: Family
 local time = {
     title = "Dates and times",
     header = "tenon/fn_time.h",
@@ -250,7 +254,10 @@ local time = {
         name = "make_timestamp",
         usage = "make_timestamp(year, month, day, hour, minute, seconds)",
         signatures = {
-            { "int, int, int, int, int, double -> timestamp", "tn_fn_make_timestamp(ev, $1, $2, $3, $4, $5, $6, $out)" },
+            {
+                "int, int, int, int, int, double -> timestamp",
+                "tn_fn_make_timestamp(ev, $1, $2, $3, $4, $5, $6, $out)",
+            },
         },
         doc = "That moment.",
         example = { "make_timestamp(2024, 2, 29, 8, 5, 1.5)", "2024-02-29 08:05:01.5" },
@@ -298,17 +305,28 @@ local time = {
         doc = "The day of `now()`.",
         example = { "current_date <= now()", "true" },
     },
-    { name = "days between", form = "$1 - $2", hint = "days", signatures = { { "date, date -> int", "(int64_t)$1 - $2" } } },
+    {
+        name = "days between",
+        form = "$1 - $2",
+        hint = "days",
+        signatures = { { "date, date -> int", "(int64_t)$1 - $2" } },
+    },
 }
 
 for _, unit in ipairs(UNITS) do
     local step = "tn_fn_%s_add%s(ev, $1, $2, %s, $out)"
     local suffix = unit.months and "_months" or ""
     local signatures = {
-        { "timestamp, int -> timestamp", step:format("timestamp", suffix, unit.months or c.int(unit.micros or unit.days * 86400000000)) },
+        {
+            "timestamp, int -> timestamp",
+            step:format("timestamp", suffix, unit.months or c.int(unit.micros or unit.days * 86400000000)),
+        },
         not unit.micros and { "date, int -> date", step:format("date", suffix, unit.months or unit.days) } or nil,
     }
-    table.insert(time, { name = "+ " .. unit.name, form = "$1 + interval $2 " .. unit.name, hint = "shifted", signatures = signatures })
+    table.insert(
+        time,
+        { name = "+ " .. unit.name, form = "$1 + interval $2 " .. unit.name, hint = "shifted", signatures = signatures }
+    )
 end
 
 time.unit = find_unit
@@ -344,7 +362,8 @@ function time.add_or_subtract(site, a, b)
     elseif a.type == types.date and (b.type == types.int or b.type == types.null) then
         return time.shift(site, a, b, assert(unit_named("day")))
     end
-    local hint = subtracts and coerce.is_time(b.type) and "write date_diff('second', start, end)" or "write an interval, such as interval 3 day"
+    local hint = subtracts and coerce.is_time(b.type) and "write date_diff('second', start, end)"
+        or "write an interval, such as interval 3 day"
     return site:refuse(site, "'%s' cannot take %s and %s; %s", site.row.name, Site.describe(a), Site.describe(b), hint)
 end
 

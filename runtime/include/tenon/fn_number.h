@@ -180,7 +180,8 @@ TN_INLINE bool tn_fn_decimal_quotient(tn_eval *ev, tn_int128 a, int scale_a, tn_
         return fits;
     }
     uint64_t divisor = (uint64_t)tn_fn_magnitude((int64_t)b);
-    tn_uint128 dividend = (tn_uint128)(uint64_t)tn_fn_magnitude((int64_t)a) * tn_power_of_ten((size_t)shift) + divisor / 2;
+    tn_uint128 dividend =
+        (tn_uint128)(uint64_t)tn_fn_magnitude((int64_t)a) * tn_power_of_ten((size_t)shift) + divisor / 2;
     tn_int128 size = (tn_int128)(dividend >> 64 ? dividend / divisor : (uint64_t)dividend / divisor);
     tn_int128 sign = ((int64_t)a ^ (int64_t)b) >> 63;
     *quotient = (size ^ sign) - sign;

@@ -28,7 +28,8 @@ TN_INLINE uint32_t tn_fn_set_hash(const void *item, size_t size)
 {
     uint64_t words[2] = {0, 0};
     memcpy(words, item, size);
-    return (uint32_t)tn_hash((tn_str){(const char *)words, sizeof words});
+    return (uint32_t)tn_hash_mix(tn_hash_mix(words[0] ^ tn_hash_seeds[0], words[1] ^ tn_hash_seeds[1]),
+                                 tn_hash_seeds[4]);
 }
 
 TN_INLINE bool tn_fn_set_has(const tn_fn_set *set, const void *item, size_t size)

@@ -41,7 +41,8 @@ char *tn_fn_move_room(tn_eval *ev, const char *at, size_t more);
 /* Adds to a result of unknown size that has reached `at`, and gives its new end. The result may move. */
 TN_INLINE char *tn_fn_append(tn_eval *ev, char *at, tn_str text)
 {
-    if (TN_UNLIKELY((size_t)(ev->arena.end - at) <= text.len || (size_t)(at - ev->arena.at) + text.len > TN_FN_LONGEST_TEXT))
+    if (TN_UNLIKELY((size_t)(ev->arena.end - at) <= text.len ||
+                    (size_t)(at - ev->arena.at) + text.len > TN_FN_LONGEST_TEXT))
         at = tn_fn_move_room(ev, at, text.len);
     return tn_fn_put(at, text);
 }
@@ -119,7 +120,8 @@ TN_INLINE size_t tn_fn_find(tn_str text, tn_str part)
     unsigned char first = (unsigned char)part.ptr[0], last = (unsigned char)part.ptr[part.len - 1];
     for (size_t block = 0; block + part.len <= text.len; block += 16) {
         const char *at = text.ptr + block;
-        uint32_t places = tn_lane_bits((tn_bytes16)((*(const tn_bytes16 *)at == first) & (*(const tn_bytes16 *)(at + part.len - 1) == last)));
+        uint32_t places = tn_lane_bits(
+            (tn_bytes16)((*(const tn_bytes16 *)at == first) & (*(const tn_bytes16 *)(at + part.len - 1) == last)));
         for (; places; places &= places - 1) {
             size_t place = block + (size_t)__builtin_ctz(places);
             if (place + part.len > text.len)
