@@ -332,7 +332,8 @@ static void pipeline_set_up(pipeline_run *run)
     run->lanes = (pipeline_lane *)lanes.data;
     run->lane_count = tn_buffer_size(&lanes) / sizeof *run->lanes;
 
-    run->slot_count = (size_t)tn_limits.threads * PIPELINE_SLOTS_PER_THREAD;
+    size_t affordable = tn_limits.memory / 8 / PIPELINE_HEAVY_BYTES, threads = tn_limits.threads;
+    run->slot_count = TN_MIN(threads * PIPELINE_SLOTS_PER_THREAD, TN_MAX(affordable, threads + 2));
     run->slots = tn_alloc(run->slot_count * sizeof *run->slots);
     run->done = tn_alloc(run->slot_count * sizeof(tn_slot *));
     for (size_t i = 0; i < run->slot_count; i++)

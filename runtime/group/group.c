@@ -204,7 +204,9 @@ tn_sink *tn_group_open(const tn_group_spec *spec)
 {
     group_sink *self = tn_alloc(sizeof *self);
     *self = (group_sink){
-        .sink = {.lanes = TN_LANES, .commit = spec->keyless ? group_commit_keyless : group_commit, .finish = group_finish},
+        .sink = {.lanes = TN_LANES,
+                 .commit = spec->keyless ? group_commit_keyless : group_commit,
+                 .finish = group_finish},
         .spec = *spec,
         .empty_set = {.before = spec->state_size + sizeof(uint64_t), .alignment_mask = spec->state_size % 16 ? 7 : 15},
         .lanes = tn_memory_take(TN_LANES * sizeof *self->lanes),

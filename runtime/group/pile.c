@@ -293,7 +293,8 @@ static void pile_deal_out(const tn_pile *pile, tn_buffer *stack)
     bool in_memory = pile->deal->bucket_count == 1 ? !tn_store_has_spilled(pile->deal->store)
                                                    : tn_memory_allows(TN_SHARE_TABLES, pile->size);
     size_t stretch_size = TN_MIN(tn_memory_allowance() / 4, (size_t)(in_memory ? PILE_STRETCH : PILE_LONGEST_STRETCH));
-    size_t wanted = TN_MIN(pile->size / pile_usual_size(), in_memory ? PILE_MOST_SPLITTERS : stretch_size / PILE_SHORTEST_READ);
+    size_t wanted =
+        TN_MIN(pile->size / pile_usual_size(), in_memory ? PILE_MOST_SPLITTERS : stretch_size / PILE_SHORTEST_READ);
     wanted = TN_MAX(wanted, (size_t)4);
 
     tn_buffer sample = {0}, sorted = {0}, scratch = {0}, starts = {0};
@@ -302,7 +303,8 @@ static void pile_deal_out(const tn_pile *pile, tn_buffer *stack)
     size_t count = tn_records_sort(tn_buffer_text(&sample), TN_NO_LIMIT, &scratch, &sorted);
     pile_work work = {.pile = pile,
                       .splitters = tn_splitters_pick(tn_buffer_text(&sorted), count, wanted, &arena),
-                      .stretch_count = pile_cut_stretches(pile, TN_MIN(stretch_size, pile->size / tn_limits.threads), &starts),
+                      .stretch_count =
+                          pile_cut_stretches(pile, TN_MIN(stretch_size, pile->size / tn_limits.threads), &starts),
                       .lock = PTHREAD_MUTEX_INITIALIZER};
     work.stretch_starts = (const size_t *)starts.data;
     work.deal = pile_new_deal(tn_store_new_within(in_memory ? TN_SHARE_WORK : TN_SHARE_NONE), work.stretch_count,

@@ -61,8 +61,7 @@ static void sorted_fill(tn_source *source, tn_chunk *chunk)
     tn_buffer_cut(&reader->sorted, 0);
     tn_pile_read(&reader->pile, &reader->unsorted);
     tn_pile_release(reader->pile);
-    size_t count = tn_records_sort(tn_buffer_text(&reader->unsorted), TN_NO_LIMIT,
-                                   &reader->scratch, &reader->sorted);
+    size_t count = tn_records_sort(tn_buffer_text(&reader->unsorted), TN_NO_LIMIT, &reader->scratch, &reader->sorted);
     chunk->records = tn_buffer_text(&reader->sorted);
     if (self->limited)
         sorted_apply_limit(self, chunk, count);

@@ -17,7 +17,8 @@ typedef struct tn_splitters {
     const struct tn_splitters *children;
 } tn_splitters;
 
-/* Picks at most `wanted` keys evenly from sorted records, of which there is at least one. They must outlive the tree. */
+/* Picks at most `wanted` keys evenly from sorted records, of which there is at least one. They must outlive the tree.
+ */
 tn_splitters tn_splitters_pick(tn_str sorted, size_t count, size_t wanted, tn_arena *arena);
 
 #define TN_SPLITTERS_BATCH 32

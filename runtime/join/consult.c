@@ -195,7 +195,8 @@ static void consult_fill(tn_source *source, tn_chunk *chunk)
 static bool consult_claim_saved(tn_source *source, tn_chunk *chunk)
 {
     consult_run *run = (consult_run *)source;
-    if (chunk->number == tn_store_block_count(run->saved) || (run->failure.message && chunk->number > run->failed_chunk))
+    if (chunk->number == tn_store_block_count(run->saved) ||
+        (run->failure.message && chunk->number > run->failed_chunk))
         return false;
     consult_reader *reader = consult_set_up_reader(run, chunk);
     reader->late = true;

@@ -18,7 +18,7 @@ typedef struct lookup_lane {
     tn_origins origins;
 } lookup_lane;
 
-typedef struct lookup {
+typedef struct lookup_sink {
     tn_sink sink;
     tn_keeper keeper;
     tn_lookup_spec spec;
@@ -30,19 +30,19 @@ typedef struct lookup {
 
     pthread_mutex_t lock;
     tn_buffer misses;
-} lookup;
+} lookup_sink;
 
-static lookup *lookup_of(tn_keeper *keeper)
+static lookup_sink *lookup_of(tn_keeper *keeper)
 {
-    return (lookup *)((char *)keeper - offsetof(lookup, keeper));
+    return (lookup_sink *)((char *)keeper - offsetof(lookup_sink, keeper));
 }
 
-static bool lookup_has_ranges(const lookup *self)
+static bool lookup_has_ranges(const lookup_sink *self)
 {
     return self->spec.has_low || self->spec.has_high;
 }
 
-static void lookup_put_origins_back(lookup *self, size_t number)
+static void lookup_put_origins_back(lookup_sink *self, size_t number)
 {
     lookup_lane *lane = &self->lanes[number];
     if (lane->is_bare)
@@ -53,7 +53,7 @@ static void lookup_put_origins_back(lookup *self, size_t number)
 static void lookup_commit(tn_sink *sink, unsigned number, tn_str bytes, uint64_t sequence)
 {
     (void)sequence;
-    lookup *self = (lookup *)sink;
+    lookup_sink *self = (lookup_sink *)sink;
     lookup_lane *lane = &self->lanes[number];
     if (tn_store_has_spilled(self->records[number]))
         lookup_put_origins_back(self, number);
@@ -65,15 +65,15 @@ static void lookup_commit(tn_sink *sink, unsigned number, tn_str bytes, uint64_t
     }
 }
 
-/* Fails for a bare lane in which a key repeats. */
-static bool lookup_try_to_index(lookup *self, size_t number)
+/* Fails for a bare lane in which a key needs a list. */
+static bool lookup_try_to_index(lookup_sink *self, size_t number)
 {
     const lookup_lane *lane = &self->lanes[number];
     const tn_store *records = self->records[number];
     tn_index_source source = {.block_count = tn_store_block_count(records),
                               .count = lane->count,
-                              .origin_size = self->spec.origin_size,
-                              .refuses_repeats = lane->is_bare};
+                              .spec = &self->spec,
+                              .is_bare = lane->is_bare};
     tn_str *blocks = tn_alloc((source.block_count + 1) * sizeof *blocks);
     for (size_t block = 0; block < source.block_count; block++)
         blocks[block] = tn_store_block(records, block, &(tn_buffer){0});
@@ -85,7 +85,7 @@ static bool lookup_try_to_index(lookup *self, size_t number)
 
 static void lookup_index_lane(void *subject, size_t lane)
 {
-    lookup *self = subject;
+    lookup_sink *self = subject;
     if (!lookup_try_to_index(self, lane)) {
         lookup_put_origins_back(self, lane);
         lookup_try_to_index(self, lane);
@@ -103,7 +103,7 @@ static void lookup_index_lane(void *subject, size_t lane)
 
 static void lookup_spill_lane(void *subject, size_t lane)
 {
-    lookup *self = subject;
+    lookup_sink *self = subject;
     tn_store_spill(self->records[lane]);
     lookup_put_origins_back(self, lane);
     tn_store_spill(self->records[lane]);
@@ -111,7 +111,7 @@ static void lookup_spill_lane(void *subject, size_t lane)
 
 static void lookup_finish(tn_sink *sink)
 {
-    lookup *self = (lookup *)sink;
+    lookup_sink *self = (lookup_sink *)sink;
     size_t bytes = 0, count = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         self->spilled |= tn_store_has_spilled(self->records[lane]);
@@ -131,7 +131,7 @@ static bool lookup_fits(tn_keeper *keeper)
     return !lookup_of(keeper)->spilled;
 }
 
-static size_t lookup_misses_wanted(lookup *self, const tn_chunk *chunk)
+static size_t lookup_misses_wanted(lookup_sink *self, const tn_chunk *chunk)
 {
     if (!self->spec.key_parts || chunk->collecting)
         return 0;
@@ -146,18 +146,19 @@ static bool lookup_defers(const tn_visit *visit)
     return visit->mode == TN_USE_WAITING || visit->mode == TN_USE_ASKING;
 }
 
-/* Unless the lookup is in memory, all lanes share one table of the chunk's answers, which is empty if there are none yet. */
+/* Unless the lookup is in memory, all lanes share one table of the chunk's answers, which is empty if there are none
+ * yet. */
 static void lookup_arrive(void *subject, const tn_visit *visit)
 {
     tn_lookup_view *view = subject;
-    lookup *self = lookup_of(visit->keeper);
+    lookup_sink *self = lookup_of(visit->keeper);
     view->visit = visit;
     view->index.reach = TN_MIN(self->usual_size + 24, (size_t)64);
     view->index.misses_wanted = lookup_defers(visit) ? SIZE_MAX : lookup_misses_wanted(self, visit->chunk);
     bool direct = visit->mode == TN_USE_DIRECT;
     if (!direct)
         tn_record_index_build(&view->answers, &(tn_index_source){&visit->answers, 1, tn_records_count(visit->answers),
-                                                                 self->spec.origin_size, false});
+                                                                 &self->spec, false});
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         view->index.tables[lane] = direct ? self->indexes[lane].table : view->answers.table;
         view->index.left_out[lane] = self->lanes[lane].is_bare ? sizeof(tn_origin) : 0;
@@ -180,7 +181,7 @@ bool tn_index_note_miss(tn_index *index, tn_str key)
 static void lookup_leave(void *subject)
 {
     tn_lookup_view *view = subject;
-    lookup *self = lookup_of(view->visit->keeper);
+    lookup_sink *self = lookup_of(view->visit->keeper);
     tn_record_index_free(&view->answers);
     if (!tn_buffer_size(&view->misses))
         return;
@@ -214,7 +215,7 @@ static tn_str lookup_whole(const char *packed)
     return (tn_str){packed, (size_t)(tn_unpack_text(packed, &(tn_str){0}) - packed)};
 }
 
-static const tn_list *lookup_page_out(const lookup *self, const tn_list *list, tn_heap *paged)
+static const tn_list *lookup_page_out(const lookup_sink *self, const tn_list *list, tn_heap *paged)
 {
     tn_list *copy = (tn_list *)tn_heap_take(paged, sizeof *list + list->count * sizeof(char *), 8);
     *copy = *list;
@@ -232,7 +233,7 @@ TN_INLINE void lookup_add_answer(tn_buffer *out, tn_place place, const char *pac
     out->at = tn_put(tn_put(tn_buffer_reserve(out, key.len + payload.len), key), payload);
 }
 
-static void lookup_add_list(const lookup *self, tn_buffer *out, tn_place place, tn_str key, tn_heap *paged)
+static void lookup_add_list(const lookup_sink *self, tn_buffer *out, tn_place place, tn_str key, tn_heap *paged)
 {
     tn_list *list = tn_stub_list(place.key_end);
     if (list->count <= LOOKUP_LONGEST_COPIED_LIST) {
@@ -255,17 +256,19 @@ static tn_str lookup_load(const tn_partition *partition)
 
 static void lookup_answer(tn_keeper *keeper, const tn_partition *partition, tn_framer *out)
 {
-    const lookup *self = lookup_of(keeper);
+    const lookup_sink *self = lookup_of(keeper);
     tn_str records = lookup_load(partition);
     tn_record_index index = {.heap.paged = partition->oversized};
-    tn_record_index_build(&index, &(tn_index_source){&records, 1, partition->oversized ? 0 : partition->kept_count, self->spec.origin_size, false});
+    tn_record_index_build(
+        &index, &(tn_index_source){&records, 1, partition->oversized ? 0 : partition->kept_count, &self->spec, false});
 
     /* A chunk gets each key's rows once, however often it asked. */
     uint32_t *answered_before = tn_memory_take_zeroed(tn_table_slot_count(&index.table) * sizeof *answered_before);
     tn_buffer spare = {0};
     tn_batch batch;
     for (size_t block = 0; block < tn_store_block_count(partition->asks); block++) {
-        for (tn_str rest = tn_store_block(partition->asks, block, &spare); tn_batch_read(&batch, &rest, &index.table);) {
+        for (tn_str rest = tn_store_block(partition->asks, block, &spare);
+             tn_batch_read(&batch, &rest, &index.table);) {
             tn_batch_peek(&batch, &index.table, 0);
             for (size_t i = 0; i < batch.count; i++) {
                 tn_place place = tn_batch_find(&batch, i, &index.table);
@@ -290,7 +293,7 @@ static void lookup_answer(tn_keeper *keeper, const tn_partition *partition, tn_f
 
 tn_sink *tn_lookup_open(const tn_lookup_spec *spec)
 {
-    lookup *self = tn_alloc(sizeof *self);
+    lookup_sink *self = tn_alloc(sizeof *self);
     self->sink = (tn_sink){.lanes = TN_LANES, .commit = lookup_commit, .finish = lookup_finish};
     self->keeper = (tn_keeper){
         .fits = lookup_fits,
@@ -314,12 +317,12 @@ tn_sink *tn_lookup_open(const tn_lookup_spec *spec)
 
 tn_keeper *tn_lookup_keeper(tn_sink *sink)
 {
-    return &((lookup *)sink)->keeper;
+    return &((lookup_sink *)sink)->keeper;
 }
 
 void tn_lookup_free(tn_sink *sink)
 {
-    lookup *self = (lookup *)sink;
+    lookup_sink *self = (lookup_sink *)sink;
     if (tn_buffer_size(&self->misses))
         tn_warn_of_near_miss(&self->spec, tn_buffer_text(&self->misses), self->records,
                              self->spilled ? NULL : self->indexes);

@@ -16,11 +16,11 @@ typedef struct tn_index_source {
     const tn_str *blocks; /* records in lookup order, which must outlive the index */
     size_t block_count;
     size_t count; /* or zero, for a table that grows as it needs to */
-    unsigned origin_size;
-    bool refuses_repeats;
+    const tn_lookup_spec *spec;
+    bool is_bare; /* the records lack their origins */
 } tn_index_source;
 
-/* Returns false, and leaves no index, if it meets a repeated key that the source refuses. */
+/* Returns false, and leaves no index, if the records are bare and a key needs a list. */
 bool tn_record_index_build(tn_record_index *index, const tn_index_source *source);
 void tn_record_index_free(tn_record_index *index);
 
@@ -42,7 +42,7 @@ typedef struct tn_lookup_view {
     tn_index index;
     const tn_visit *visit;
     tn_record_index answers;
-    tn_buffer misses;            /* packed keys */
+    tn_buffer misses;           /* packed keys */
     tn_buffer places, narrowed; /* for tn_ranges_search() */
 } tn_lookup_view;
 

@@ -39,7 +39,8 @@ static tn_str near_miss_fold(near_miss_search *search, tn_str key)
         bool is_text = near_miss_take_part(&at, key.ptr + key.len, *kind, &part);
         part = is_text ? tn_fold_loosely(&search->arena, part) : part;
         char *room = tn_buffer_reserve(&search->folded, tn_packed_size(part.len));
-        search->folded.at = tn_put(is_text && *kind == TN_PART_PACKED_TEXT ? tn_pack_length(room, part.len) : room, part);
+        search->folded.at =
+            tn_put(is_text && *kind == TN_PART_PACKED_TEXT ? tn_pack_length(room, part.len) : room, part);
     }
     return tn_buffer_text(&search->folded);
 }

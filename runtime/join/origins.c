@@ -50,7 +50,8 @@ tn_store *tn_origins_put_back(tn_origins *origins, tn_store *bare)
             tn_record record;
             at = tn_record_read(at, &record);
             origin += (unsigned char)*step;
-            step = (unsigned char)*step < ORIGINS_IN_FULL ? step + 1 : tn_unpack_value(step + 1, &origin, sizeof origin);
+            step =
+                (unsigned char)*step < ORIGINS_IN_FULL ? step + 1 : tn_unpack_value(step + 1, &origin, sizeof origin);
             char *payload = tn_record_append(&whole, record.key, sizeof origin + record.payload.len);
             tn_put_record(tn_pack_value(payload, &origin, sizeof origin), record.payload);
             if (tn_buffer_size(&whole) >= ORIGINS_APPEND_BYTES)

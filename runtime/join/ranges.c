@@ -91,7 +91,8 @@ static void ranges_rank_if_wide(tn_ranges *ranges, const tn_lookup_spec *spec, t
     const tn_list *list = ranges->list;
     bool wide = false;
     for (size_t i = 0; i < list->count && !wide; i++)
-        wide = ranges_text(ranges_bounds(list, i, spec)).len > 8 || ranges_text(ranges_high_bound(list, i, spec)).len > 8;
+        wide =
+            ranges_text(ranges_bounds(list, i, spec)).len > 8 || ranges_text(ranges_high_bound(list, i, spec)).len > 8;
     if (!wide)
         return;
     ranges->ranked_count = 2 * list->count;

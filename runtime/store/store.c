@@ -162,7 +162,8 @@ void tn_store_append(tn_store *store, tn_str bytes)
     }
     size_t capacity = store_next_capacity(store, bytes.len);
     if (tn_memory_allows(store->share, capacity))
-        store_push(store, (store_block){memcpy(tn_memory_take(capacity), bytes.ptr, bytes.len), 0, bytes.len}, capacity);
+        store_push(store, (store_block){memcpy(tn_memory_take(capacity), bytes.ptr, bytes.len), 0, bytes.len},
+                   capacity);
     else
         store_turn_over(store, bytes);
 }

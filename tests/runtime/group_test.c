@@ -53,7 +53,8 @@ static void finish(const void *subject, tn_str key, tn_buffer *out)
 
 static void load_rows(tn_chunk *chunk)
 {
-    FOR_EACH_ROW(row, chunk) {
+    FOR_EACH_ROW(row, chunk)
+    {
         char room[400];
         tn_pack_value(tn_group_append(chunk, chunk->buffers, key_of(keys[row], room), sizeof row), &row, sizeof row);
     }
@@ -96,7 +97,8 @@ static tn_buffer model(size_t count, bool keyless)
 static void check_groups(size_t count, bool keyless)
 {
     tn_buffer expected = model(count, keyless);
-    FOR_EACH_BUDGET {
+    FOR_EACH_BUDGET
+    {
         tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(totals), update, finish, keyless});
         number_source source = row_numbers(0, count);
         feed(&source.source, load_rows, groups);
@@ -146,7 +148,8 @@ static void counts_more_distinct_values_than_fit(void **state)
     memset(keys, 0, sizeof keys);
     tn_buffer expected = {0};
     finish_count(&(int64_t){ROWS / 3 * 2}, TN_STR(""), &expected);
-    FOR_EACH_BUDGET {
+    FOR_EACH_BUDGET
+    {
         tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(int64_t), count_a_third_twice, finish_count, true});
         number_source source = row_numbers(0, ROWS);
         feed(&source.source, load_rows, groups);

@@ -20,7 +20,8 @@ static struct numbering {
 
 static void load_lookup(tn_chunk *chunk)
 {
-    FOR_EACH_ROW(row, chunk) {
+    FOR_EACH_ROW(row, chunk)
+    {
         char room[400];
         size_t filler = lookup_values[row] % 50 ? 0 : 225 + lookup_values[row] / 50 % 30;
         char *at = tn_keyed_append(chunk->buffers, key_of(lookup_keys[row], room), 2 * sizeof row + filler);
@@ -83,7 +84,8 @@ static void pass_unique_pairs(tn_chunk *chunk, tn_buffer *pairs, bool is_last)
 static void probe(tn_chunk *chunk)
 {
     tn_buffer pairs = {0};
-    FOR_EACH_ROW(row, chunk) {
+    FOR_EACH_ROW(row, chunk)
+    {
         tn_matches matches;
         if (!find(chunk, 0, main_keys[row], &matches))
             continue;
@@ -118,7 +120,8 @@ static tn_buffer model(size_t lookup_rows, uint64_t *unmatched)
     for (uint64_t row = 0; row < lookup_rows; row++) {
         put_number(&keys[lookup_keys[row]].rows, row);
         last_rows[lookup_keys[row]] = row;
-        keys[lookup_keys[row]].disagree |= lookup_values[tn_load64(keys[lookup_keys[row]].rows.data)] != lookup_values[row];
+        keys[lookup_keys[row]].disagree |=
+            lookup_values[tn_load64(keys[lookup_keys[row]].rows.data)] != lookup_values[row];
     }
     tn_buffer expected = {0};
     start_numbering();
@@ -148,14 +151,15 @@ static void consult(size_t first_row, size_t rows, void (*process)(tn_chunk *), 
 {
     number_source source = row_numbers(first_row, rows);
     const tn_outlet outlets[] = {{&got->sink, 0}, {NULL, 0}};
-    tn_pipeline_consult(&(tn_pipeline){.source = &source.source,
-                                       .process = process,
-                                       .outlets = outlets,
-                                       .buffer_count = 1,
-                                       .stage_count = UNIQUE_STAGE + TN_LANES,
-                                       .counts = counts,
-                                       .count_count = COUNTS},
-                        &(tn_consults){.uses = uses, .state = &numbering, .state_size = sizeof numbering, .state_buffers = 1});
+    tn_pipeline_consult(
+        &(tn_pipeline){.source = &source.source,
+                       .process = process,
+                       .outlets = outlets,
+                       .buffer_count = 1,
+                       .stage_count = UNIQUE_STAGE + TN_LANES,
+                       .counts = counts,
+                       .count_count = COUNTS},
+        &(tn_consults){.uses = uses, .state = &numbering, .state_size = sizeof numbering, .state_buffers = 1});
 }
 
 static tn_sink *load(const tn_lookup_spec *spec, size_t rows, void (*process)(tn_chunk *))
@@ -171,7 +175,8 @@ static void check_job(size_t lookup_rows)
 {
     uint64_t unmatched = 0;
     tn_buffer expected = model(lookup_rows, &unmatched);
-    FOR_EACH_BUDGET {
+    FOR_EACH_BUDGET
+    {
         tn_sink *lookup = load(&(tn_lookup_spec){.name = "lookup", .origin_size = 8}, lookup_rows, load_lookup);
         tn_unique *seen = tn_unique_open(UNIQUE_STAGE);
         tn_keeper *uses[] = {tn_lookup_keeper(lookup), tn_unique_keeper(seen), tn_lookup_keeper(lookup), NULL};
@@ -244,6 +249,66 @@ static void a_set_may_outgrow_memory_on_the_way(void **state)
     check_job(500);
 }
 
+static tn_picks picks;
+
+/* The value that the join would take, and the rows that it would name if they disagree. */
+static void probe_picks(tn_chunk *chunk)
+{
+    FOR_EACH_ROW(row, chunk)
+    {
+        tn_matches matches;
+        if (!find(chunk, 0, main_keys[row], &matches) || !matches.count)
+            continue;
+        put_number(chunk->buffers, tn_load64(tn_match(matches, 0) + sizeof row));
+        for (size_t i = 0; matches.count > 1 && i < matches.count; i++)
+            put_number(chunk->buffers, tn_load64(tn_match(matches, i)));
+    }
+}
+
+static tn_buffer model_picks(void)
+{
+    static struct {
+        uint64_t rows[2];
+        size_t count;
+    } keys[KEYS];
+    memset(keys, 0, sizeof keys);
+    for (uint64_t row = 0; row < LOOKUP_ROWS; row++) {
+        size_t *count = &keys[lookup_keys[row]].count;
+        uint64_t *rows = keys[lookup_keys[row]].rows;
+        *count = picks == TN_PICKS_LAST ? 0 : *count;
+        if (!*count || (picks == TN_PICKS_ONE && *count == 1 && lookup_values[rows[0]] != lookup_values[row]))
+            rows[(*count)++] = row;
+    }
+    tn_buffer expected = {0};
+    for (const uint64_t *key = main_keys; key < main_keys + MAIN_ROWS; key++) {
+        if (keys[*key].count)
+            put_number(&expected, lookup_values[keys[*key].rows[0]]);
+        if (keys[*key].count > 1)
+            tn_buffer_append(&expected, keys[*key].rows, sizeof keys[*key].rows);
+    }
+    return expected;
+}
+
+static void keeps_only_the_rows_that_a_join_can_pick(void **state)
+{
+    (void)state;
+    make_rows(3000, 4000);
+    for (picks = TN_PICKS_FIRST; picks <= TN_PICKS_ONE; picks++) {
+        tn_buffer expected = model_picks();
+        FOR_EACH_BUDGET
+        {
+            tn_sink *lookup =
+                load(&(tn_lookup_spec){.name = "picks", .picks = picks, .origin_size = 8}, LOOKUP_ROWS, load_lookup);
+            collector got = new_collector();
+            consult(0, MAIN_ROWS, probe_picks, (tn_keeper *[]){tn_lookup_keeper(lookup), NULL}, &got,
+                    (uint64_t[COUNTS]){0});
+            assert_collected(&got, &expected);
+            tn_lookup_free(lookup);
+        }
+        tn_buffer_free(&expected);
+    }
+}
+
 /* Ranges: payloads are [ row ][ low ][ high ], without the bounds that `range_spec` lacks. */
 
 enum { RANGE_ROWS = 6000, RANGE_PROBES = 1500 };
@@ -261,7 +326,8 @@ static tn_str bound_of(int64_t value, char room[static 96])
 
 static void load_ranges(tn_chunk *chunk)
 {
-    FOR_EACH_ROW(row, chunk) {
+    FOR_EACH_ROW(row, chunk)
+    {
         char room[400], payload[200], *end = tn_pack_value(payload, &row, sizeof row);
         end = range_spec.has_low ? tn_pack_text(end, bound_of(lows[row], room), false) : end;
         end = range_spec.has_high ? tn_pack_text(end, bound_of(highs[row], room), false) : end;
@@ -278,7 +344,8 @@ static bool range_holds(uint64_t match, uint64_t row)
 
 static void probe_ranges(tn_chunk *chunk)
 {
-    FOR_EACH_ROW(row, chunk) {
+    FOR_EACH_ROW(row, chunk)
+    {
         tn_matches matches;
         char a[96], b[96];
         if (!find(chunk, 0, main_keys[row], &matches))
@@ -313,11 +380,13 @@ static void check_ranges(void)
         put_number(&expected, digest);
     }
     assert_true(matches > RANGE_PROBES / 10);
-    FOR_EACH_BUDGET {
+    FOR_EACH_BUDGET
+    {
         tn_sink *lookup = load(&range_spec, RANGE_ROWS, load_ranges);
         collector got = new_collector();
         candidates = 0;
-        consult(0, RANGE_PROBES, probe_ranges, (tn_keeper *[]){tn_lookup_keeper(lookup), NULL}, &got, (uint64_t[COUNTS]){0});
+        consult(0, RANGE_PROBES, probe_ranges, (tn_keeper *[]){tn_lookup_keeper(lookup), NULL}, &got,
+                (uint64_t[COUNTS]){0});
         assert_collected(&got, &expected);
         assert_true(candidates <= 16 * (matches + RANGE_PROBES));
         tn_lookup_free(lookup);
@@ -330,7 +399,8 @@ static void finds_ranges_that_overlap_and_nest(void **state)
     (void)state;
     uint64_t seed = 3;
     for (unsigned variant = 0; variant < 8; variant++) {
-        range_spec = (tn_lookup_spec){.name = "ranges", .origin_size = 8, .has_low = variant != 6, .has_high = variant != 7};
+        range_spec =
+            (tn_lookup_spec){.name = "ranges", .origin_size = 8, .has_low = variant != 6, .has_high = variant != 7};
         wide_bounds = variant % 2;
         uint64_t key_count = variant < 4 ? 1 : 150;
         make_rows(key_count, key_count);
@@ -367,6 +437,7 @@ int main(void)
         cmocka_unit_test(joins_keys_that_all_repeat),
         cmocka_unit_test(joins_a_key_that_is_larger_than_memory),
         cmocka_unit_test(a_set_may_outgrow_memory_on_the_way),
+        cmocka_unit_test(keeps_only_the_rows_that_a_join_can_pick),
         cmocka_unit_test(finds_ranges_that_overlap_and_nest),
         cmocka_unit_test(a_fixed_key_hashes_as_its_bytes_do),
     };

@@ -16,11 +16,12 @@
 #include "store/memory.h"
 
 static const tn_budget budgets[] = {
-    {1, SIZE_MAX, 128 << 10, "/tmp"}, {4, SIZE_MAX, 3000, "/tmp"},  {1, 400 << 10, 8000, "/tmp"},
+    {1, SIZE_MAX, 128 << 10, "/tmp"}, {4, SIZE_MAX, 3000, "/tmp"}, {1, 400 << 10, 8000, "/tmp"},
     {3, 300 << 10, 2000, "/tmp"},     {2, 2 << 20, 20000, "/tmp"},
 };
 
-#define FOR_EACH_BUDGET for (size_t budget = 0; budget < TN_COUNT(budgets) && (tn_limits = budgets[budget], true); budget++)
+#define FOR_EACH_BUDGET                                                                                                \
+    for (size_t budget = 0; budget < TN_COUNT(budgets) && (tn_limits = budgets[budget], true); budget++)
 
 static inline uint64_t random_below(uint64_t *seed, uint64_t bound)
 {
@@ -64,7 +65,7 @@ static inline number_source row_numbers(size_t first, size_t count)
 }
 
 #define FOR_EACH_ROW(row, chunk)                                                                                       \
-    for (uint64_t at_ = 0, row; at_ < (chunk)->records.len && (row = tn_load64((chunk)->records.ptr + at_), true);     \
+    for (uint64_t at_ = 0, row; at_ < (chunk)->records.len && ((row) = tn_load64((chunk)->records.ptr + at_), true);   \
          at_ += sizeof(uint64_t))
 
 typedef struct collector {

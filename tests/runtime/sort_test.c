@@ -28,7 +28,7 @@ static void append_row(tn_buffer *out, uint64_t number)
 static void load_rows(tn_chunk *chunk)
 {
     FOR_EACH_ROW(number, chunk)
-        append_row(chunk->buffers, number);
+    append_row(chunk->buffers, number);
 }
 
 /* Text ascending with nulls last, then number descending, then row order. */
@@ -54,7 +54,8 @@ static void check_sort(size_t count, uint64_t limit)
     for (size_t i = 0; i < TN_MIN(count, limit); i++)
         append_row(&expected, order[i]);
 
-    FOR_EACH_BUDGET {
+    FOR_EACH_BUDGET
+    {
         tn_sink *sorted = tn_sort_open(limit);
         number_source source = row_numbers(0, count);
         feed(&source.source, load_rows, sorted);
@@ -160,7 +161,8 @@ static void a_spool_gives_its_records_back_in_order(void **state)
     tn_buffer expected = {0};
     for (size_t i = 0; i < ROWS; i++)
         append_row(&expected, i);
-    FOR_EACH_BUDGET {
+    FOR_EACH_BUDGET
+    {
         tn_sink *spool = tn_spool_open();
         number_source source = row_numbers(0, ROWS);
         feed(&source.source, load_rows, spool);

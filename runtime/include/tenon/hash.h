@@ -90,7 +90,8 @@ TN_INLINE char *tn_key_pack(char *at, tn_str key)
  * `payload_size` bytes. `lanes` is the sink's TN_LANES buffers. */
 TN_INLINE char *tn_keyed_append(tn_buffer *lanes, tn_str key, size_t payload_size)
 {
-    char *at = tn_buffer_push(&lanes[tn_hash_lane(tn_hash(key))], tn_packed_size(key.len) + tn_packed_size(payload_size));
+    char *at =
+        tn_buffer_push(&lanes[tn_hash_lane(tn_hash(key))], tn_packed_size(key.len) + tn_packed_size(payload_size));
     return tn_pack_length(tn_key_pack(at, key), payload_size);
 }
 

@@ -29,8 +29,18 @@
 /* The parts of a key, other than a fixed number of bytes. */
 enum { TN_PART_END = 0, TN_PART_PACKED_TEXT = -1, TN_PART_BARE_TEXT = -2 };
 
+/* Which rows of a key the join can have a use for. All but the default are for a join that tests nothing but its key.
+ */
+typedef enum tn_picks {
+    TN_PICKS_ALL,
+    TN_PICKS_FIRST,
+    TN_PICKS_LAST,
+    TN_PICKS_ONE, /* the first, and the first that disagrees with it */
+} tn_picks;
+
 typedef struct tn_lookup_spec {
     const char *name; /* for the warning about near misses */
+    tn_picks picks;
 
     /* Only for a key with text in it: each part's size or kind, then TN_PART_END. Must outlive the lookup. */
     const int *key_parts;
@@ -45,10 +55,10 @@ typedef struct tn_lookup_spec {
 } tn_lookup_spec;
 
 tn_sink *tn_lookup_open(const tn_lookup_spec *spec);
-tn_keeper *tn_lookup_keeper(tn_sink *lookup);
+tn_keeper *tn_lookup_keeper(tn_sink *sink);
 
 /* Warns first if a key that missed would have matched but for its spelling. */
-void tn_lookup_free(tn_sink *lookup);
+void tn_lookup_free(tn_sink *sink);
 
 /* The rows of a repeated key. The table then points to a stub: the key, a null
  * in place of the payload, and the address of this list. */
@@ -64,7 +74,7 @@ typedef struct tn_list {
 typedef struct tn_index {
     tn_table tables[TN_LANES];
     uint8_t left_out[TN_LANES]; /* bytes of origin that a lane's records lack */
-    size_t reach; /* how far into a record to fetch ahead */
+    size_t reach;               /* how far into a record to fetch ahead */
     size_t misses_wanted;
 } tn_index;
 
@@ -86,7 +96,8 @@ typedef struct tn_matches {
 TN_INLINE const char *tn_match(tn_matches matches, size_t i)
 {
     const char *packed = i ? matches.all[i] : matches.first;
-    return packed + (TN_UNLIKELY((unsigned char)*packed == TN_PACKED_LONG) ? 1 + sizeof(uint32_t) : 1) - matches.left_out;
+    return packed + (TN_UNLIKELY((unsigned char)*packed == TN_PACKED_LONG) ? 1 + sizeof(uint32_t) : 1) -
+           matches.left_out;
 }
 
 TN_INLINE void tn_index_prefetch(const tn_index *index, uint64_t hash)
@@ -113,7 +124,8 @@ TN_INLINE tn_matches tn_index_find(const tn_index *index, tn_str key, uint64_t h
     if (!payload)
         return (tn_matches){.agree = true};
     if (TN_LIKELY(!tn_packed_is_null(payload)))
-        return (tn_matches){.count = 1, .left_out = index->left_out[tn_hash_lane(hash)], .agree = true, .first = payload};
+        return (tn_matches){
+            .count = 1, .left_out = index->left_out[tn_hash_lane(hash)], .agree = true, .first = payload};
     const tn_list *list = tn_stub_list(payload);
     return (tn_matches){list->count, 0, list->agree, list->payloads[0], list->payloads, list->ranges};
 }

@@ -81,7 +81,8 @@ typedef struct tn_place {
     unsigned slot;
 } tn_place;
 
-/* The same as tn_key_match() for a key of under 16 bytes that itself lies packed: one comparison covers length and text. */
+/* The same as tn_key_match() for a key of under 16 bytes that itself lies packed: one comparison covers length and
+ * text. */
 TN_INLINE const char *tn_short_key_match(const char *packed, tn_str key)
 {
     uint32_t same = tn_lane_bits((tn_bytes16)(*(const tn_bytes16 *)packed == *(const tn_bytes16 *)(key.ptr - 1)));
@@ -93,7 +94,8 @@ TN_INLINE tn_place tn_table_search(const tn_table *table, tn_str key, uint64_t h
     for (tn_bucket *bucket = tn_table_home(table, hash);; bucket = tn_table_next(table, bucket)) {
         for (uint32_t hits = tn_bucket_match(bucket, tn_table_tag(hash)); hits; hits &= hits - 1) {
             unsigned slot = (unsigned)__builtin_ctz(hits) / 2;
-            const char *packed = tn_bucket_get(bucket, slot), *end = is_short ? tn_short_key_match(packed, key) : tn_key_match(packed, key);
+            const char *packed = tn_bucket_get(bucket, slot),
+                       *end = is_short ? tn_short_key_match(packed, key) : tn_key_match(packed, key);
             if (TN_LIKELY(end))
                 return (tn_place){packed, end, bucket, slot};
         }
