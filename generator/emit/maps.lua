@@ -453,7 +453,7 @@ end
 function Emitter:drivers()
     local map, layout = self.map, self.layout
     local is_ordered, inbox = flows.is_ordered(map), flows.inbox(map, layout)
-    local live = is_ordered and "uint32_t *const live = (uint32_t *)(void *)(rows + count);" or "uint32_t live[BATCH];"
+    local live = is_ordered and "uint32_t *const live = (uint32_t *)(void *)(rows + places);" or "uint32_t live[BATCH];"
     local run = template.render("map.run", {
         title = (map.is_named and 'The map of "%s".' or 'Passes on "%s".'):format(c.comment(map.name)),
         name = layout:name(map, "map"),
