@@ -39,7 +39,7 @@ local function open(destination, unit)
         name = name,
         style = "TN_CONSOLE_" .. given.style:upper(),
         stderr = tostring(given.stderr),
-        order = lists.index_of(unit.job.endpoints, destination),
+        order = assert(lists.index_of(unit.job.endpoints, destination)),
         title = c.string(given.title or (destination.flow:gsub("%${", "$${"))),
         names = table.concat(names, ", "),
         count = #names,

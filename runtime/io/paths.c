@@ -1,6 +1,7 @@
 #include <tenon/input.h>
 
 #include "io/paths.h"
+#include "io/staged.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,14 +11,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/staged.h"
-
 enum { PATHS_PIPE_BYTES = 1 << 20 };
 
 static const char paths_wildcards[] = "*?[";
 
 /* Holds the lists of paths to the end of the job. Sources open one at a time. */
 static tn_arena paths_arena;
+
+/* A number that the job was not given may by now be one of its own files, which all close on exec. */
+static int paths_inherited(const char *path, int fd)
+{
+    if (fcntl(fd, F_GETFD) != 0)
+        tn_fail(TN_EXIT_USAGE, "%s was not open when the job started", path);
+    return fd;
+}
 
 int tn_path_descriptor(const char *path, int dash)
 {
@@ -35,7 +42,7 @@ int tn_path_descriptor(const char *path, int dash)
         const char *digits = path + strlen(numbered[i]);
         size_t count = strspn(digits, "0123456789");
         if (count > 0 && count < 9 && !digits[count])
-            return (int)strtol(digits, NULL, 10);
+            return paths_inherited(path, (int)strtol(digits, NULL, 10));
     }
     return -1;
 }

@@ -2,6 +2,7 @@
 #include <tenon/job.h>
 
 #include "core/messages.h"
+#include "io/paths.h"
 #include "job/shell.h"
 
 #include <errno.h>
@@ -10,10 +11,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <tenon/output.h>
 #include <tenon/version.h>
 #include <unistd.h>
-
-#include "io/paths.h"
 
 static struct {
     const char *path;
@@ -125,8 +125,10 @@ void tn_stats_open(const char *path)
 {
     stats_file.path = path;
     stats_file.fd = tn_path_descriptor(path, STDOUT_FILENO);
-    if (stats_file.fd < 0)
+    if (stats_file.fd < 0) {
+        tn_make_folders_for(path);
         stats_file.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    }
     if (stats_file.fd < 0)
         tn_fail_errno("cannot write the stats to %s", path);
     tn_on_failure(stats_write_failure, NULL);

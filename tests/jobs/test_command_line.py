@@ -60,8 +60,8 @@ def test_stats_record_a_failure(job, tenon):
     job("--stats", "stats.json", "--in", 'sales=a "b"\n\\.csv', status=3)
     stats = json.loads(tenon.read("stats.json"))
     assert (stats["status"], stats["exit"]) == ("failed", 3) and 'a "b"\\n\\.csv' in stats["error"]
-    job("--nonsense", "--stats", "stats.json", status=2)
-    assert json.loads(tenon.read("stats.json"))["exit"] == 2
+    job("--nonsense", "--stats", "logs/stats.json", status=2)
+    assert json.loads(tenon.read("logs/stats.json"))["exit"] == 2
 
 
 @pytest.mark.parametrize("rows, said", [
@@ -117,6 +117,7 @@ def test_a_secret_cannot_be_compiled_in(tenon):
     ("--in sales=- --in towns=-", "cannot both read stdin"),
     ("--out kept.2=/dev/stdout", "both write stdout"),
     ("--out kept=./bad.csv", "both write"),
+    ("--out kept=/dev/fd/3", "was not open"),
     ("--out kept=folder/", "needs the name of a file"),
     ("--set sales.seperator=;", "sales.separator"),
     ("--set sales.skip=-1", "takes a whole number"),

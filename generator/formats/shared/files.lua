@@ -144,6 +144,7 @@ local function link_codecs(endpoint, unit)
             unit:once(codec, function()
                 unit:include(codec.header)
                 table.insert(unit:list("codecs"), ("&tn_%s"):format(codec.name))
+                return true
             end)
         end
     end
@@ -162,6 +163,7 @@ local function link_encodings(endpoint, unit)
         unit:once("east asian encodings", function()
             unit:include("tenon/east_asian.h")
             table.insert(unit:list("setup"), "tn_east_asian_enable();")
+            return true
         end)
     end
 end
