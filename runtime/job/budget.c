@@ -5,15 +5,20 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { BUDGET_MOST_THREADS = 1024, BUDGET_MOST_SHARDS = 1000000, BUDGET_CHUNK_BYTES = 128 << 10 };
+enum {
+    BUDGET_MOST_THREADS = 1024,
+    BUDGET_MOST_SHARDS = 1000000,
+    BUDGET_CHUNK_BYTES = 128 << 10,
+    BUDGET_THREAD_BYTES = 8 << 20, /* a thread's chunks in flight take up to half of this */
+};
 
 struct tn_shard tn_shard = {1, 1};
 
-static unsigned budget_threads(const char *given)
+static unsigned budget_threads(const char *given, size_t memory)
 {
     if (!given) {
-        unsigned allowed = tn_machine_threads("");
-        return TN_MIN(allowed, (unsigned)BUDGET_MOST_THREADS);
+        size_t allowed = tn_machine_threads(""), affordable = TN_MAX(memory / BUDGET_THREAD_BYTES, (size_t)1);
+        return (unsigned)TN_MIN(TN_MIN(allowed, affordable), (size_t)BUDGET_MOST_THREADS);
     }
     uint64_t count;
     if (!tn_options_parse_count(given, &count) || count < 1 || count > BUDGET_MOST_THREADS)
@@ -70,9 +75,10 @@ static struct tn_shard budget_shard(const char *given)
 
 void tn_budget_resolve(void)
 {
+    size_t memory = budget_memory(tn_options_last(TN_OPTION_MEMORY));
     tn_limits = (tn_budget){
-        .threads = budget_threads(tn_options_last(TN_OPTION_THREADS)),
-        .memory = budget_memory(tn_options_last(TN_OPTION_MEMORY)),
+        .threads = budget_threads(tn_options_last(TN_OPTION_THREADS), memory),
+        .memory = memory,
         .chunk_bytes = budget_chunk_bytes(),
         .temp_dir = budget_temp_dir(tn_options_last(TN_OPTION_TEMP)),
     };

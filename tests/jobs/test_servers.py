@@ -210,3 +210,4 @@ def test_the_defaults_follow_the_affinity_mask_and_the_memory_limit(job, tenon):
     with start(job, "--stats", "-", preexec_fn=confine) as running:
         stats = json.loads(running.communicate()[0])
     assert (stats["exit"], stats["threads"], stats["memory_limit"]) == (0, 1, 96 << 20)
+    assert json.loads(job("--stats", "-", "--memory", "15M").stdout)["threads"] == 1

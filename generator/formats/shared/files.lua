@@ -8,6 +8,9 @@ local params = require("params")
 
 local files = {}
 
+---@class Target
+---@field spare? table<string, boolean>  The headers of the codecs that cost this build nothing to link.
+
 ---@class Codec
 ---@field name string
 ---@field ending string
