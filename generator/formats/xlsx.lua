@@ -7,19 +7,29 @@ local params = require("params")
 local statics = require("formats.shared.statics")
 local xlsx_writer = require("formats.shared.xlsx_writer")
 
-local LAST_SHEET = 65536
+local LAST_SHEET = 10000
 local HEADERS = { [true] = "NAMES", skip = "SKIP", [false] = "NONE" }
 local WANTS = { string = "TEXT", double = "REAL", float = "REAL", date = "DATE", timestamp = "TIMESTAMP" }
 
 ---@param source Endpoint
+---@return any[]
+local function listed_sheets(source)
+    local sheet = source.options.sheet
+    return type(sheet) == "table" and sheet or { math.type(sheet) and sheet or nil }
+end
+
+---@param source Endpoint
 ---@param context CheckContext
 local function check_source(source, context)
-    local sheet = source.options.sheet
     files.check(source, context)
-    if type(sheet) == "string" then
-        params.check_text(sheet, source.place, context)
-    elseif sheet and (sheet < 1 or sheet > LAST_SHEET) then
-        context.report:error(diagnostics.within(source.place, "sheet"), "sheets are numbered from 1 to %d", LAST_SHEET)
+    if type(source.options.sheet) == "string" then
+        params.check_text(source.options.sheet, source.place, context)
+    end
+    for _, sheet in ipairs(listed_sheets(source)) do
+        local is_number = math.type(sheet) == "integer" and sheet >= 1 and sheet <= LAST_SHEET
+        if not is_number and (type(sheet) ~= "string" or sheet == "") then
+            context.report:error(diagnostics.within(source.place, "sheet"), "sheets are named, or numbered from 1")
+        end
     end
 end
 
@@ -32,13 +42,17 @@ local function open_source(source, unit)
         local names = ("%s, %s"):format(c.string(column.name), c.string(column.at or column.name))
         return ("%s, TN_XLSX_%s, %d"):format(names, WANTS[column.type.kind] or "EXACT", column.type.scale or 0)
     end)
+    local sheets = lists.map(listed_sheets(source), function(sheet)
+        return type(sheet) == "string" and c.string(sheet) .. ", 0" or "NULL, " .. sheet
+    end)
     unit:include("tenon/xlsx_read.h")
     local input = statics.struct(unit, "tn_xlsx_input", source.flow .. "_xlsx", {
         file = files.declare(source, unit, { splits = true }),
         columns = statics.array(unit, "tn_xlsx_column", source.flow .. "_columns", columns),
         column_count = #columns,
         sheet = c.string(type(given.sheet) == "string" and given.sheet or ""),
-        sheet_number = math.type(given.sheet) and given.sheet or 0,
+        sheets = statics.array(unit, "tn_xlsx_choice", source.flow .. "_sheets", sheets),
+        sheet_count = #sheets,
         header = "TN_XLSX_HEADER_" .. HEADERS[given.header],
         skip = c.int(given.skip),
         footer = c.int(given.footer),
@@ -57,7 +71,7 @@ return {
         options = files.source_options({
             encoding = false,
             compression = false,
-            sheet = { is = { "string", "count" }, doc = "Its name, or its place from 1. By default the first that shows." },
+            sheet = { is = { "string", "count", "table" }, doc = 'A name, a place from 1, a list of those, or "*". By default the first that shows.' },
             header = {
                 is = { "boolean", "string" },
                 choices = { true, false, "skip" },

@@ -145,7 +145,7 @@ static tn_lines feed_next_lines(tn_feed *feed, tn_buffer *into)
     size_t size = feed_lines_before_footer(feed, tn_buffer_text(into));
     while (!size && !feed->has_ended) {
         feed_check_line_size(feed, tn_buffer_size(into));
-        for (size_t enough = tn_buffer_size(into) / 2 * 3; !feed->has_ended && tn_buffer_size(into) <= enough;)
+        for (size_t enough = tn_buffer_size(into) * 3 / 2; !feed->has_ended && tn_buffer_size(into) <= enough;)
             feed_read(feed, into);
         size = feed_lines_before_footer(feed, tn_buffer_text(into));
     }

@@ -59,17 +59,23 @@ void tn_xlsx_text_decode(xlsx_text *text);
 
 const char *tn_xlsx_attribute(const char **attributes, const char *local_name);
 
+/* A sheet, with its relationship's id, or a relationship, named by its type's last word. */
+typedef struct xlsx_entry {
+    tn_str name;
+    const char *id, *part;
+    bool is_hidden;
+} xlsx_entry;
+
 typedef struct xlsx_book {
     xlsx_zip zip;
     tn_arena arena;
-    const char *sheet_name, *sheet_part;
-    const char *other_sheets; /* their names, for a message */
+    tn_buffer chosen;        /* xlsx_entry: the sheets to read */
+    const char *sheet_names; /* of all that it has, for a message */
     xlsx_calendar calendar;
     tn_buffer styles;               /* a byte for each */
     tn_buffer strings, string_ends; /* the ends are size_t */
 } xlsx_book;
 
-/* Leaves the wanted sheet's part open. */
 xlsx_book *tn_xlsx_book_open(const tn_xlsx_input *wanted, tn_input *input, const char *name);
 void tn_xlsx_book_close(xlsx_book *book);
 

@@ -7,14 +7,7 @@
 
 #include "read/xlsx.h"
 
-enum { XLSX_MAX_FORMATS = 1 << 16, XLSX_MAX_LISTED = 1 << 16, XLSX_MAX_STYLES = 1 << 20, XLSX_MAX_NAME = 1000 };
-
-/* A sheet, with its relationship's id, or a relationship, with its type's last word and its target. */
-typedef struct xlsx_entry {
-    tn_str name;
-    const char *id, *part;
-    bool is_hidden;
-} xlsx_entry;
+enum { XLSX_MAX_FORMATS = 1 << 16, XLSX_MAX_LISTED = 10000, XLSX_MAX_STYLES = 1 << 20, XLSX_MAX_NAME = 1000 };
 
 typedef struct xlsx_loader {
     xlsx_text text;
@@ -140,15 +133,13 @@ static const char *xlsx_linked_part(const xlsx_loader *loader, const char *type,
     return NULL;
 }
 
-static const xlsx_entry *xlsx_find_sheet(const xlsx_loader *loader, const tn_xlsx_input *wanted)
+static const xlsx_entry *xlsx_find_sheet(const xlsx_entry *sheets, size_t count, tn_str name, uint32_t number)
 {
-    const xlsx_entry *sheets = (const xlsx_entry *)loader->sheets.data, *alike = NULL;
-    tn_str name = tn_arena_copy(&loader->book->arena, wanted->sheet, strlen(wanted->sheet));
-    for (size_t i = 0; i < tn_buffer_size(&loader->sheets) / sizeof *sheets; i++) {
-        if (name.len ? tn_str_equal(name, sheets[i].name) : wanted->sheet_number == i + 1)
-            return &sheets[i];
-        if (!name.len && !wanted->sheet_number && !sheets[i].is_hidden &&
-            xlsx_linked_part(loader, "worksheet", sheets[i].id))
+    const xlsx_entry *alike = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (name.len ? tn_str_equal(name, sheets[i].name)
+            : number ? number == i + 1
+                     : sheets[i].part && !sheets[i].is_hidden)
             return &sheets[i];
         if (name.len && !alike && tn_header_same_name(name, sheets[i].name))
             alike = &sheets[i];
@@ -156,27 +147,41 @@ static const xlsx_entry *xlsx_find_sheet(const xlsx_loader *loader, const tn_xls
     return alike;
 }
 
-static void xlsx_choose_sheet(xlsx_loader *loader, const tn_xlsx_input *wanted)
+static void xlsx_choose(xlsx_book *book, const xlsx_entry *sheets, size_t count, tn_xlsx_choice choice)
+{
+    tn_str name = tn_arena_printf(&book->arena, "%s", choice.name ? choice.name : "");
+    const xlsx_entry *sheet = xlsx_find_sheet(sheets, count, name, choice.number);
+    if (sheet && sheet->part)
+        tn_buffer_append(&book->chosen, sheet, sizeof *sheet);
+    else if (name.len)
+        tn_fail(TN_EXIT_DATA, "%s has no sheet of cells named '%s'; set `sheet` to one of %s", book->zip.name, name.ptr,
+                book->sheet_names);
+    else
+        tn_fail(TN_EXIT_DATA, "%s has no sheet of cells in place %u; set `sheet` to one of %s", book->zip.name,
+                TN_MAX(choice.number, 1), book->sheet_names);
+}
+
+static void xlsx_choose_sheets(xlsx_loader *loader, const tn_xlsx_input *wanted)
 {
     enum { XLSX_MOST_SHOWN = 20 };
     xlsx_book *book = loader->book;
-    tn_arena *arena = &book->arena;
-    const xlsx_entry *sheets = (const xlsx_entry *)loader->sheets.data, *chosen = xlsx_find_sheet(loader, wanted);
-    const char *others = "";
-    for (size_t i = 0; i < TN_MIN(tn_buffer_size(&loader->sheets) / sizeof *sheets, XLSX_MOST_SHOWN); i++)
-        if (&sheets[i] != chosen)
-            others =
-                tn_arena_printf(arena, "%s%s%s", others, *others ? ", " : "", tn_arena_quote(arena, sheets[i].name))
-                    .ptr;
-    book->other_sheets = others;
-    book->sheet_part = chosen ? xlsx_linked_part(loader, "worksheet", chosen->id) : NULL;
-    if (!book->sheet_part && *wanted->sheet)
-        tn_fail(TN_EXIT_DATA, "%s has no sheet of cells named '%s'; set `sheet` to one of %s", book->zip.name,
-                wanted->sheet, others);
-    if (!book->sheet_part)
-        tn_fail(TN_EXIT_DATA, "%s has no sheet of cells in place %u; set `sheet` to one of %s", book->zip.name,
-                TN_MAX(wanted->sheet_number, 1), others);
-    book->sheet_name = chosen->name.ptr;
+    xlsx_entry *sheets = (xlsx_entry *)loader->sheets.data;
+    size_t count = tn_buffer_size(&loader->sheets) / sizeof *sheets;
+    bool takes_all = !strcmp(wanted->sheet, "*");
+    book->sheet_names = "";
+    for (size_t i = 0; i < count; i++) {
+        sheets[i].part = xlsx_linked_part(loader, "worksheet", sheets[i].id);
+        if (takes_all && sheets[i].part && !sheets[i].is_hidden)
+            tn_buffer_append(&book->chosen, &sheets[i], sizeof *sheets);
+        if (i < XLSX_MOST_SHOWN) {
+            const char *shown = tn_arena_quote(&book->arena, sheets[i].name);
+            book->sheet_names = tn_arena_printf(&book->arena, "%s%s%s", book->sheet_names, i ? ", " : "", shown).ptr;
+        }
+    }
+    for (uint32_t i = 0; !*wanted->sheet && i < wanted->sheet_count; i++)
+        xlsx_choose(book, sheets, count, wanted->sheets[i]);
+    if (!book->chosen.data)
+        xlsx_choose(book, sheets, count, (tn_xlsx_choice){takes_all ? NULL : wanted->sheet, 0});
 }
 
 static void xlsx_load_workbook(xlsx_loader *loader)
@@ -200,7 +205,7 @@ xlsx_book *tn_xlsx_book_open(const tn_xlsx_input *wanted, tn_input *input, const
     xlsx_loader loader = {.text.into = &book->strings, .book = book, .formats = tn_alloc(XLSX_MAX_FORMATS)};
     tn_xlsx_zip_open(&book->zip, input, name);
     xlsx_load_workbook(&loader);
-    xlsx_choose_sheet(&loader, wanted);
+    xlsx_choose_sheets(&loader, wanted);
 
     for (uint32_t id = 0; id < 100; id++)
         loader.formats[id] = (uint8_t)tn_xlsx_builtin_style(id);
@@ -213,13 +218,13 @@ xlsx_book *tn_xlsx_book_open(const tn_xlsx_input *wanted, tn_input *input, const
     tn_buffer_free(&loader.links);
     tn_buffer_free(&loader.sheets);
     free(loader.formats);
-    tn_xlsx_part_open(&book->zip, book->sheet_part);
     return book;
 }
 
 void tn_xlsx_book_close(xlsx_book *book)
 {
     tn_xlsx_zip_close(&book->zip);
+    tn_buffer_free(&book->chosen);
     tn_buffer_free(&book->styles);
     tn_buffer_free(&book->strings);
     tn_buffer_free(&book->string_ends);

@@ -15,11 +15,12 @@ typedef struct xlsx_source {
     tn_feed feed;
     tn_edge_rows edges; /* in the source's stage */
 
-    /* The file at hand: */
-    xlsx_book *book; /* NULL between files */
+    /* The sheet at hand: */
+    xlsx_book *book;
+    const xlsx_entry *entry;
     xlsx_sheet sheet;
     size_t taken; /* bytes of the sheet's rows */
-    bool is_parsed;
+    bool is_in_sheet, is_parsed;
     tn_origin origin;
     uint32_t *field_of;   /* the sheet's column for each declared one */
     uint32_t last_number; /* of the latest row that was handed out, or was the header */
@@ -97,10 +98,11 @@ static void xlsx_find_header(xlsx_source *source, tn_chunk *chunk)
         source->last_number = row.number;
     }
     uint64_t number = 0;
-    const char *problem = tn_header_problem(header, &number), *others = source->book->other_sheets;
+    const char *problem = tn_header_problem(header, &number);
     if (problem)
-        tn_chunk_fail(chunk, TN_EXIT_DATA, source->origin + number, "in the sheet '%s', %s%s%s",
-                      source->book->sheet_name, problem, *others ? "; or set `sheet` to one of " : "", others);
+        tn_chunk_fail(chunk, TN_EXIT_DATA, source->origin + number,
+                      "%s. This is the sheet '%s'; `sheet` chooses among %s", problem, source->entry->name.ptr,
+                      source->book->sheet_names);
     tn_header_free(header);
 }
 
@@ -126,18 +128,30 @@ static void xlsx_pass_top(xlsx_source *source, tn_chunk *chunk)
     chunk->skipped += source->last_number - (source->last_number > 0);
 }
 
-static bool xlsx_open_next(xlsx_source *source, tn_chunk *chunk)
+static bool xlsx_open_next_sheet(xlsx_source *source, tn_chunk *chunk)
 {
     tn_feed *feed = &source->feed;
-    if (!tn_feed_next_file(feed))
-        return false;
-    tn_feed_require_whole(feed, "a workbook");
-    source->book = tn_xlsx_book_open(source->input, feed->input, feed->name);
-    source->origin = tn_origin_add(feed->name, "row");
+    if (source->book && source->entry + 1 < (const xlsx_entry *)source->book->chosen.at) {
+        source->entry++;
+    } else {
+        if (source->book)
+            tn_xlsx_book_close(source->book);
+        if (!tn_feed_next_file(feed))
+            return false;
+        tn_feed_require_whole(feed, "a workbook");
+        source->book = tn_xlsx_book_open(source->input, feed->input, feed->name);
+        source->entry = (const xlsx_entry *)source->book->chosen.data;
+    }
+    bool is_one_of_several = tn_buffer_size(&source->book->chosen) > sizeof(xlsx_entry);
+    tn_str both = tn_arena_printf(&source->book->arena, "%s[%s]", feed->name, source->entry->name.ptr);
+    source->origin = tn_origin_add(is_one_of_several ? both.ptr : feed->name, "row");
+    tn_xlsx_part_open(&source->book->zip, source->entry->part);
     tn_xlsx_sheet_open(&source->sheet, source->book);
     source->taken = 0;
     source->is_parsed = false;
-    xlsx_pass_top(source, chunk);
+    source->is_in_sheet = true;
+    if (!is_one_of_several || xlsx_has_rows(source, 0))
+        xlsx_pass_top(source, chunk);
     return !chunk->failed;
 }
 
@@ -145,7 +159,7 @@ static bool xlsx_claim(tn_source *base, tn_chunk *chunk)
 {
     xlsx_source *source = (xlsx_source *)base;
     xlsx_reader *reader = chunk->reader;
-    if (!source->book && !xlsx_open_next(source, chunk))
+    if (!source->is_in_sheet && !xlsx_open_next_sheet(source, chunk))
         return false;
     reader->origin = source->origin;
     reader->calendar = source->book->calendar;
@@ -166,8 +180,7 @@ static bool xlsx_claim(tn_source *base, tn_chunk *chunk)
     if (reader->last) {
         chunk->skipped += source->sheet.row_count;
         tn_xlsx_sheet_close(&source->sheet);
-        tn_xlsx_book_close(source->book);
-        source->book = NULL;
+        source->is_in_sheet = false;
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* Streams the rows of one sheet of an Excel workbook. */
+/* Streams the rows of the chosen sheets of Excel workbooks. */
 #ifndef TENON_XLSX_READ_H
 #define TENON_XLSX_READ_H
 
@@ -21,12 +21,18 @@ typedef struct tn_xlsx_column {
 
 typedef enum tn_xlsx_header { TN_XLSX_HEADER_NONE, TN_XLSX_HEADER_SKIP, TN_XLSX_HEADER_NAMES } tn_xlsx_header;
 
+typedef struct tn_xlsx_choice {
+    const char *name; /* or NULL */
+    uint32_t number;  /* else its place from 1, or 0 for the first that shows */
+} tn_xlsx_choice;
+
 typedef struct tn_xlsx_input {
     const tn_file *file;
     const tn_xlsx_column *columns;
     uint32_t column_count;
-    const char *sheet;     /* its name, or "" */
-    uint32_t sheet_number; /* or else its place from 1, or 0 for the first that is not hidden */
+    const char *sheet; /* a name, "*" for all that show, or "" for the `sheets` */
+    const tn_xlsx_choice *sheets;
+    uint32_t sheet_count;
     tn_xlsx_header header;
     uint64_t skip, footer;
     bool trim, ragged;
