@@ -63,7 +63,9 @@ static bool json_stop(json_splitter *splitter, tn_chunk *chunk, const char *at, 
     const tn_feed *feed = splitter->feed;
     splitter->checker.problem = problem;
     splitter->checker.problem_at = at;
-    tn_chunk_fail(chunk, problem == tn_json_too_deep ? TN_EXIT_LIMIT : TN_EXIT_DATA, feed->origin + feed->line, "%s",
+    tn_str passed = {tn_feed_rest(feed).ptr, (size_t)(at - tn_feed_rest(feed).ptr)};
+    tn_chunk_fail(chunk, problem == tn_json_too_deep ? TN_EXIT_LIMIT : TN_EXIT_DATA,
+                  feed->origin + feed->line + tn_count_line_ends(passed), "%s",
                   tn_json_explain(&splitter->checker, feed->text.at, &chunk->eval.arena));
     return false;
 }
@@ -241,6 +243,9 @@ bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn
         tn_str value;
         if (!json_load_value(feed, chunk, &value))
             return false;
+        /* A row that runs to the file's end has its fault within, and that tells more than the brackets left open. */
+        if (value.len == tn_feed_rest(feed).len && feed->has_ended && !tn_json_skip(&splitter->checker, value.ptr))
+            return json_stop(splitter, chunk, splitter->checker.problem_at, splitter->checker.problem);
         uint32_t start = (uint32_t)tn_buffer_size(text);
         *(json_row *)tn_buffer_push(rows, sizeof(json_row)) =
             (json_row){start, start + (uint32_t)value.len, (uint32_t)(feed->line - first_line)};

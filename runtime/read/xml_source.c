@@ -38,7 +38,8 @@ static void xml_parse_more(xml_source *source)
 {
     xml_document *document = source->document;
     tn_feed *feed = &source->feed;
-    while (tn_feed_rest(feed).len <= tn_markup_pending(&document->markup) && tn_feed_more(feed))
+    size_t least = TN_MIN(tn_markup_pending(&document->markup), TN_MAX_ROW_BYTES / 16);
+    while (tn_feed_rest(feed).len <= least && tn_feed_more(feed))
         continue;
     bool is_sound = tn_markup_parse(&document->markup, tn_feed_rest(feed), feed->has_ended);
     feed->at = tn_buffer_size(&feed->text);

@@ -100,7 +100,7 @@ def test_a_column_that_never_occurs_is_named(items):
 
 
 def test_shards_take_files_and_refuse_one_document(items):
-    assert "glob" in items.refusal("<shop/>", "--shard", "1/2", status=2)
+    assert "glob" in items.refusal("<shop/>", "--shard", "1/2", "--out", "rows.bad_rows=bad1.csv", status=2)
 
 
 @pytest.mark.parametrize("seed", range(4))
