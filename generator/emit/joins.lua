@@ -55,6 +55,9 @@ function joins.open(sink, layout)
         table.insert(fields, ".key_parts = " .. name)
     end
     fields[#fields + 1] = step.match == "one" and ".origin_size = sizeof(tn_origin)" or nil
+    if step.match ~= "all" and not step.condition then
+        table.insert(fields, ".picks = TN_PICKS_" .. step.match:upper())
+    end
     fields[#fields + 1] = step.low and ".has_low = true" or nil
     fields[#fields + 1] = step.high and ".has_high = true" or nil
     layout.unit:include("tenon/join.h")
