@@ -50,6 +50,12 @@ static uint32_t head_size(const head_reader *reader)
     return (uint32_t)tn_buffer_size(reader->text);
 }
 
+static void head_refuse_size(head_reader *reader, const char *what, size_t limit)
+{
+    reader->head.problem = tn_format("%s is longer than the limit of %zu MiB", what, limit >> 20);
+    reader->head.status = TN_EXIT_LIMIT;
+}
+
 static bool head_read_more(head_reader *reader)
 {
     if (reader->head.at_end)
@@ -101,8 +107,7 @@ static void head_skip_lines(head_reader *reader, uint64_t count)
     for (; count > 0; count--) {
         uint32_t next = head_next_line(reader, reader->head.start, reader->head.start + TN_MAX_ROW_BYTES);
         if (!next && head_size(reader) - reader->head.start >= TN_MAX_ROW_BYTES)
-            reader->head.problem =
-                tn_format("a line that skip passes over is longer than %zu MiB", TN_MAX_ROW_BYTES >> 20);
+            head_refuse_size(reader, "a line that skip passes over", TN_MAX_ROW_BYTES);
         if (!next)
             return;
         head_advance(reader, next, false);
@@ -268,8 +273,7 @@ static uint32_t head_find_names(head_reader *reader)
     uint64_t line = 0;
     const char *problem = tn_header_problem(search, &line);
     if (problem && limit == reader->head.start && limit < head_size(reader))
-        reader->head.problem =
-            tn_format("the first line is longer than %d MiB, the limit for a header", HEAD_MOST_BYTES >> 20);
+        head_refuse_size(reader, "the header", HEAD_MOST_BYTES);
     else if (problem)
         reader->head.problem = tn_format("%s", problem);
     if (problem && line)
@@ -292,10 +296,11 @@ static void head_skip_names(head_reader *reader)
         end = head_probe_row(reader, dialect, reader->head.start, head_window(reader, UINT32_MAX));
     if (end)
         head_advance(reader, end, true);
+    else if (head_size(reader) - reader->head.start > HEAD_MOST_BYTES)
+        head_refuse_size(reader, "the header, in which a quote may be open,", HEAD_MOST_BYTES);
     else
-        reader->head.problem = tn_format("the header does not end within %d MiB; if a quote in it is never closed, "
-                                         "pass over it with header = false and skip = 1",
-                                         HEAD_MOST_BYTES >> 20);
+        reader->head.problem =
+            tn_format("a quote in the header is never closed; pass over it with header = false and skip = 1");
 }
 
 /* Some programs end each row with a separator, but not the header; others do the reverse. One row like that may as
@@ -365,7 +370,7 @@ csv_head tn_csv_read_head(tn_input *input, csv_part *part, csv_layout *layout)
     head_set_separator(&layout->dialect, options->separator, strlen(options->separator));
     head_map_by_position(layout, options->column_count);
 
-    head_reader reader = {input, &part->text, layout, .head = {.start = CSV_MARGIN, .line = 1}};
+    head_reader reader = {input, &part->text, layout, .head = {.start = CSV_MARGIN, .line = 1, .status = TN_EXIT_DATA}};
     head_read(&reader);
     tn_csv_part_free(&reader.probe);
     return reader.head;

@@ -12,6 +12,7 @@ typedef struct csv_head {
     uint64_t skipped;  /* lines that were neither header nor rows */
     bool at_end;       /* the input has no more */
     char *problem;     /* or NULL; release with free() */
+    tn_exit status;    /* for the problem */
 } csv_head;
 
 /* Reads the first blocks into `part->text`. `layout->options` is given, and the rest of `layout` is filled. */

@@ -36,7 +36,7 @@ typedef struct csv_source {
     /* Used in TN_SOURCE_STAGE: */
     tn_buffer carry;         /* a margin, then an unfinished row and any rows held back for `footer` */
     uint64_t line, position; /* where those start */
-    size_t rescan_size;      /* scanning a long row only as it doubles keeps the cost linear */
+    size_t rescan_size;      /* scanning the carry only as it doubles keeps the cost linear */
     tn_edge_rows edges;
     tn_origin header_again;
     tn_buffer cells;
@@ -180,11 +180,16 @@ static void csv_swap(tn_buffer *a, tn_buffer *b)
     *b = kept;
 }
 
+static void csv_put_off_rescan(csv_source *source)
+{
+    source->rescan_size = TN_MIN(2 * tn_buffer_size(&source->carry), CSV_MARGIN + TN_MAX_ROW_BYTES + 1);
+}
+
 static void csv_carry(csv_source *source, const char *start, const char *end)
 {
     tn_buffer_cut(&source->carry, CSV_MARGIN);
     tn_buffer_append(&source->carry, start, (size_t)(end - start));
-    source->rescan_size = 0;
+    csv_put_off_rescan(source);
 }
 
 /* Returns whether the guess was right, and then has delivered the seam and the body. */
@@ -227,7 +232,9 @@ static void csv_join_whole(csv_source *source, tn_chunk *chunk, uint32_t size)
         csv_carry(source, seam->text.data + seam->end, seam->text.data + joined);
     } else {
         csv_swap(&source->carry, &seam->text);
-        source->rescan_size = TN_MIN(2 * joined, CSV_MARGIN + TN_MAX_ROW_BYTES + 1);
+        csv_put_off_rescan(source);
+        tn_buffer_free(&seam->index.bounds); /* or every thread would keep an index of the same long row */
+        tn_buffer_free(&seam->index.marks);
     }
 }
 
@@ -276,7 +283,7 @@ static void csv_take_turn(csv_source *source, tn_chunk *chunk, bool has_body, ui
         source->position = reader->head.position;
         chunk->skipped += !tn_input_splits(source->file) || tn_shard.number == 1 ? reader->head.skipped : 0;
         if (reader->head.problem) {
-            tn_chunk_fail(chunk, TN_EXIT_DATA, reader->file->origin + source->line, "%s", reader->head.problem);
+            tn_chunk_fail(chunk, reader->head.status, reader->file->origin + source->line, "%s", reader->head.problem);
             return;
         }
     }

@@ -84,6 +84,7 @@ def test_rows_of_units_and_totals_are_kept_with_a_warning(goods):
 def test_a_row_past_the_limit_is_refused(goods):
     huge = "x" * (65 << 20)
     assert "64 MiB" in goods(f"{CLEAN}3,{huge},1\n", status=4).stderr
+    assert "4 MiB" in goods(huge, status=4).stderr
     message = goods(f'{CLEAN}3,"\n{huge},1\n', status=4).stderr
     assert "line 4" in message and "quote" in message
 
