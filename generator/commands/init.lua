@@ -35,7 +35,7 @@ return {
         command:option("--header", "Whether the files have one. By default it is guessed."):choices({ "yes", "no" })
     end,
     run = function(args)
-        if args.encoding and not (encoding.is_built_in(args.encoding) or encoding.is_in_iconv(args.encoding)) then
+        if args.encoding and not encoding.provider(args.encoding) then
             failure.raise(failure.USAGE, "unknown encoding '%s'", args.encoding)
         end
         args.separator = (args.separator == "\\t" or args.separator == "tab") and "\t" or args.separator

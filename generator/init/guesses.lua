@@ -34,6 +34,8 @@ local DATE_FORMATS = {
 }
 local TIME_FORMATS = { "", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p" }
 
+local LONGEST_SHOWN = 40
+
 ---The most digits of a decimal that fits in 64 bits, and of any. The rest are room for larger values to come.
 local NARROW_DIGITS, WIDE_DIGITS = 18, 38
 
@@ -135,6 +137,22 @@ local function choose_number_style(reading, columns)
     return doubtful
 end
 
+---Names the value that keeps a column of numbers or dates from its type, as a total or a spreadsheet's error does.
+---@param reading Reading
+---@param texts string[]
+---@return string?
+local function odd_value_doubt(reading, texts)
+    local usual = guesses.of_column(reading, { texts[#texts // 2 + 1] })
+    if usual.kind == "string" or usual.kind == "null" then
+        return nil
+    end
+    local odd = lists.map(texts, function(text)
+        return guesses.of_column(reading, { text }).kind == "string" and text
+    end)
+    local shown = odd[1] and odd[1]:sub(1, (utf8.offset(odd[1], LONGEST_SHOWN + 1) or 0) - 1)
+    return shown and 3 * #odd <= #texts and ("a string only because of values such as '%s'"):format(shown) or nil
+end
+
 ---A file's order of day and month is the same in every column.
 ---@param found ColumnGuess[]
 local function settle_date_order(found)
@@ -180,6 +198,7 @@ function guesses.of_file(reading, columns)
             local guess = guesses.of_column(reading, texts)
             guess.column = index
             guess.doubt = doubtful[index] and "numbers whose comma may be decimal or thousands; set one, and a type"
+                or guess.kind == "string" and odd_value_doubt(reading, texts)
                 or nil
             return guess
         end)

@@ -38,7 +38,7 @@ def test_the_whole_file_decides(tenon):
     spec, printed = started(tenon, {"late.csv": content})
     for phrase in ('"a string"', '"b decimal(18,2)"', '"c int"', "%m/%d/%Y", '"e int"', '"f string"', '{ "", "NULL" }'):
         assert phrase in spec
-    assert "ambiguous" not in spec
+    assert "ambiguous" not in spec and "such as 'x'" in spec
     assert printed.endswith("29999,29999.00,29999,2024-01-02,,29999,NA\n007,0.25,,2024-01-13,5,x,NO\n")
 
 
