@@ -42,7 +42,8 @@ function options.flatten(list, is_leaf)
             local is_list = type(item) == "table" and not options.is_node(item) and not (is_leaf and is_leaf(item))
             if is_list and not open[item] and depth < DEEPEST_LIST then
                 add(item, depth + 1)
-            elseif item ~= false then -- Lets a spec write `wanted and step`.
+            elseif item ~= false and not (options.is_node(item) and item.word == "todo") then
+                -- A spec may write `wanted and step`, and put a `todo` anywhere.
                 flat[#flat + 1] = item
             end
         end

@@ -67,6 +67,7 @@ return {
     cross_join = { doc = "Pairs each row with every row of a flow.", named = true, options = { as = ALIAS } },
     let = { doc = 'Names values, each as "expression as name".', options = {} },
     where = { doc = "A row for which the condition is not true leaves as filtered.", text = true, options = {} },
+    todo = { doc = "Marks unfinished work, as an error at its line.", text = true, options = {} },
     unique = { doc = "A row whose key was seen before leaves as one of the duplicates.", options = {} },
     output = {
         doc = "A flow of rows out of a map.",

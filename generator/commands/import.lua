@@ -1,0 +1,43 @@
+local failure = require("failure")
+local files = require("build.files")
+local lists = require("lists")
+local system = require("host.system")
+
+---@param args table
+---@return integer
+local function import_job(args)
+    local import = require("talend.import")
+    local job, problem = import.read(args.item)
+    if not job then
+        failure.raise(failure.USAGE, "cannot import %s: %s", args.item, problem)
+    end
+    assert(job)
+    if args.context and not job.contexts[args.context] then
+        local known = table.concat(lists.keys(job.contexts), ", ")
+        failure.raise(failure.USAGE, "%s has no context '%s'; it has %s", args.item, args.context, known)
+    elseif args.output and system.realpath(args.output) == system.realpath(args.item) then
+        failure.raise(failure.USAGE, "%s is the job being imported, and would be overwritten", args.output)
+    end
+    local spec, notes = import.job(job, args.item, args.context)
+    files.write(args.output or "-", spec)
+    io.stderr:write(notes:render())
+    return #notes.blockers == 0 and 0 or failure.USAGE
+end
+
+---@type Command
+return {
+    summary = "Translate a Talend job, or all the jobs of a project, into specs.",
+    arguments = function(command)
+        command:argument("item", "A job's .item file, or a project's folder.")
+        command:option("-o --output", "The spec to write, or the folder for a project's. By default a job's is printed.")
+        command:option("--context", "The context whose values become the defaults of the parameters.")
+    end,
+    run = function(args)
+        if (system.stat(args.item) or {}).kind ~= "folder" then
+            return import_job(args)
+        end
+        local summary, is_complete = require("talend.import").project(args.item, args.output, args.context)
+        io.stdout:write(summary)
+        return is_complete and 0 or failure.USAGE
+    end,
+}

@@ -1,0 +1,328 @@
+-- Delimited, positional, Excel and JSON files, and tFileList.
+local form = require("talend.form")
+local lists = require("lists")
+local obstacle = require("talend.obstacle")
+local reading = require("talend.components.reading")
+local schema = require("talend.schema")
+local settings = require("talend.settings")
+local values = require("talend.java.values")
+
+local LINE_ENDS = { ["\n"] = true, ["\r\n"] = true, ["\r"] = true }
+
+---@param component Component
+---@return string
+local function line_end(component)
+    local ending = settings.constant(component:setting(component:flag("CSV_OPTION") and "CSVROWSEPARATOR" or "ROWSEPARATOR") or '"\\n"')
+    return obstacle.unless(LINE_ENDS[ending] and ending, "a row separator that is not a line break")
+end
+
+---@param component Component
+---@param options Form
+---@param draft SpecDraft
+---@return Form options
+local function set_dialect(component, options, draft)
+    local separator = settings.text(component:setting("FIELDSEPARATOR") or '";"', draft)
+    obstacle.unless(separator ~= "", "an empty field separator")
+    if not component:flag("CSV_OPTION") then
+        return options:set("separator", separator ~= "," and separator or nil):set("quote", false)
+    end
+    separator = separator:find("^%${") and separator or separator:match(utf8.charpattern)
+    local quote = settings.constant(component:setting("TEXT_ENCLOSURE") or '"""')
+    local has_backslash = (component:setting("ESCAPE_CHAR") or ""):find('^"\\\\?"$')
+    return options
+        :set("separator", separator ~= "," and separator or nil)
+        :set("quote", quote ~= "" and quote)
+        :set("escape", has_backslash and "\\" or nil)
+end
+
+---@param component Component
+---@return fun(column: TalendColumn): boolean
+local function trimmed_columns(component)
+    local rows = settings.by_column(component, "TRIMSELECT")
+    return function(column)
+        return not component:flag("TRIMALL") and rows[column.name].TRIM == "true"
+    end
+end
+
+---@param component Component
+---@param source Form
+---@return Form source
+local function set_extent(component, source)
+    return source
+        :set("header", false, "Columns go by position, and a header is only passed over.")
+        :set("skip", settings.positive(component, "HEADER"))
+        :set("footer", settings.positive(component, "FOOTER"))
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function read_delimited(component, draft)
+    settings.refuse(component, "UNCOMPRESS", "RANDOM", "SPLITRECORD", "ENABLE_DECODE")
+    line_end(component)
+    local path = settings.path(component, "FILENAME", draft)
+    local source = set_dialect(component, form.new("csv"):set("path", path), draft)
+    reading.number_marks(component, source:set("encoding", settings.encoding(component, draft)), draft)
+    set_extent(component, source)
+        :set("trim", component:flag("TRIMALL"), "Text is kept as Talend kept it: an empty field is not null.")
+        :set("nulls", {})
+        :set("ragged", not component:flag("CHECK_FIELDS_NUM") or nil)
+        :set("skip_empty", component.settings.REMOVE_EMPTY_ROW ~= "false" and "lines")
+    if component:flag("CSV_OPTION") and not component:flag("CHECK_FIELDS_NUM") then
+        draft.notes:differs("A text field that a short row lacks is empty. With CSV options, Talend made it null.")
+    end
+    reading.read(component, {
+        source = source,
+        place = path,
+        name = reading.stem(path),
+        columns = schema.source_columns(component, draft.notes),
+        keeps_empty = true,
+        trimmed = trimmed_columns(component),
+    }, draft)
+end
+
+---@param component Component
+---@param destination Form
+---@param path string
+---@param draft SpecDraft
+local function write_text(component, destination, path, draft)
+    settings.refuse(component, "USESTREAM", "COMPRESS", "SPLIT")
+    local ending, encoding = line_end(component), settings.encoding(component, draft)
+    if encoding then
+        draft.notes:differs("A character that the encoding lacks is an error. Talend wrote a question mark.")
+    end
+    if component:flag("DELETE_EMPTYFILE") then
+        draft.notes:differs("A file is written even if it has no rows.")
+    end
+    destination
+        :set("encoding", encoding)
+        :set("header", component:flag("INCLUDEHEADER"))
+        :set("newline", ending ~= "\n" and ending or nil)
+        :set("append", component:flag("APPEND") or nil)
+    draft:write(component, {
+        destination = destination,
+        place = path,
+        columns = schema.columns(component),
+        present = function(term, column)
+            return schema.printed(term, column, draft.notes)
+        end,
+    })
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function write_delimited(component, draft)
+    local path = settings.path(component, "FILENAME", draft)
+    local destination = set_dialect(component, form.new("csv"):set("path", path), draft)
+    if component:flag("CSV_OPTION") then
+        destination:set("quote_all", true)
+        draft.notes:differs("With CSV options, a null is written as nothing and the header is quoted.")
+    else
+        draft.notes:differs("A separator or a line break in an unquoted field is an error. Talend shifted the columns.")
+    end
+    reading.number_marks(component, destination, draft)
+    write_text(component, destination, path, draft)
+end
+
+---@param sizes string[]
+---@return integer[]
+local function widths_of(sizes)
+    return lists.map(sizes, function(size)
+        return obstacle.unless(math.tointeger(tonumber(size)), "a positional width that is not a number", "%s", size)
+    end)
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function read_positional(component, draft)
+    settings.refuse(component, "UNCOMPRESS", "USE_BYTE", "ADVANCED_OPTION", "USE_EXISTING_DYNAMIC")
+    line_end(component)
+    local path, sizes = settings.path(component, "FILENAME", draft), {}
+    for size in settings.constant(component:setting("PATTERN")):gmatch("[^,]+") do
+        table.insert(sizes, size)
+    end
+    local source = form.new("fixed"):set("path", path):set("widths", widths_of(sizes))
+    reading.number_marks(component, source:set("encoding", settings.encoding(component, draft)), draft)
+    set_extent(component, source):set("trim", component.settings.TRIMALL ~= "false"):set("nulls", {}):set("ragged", true)
+    reading.read(component, {
+        source = source,
+        place = path,
+        name = reading.stem(path),
+        columns = schema.source_columns(component, draft.notes),
+        keeps_empty = true,
+        trimmed = trimmed_columns(component),
+    }, draft)
+end
+
+local ALIGNMENTS = { ["L' '"] = "left", ["R' '"] = "right", ["R'0'"] = "zeros" }
+
+---@param component Component
+---@param draft SpecDraft
+local function write_positional(component, draft)
+    settings.refuse(component, "USE_BYTE", "ADVANCED_SEPARATOR", "USE_EXISTING_DYNAMIC")
+    local path, formats = settings.path(component, "FILENAME", draft), component:rows("FORMATS")
+    local alignments = lists.map(formats, function(format)
+        local way = (format.ALIGN or "L"):match("%u") .. (format.PADDING_CHAR or "' '")
+        return obstacle.unless(ALIGNMENTS[way], "a positional field's padding", "%s", way)
+    end)
+    draft.notes:differs("A value that is wider than its field is an error. Talend cut it, or shifted the rest.")
+    local destination = form.new("fixed"):set("path", path):set("widths", widths_of(lists.pluck(formats, "SIZE")))
+    write_text(component, destination:set("align", alignments), path, draft)
+end
+
+---@param component Component
+---@param draft SpecDraft
+---@return FormValue
+local function sheets_of(component, draft)
+    local sheets = component:flag("ALL_SHEETS") and { "*" }
+        or lists.map(component:rows("SHEETLIST"), function(row)
+            obstacle.unless(row.USE_REGEX ~= "true", "sheets chosen by a pattern")
+            local index = (row.SHEETNAME or ""):match("^%s*(%d%d?%d?)%s*$")
+            return index and tonumber(index) + 1 or settings.text(row.SHEETNAME, draft)
+        end)
+    obstacle.unless(#sheets > 0, "a component with no sheet")
+    local has_edges = settings.positive(component, "HEADER") or settings.positive(component, "FOOTER")
+    if has_edges and (#sheets > 1 or sheets[1] == "*") and not component:flag("AFFECT_EACH_SHEET") then
+        draft.notes:differs("The header and footer are dropped from every sheet. Talend dropped them once for them all.")
+    end
+    return #sheets == 1 and sheets[1] or sheets
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function read_excel(component, draft)
+    obstacle.unless(component:flag("VERSION_2007"), "an Excel 97 (.xls) file")
+    settings.refuse(component, "CONVERTDATETOSTRING")
+    local path, columns = settings.path(component, "FILENAME", draft), schema.source_columns(component, draft.notes)
+    obstacle.unless((settings.positive(component, "FIRST_COLUMN") or 1) == 1, "a first column other than A")
+    obstacle.unless((settings.positive(component, "LAST_COLUMN") or #columns) >= #columns, "a last column within the schema")
+    local source = form.new("xlsx"):set("path", path):set("sheet", sheets_of(component, draft))
+    set_extent(component, source):set("trim", component:flag("TRIMALL") or nil):set("ragged", true)
+    local talend_did = component:flag("STOPREAD_ON_EMPTYROW") and "stopped at the first" or "gave rows of nulls"
+    draft.notes:differs(("Empty rows of a sheet are skipped. Talend %s."):format(talend_did))
+    reading.read(component, {
+        source = source,
+        place = path,
+        name = reading.stem(path),
+        columns = columns,
+        has_typed_cells = true,
+        trimmed = trimmed_columns(component),
+    }, draft)
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function write_excel(component, draft)
+    settings.refuse(component, "USESTREAM", "APPEND_FILE", "ADVANCED_SEPARATOR")
+    local is_moved = settings.positive(component, "FIRST_CELL_X") or settings.positive(component, "FIRST_CELL_Y")
+    obstacle.unless(not (is_moved and component:flag("FIRST_CELL_Y_ABSOLUTE")), "a first cell other than A1")
+    local path = settings.path(component, "FILENAME", draft)
+    obstacle.unless(component:flag("VERSION_2007"), "an Excel 97 (.xls) file")
+    draft:write(component, {
+        destination = form.new("xlsx")
+            :set("path", path)
+            :set("sheet", settings.text(component:setting("SHEETNAME") or '"Sheet1"', draft))
+            :set("header", component:flag("INCLUDEHEADER")),
+        place = path,
+        columns = schema.columns(component),
+        present = function(term, column)
+            return term.java == "BigDecimal" and column.precision and values.rescale(term, column.precision) or term
+        end,
+    })
+end
+
+---@param query? string
+---@return string  A JSONPath of names and indexes, without its `$`.
+local function json_path(query)
+    local path = settings.constant(query):gsub("^[$@]%.?", ""):gsub("%[%*%]$", "")
+    obstacle.unless(not path:find("%.%.") and not path:find("[*?()'/$]"), "a JSONPath", "%s", query)
+    return path
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function read_json(component, draft)
+    settings.refuse(component, "USEURL", "ADVANCED_SEPARATOR")
+    obstacle.unless(component.settings.READ_BY == "JSONPATH", "JSON that is not read by JSONPath with a loop")
+    local path, columns = settings.path(component, "FILENAME", draft), schema.source_columns(component, draft.notes)
+    local queries, loop = settings.by_column(component, "MAPPING_JSONPATH"), json_path(component:setting("JSON_LOOP_QUERY"))
+    for _, column in ipairs(columns) do
+        local at = json_path(queries[column.name].QUERY)
+        column.at = obstacle.unless(at ~= "" and at, "a JSONPath", "for %s", column.name) ~= column.name and at or nil
+    end
+    local source = form.new("json"):set("path", path):set("loop", loop ~= "" and loop or nil)
+    source:set("encoding", settings.encoding(component, draft))
+    reading.read(component, { source = source, place = path, name = reading.stem(path), columns = columns }, draft)
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function write_json(component, draft)
+    local path = settings.path(component, "FILENAME", draft)
+    local block = not component:flag("GENERATE_JSON_ARRAY") and settings.constant(component:setting("DATABLOCKNAME"))
+    draft:write(component, {
+        destination = form.new("json"):set("path", path):set("loop", block or nil),
+        place = path,
+        columns = schema.columns(component),
+        present = function(term, column)
+            return term.java == "Date" and schema.printed(term, column, draft.notes) or term
+        end,
+    })
+end
+
+---Components for which one run over all the files is the same as a run for each.
+local ROW_BY_ROW = "tMap tFilterRow tFilterColumns tConvertType tReplicate tJoin tLogRow"
+
+---@param component Component
+---@param seen table<Component, boolean>
+local function check_row_by_row(component, seen)
+    for _, link in ipairs(seen[component] and {} or component.outputs) do
+        local target = link.target
+        local action = target.settings.TABLE_ACTION
+        local adds = target:flag("APPEND") or action == "NONE" or action == "CREATE_IF_NOT_EXISTS"
+        local is_plain = (" " .. ROW_BY_ROW .. " "):find(" " .. target.kind .. " ", 1, true) and not link.is_lookup
+        obstacle.unless(adds or is_plain, "a component that starts afresh for each file", "%s", target.name)
+        seen[component] = true
+        check_row_by_row(target, seen)
+    end
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function list_files(component, draft)
+    settings.refuse(component, "INCLUDSUBDIR", "IFEXCLUDE", "ORDER_BY_FILESIZE", "ORDER_BY_MODIFIEDDATE", "ORDER_ACTION_DESC")
+    local masks = component:rows("FILES")
+    local is_glob = component.settings.GLOBEXPRESSIONS ~= "false" and (component.settings.LIST_MODE or "FILES") == "FILES"
+    obstacle.unless(is_glob and #masks <= 1, "a list of files that is not one glob")
+    local key = component.name .. "_CURRENT_FILEPATH"
+    for _, link in ipairs(component.effects) do
+        local reader = link.target
+        if link.kind == "ITERATE" then
+            obstacle.unless((reader:setting("FILENAME") or ""):find(key, 1, true), "a loop over files that does not read them")
+            obstacle.unless(not settings.count(reader, "LIMIT"), "a limit on the rows of each file")
+            check_row_by_row(reader, {})
+        end
+    end
+    local mask = masks[1] and settings.text(masks[1].FILEMASK, draft) or "*"
+    if component.settings.CASE_SENSITIVE == "NO" and not mask:find("[$[]") then
+        mask = mask:gsub("%a", function(letter)
+            return "[" .. letter:lower() .. letter:upper() .. "]"
+        end)
+    end
+    draft.notes:differs("Files are read in name order, and it is an error if there is none.")
+    draft.globals[key] = settings.path(component, "DIRECTORY", draft):gsub("/$", "") .. "/" .. mask
+end
+
+---@type table<string, ComponentRule>
+local rules = {
+    tFileInputDelimited = { role = "source", translate = read_delimited },
+    tFileOutputDelimited = { role = "step", translate = write_delimited },
+    tFileInputPositional = { role = "source", translate = read_positional },
+    tFileOutputPositional = { role = "step", translate = write_positional },
+    tFileInputExcel = { role = "source", translate = read_excel },
+    tFileOutputExcel = { role = "step", translate = write_excel },
+    tFileInputJSON = { role = "source", translate = read_json },
+    tFileOutputJSON = { role = "step", translate = write_json },
+    tFileList = { role = "control", translate = list_files },
+}
+
+return { rules = rules }

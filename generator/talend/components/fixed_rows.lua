@@ -1,0 +1,128 @@
+-- tFixedFlowInput.
+local drafts = require("talend.draft")
+local expressions = require("talend.java.expressions")
+local form = require("talend.form")
+local lists = require("lists")
+local obstacle = require("talend.obstacle")
+local reading = require("talend.components.reading")
+local schema = require("talend.schema")
+local settings = require("talend.settings")
+local terms = require("talend.terms")
+local values = require("talend.java.values")
+
+local MOST_ROWS = 10000
+
+---@param text string
+---@param separator string
+---@return string[]
+local function split(text, separator)
+    obstacle.unless(separator ~= "", "an empty field separator")
+    local parts = {}
+    for part in (text .. separator):gmatch("(.-)" .. separator:gsub("%p", "%%%0")) do
+        table.insert(parts, part)
+    end
+    return parts
+end
+
+---@param rows FormValue[]
+---@param times integer
+---@return Form
+local function source_of(rows, times)
+    obstacle.unless(#rows * times <= MOST_ROWS, "more fixed rows than the limit", "%d", MOST_ROWS)
+    local source = form.new("values")
+    for index = 0, #rows * times - 1 do
+        source:add(rows[index % #rows + 1])
+    end
+    return source
+end
+
+---@param content string
+---@param component Component
+---@param columns TalendColumn[]
+---@return FormValue[]
+local function inline_rows(content, component, columns)
+    local separator = settings.constant(component:setting("FIELDSEPARATOR"))
+    local lines = split(content:gsub("\r\n", "\n"):gsub("\n+$", ""), settings.constant(component:setting("ROWSEPARATOR")))
+    return lists.map(lines, function(line)
+        local fields = split(line, separator)
+        return lists.map(columns, function(column, index)
+            local field = fields[index]
+            return field and (field ~= "" or column.java == "String") and field or form.code("nil")
+        end)
+    end)
+end
+
+---@param component Component
+---@return Cells[]  The Java for each cell.
+local function java_rows(component)
+    if component:flag("USE_INTABLE") then
+        return component:rows("INTABLE")
+    end
+    local row = {}
+    for _, cells in ipairs(component:rows("VALUES")) do
+        row[cells.SCHEMA_COLUMN or ""] = cells.VALUE
+    end
+    return { row }
+end
+
+---Rows that hold more than constants are computed from their numbers.
+---@param cells Term[][]
+---@param columns TalendColumn[]
+---@param number Term
+---@return Selection[]
+local function computed(cells, columns, number)
+    return lists.map(columns, function(column, index)
+        local term = values.assign(cells[#cells][index], column)
+        for row = #cells - 1, 1, -1 do
+            local cell = values.assign(cells[row][index], column)
+            local typed = terms.with(terms.typed(column), { nullable = term.nullable or cell.nullable })
+            term = terms.choose(typed, terms.equal(number, terms.int(row)), cell, term)
+        end
+        return { column = column, term = term }
+    end)
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function fixed_rows(component, draft)
+    local columns, times = schema.source_columns(component, draft.notes), settings.count(component, "NB_ROWS") or 1
+    if component:flag("USE_INLINECONTENT") then
+        local source = source_of(inline_rows(component.settings.INLINECONTENT or "", component, columns), times)
+        component.settings.DIE_ON_ERROR = "true" -- A bad value is found when the spec is checked.
+        reading.read(component, { source = source, place = component.name, columns = columns }, draft)
+        return
+    end
+    local is_constant, scope = true, { notes = draft.notes, contexts = draft.contexts }
+    local cells = lists.map(java_rows(component), function(row)
+        return lists.map(columns, function(column)
+            local java = (row[column.name] or ""):match("%S.*")
+            local term = java and expressions.value(java, scope) or column.primitive and values.zero(column) or terms.NULL
+            values.assign(term, column)
+            is_constant = is_constant and (term.constant ~= nil or term.java == "null")
+            return term
+        end)
+    end)
+    local rows = lists.map(cells, function(row, number)
+        local list = form.new()
+        for _, cell in ipairs(is_constant and row or { terms.int(number) }) do
+            list:add(cell.constant == nil and form.code("nil") or math.type(cell.constant) == "float" and cell.text or cell.constant)
+        end
+        return list
+    end)
+
+    local name, origin = draft:name(drafts.label(component.outputs[1], component:label())), drafts.origin(component)
+    if is_constant then
+        for index, column in ipairs(columns) do
+            column.nullable = lists.find(cells, function(row)
+                return row[index].nullable
+            end) ~= nil
+        end
+        draft:send(component, (draft:input(name, source_of(rows, times), columns, origin)))
+        return
+    end
+    local number = schema.column({ name = "number", type = "id_Integer" })
+    local numbers = draft:input(draft:name(name .. "_numbers"), source_of(rows, times), { number }, origin)
+    draft:send(component, draft:output(draft:map(numbers), name, computed(cells, columns, terms.column(number, numbers.flow))))
+end
+
+return { rules = { tFixedFlowInput = { role = "source", translate = fixed_rows } } }

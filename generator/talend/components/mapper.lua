@@ -1,0 +1,407 @@
+-- tMap, and the translation of a mapping that tXMLMap and tJoin share with it.
+local drafts = require("talend.draft")
+local expressions = require("talend.java.expressions")
+local form = require("talend.form")
+local item = require("talend.item")
+local lists = require("lists")
+local lookups = require("talend.components.lookups")
+local obstacle = require("talend.obstacle")
+local schema = require("talend.schema")
+local terms = require("talend.terms")
+local values = require("talend.java.values")
+
+local mapper = {}
+
+---@class MappedColumn
+---@field column TalendColumn
+---@field java? string
+
+---@class MappedInput
+---@field name string  As expressions call it.
+---@field stream Stream
+---@field keys MappedColumn[]
+---@field filter? string
+---@field is_inner? boolean
+---@field match? string
+---@field reloads? boolean
+---@field alias? string  As the spec calls it.
+
+---@class MappedOutput
+---@field name string
+---@field link? Link
+---@field columns MappedColumn[]
+---@field filter? string
+---@field catches string[]
+---@field into? string
+
+---@class Mapping
+---@field inputs MappedInput[]  The main one, and then the lookups in order.
+---@field vars MappedColumn[]
+---@field outputs MappedOutput[]
+---@field survives_errors? boolean
+
+---@class MapBuilder
+---@field mapping Mapping
+---@field draft SpecDraft
+---@field visible table<string, MappedInput>  The inputs that have been joined.
+---@field vars table<string, Term>
+---@field numbered? TalendColumn  Counts the main rows.
+local Builder = {}
+Builder.__index = Builder
+
+---@param kind string
+---@return boolean
+function Builder:catches(kind)
+    return lists.find(self.mapping.outputs, function(output)
+        return lists.index_of(output.catches, kind)
+    end) ~= nil
+end
+
+---@param name string
+---@param count Term
+---@return Term
+function Builder:start_sequence(name, count)
+    obstacle.unless(not self.draft.sequences[name], "a sequence that is used in several places", "%s", name)
+    self.draft.sequences[name] = true
+    return count
+end
+
+---@param input MappedInput
+---@param name string
+---@param may_be_blank boolean
+---@return Term
+function Builder:column(input, name, may_be_blank)
+    local is_qualified = #self.mapping.inputs > 1 or lists.find(self.mapping.vars, function(var)
+        return var.column.name:lower() == name:lower()
+    end) ~= nil
+    local column = schema.find(input.stream.columns, name)
+    local term = terms.column(column, assert(input.alias), is_qualified)
+    if not may_be_blank then
+        return term
+    end
+    term.nullable = true
+    return column.primitive and terms.coalesce(term, values.zero(column)) or term
+end
+
+---@class ScopeOptions
+---@field joining? MappedInput  Its row is the one being tried.
+---@field has_missed? boolean   The row has missed an inner join, so Tenon has not computed the variables.
+---@field is_guarded? boolean   Talend's handling of errors covers this place.
+---@field count? Term           Counts the rows that come here.
+
+---@param options ScopeOptions
+---@return JavaScope
+function Builder:scope(options)
+    ---@type JavaScope
+    local scope = {
+        notes = self.draft.notes,
+        contexts = self.draft.contexts,
+        catches_errors = options.is_guarded and self.mapping.survives_errors,
+        row_number = options.count and function(name)
+            return self:start_sequence(name, options.count)
+        end,
+    }
+    function scope.column(flow, name)
+        local input = self.visible[flow]
+        if input then
+            local is_lookup = input ~= self.mapping.inputs[1] and input ~= options.joining
+            return self:column(input, name, is_lookup and (options.has_missed or not input.is_inner))
+        end
+        local var = flow == "Var" and lists.find(self.mapping.vars, function(each)
+            return each.column.name == name
+        end)
+        obstacle.unless(not var or self.vars[name], "a variable's value from the row before", "Var.%s", name)
+        return var and options.has_missed and self:assigned(var, self:scope({ has_missed = true })) or var and self.vars[name] or nil
+    end
+    return scope
+end
+
+---@param mapped MappedColumn
+---@param scope JavaScope
+---@return Term
+function Builder:assigned(mapped, scope)
+    local column = mapped.column
+    if mapped.java then
+        return expressions.assigned(mapped.java, column, scope)
+    end
+    return values.blank(column)
+end
+
+---@param mapped MappedColumn
+---@param scope JavaScope
+---@return Selection
+function Builder:select(mapped, scope)
+    local column = mapped.column
+    local term, todo = self.draft:attempt(("%s = %s"):format(column.name, mapped.java), function()
+        obstacle.unless(values.CLASSES[column.class], "a column of type " .. column.class)
+        return self:assigned(mapped, scope)
+    end)
+    return { column = column, term = term or values.assign(terms.NULL, terms.with(column, { primitive = false })), todo = todo }
+end
+
+---@param java string
+---@param scope JavaScope
+---@param holder Form  Gains the mark, if there is one.
+---@return Term?
+function Builder:filter(java, scope, holder)
+    local term, todo = self.draft:attempt(java, function()
+        return expressions.filter(java, scope)
+    end)
+    holder:add(todo)
+    return term
+end
+
+---Filters or numbers the main rows in a map of their own, where a step could not do it.
+---@param main MappedInput
+---@param origin string
+function Builder:prepare_main(main, origin)
+    local is_numbered = lists.find(self.mapping.vars, function(var)
+        return (var.java or ""):find("Numeric%s*%.%s*sequence")
+    end)
+    if not is_numbered and not (main.filter and self:catches("filtered")) then
+        return
+    end
+    local name = self.draft:name(main.stream.flow .. (is_numbered and "_numbered" or "_kept"))
+    local reason = is_numbered and "numbers its rows for a variable" or "catches no row that this filter drops"
+    local map, head = self.draft:map(main.stream, origin .. " " .. reason .. "."), form.new("output", name)
+    local selected, condition = drafts.whole(main.stream), main.filter and self:filter(main.filter, self:scope({}), map)
+    if is_numbered then
+        self.numbered = schema.column({ name = name .. "_row", type = "id_Integer" })
+        table.insert(selected, { column = self.numbered, term = terms.call(terms.INT, "row_number") })
+    end
+    main.stream = self.draft:output(map, name, selected, head:set("where", condition and condition.text))
+    main.alias, main.filter = name, nil
+end
+
+---@param map Form
+---@param multiplies boolean  A main row may give several joined ones.
+function Builder:add_vars(map, multiplies)
+    local main, let = self.mapping.inputs[1], form.new("let")
+    local count = self.numbered and not multiplies and self:column(main, self.numbered.name, false) or nil
+    for _, var in ipairs(self.mapping.vars) do
+        local selection, name = self:select(var, self:scope({ is_guarded = true, count = count })), var.column.name
+        let:add(selection.todo):add(selection.term.text .. " as " .. terms.identifier(name))
+        local typed = terms.with(selection.term, { primitive = var.column.primitive })
+        self.vars[name] = terms.with(terms.new(typed, terms.identifier(name)), { column = name })
+    end
+    map:add(#self.mapping.vars > 0 and let or nil)
+end
+
+---@param output MappedOutput
+---@param map Form
+---@param streams table<string, Stream>
+function Builder:add_output(output, map, streams)
+    local name, catches = self.draft:name(output.name), output.catches
+    local head, target = form.new("output", name), streams[output.into]
+    local has_missed, is_error = lists.index_of(catches, "unmatched") ~= nil, catches[1] == "errors"
+    local options = { has_missed = has_missed or is_error, is_guarded = not is_error }
+    local condition = output.filter and self:filter(output.filter, self:scope(options), map)
+    head:set("catch", #catches > 1 and catches or catches[1]):set("where", condition and condition.text)
+    head:set("into", target and target.flow)
+
+    local is_union = target or lists.index_of(lists.pluck(self.mapping.outputs, "into"), output.name)
+    options.count = not is_union and terms.call(terms.INT, "row_number") or nil
+    local scope = self:scope(options)
+    local selected = lists.map(output.columns, function(mapped)
+        if is_error and mapped.column.name == "errorMessage" then
+            self.draft.notes:differs("errorMessage is in Tenon's words, and errorStackTrace is null.")
+            return { column = mapped.column, term = terms.new(mapped.column, "reject.message") }
+        end
+        return self:select(mapped, scope)
+    end)
+    local stream = self.draft:output(map, name, selected, head)
+    for index, column in ipairs(target and target.columns or {}) do
+        local own = stream.columns[index] or column
+        column.nullable, column.padded = column.nullable or own.nullable, column.padded or own.padded or own.scale ~= column.scale
+        column.scale, column.type = column.scale and math.max(column.scale, own.scale or 0), own.type == "timestamp" and own.type or column.type
+    end
+    stream.is_shared, streams[output.name] = is_union ~= nil, stream
+    if output.link then
+        self.draft.streams[output.link] = stream
+    end
+end
+
+---An output that leads nowhere still keeps its rows from one that catches what is filtered.
+---@return MappedOutput[]
+function Builder:live_outputs()
+    local is_linked = {}
+    for _, output in ipairs(self.mapping.outputs) do
+        is_linked[output.name] = output.link ~= nil
+    end
+    local function is_live(output)
+        return output.link or is_linked[output.into]
+    end
+    local catches_filtered = lists.find(self.mapping.outputs, function(output)
+        return is_live(output) and lists.index_of(output.catches, "filtered")
+    end)
+    local live = lists.filter(self.mapping.outputs, function(output)
+        return #output.columns > 0 and (is_live(output) or catches_filtered and #output.catches == 0)
+    end)
+    local ordered = lists.filter(live, function(output)
+        return not output.into
+    end)
+    return lists.extend(ordered, lists.filter(live, function(output)
+        return output.into
+    end))
+end
+
+---@param component Component
+---@param mapping Mapping
+---@param draft SpecDraft
+function mapper.translate(component, mapping, draft)
+    local main = mapping.inputs[1]
+    local builder = setmetatable({ mapping = mapping, draft = draft, visible = { [main.name] = main }, vars = {} }, Builder)
+    mapping.outputs, main.alias = builder:live_outputs(), main.stream.flow
+    if #mapping.outputs == 0 then
+        return
+    end
+    builder:prepare_main(main, component.name)
+
+    local steps, multiplies = form.new(), false
+    local condition = main.filter and builder:filter(main.filter, builder:scope({}), steps)
+    steps:add(condition and form.word("where", condition.text))
+    for index = 2, #mapping.inputs do
+        multiplies = lookups.join(mapping.inputs[index], steps, builder) or multiplies
+    end
+    local map, streams = draft:map(main.stream, drafts.origin(component)), {}
+    map.entries = steps.entries
+    builder:add_vars(map, multiplies)
+    for _, output in ipairs(mapping.outputs) do
+        builder:add_output(output, map, streams)
+    end
+    if mapping.survives_errors and not builder:catches("errors") then
+        map:add(draft:dropped_errors(component))
+    end
+end
+
+---@param attributes Cells
+---@return string?
+local function filter_of(attributes)
+    return attributes.activateExpressionFilter == "true" and (attributes.expressionFilter or ""):match("%S.*") or nil
+end
+
+---@param attributes Cells
+---@return MappedColumn
+function mapper.column(attributes)
+    return { column = schema.column(attributes), java = (attributes.expression or ""):match("^%s*(.*%S)") }
+end
+
+---@param component Component
+---@param attributes Cells  Of an input's table.
+---@param columns MappedColumn[]
+---@param draft SpecDraft
+---@return MappedInput?  Nil if no rows come to it.
+---@return Link?
+function mapper.input(component, attributes, columns, draft)
+    local link = lists.find(component.inputs, function(each)
+        return each.label == attributes.name
+    end)
+    if attributes.persistent == "true" then
+        draft.notes:differs("Rows keep their order. With a lookup stored on disk, Talend gave them in key order.")
+    end
+    return draft.streams[link]
+        and {
+            name = attributes.name,
+            stream = draft.streams[link],
+            keys = lists.filter(columns, function(mapped)
+                return mapped.java
+            end),
+            filter = filter_of(attributes),
+            is_inner = attributes.innerJoin == "true",
+            match = attributes.matchingMode,
+            reloads = (attributes.lookupMode or "LOAD_ONCE") ~= "LOAD_ONCE",
+        },
+        link
+end
+
+---@param component Component
+---@param attributes Cells  Of an output's table.
+---@param columns MappedColumn[]
+---@return MappedOutput
+function mapper.output(component, attributes, columns)
+    local catches = {}
+    catches[#catches + 1] = attributes.rejectInnerJoin == "true" and "unmatched" or nil
+    catches[#catches + 1] = attributes.reject == "true" and "filtered" or nil
+    local link = lists.find(component.outputs, function(each)
+        return each.label == attributes.name
+    end)
+    return {
+        name = attributes.name or "",
+        link = link,
+        columns = columns,
+        filter = filter_of(attributes),
+        catches = attributes.isErrorRejectTable == "true" and { "errors" } or catches,
+        into = attributes.isJoinTableOf,
+    }
+end
+
+---@param component Component
+---@return ParsedElement
+function mapper.data(component)
+    return obstacle.unless(item.children(component.element, "nodeData")[1], "a map in a format older than Talend 4")
+end
+
+---@param mapping Mapping
+---@param input? MappedInput
+---@param link? Link
+function mapper.add_input(mapping, input, link)
+    if input and link then
+        table.insert(mapping.inputs, link.is_lookup and #mapping.inputs + 1 or 1, input)
+    end
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function map_rows(component, draft)
+    local data = mapper.data(component)
+    local function columns_of(element)
+        return lists.map(lists.pluck(item.children(element, "mapperTableEntries"), "attributes"), mapper.column)
+    end
+    ---@type Mapping
+    local mapping = { inputs = {}, vars = {}, outputs = {}, survives_errors = component.settings.DIE_ON_ERROR == "false" }
+    for _, element in ipairs(item.children(data, "inputTables")) do
+        mapper.add_input(mapping, mapper.input(component, element.attributes, columns_of(element), draft))
+    end
+    obstacle.unless(mapping.inputs[1] and mapping.inputs[1].stream == draft:incoming(component), "a map with no table for its main flow")
+    for _, element in ipairs(item.children(data, "varTables")) do
+        lists.extend(mapping.vars, columns_of(element))
+    end
+    mapping.outputs = lists.map(item.children(data, "outputTables"), function(element)
+        return mapper.output(component, element.attributes, columns_of(element))
+    end)
+    mapper.translate(component, mapping, draft)
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function join_rows(component, draft)
+    local link = lists.find(component.inputs, function(each)
+        return each.is_lookup
+    end)
+    local main, lookup = assert(draft:incoming(component)), obstacle.unless(draft.streams[link], "a tJoin with no lookup")
+    local keys = lists.map(component:rows("JOIN_KEY"), function(row)
+        return { column = schema.find(lookup.columns, row.LOOKUP_COLUMN), java = "main." .. (row.INPUT_COLUMN or "") }
+    end)
+    local looked_up = {}
+    for _, row in ipairs(component:flag("USE_LOOKUP_COLS") and component:rows("LOOKUP_COLS") or {}) do
+        looked_up[row.OUTPUT_COLUMN or ""] = "lookup." .. (row.LOOKUP_COLUMN or "")
+    end
+    local columns = lists.map(schema.columns(component), function(column, index)
+        return { column = column, java = looked_up[column.name] or main.columns[index] and "main." .. main.columns[index].name }
+    end)
+    mapper.translate(component, {
+        inputs = {
+            { name = "main", stream = main, keys = {} },
+            { name = "lookup", stream = lookup, keys = keys, is_inner = component:flag("USE_INNER_JOIN") },
+        },
+        vars = {},
+        outputs = lists.map(component.outputs, function(each)
+            return { name = each.label, link = each, columns = columns, catches = { each.kind == "REJECT" and "unmatched" or nil } }
+        end),
+    }, draft)
+end
+
+---@type table<string, ComponentRule>
+mapper.rules = { tMap = { role = "step", translate = map_rows }, tJoin = { role = "step", translate = join_rows } }
+
+return mapper

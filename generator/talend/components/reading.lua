@@ -1,0 +1,138 @@
+-- What the components that read files share: Talend's parsing of fields, its limit, and its way with bad rows.
+local console = require("talend.components.console")
+local dates = require("talend.java.dates")
+local drafts = require("talend.draft")
+local expressions = require("talend.java.expressions")
+local form = require("talend.form")
+local lists = require("lists")
+local methods = require("talend.java.methods")
+local obstacle = require("talend.obstacle")
+local schema = require("talend.schema")
+local settings = require("talend.settings")
+local terms = require("talend.terms")
+
+local reading = {}
+
+---@class Reading
+---@field source Form
+---@field place string
+---@field name? string                     Better than "row1".
+---@field columns TalendColumn[]
+---@field keeps_empty? boolean             An empty field is empty text, not null.
+---@field has_typed_cells? boolean         Dates and booleans are not read from text.
+---@field trimmed? fun(column: TalendColumn): boolean
+
+---@param path string
+---@return string  The file's name with no folder, ending or parameter.
+function reading.stem(path)
+    return (path:gsub("%${.-}", ""):match("[^/\\]*$"):gsub("%.%w+$", ""))
+end
+
+---@param component Component
+---@param source Form
+---@param draft SpecDraft
+function reading.number_marks(component, source, draft)
+    if component:flag("ADVANCED_SEPARATOR") then
+        local thousands = settings.text(component:setting("THOUSANDS_SEPARATOR"), draft)
+        source:set("decimal", settings.text(component:setting("DECIMAL_SEPARATOR"), draft))
+        source:set("thousands", thousands ~= "" and thousands or nil)
+    end
+end
+
+---How the input declares a column, and what turns the value read into Talend's.
+---@param column TalendColumn
+---@param how Reading
+---@param draft SpecDraft
+---@return TalendColumn declared
+---@return fun(term: Term): Term
+local function plan_column(column, how, draft)
+    local declared, default = terms.with(column, {}), nil
+    if column.default and column.default ~= "null" and column.default ~= '""' then
+        default = expressions.assigned(column.default, column, { notes = draft.notes, contexts = draft.contexts })
+        declared.primitive, declared.nullable = false, true
+    end
+    local is_truth = column.java == "Boolean" and not how.has_typed_cells
+    if is_truth then
+        declared.type, declared.primitive = "string", false
+    elseif column.java == "Date" and not how.has_typed_cells then
+        local format, has_time = dates.format(schema.pattern(column), true, draft.notes)
+        declared.format, declared.type = format, has_time and "timestamp" or "date"
+    end
+    local is_text = declared.type == "string"
+    declared.nullable = declared.nullable and not (is_text and how.keeps_empty)
+
+    return declared,
+        function(term)
+            term = is_text and how.trimmed and how.trimmed(column) and methods.trim("trim", term) or term
+            if how.keeps_empty and is_text and (default or is_truth or column.java == "Character") then
+                term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
+            end
+            if is_truth then
+                local truths = terms.new(terms.STRING, "('true', '1')")
+                term = terms.binary(terms.BOOL, terms.call(terms.STRING, "lower", term), "in", truths)
+                default = default or column.primitive and terms.bool(false) or nil
+            elseif column.java == "Character" then
+                term = terms.call(column, "left", term, 1)
+            end
+            return default and terms.coalesce(term, default) or term
+        end
+end
+
+---The first component after a reject link, if Tenon's bad rows can go where it put Talend's.
+---@param link Link
+---@param draft SpecDraft
+---@return Form
+local function reject_destination(link, draft)
+    local target = link.target
+    local is_last = #target.outputs == 0 and (target.kind == "tLogRow" or target.kind == "tFileOutputDelimited")
+    obstacle.unless(is_last, "a reader's rejects that are processed further", "by %s", target.name)
+    draft.notes:differs("Rejected rows have the columns file, line, column, reason and text, not the schema's.")
+    if target.kind == "tLogRow" then
+        return console.destination(target, draft)
+    end
+    return form.new("csv"):set("path", settings.path(target, "FILENAME", draft)):set("append", target:flag("APPEND") or nil)
+end
+
+---@param component Component
+---@param input Form
+---@param draft SpecDraft
+local function route_bad_rows(component, input, draft)
+    local link = drafts.link(component, "REJECT")
+    if component:flag("DIE_ON_ERROR") then
+        return
+    elseif link then
+        input:set("bad_rows", reject_destination(link, draft))
+    else
+        input:set("bad_rows", drafts.stderr(), "As in Talend, a bad row is shown and dropped. Without this line it stops the job.")
+    end
+    draft.notes:differs("A missing file stops the job. Talend went on with no rows.")
+end
+
+---Declares the input, and after it a map if Talend did more to the fields than Tenon's reader does.
+---@param component Component
+---@param how Reading
+---@param draft SpecDraft
+function reading.read(component, how, draft)
+    local declared, mends, limit = {}, {}, settings.count(component, "LIMIT")
+    local needs_map = limit ~= nil
+    for index, column in ipairs(how.columns) do
+        declared[index], mends[index] = plan_column(column, how, draft)
+        needs_map = needs_map or not mends[index](terms.column(declared[index], "")).column
+    end
+    local link = drafts.link(component, "FLOW") or component.outputs[1]
+    local name = draft:name(drafts.label(link, component:label() or how.name))
+    local read_as = needs_map and draft:name(name .. "_fields") or name
+    local stream, input = draft:input(read_as, how.source, declared, drafts.origin(component))
+    route_bad_rows(component, input, draft)
+    draft:reads(input, how.place)
+    if needs_map then
+        local selected = lists.map(drafts.whole(stream), function(each, index)
+            return { column = how.columns[index], term = mends[index](each.term) }
+        end)
+        stream = draft:output(draft:map(stream, "The fields as Talend took them."), name, selected)
+        stream.output.form:set("limit", limit)
+    end
+    draft:send(component, stream)
+end
+
+return reading

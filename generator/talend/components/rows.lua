@@ -1,0 +1,349 @@
+-- The components that filter, sort, group, convert, copy and keep rows.
+local dates = require("talend.java.dates")
+local drafts = require("talend.draft")
+local expressions = require("talend.java.expressions")
+local form = require("talend.form")
+local lists = require("lists")
+local obstacle = require("talend.obstacle")
+local schema = require("talend.schema")
+local settings = require("talend.settings")
+local terms = require("talend.terms")
+local values = require("talend.java.values")
+
+---@param stream Stream
+---@param name? string
+---@param qualified? boolean
+---@return Term
+local function column_of(stream, name, qualified)
+    return terms.column(schema.find(stream.columns, name), stream.flow, qualified)
+end
+
+---Adds the output of a component that has one kind of link.
+---@param component Component
+---@param draft SpecDraft
+---@param map Form
+---@param suffix string  For the flow's name.
+---@param selected Selection[]
+---@return Form  The output.
+local function only_output(component, draft, map, suffix, selected)
+    local link, main = drafts.link(component, "FLOW") or component.outputs[1], assert(draft:incoming(component))
+    local stream = draft:output(map, draft:name(drafts.label(link, main.flow .. "_" .. suffix)), selected)
+    draft:send(component, stream)
+    return stream.output.form
+end
+
+---Makes a rule for a step that has no effect unless its rows go somewhere.
+---@param translate fun(component: Component, draft: SpecDraft, stream: Stream, map: Form)
+---@return ComponentRule
+local function mapping_rule(translate)
+    return {
+        role = "step",
+        translate = function(component, draft)
+            local stream = assert(draft:incoming(component))
+            if #component.outputs > 0 then
+                translate(component, draft, stream, draft:map(stream, drafts.origin(component)))
+            end
+        end,
+    }
+end
+
+---The Java that Talend makes of one row of conditions.
+---@param row Cells
+---@param stream Stream
+---@return string
+local function condition_java(row, stream)
+    local column, target, template = schema.find(stream.columns, row.INPUT_COLUMN), row.RVALUE or "", row.FUNCTION or ""
+    if template == "" and (column.primitive or target == "null") then
+        template = "$source $operator $target"
+    elseif template == "" then
+        template = "$source != null && $source.compareTo($target) $operator 0"
+        if values.is_number(column) or column.java == "BigDecimal" then
+            target = ('new %s(%s + "")'):format(column.java, target)
+            target = values.is_number(column) and (row.RVALUE or ""):find("^%s*%-?%d+%s*$") and row.RVALUE or target
+            template = target == row.RVALUE and "$source != null && $source $operator $target" or template
+        end
+    end
+    local holes = { source = "input_row." .. column.name, target = target, operator = row.OPERATOR }
+    return "(" .. template:gsub("^$source == null%? false : ", "$source != null && "):gsub("%$(%l+)", holes) .. ")"
+end
+
+local filter_rows = mapping_rule(function(component, draft, stream, map)
+    local parts = lists.map(component:rows("CONDITIONS"), function(row)
+        return condition_java(row, stream)
+    end)
+    parts[#parts + 1] = component:flag("USE_ADVANCED") and ("(%s\n)"):format(component:setting("ADVANCED_COND")) or nil
+    local java = #parts > 0 and table.concat(parts, component:setting("LOGICAL_OP") or "&&") or "true"
+    local condition, todo = draft:attempt(java, function()
+        return expressions.filter(java, {
+            notes = draft.notes,
+            contexts = draft.contexts,
+            column = function(flow, name)
+                return (flow == "input_row" or flow == component.inputs[1].label) and column_of(stream, name) or nil
+            end,
+        })
+    end)
+    map:add(todo):add(condition and form.word("where", condition.text))
+    for _, link in ipairs(component.outputs) do
+        local is_reject, selected = link.kind == "REJECT", drafts.whole(stream)
+        local name = draft:name(drafts.label(link, stream.flow .. (is_reject and "_rejected" or "_filtered")))
+        if is_reject then
+            draft.notes:differs("The errorMessage of a filtered row does not say which condition failed.")
+            table.insert(selected, { column = schema.column({ name = "errorMessage" }), term = terms.new(terms.STRING, "reject.reason") })
+        end
+        local head = form.new("output", name):set("catch", is_reject and "filtered" or nil)
+        draft.streams[link] = draft:output(map, name, selected, head)
+    end
+    if not drafts.link(component, "FILTER") and not drafts.link(component, "FLOW") then
+        draft:output(map, draft:name(stream.flow .. "_filtered"), drafts.whole(stream))
+    end
+end)
+
+local filter_columns = mapping_rule(function(component, draft, stream, map)
+    local names = lists.pluck(stream.columns, "name")
+    only_output(component, draft, map, "columns", lists.map(schema.columns(component), function(column)
+        local term = lists.index_of(names, column.name) and column_of(stream, column.name)
+        return { column = column, term = term and values.assign(term, column) or values.blank(column) }
+    end))
+end)
+
+local sort_rows = mapping_rule(function(component, draft, stream, map)
+    local order_by = lists.map(component:rows("CRITERIA"), function(row)
+        local term, is_ascending = column_of(stream, row.COLNAME, true), row.ORDER == "asc"
+        if row.SORT == "alpha" and not values.is_text(term) then
+            local pattern = term.java == "Date" and schema.pattern(schema.find(schema.columns(component), row.COLNAME))
+            term = terms.cast(values.shown(pattern and dates.print(term, pattern, draft.notes) or term, draft.notes), terms.STRING)
+        elseif row.SORT ~= "alpha" and values.is_text(term) then
+            values.mismatch("text cannot be sorted as %s", row.SORT)
+        end
+        return term.text .. (is_ascending and (term.nullable and " nulls first" or "") or " desc")
+    end)
+    only_output(component, draft, map, "sorted", drafts.whole(stream)):set("order_by", order_by)
+end)
+
+---@param row Cells
+---@param term Term
+---@param column TalendColumn
+---@param component Component
+---@param draft SpecDraft
+---@return Term
+local function aggregate(row, term, column, component, draft)
+    local name, takes_null = row.FUNCTION, term.nullable and row.IGNORE_NULL ~= "true"
+    local function counted(text)
+        return values.assign(terms.new(terms.INT, text), column.java == "BigDecimal" and terms.INT or column)
+    end
+    if name == "count" then
+        return counted(term.nullable and not takes_null and ("count(%s)"):format(term.text) or "count(*)")
+    elseif name == "distinct" then
+        local null_too = takes_null and (" + if(count(*) > count(%s), 1, 0)"):format(term.text) or ""
+        return counted(("count(distinct %s)%s"):format(term.text, null_too))
+    elseif name == "list" then
+        local text = terms.cast(takes_null and values.shown(term, draft.notes) or term, terms.STRING)
+        local list = terms.call(terms.STRING, "string_agg", text, settings.constant(component:setting("LIST_DELIMITER") or '","'))
+        return terms.coalesce(list, terms.string(""))
+    elseif name == "first" or name == "last" then
+        obstacle.unless(takes_null or not term.nullable, ("the aggregate %s that ignores nulls"):format(name))
+        return values.assign(terms.call(term, name, term), column)
+    elseif name == "min" or name == "max" then
+        return values.assign(terms.call(term, name, term), column)
+    end
+    obstacle.unless(name == "sum" or name == "avg", "the aggregate " .. tostring(name))
+    obstacle.unless((values.is_number(term) or term.scale) and (values.is_number(column) or column.scale), "a sum of what is not a number")
+    local is_exact = column.scale or (component:flag("USE_FINANCIAL_PRECISION") and term.type ~= "int" and column.type ~= "int")
+    if is_exact and not term.scale then
+        term = term.type == "int" and values.rescale(term, 0) or terms.cast(term, { java = "BigDecimal", type = "decimal", scale = 20, padded = true })
+    elseif name == "sum" and column.type == "int" then
+        term = values.convert(term, column)
+    end
+    local total = terms.call(term, "sum", term)
+    total = takes_null and terms.coalesce(total, terms.int(0)) or total
+    if name == "avg" then
+        local typed = term.scale and terms.with(term, { scale = math.max(term.scale, 12), padded = true }) or terms.DOUBLE
+        total = takes_null and terms.binary(typed, total, "/", terms.new(terms.INT, "count(*)")) or terms.call(typed, "avg", term)
+    end
+    return column.scale and total or values.convert(total, column)
+end
+
+local aggregate_rows = mapping_rule(function(component, draft, stream, map)
+    local columns, made, group_by = schema.columns(component), {}, {}
+    for _, row in ipairs(component:rows("GROUPBYS")) do
+        made[row.OUTPUT_COLUMN or ""] = column_of(stream, row.INPUT_COLUMN)
+        table.insert(group_by, column_of(stream, row.INPUT_COLUMN, true).text)
+    end
+    for _, row in ipairs(component:rows("OPERATIONS")) do
+        local column = schema.find(columns, row.OUTPUT_COLUMN)
+        made[column.name] = aggregate(row, column_of(stream, row.INPUT_COLUMN), column, component, draft)
+    end
+    draft.notes:differs(#group_by > 0 and "Groups come in order of first appearance. Talend's order was that of a hash table."
+        or "With no rows, aggregates alone give one row. Talend gave none.")
+    local selected = lists.map(columns, function(column)
+        return { column = column, term = made[column.name] or values.blank(column) }
+    end)
+    only_output(component, draft, map, "totals", selected):set("group_by", #group_by > 0 and group_by or nil)
+end)
+
+local unique_rows = mapping_rule(function(component, draft, stream, map)
+    local unique = form.new("unique")
+    for _, row in ipairs(component:rows("UNIQUE_KEY")) do
+        local term = row.KEY_ATTRIBUTE == "true" and column_of(stream, row.SCHEMA_COLUMN)
+        if term then
+            unique:add(term.java == "String" and row.CASE_SENSITIVE ~= "true" and terms.call(term, "lower", term).text or term.text)
+        end
+    end
+    map:add(#unique.entries > 0 and unique or nil)
+    for _, link in ipairs(component.outputs) do
+        local is_duplicate = link.kind == "DUPLICATE"
+        local name = draft:name(drafts.label(link, stream.flow .. (is_duplicate and "_duplicates" or "_unique")))
+        local head = form.new("output", name):set("catch", is_duplicate and "duplicates" or nil)
+        local taken = draft:output(map, name, drafts.whole(stream), head)
+        if is_duplicate and component:flag("ONLY_ONCE_EACH_DUPLICATED_KEY") then
+            local again = draft:map(taken, "Each duplicated key only once."):add(unique)
+            taken = draft:output(again, draft:name(name .. "_once"), drafts.whole(taken))
+        end
+        draft.streams[link] = taken
+    end
+end)
+
+---@param term Term
+---@param from TalendColumn
+---@param to TalendColumn
+---@param notes Findings
+---@return Term
+local function converted(term, from, to, notes)
+    local function is_numeric(typed)
+        return values.is_number(typed) or typed.java == "BigDecimal"
+    end
+    if term.java == to.java or to.java == "Object" then
+        return term
+    elseif term.java == "String" and to.java == "Date" then
+        return dates.read(term, schema.pattern(to), notes)
+    elseif term.java == "Date" and to.java == "String" then
+        return dates.print(term, schema.pattern(from), notes)
+    elseif to.java == "String" then
+        return terms.cast(term.java == "BigDecimal" and values.decimal_text(term, notes) or term, terms.STRING)
+    end
+    obstacle.unless(is_numeric(to) and (term.java == "String" or is_numeric(term)), "a conversion", "from %s to %s", term.java, to.java)
+    return term.java == "String" and terms.cast(term, to) or values.convert(term, to)
+end
+
+local convert_types = mapping_rule(function(component, draft, stream, map)
+    obstacle.unless(not drafts.link(component, "REJECT"), "the rows that tConvertType rejects")
+    local sources, names = {}, lists.pluck(stream.columns, "name")
+    for _, row in ipairs(component:flag("AUTOCAST") and {} or component:rows("MANUALTABLE")) do
+        sources[row.OUTPUT_COLUMN or ""] = row.INPUT_COLUMN
+    end
+    only_output(component, draft, map, "converted", lists.map(schema.columns(component), function(column)
+        local name = sources[column.name] or lists.index_of(names, column.name) and column.name
+        local from = name and schema.find(stream.columns, name)
+        if not from or not (sources[column.name] or component:flag("AUTOCAST") or from.java == column.java) then
+            return { column = column, term = values.blank(column) }
+        end
+        local term = column_of(stream, name)
+        if term.java == "String" and component:flag("EMPTYTONULL") then
+            term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
+        end
+        return { column = column, term = converted(term, from, column, draft.notes) }
+    end))
+    if not component:flag("DIEONERROR") then
+        map:add(draft:dropped_errors(component))
+    end
+end)
+
+---@param name string
+---@param streams Stream[]
+---@param comment string
+---@param draft SpecDraft
+---@return Stream
+local function unite(name, streams, comment, draft)
+    local columns = lists.map(streams[1].columns, function(first)
+        local column = terms.with(first, { format = false, at = false, primitive = false })
+        for _, stream in ipairs(streams) do
+            local other = schema.find(stream.columns, column.name)
+            if other.java ~= column.java and not (values.is_number(other) and other.type == column.type) then
+                values.mismatch("%s is both %s and %s", column.name, column.java, other.java)
+            end
+            column.type, column.nullable = other.type == "timestamp" and other.type or column.type, column.nullable or other.nullable
+            column.padded = column.padded or other.padded or other.scale ~= column.scale
+            column.scale = column.scale and math.max(column.scale, other.scale)
+        end
+        return column
+    end)
+    local source = form.new("union")
+    for _, stream in ipairs(streams) do
+        source:add(stream.flow)
+    end
+    local stream = draft:input(draft:name(name), source, columns, comment)
+    stream.columns = lists.map(columns, function(column, index)
+        return terms.with(column, { primitive = streams[1].columns[index].primitive })
+    end)
+    return stream
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function unite_rows(component, draft)
+    local links = lists.filter(component.inputs, function(link)
+        return draft.streams[link]
+    end)
+    table.sort(links, function(a, b)
+        return a.merge_order < b.merge_order or (a.merge_order == b.merge_order and a.label < b.label)
+    end)
+    local streams = lists.map(links, function(link)
+        return draft.streams[link]
+    end)
+    if #component.outputs > 0 then
+        draft:send(component, unite(drafts.label(component.outputs[1], "united"), streams, drafts.origin(component), draft))
+    end
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function replicate(component, draft)
+    draft:send(component, assert(draft:incoming(component)))
+end
+
+---@param component Component
+---@param draft SpecDraft
+---@return Component  The tHashOutput that holds its rows.
+local function hash_owner(component, draft)
+    if component.kind == "tHashOutput" and not component:flag("LINK_WITH") then
+        return component
+    end
+    local owner = component:flag("LINK_WITH") and draft.job.named[component:setting("LIST")]
+    obstacle.unless(owner and not owner:flag("LINK_WITH"), "a hash that is not linked to its first tHashOutput")
+    return owner
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function keep_rows(component, draft)
+    obstacle.unless((component:setting("KEYS_MANAGEMENT") or "KEEP_ALL") == "KEEP_ALL", "a hash that keeps one row of a key")
+    local owner, stream = hash_owner(component, draft), assert(draft:incoming(component))
+    draft.kept[owner] = lists.extend(draft.kept[owner] or {}, { { flow = stream.flow, columns = stream.columns } })
+    draft:send(component, terms.with(stream, { is_shared = true }))
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function read_kept(component, draft)
+    local owner = hash_owner(component, draft)
+    local kept = obstacle.unless(draft.kept[owner], "a hash that is read before it is filled")
+    local name = drafts.label(component.outputs[1], kept[1].flow .. "_all")
+    draft:send(component, #kept == 1 and kept[1] or unite(name, kept, drafts.origin(component), draft))
+    draft.kept[owner] = not component:flag("RELEASE_CACHE") and kept or nil
+end
+
+---@type table<string, ComponentRule>
+local rules = {
+    tFilterRow = filter_rows,
+    tFilterColumns = filter_columns,
+    tSortRow = sort_rows,
+    tAggregateRow = aggregate_rows,
+    tUniqRow = unique_rows,
+    tConvertType = convert_types,
+    tUnite = { role = "step", translate = unite_rows },
+    tReplicate = { role = "step", translate = replicate },
+    tHashOutput = { role = "step", translate = keep_rows },
+    tHashInput = { role = "source", translate = read_kept },
+}
+
+return { rules = rules }

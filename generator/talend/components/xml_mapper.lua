@@ -1,0 +1,199 @@
+-- tXMLMap. A document that comes in is read as rows of the nodes that are used, and one that goes out is rows
+-- and a tree, so the rest is a tMap.
+local form = require("talend.form")
+local item = require("talend.item")
+local lists = require("lists")
+local mapper = require("talend.components.mapper")
+local obstacle = require("talend.obstacle")
+local reading = require("talend.components.reading")
+local terms = require("talend.terms")
+local xml = require("talend.components.xml")
+
+---@param node ParsedElement
+---@param path? string
+---@param visit fun(node: ParsedElement, path: string)
+local function walk(node, path, visit)
+    for _, child in ipairs(item.children(node, "children")) do
+        local own = ("%s/%s%s"):format(path or "", child.attributes.nodeType == "ATTRIBUT" and "@" or "", child.attributes.name or "")
+        visit(child, own)
+        walk(child, own, visit)
+    end
+end
+
+---@param node ParsedElement
+---@param taken table<string, boolean>
+---@param path string
+---@return MappedColumn  Named after the node, and after its parents too if that name is taken.
+local function node_column(node, taken, path)
+    local name, parents = "", path:gsub("[^%w_/]", "_"):gsub("/_", "/")
+    repeat
+        local rest, step = parents:match("^(.*)/([^/]*)$")
+        name, parents = (step or "node") .. (name ~= "" and "_" .. name or ""), rest or ""
+    until not taken[name:lower()]
+    taken[name:lower()] = true
+    return mapper.column(terms.with({ nullable = "true" }, terms.with(node.attributes, { name = name:gsub("^%d", "_%0") })))
+end
+
+---@param loop string
+---@param path string
+---@return string
+local function relative(loop, path)
+    local up = ""
+    while path ~= loop and path:sub(1, #loop + 1) ~= loop .. "/" do
+        up, loop = up .. "../", loop:match("^(.*)/")
+    end
+    local at = (up .. path:sub(#loop + 2)):gsub("/$", "")
+    return at ~= "" and at or "."
+end
+
+---@param node ParsedElement
+---@param namespaces Form
+local function add_namespace(node, namespaces)
+    local name, uri = node.attributes.name or "", node.attributes.defaultValue
+    namespaces:set(name:find("^[%w_.-]+$") and name or "", obstacle.unless(uri, "a namespace that varies"))
+end
+
+---@param element ParsedElement
+---@return string  Every expression within it.
+local function all_java(element)
+    local own = (element.attributes.expression or "") .. (element.attributes.expressionFilter or "")
+    return own .. table.concat(lists.map(element, all_java))
+end
+
+---Declares the input for a document, and says which column each `[flow.column:/path]` now is.
+---@param link Link
+---@param column ParsedElement
+---@param java string
+---@param renamed table<string, string>
+---@param draft SpecDraft
+---@return MappedColumn[]
+local function read_document(link, column, java, renamed, draft)
+    local loop, mapped, taken, namespaces = nil, {}, {}, form.new()
+    walk(column, nil, function(node, path)
+        local reference = ("[%s.%s:%s]"):format(link.label, column.attributes.name, path)
+        if node.attributes.loop == "true" then
+            obstacle.unless(not loop, "several loops in one XML document")
+            obstacle.unless(node.attributes.optional ~= "true", "an optional XML loop")
+            loop = path
+        end
+        if node.attributes.nodeType == "NAME_SPACE" then
+            add_namespace(node, (node.attributes.name or ""):find("^[%w_.-]+$") and namespaces or form.new())
+        elseif java:find(reference, 1, true) or (node.attributes.expression or ""):find("%S") then
+            table.insert(mapped, node_column(node, taken, path))
+            mapped[#mapped].column.at = path
+            renamed[reference] = link.label .. "." .. mapped[#mapped].column.name
+        end
+    end)
+    obstacle.unless(loop and #mapped > 0, "an XML document with no loop, or no node that is used")
+    local columns = lists.pluck(mapped, "column")
+    for _, each in ipairs(columns) do
+        local at = relative(loop, each.at)
+        each.at = at ~= each.name and at or nil
+    end
+    -- Any bad value stopped a tXMLMap.
+    local reader = draft.streams[link].document.component
+    local strict = setmetatable({ outputs = { link }, settings = terms.with(reader.settings, { DIE_ON_ERROR = "true" }) }, { __index = reader })
+    reading.read(strict, xml.reading(reader, loop, columns, #namespaces.entries > 0 and namespaces or nil, draft), draft)
+    return mapped
+end
+
+---@param element ParsedElement  An output's table.
+---@param column ParsedElement
+---@param notes Findings
+---@return MappedColumn[]
+---@return XmlTree
+local function output_document(element, column, notes)
+    obstacle.unless(element.attributes.allInOne == "true", "an XML document for each row")
+    local top, mapped, taken, namespaces = { children = {} }, {}, {}, form.new()
+    local at = { [""] = top }
+    walk(column, nil, function(node, path)
+        local given = node.attributes
+        obstacle.unless(given.aggregate ~= "true" and given.choice ~= "true", "an aggregate or a choice in an XML tree")
+        if given.nodeType == "NAME_SPACE" then
+            return add_namespace(node, namespaces)
+        end
+        local word = given.loop == "true" and "loop" or given.group == "true" and "group" or nil
+        at[path] = { name = given.name or "", word = word, is_attribute = given.nodeType == "ATTRIBUT", children = {} }
+        if (given.expression or ""):find("%S") then
+            -- A node takes a value of any type.
+            table.insert(mapped, node_column(node, taken, path))
+            at[path].column = mapped[#mapped].column.name
+            mapped[#mapped].column.java, mapped[#mapped].column.primitive = "Object", false
+            mapped[#mapped].column.pattern = mapped[#mapped].column.pattern or '"dd-MM-yyyy"'
+        end
+        if word == "group" then
+            xml.note_groups(notes)
+        end
+        table.insert(obstacle.unless(at[path:match("^(.*)/")], "an XML element with no parent").children, at[path])
+    end)
+    local root = obstacle.unless(top.children[1], "an XML tree with no root")
+    return mapped, { root = root, namespaces = namespaces, omits_empty = element.attributes.enableEmptyElement == "false" }
+end
+
+---@param element ParsedElement
+---@return MappedColumn[] flat
+---@return ParsedElement? document
+local function columns_of(element)
+    local nodes = item.children(element, "nodes")
+    local document = lists.find(nodes, function(node)
+        return node.attributes.type == "id_Document"
+    end)
+    obstacle.unless(not document or #nodes == 1, "an XML document beside other columns")
+    return lists.map(nodes, function(node)
+        return mapper.column(terms.with({ nullable = "true" }, node.attributes))
+    end), document
+end
+
+---@param mapping Mapping
+---@param renamed table<string, string>
+local function rename_paths(mapping, renamed)
+    local function rename(holder, field)
+        holder[field] = holder[field] and holder[field]:gsub("%[[%w_]+%.[%w_]+:/[^%]]*%]", renamed)
+    end
+    local columns = lists.extend({}, mapping.vars)
+    for _, each in ipairs(lists.extend(lists.extend({}, mapping.inputs), mapping.outputs)) do
+        rename(each, "filter")
+        lists.extend(columns, each.keys or each.columns)
+    end
+    for _, mapped in ipairs(columns) do
+        rename(mapped, "java")
+    end
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function map_documents(component, draft)
+    local data, renamed, trees = mapper.data(component), {}, {}
+    ---@type Mapping
+    local mapping = { inputs = {}, vars = {}, outputs = {} }
+    for _, element in ipairs(item.children(data, "inputTrees")) do
+        local columns, document = columns_of(element)
+        local input, link = mapper.input(component, element.attributes, columns, draft)
+        if input and link and (document or input.stream.document) then
+            obstacle.unless(document and input.stream.document, "an XML document that is not a whole file")
+            columns = read_document(link, assert(document), all_java(data), renamed, draft)
+            input = mapper.input(component, element.attributes, columns, draft)
+        end
+        mapper.add_input(mapping, input, link)
+    end
+    obstacle.unless(mapping.inputs[1], "a map with no table for its main flow").filter = nil
+    for _, element in ipairs(item.children(data, "varTables")) do
+        lists.extend(mapping.vars, (columns_of(element)))
+    end
+    mapping.outputs = lists.map(item.children(data, "outputTrees"), function(element)
+        local columns, document = columns_of(element)
+        local output = mapper.output(component, element.attributes, columns)
+        obstacle.unless(element.attributes.errorReject ~= "true", "the errors of a tXMLMap")
+        if document and output.link then
+            output.columns, trees[output.link] = output_document(element, document, draft.notes)
+        end
+        return output.link and output
+    end)
+    rename_paths(mapping, renamed)
+    mapper.translate(component, mapping, draft)
+    for link, tree in pairs(trees) do
+        obstacle.unless(draft.streams[link], "an XML tree with no values").tree = tree
+    end
+end
+
+return { rules = { tXMLMap = { role = "step", translate = map_documents } } }

@@ -1,0 +1,179 @@
+-- A job's context variables as parameters, and the parameters that the importer adds.
+local form = require("talend.form")
+local lists = require("lists")
+local obstacle = require("talend.obstacle")
+local parse = require("value.parse")
+local terms = require("talend.terms")
+local types = require("types")
+local values = require("talend.java.values")
+
+local contexts = {}
+
+---@class ContextVariable
+---@field name string     The parameter's.
+---@field typed? Typed    Nil if Tenon has no such type.
+---@field default? string
+---@field secret? boolean
+---@field help? string
+---@field is_used? boolean
+---@field is_local? boolean  It is part of a name in SQL, so the spec needs it when it is built.
+
+---@class Contexts
+---@field private variables ContextVariable[]
+---@field private named table<string, ContextVariable>  By Talend's name.
+---@field private taken table<string, boolean>
+local Contexts = {}
+Contexts.__index = Contexts
+
+local TEXT_TYPES = { File = true, Directory = true, Password = true, ["List Of Value"] = true }
+
+---@param wanted string
+---@return string
+function Contexts:free_name(wanted)
+    local stem = wanted:gsub("[^%w_]", "_"):gsub("^%d", "_%0")
+    local name, number = stem, 1
+    while self.taken[name] do
+        number = number + 1
+        name = stem .. "_" .. number
+    end
+    self.taken[name] = true
+    return name
+end
+
+---@param name string
+---@param value string
+---@return boolean
+local function looks_secret(name, value)
+    name, value = name:lower(), value:lower()
+    local is_named_so = name:find("passw") or name:find("pass$") or name:find("pwd") or name:find("secret") or name:find("token")
+    return (is_named_so or value:find("password=") or value:find("pwd=") or value:find("://[^/:]*:[^/]*@")) ~= nil
+end
+
+---The variables that some component takes its password from. Literal passwords are hidden on the way.
+---@param job TalendJob
+---@param notes Findings
+---@return table<string, boolean>
+local function password_variables(job, notes)
+    local found = {}
+    for _, component in ipairs(job.components) do
+        for _, setting in ipairs(lists.keys(component.settings)) do
+            local value = (setting == "PASS" or setting:find("PASSWORD$")) and component.settings[setting] or ""
+            for name in value:gmatch("context%.([%w_]+)") do
+                found[name] = true
+            end
+            notes:hide(value:match('^%s*"(.*)"%s*$') or "")
+        end
+    end
+    return found
+end
+
+---@param given Cells
+---@param is_password boolean
+---@param notes Findings
+function Contexts:declare(given, is_password, notes)
+    local class, value = (given.type or "id_String"):gsub("^id_", ""), given.value or ""
+    local typed = TEXT_TYPES[class] and terms.STRING or class ~= "Object" and values.CLASSES[class] or nil
+    value = value:match('^"(.*)"$') or class == "Date" and value:match(";(.*)") or value
+    ---@type ContextVariable
+    local variable = { name = self:free_name(given.name), typed = typed and terms.with(typed, { primitive = false }) }
+    variable.secret = is_password or class == "Password" or (typed == terms.STRING and looks_secret(given.name, value))
+    variable.help = (given.comment or ""):find("%S") and not variable.secret and notes:excerpt(given.comment) or nil
+    if variable.secret then
+        notes:hide(value)
+    elseif typed and value ~= "null" and parse.literal(assert(types.parse(terms.type_name(typed))), value) then
+        variable.default = value
+    end
+    table.insert(self.variables, variable)
+    self.named[given.name] = variable
+end
+
+---@param job TalendJob
+---@param chosen? string  The context whose values become the defaults.
+---@param notes Findings
+---@return Contexts
+function contexts.new(job, chosen, notes)
+    local self = setmetatable({ variables = {}, named = {}, taken = { now = true, shard = true, shards = true } }, Contexts)
+    local passwords, names = password_variables(job, notes), lists.keys(job.contexts)
+    chosen = job.contexts[chosen] and chosen or job.contexts[job.default_context] and job.default_context or names[1]
+    for _, given in ipairs(job.contexts[chosen] or {}) do
+        if given.name and given.name ~= "" and not self.named[given.name] then
+            self:declare(given, passwords[given.name], notes)
+        end
+    end
+    if #names > 1 and #self.variables > 0 then
+        local text = "The defaults are those of the context %s. --context picks among %s."
+        notes:differs(text:format(chosen, table.concat(names, ", ")))
+    end
+    return self
+end
+
+---@param name string
+---@return ContextVariable
+function Contexts:find(name)
+    local variable = obstacle.unless(self.named[name], "an unknown context variable", "%s", name)
+    obstacle.unless(variable.typed, "a context variable that holds an object", "%s", name)
+    return variable
+end
+
+---@param name string
+---@return ContextVariable  The job now needs it.
+function Contexts:use(name)
+    local variable = self:find(name)
+    variable.is_used = true
+    return variable
+end
+
+---@param name string
+---@return Term
+function Contexts:term(name)
+    local variable = self:use(name)
+    return terms.new(variable.typed, ":" .. variable.name)
+end
+
+---@param name string
+---@return string  The Lua that gives its value when the spec is built.
+function Contexts:at_build_time(name)
+    local variable = self:find(name)
+    obstacle.unless(variable.default, "a name in SQL from a variable with no value", "%s", name)
+    variable.is_local = true
+    return ("sql_names[ %s ]"):format(form.quote(variable.name)):gsub('%[ "(.*)" %]', ".%1")
+end
+
+---Adds a parameter that the job did not have.
+---@param wanted string
+---@param default? string  With none, it is a secret.
+---@param help string
+---@return string  The hole that stands for it in an option.
+function Contexts:add(wanted, default, help)
+    local name = self:free_name(wanted)
+    local variable = { name = name, typed = terms.STRING, default = default, secret = not default, help = help, is_used = true }
+    table.insert(self.variables, variable)
+    return "${" .. name .. "}"
+end
+
+---A parameter with no default has to be set, so one that nothing reads is left out.
+---@return string
+function Contexts:print()
+    local lines, names = {}, form.new()
+    for _, variable in ipairs(self.variables) do
+        if variable.is_local then
+            names:set(variable.name, variable.default)
+        end
+        if variable.is_used or (variable.default and not variable.is_local) then
+            local param = form.new("param", variable.name)
+                :set("type", variable.typed.type ~= "string" and terms.type_name(variable.typed) or nil)
+                :set("default", variable.default)
+                :set("secret", variable.secret or nil)
+                :set("env", variable.secret and variable.name:upper() or nil)
+                :set("help", variable.help)
+            table.insert(lines, form.print(param) .. "\n")
+        end
+    end
+    if #names.entries > 0 then
+        table.insert(lines, form.comment("These are part of the SQL's text, not values in it, so they are set here."))
+        table.insert(lines, "local sql_names = " .. form.print(names) .. "\n")
+    end
+    return table.concat(lines)
+end
+
+return contexts

@@ -1,0 +1,344 @@
+-- The spec while it is being written: its flows, their names, and what must wait for what.
+local form = require("talend.form")
+local lists = require("lists")
+local obstacle = require("talend.obstacle")
+local schema = require("talend.schema")
+local terms = require("talend.terms")
+
+local drafts = {}
+
+---A column of an output.
+---@class Selection
+---@field column TalendColumn
+---@field term Term
+---@field todo? Form
+
+---@class DraftOutput
+---@field form Form
+---@field selected Selection[]
+---@field destinations Form[]
+---@field after string[]
+
+---The rows that a link carries.
+---@class Stream
+---@field flow string
+---@field columns TalendColumn[]
+---@field output? DraftOutput      Can be given destinations.
+---@field is_shared? boolean       Others depend on its columns, so a destination may not change them.
+---@field document? XmlDocument    It is one XML file, to be read by a tXMLMap.
+---@field tree? XmlTree            Its rows make one XML document.
+
+---A use of a file or a database.
+---@class Access
+---@field place string
+---@field subjob integer
+---@field output? DraftOutput  If it writes.
+---@field flow? string
+---@field table? string
+---@field sql? string          If it reads a database.
+---@field scripts? table<string, FormValue[]>  A table's `sql_before` and `sql_after`.
+---@field statement_count? integer  How many of `sql_before` come from earlier subjobs, and so stand first.
+
+---@class SpecDraft
+---@field job TalendJob
+---@field notes Findings
+---@field contexts Contexts
+---@field subjob integer  Counts from 1, in the order in which they run.
+---@field streams table<Link, Stream>
+---@field accesses Access[]
+---@field globals table<string, string>  What stands in an option for a key of globalMap.
+---@field sequences table<string, boolean>
+---@field kept table<Component, Stream[]>  What each tHashOutput holds.
+---@field databases table<string, Database>
+---@field statements PendingStatement[]
+---@field private declarations {form: Form, comment?: string}[]
+---@field private taken table<string, boolean>
+---@field private columns_of table<string, TalendColumn[]>
+local Draft = {}
+Draft.__index = Draft
+
+---@param job TalendJob
+---@param notes Findings
+---@param contexts Contexts
+---@return SpecDraft
+function drafts.new(job, notes, contexts)
+    local draft = { job = job, notes = notes, contexts = contexts, subjob = 0, taken = { reject = true } }
+    local collections = "streams accesses globals sequences kept databases statements declarations columns_of"
+    for field in collections:gmatch("%S+") do
+        draft[field] = {}
+    end
+    return setmetatable(draft, Draft) --[[@as SpecDraft]]
+end
+
+---@param wanted string
+---@return string  A flow's name that is free.
+function Draft:name(wanted)
+    local stem = wanted:gsub("[^%w_]+", "_"):gsub("^_+", ""):gsub("_+$", ""):gsub("^%f[%d%z]", "rows_"):gsub("^$", "rows")
+    local name, number = stem, 1
+    while self.taken[name:lower()] do
+        number = number + 1
+        name = stem .. "_" .. number
+    end
+    self.taken[name:lower()] = true
+    return name
+end
+
+---A link's own name, unless that is just "row1".
+---@param link Link
+---@param better? string
+---@return string
+function drafts.label(link, better)
+    return link.label:find("^row%d+$") and better and better:find("%a") and #better <= 40 and better or link.label
+end
+
+---@param declaration Form
+---@param comment? string
+---@return Form
+function Draft:declare(declaration, comment)
+    table.insert(self.declarations, { form = declaration, comment = comment })
+    return declaration
+end
+
+---@param met Obstacle
+---@param text? string
+---@return Form  The mark for the spec.
+function Draft:todo(met, text)
+    return form.word("todo", self.notes:block(met, text))
+end
+
+---Undoes what the work declared if it meets an obstacle.
+---@generic T
+---@param text? string  What is being translated.
+---@param work fun(): T
+---@return T? result
+---@return Form? todo
+function Draft:attempt(text, work)
+    local declared = #self.declarations
+    local result, met = obstacle.catch(work)
+    while met and #self.declarations > declared do
+        table.remove(self.declarations)
+    end
+    return result, met and self:todo(met, text)
+end
+
+---@param component Component
+---@return string  For a comment.
+function drafts.origin(component)
+    return component:label() and ("%s, %s"):format(component.name, component:label()) or component.name
+end
+
+---@param name string
+---@param source Form
+---@param columns TalendColumn[]
+---@param comment? string
+---@return Stream
+---@return Form
+function Draft:input(name, source, columns, comment)
+    local input = form.new("input", name):tall():set("from", source):set("columns", lists.map(columns, schema.declaration))
+    self.columns_of[name] = columns
+    return { flow = name, columns = columns }, self:declare(input, comment)
+end
+
+---@param main Stream
+---@param comment? string
+---@return Form
+function Draft:map(main, comment)
+    return self:declare(form.new("map", main.flow):tall(), comment)
+end
+
+---Every column as it is.
+---@param stream Stream
+---@return Selection[]
+function drafts.whole(stream)
+    return lists.map(stream.columns, function(column)
+        return { column = column, term = terms.column(column, stream.flow) }
+    end)
+end
+
+---@param selected Selection[]
+---@param from integer
+---@return integer  How many of the columns from there on `flow.*` stands for.
+function Draft:star_width(selected, from)
+    local flow = selected[from].term.flow
+    local columns = flow and self.columns_of[flow] or {}
+    for offset, column in ipairs(columns) do
+        local next = selected[from + offset - 1]
+        if not (next and next.term.flow == flow and next.term.column == column.name and next.column.name == column.name) then
+            return 0
+        end
+    end
+    return #columns
+end
+
+---@param selected Selection[]
+---@return Form
+function Draft:column_list(selected)
+    local list, index = form.new(), 1
+    while selected[index] do
+        local width, term, name = self:star_width(selected, index), selected[index].term, selected[index].column.name
+        local text = term.column == name and term.text or term.text .. " as " .. terms.identifier(name)
+        list:add(selected[index].todo):add(width > 1 and terms.identifier(term.flow) .. ".*" or text)
+        index = index + math.max(width, 1)
+    end
+    return list
+end
+
+---@param map Form
+---@param name string
+---@param selected Selection[]
+---@param head? Form  The output, with the options that come before its columns.
+---@return Stream
+function Draft:output(map, name, selected, head)
+    local output = { form = head or form.new("output", name), selected = selected, destinations = {}, after = {} }
+    map:add(output.form:set("columns", function()
+        return self:column_list(output.selected)
+    end))
+    self.columns_of[name] = lists.map(selected, function(each)
+        local typed = terms.with(terms.typed(each.term), { primitive = each.column.primitive })
+        return terms.with(terms.with(each.column, typed), { format = false, at = false })
+    end)
+    return { flow = name, columns = self.columns_of[name], output = output }
+end
+
+---@return Form  The destination for what Talend printed on stderr.
+function drafts.stderr()
+    return form.new("console"):set("style", "basic"):set("stderr", true)
+end
+
+---@param component Component
+---@return Form output
+---@return string comment
+function Draft:dropped_errors(component)
+    local output = form.new("output", self:name(component.name .. "_errors")):set("catch", "errors")
+    return output:set("columns", { "reject.message" }):set("to", drafts.stderr()),
+        "As in Talend, a row on which an expression fails is dropped. Without this output it stops the job."
+end
+
+---@param component Component
+---@return Stream?  Its main flow.
+function Draft:incoming(component)
+    local link = lists.find(component.inputs, function(each)
+        return not each.is_lookup
+    end)
+    return self.streams[link]
+end
+
+---Gives the rows to each of a component's links but its rejects.
+---@param component Component
+---@param stream Stream
+function Draft:send(component, stream)
+    local links = lists.filter(component.outputs, function(link)
+        return link.kind ~= "REJECT"
+    end)
+    for _, link in ipairs(links) do
+        self.streams[link] = #links > 1 and terms.with(stream, { is_shared = true }) or stream
+    end
+end
+
+---@param component Component
+---@param kind string
+---@return Link?
+function drafts.link(component, kind)
+    return (lists.find(component.outputs, function(link)
+        return link.kind == kind
+    end))
+end
+
+---The outputs of earlier subjobs that this one must wait for before it uses a file or a database: the last ones
+---to write there, and, if this one writes too, those that have read what they wrote.
+---@param place string
+---@param writes? boolean
+---@return string[]
+function Draft:waits(place, writes)
+    local last_writer, readers, flows = nil, {}, {}
+    for _, access in ipairs(self.accesses) do
+        if access.place == place and access.subjob < self.subjob and access.output then
+            last_writer, readers = access.subjob, {}
+        elseif access.place == place and access.subjob < self.subjob then
+            readers[access.subjob] = writes and last_writer ~= nil
+        end
+    end
+    for _, access in ipairs(self.accesses) do
+        local is_awaited = readers[access.subjob] or (access.subjob == last_writer and access.place == place)
+        if access.output and is_awaited and not lists.index_of(flows, access.flow) then
+            table.insert(flows, access.flow)
+        end
+    end
+    return flows
+end
+
+---@param input Form
+---@param place string
+---@param sql? string
+function Draft:reads(input, place, sql)
+    local waits = self:waits(place)
+    input:set("after", #waits > 0 and waits or nil)
+    table.insert(self.accesses, { place = place, subjob = self.subjob, sql = sql })
+end
+
+---@class Delivery
+---@field destination Form
+---@field place? string
+---@field columns TalendColumn[]  The component's own, each filled from the stream's of its name.
+---@field present fun(term: Term, column: TalendColumn): Term, string?  What is written, and under which name.
+
+---@param from Selection[]
+---@param delivery Delivery
+---@return Selection[] selected
+---@return boolean is_same
+local function delivered(from, delivery)
+    local named, is_same = {}, #from == #delivery.columns
+    for _, each in ipairs(from) do
+        named[each.column.name] = each
+    end
+    local selected = lists.map(delivery.columns, function(column, index)
+        local source = obstacle.unless(named[column.name], "an unknown column", "%s", column.name)
+        local term, name = delivery.present(source.term, column)
+        is_same = is_same and source == from[index] and term.text == source.term.text and (name or column.name) == column.name
+        return { column = terms.with(column, { name = name }), term = term, todo = source.todo }
+    end)
+    return selected, is_same
+end
+
+---Writes a component's rows, and passes them on. The output that made them takes the destination where it can.
+---@param component Component
+---@param delivery Delivery
+---@return Access
+function Draft:write(component, delivery)
+    local stream = assert(self:incoming(component))
+    local is_shared, written = stream.is_shared or #component.outputs > 0, stream
+    local selected, is_same = delivered(drafts.whole(stream), delivery)
+    if stream.output and not is_same and not is_shared then
+        stream.output.selected = delivered(stream.output.selected, delivery)
+    elseif not (stream.output and is_same) then
+        local name = self:name(("%s_%s"):format(stream.flow, delivery.destination.head))
+        written = self:output(self:map(stream, drafts.origin(component)), name, selected)
+    end
+
+    local output = assert(written.output)
+    if #output.destinations == 0 then
+        output.form:tall():set("after", function()
+            return #output.after > 0 and output.after or nil
+        end)
+        output.form:set("to", function()
+            return #output.destinations == 1 and output.destinations[1] or output.destinations
+        end)
+    end
+    table.insert(output.destinations, delivery.destination)
+    lists.extend(output.after, lists.filter(delivery.place and self:waits(delivery.place, true) or {}, function(flow)
+        return not lists.index_of(output.after, flow)
+    end))
+    local access = { place = delivery.place or "", subjob = self.subjob, output = output, flow = written.flow }
+    table.insert(self.accesses, access)
+    self:send(component, terms.with(stream, { is_shared = true }))
+    return access
+end
+
+---@return string[]  Each declaration's Lua.
+function Draft:print()
+    return lists.map(self.declarations, function(declaration)
+        return (declaration.comment and form.comment(declaration.comment) or "") .. form.print(declaration.form) .. "\n"
+    end)
+end
+
+return drafts

@@ -1,0 +1,102 @@
+-- What an import has to tell: what it could not translate, and where the spec will not do as Talend did.
+local form = require("talend.form")
+local lists = require("lists")
+
+local findings = {}
+
+local LONGEST_EXCERPT = 200
+local MASK = "***"
+
+---@class Blocker
+---@field component string
+---@field kind string
+---@field message string  Starts with the component.
+
+---@class Difference
+---@field text string
+---@field components string[]
+
+---@class Findings
+---@field component? string  The one being translated.
+---@field blockers Blocker[]
+---@field differences Difference[]
+---@field private passwords string[]
+local Findings = {}
+Findings.__index = Findings
+
+---@return Findings
+function findings.new()
+    return setmetatable({ blockers = {}, differences = {}, passwords = {} }, Findings)
+end
+
+---@param password string  Is kept out of every excerpt.
+function Findings:hide(password)
+    self.passwords[#self.passwords + 1] = password ~= "" and password or nil
+end
+
+---@param text string
+---@return string  Without the passwords that are known, or that the words before them give away.
+local function masked(text, passwords)
+    for _, password in ipairs(passwords) do
+        text = text:gsub(password:gsub("%p", "%%%0"), MASK)
+    end
+    for _, word in ipairs({ "pass", "pwd", "secret", "token", "identified by" }) do
+        local any_case = word:gsub("%a", function(letter)
+            return "[" .. letter .. letter:upper() .. "]"
+        end)
+        text = text:gsub("(" .. any_case .. '[%w_]*"?[%s=:,(]+)(["\']).-%2', "%1%2" .. MASK .. "%2")
+        text = text:gsub("(" .. any_case .. "[%w_]*=)[^%s&;\"'=]+", "%1" .. MASK)
+    end
+    return (text:gsub("(://[^:/@%s]*:)[^@%s]*@", "%1" .. MASK .. "@"))
+end
+
+---@param text string
+---@return string
+function Findings:excerpt(text)
+    -- The cut comes last, so that it cannot leave half a password unmasked.
+    text = form.one_line(masked(text:sub(1, 50 * LONGEST_EXCERPT), self.passwords))
+    return utf8.len(text) > LONGEST_EXCERPT and text:sub(1, utf8.offset(text, LONGEST_EXCERPT) - 1) .. "..." or text
+end
+
+---@param met Obstacle
+---@param text? string  The Java, or whatever else was being translated.
+---@return string message
+function Findings:block(met, text)
+    local component = form.one_line(self.component or "the job")
+    local message = ("%s: %s"):format(component, form.one_line(met.kind))
+    message = met.detail and ("%s (%s)"):format(message, self:excerpt(met.detail)) or message
+    message = text and ("%s: %s"):format(message, self:excerpt(text)) or message
+    table.insert(self.blockers, { component = component, kind = form.one_line(met.kind), message = message })
+    return message
+end
+
+---@param text string
+function Findings:differs(text)
+    local difference = lists.find(self.differences, function(each)
+        return each.text == text
+    end)
+    if not difference then
+        difference = { text = text, components = {} }
+        table.insert(self.differences, difference)
+    end
+    if self.component and not lists.index_of(difference.components, self.component) then
+        table.insert(difference.components, self.component)
+    end
+end
+
+---@return string
+function Findings:render()
+    local lines = {}
+    for index, difference in ipairs(self.differences) do
+        local places = #difference.components > 0 and (" (%s)"):format(table.concat(difference.components, ", ")) or ""
+        lines[#lines + 1] = index == 1 and "Where the spec differs from the job:\n" or nil
+        table.insert(lines, "  " .. form.one_line(difference.text .. places) .. "\n")
+    end
+    for index, blocker in ipairs(self.blockers) do
+        lines[#lines + 1] = index == 1 and "Not translated:\n" or nil
+        table.insert(lines, "  " .. blocker.message .. "\n")
+    end
+    return table.concat(lines)
+end
+
+return findings

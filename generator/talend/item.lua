@@ -1,0 +1,199 @@
+-- Reads a job's .item file: its enabled components, the links between them, and its contexts.
+local lists = require("lists")
+local xml = require("host.xml")
+
+local item = {}
+
+---@alias Cells table<string, string>
+
+---@class Link
+---@field kind string   "FLOW", "REJECT", "SUBJOB_OK", "ITERATE" and so on.
+---@field label string  A flow's name in Java expressions.
+---@field source Component
+---@field target Component
+---@field is_lookup boolean
+---@field schema_name string
+---@field merge_order integer
+---@field condition? string
+
+---@class Component
+---@field kind string  "tMap"
+---@field name string  "tMap_1"
+---@field settings table<string, string>
+---@field tables table<string, Cells[]>
+---@field element ParsedElement
+---@field inputs Link[]    These two carry rows.
+---@field outputs Link[]
+---@field causes Link[]    These two start a subjob.
+---@field effects Link[]
+local Component = {}
+Component.__index = Component
+
+---@class TalendJob
+---@field components Component[]
+---@field named table<string, Component>
+---@field settings table<string, string>
+---@field contexts table<string, Cells[]>  The variables of each.
+---@field default_context? string
+
+local ROW_LINES = { ["0"] = true, ["8"] = true, ["10"] = true }
+
+---@param element ParsedElement
+---@param tag string
+---@return ParsedElement[]
+function item.children(element, tag)
+    return lists.filter(element, function(child)
+        return child.tag:match("[^:]*$") == tag
+    end)
+end
+
+---@param name string
+---@return boolean
+function Component:flag(name)
+    return self.settings[name] == "true"
+end
+
+---@param name string
+---@return string?  Nil if it is absent or blank.
+function Component:setting(name)
+    return (self.settings[name] or ""):match("^%s*(.*%S)")
+end
+
+---@param name string
+---@return Cells[]
+function Component:rows(name)
+    return self.tables[name] or {}
+end
+
+---The attributes of each column of the schema that has this name, or else of the main one.
+---@param name? string
+---@return Cells[]
+function Component:schema(name)
+    local schemas = item.children(self.element, "metadata")
+    local found = lists.find(schemas, function(schema)
+        return name ~= nil and schema.attributes.name == name
+    end) or lists.find(schemas, function(schema)
+        return schema.attributes.connector ~= "REJECT"
+    end)
+    return found and lists.pluck(item.children(found, "column"), "attributes") or {}
+end
+
+---The name that its author gave it, if any.
+---@return string?
+function Component:label()
+    local label = (self:setting("LABEL") or ""):gsub("<[^>]*>", "")
+    return not label:find("__[%u_]+__") and label:match('^[%s"]*(.*[^%s"])') or nil
+end
+
+---A table's cells come as one list, in which a heading that was seen before starts the next row.
+---@param parameter ParsedElement
+---@return Cells[]
+local function rows_of(parameter)
+    local rows = {}
+    for _, cell in ipairs(lists.pluck(parameter, "attributes")) do
+        local heading, value = cell.elementRef or "", cell.value or ""
+        if cell.hexValue == "true" then
+            value = value:gsub("%x%x", function(digits)
+                return string.char(tonumber(digits, 16))
+            end)
+        end
+        if #rows == 0 or rows[#rows][heading] then
+            table.insert(rows, {})
+        end
+        rows[#rows][heading] = value
+    end
+    return rows
+end
+
+---@param element ParsedElement
+---@return table<string, string> settings
+---@return table<string, Cells[]> tables
+local function parameters_of(element)
+    local settings, tables = {}, {}
+    for _, parameter in ipairs(item.children(element, "elementParameter")) do
+        local name = parameter.attributes.name or ""
+        settings[name], tables[name] = parameter.attributes.value, rows_of(parameter)
+    end
+    return settings, tables
+end
+
+---@param element ParsedElement
+---@param job TalendJob
+local function add_component(element, job)
+    local settings, tables = parameters_of(element)
+    if settings.ACTIVATE == "false" then
+        return
+    end
+    local kind = element.attributes.componentName or "(unnamed)"
+    local component = setmetatable({
+        kind = kind,
+        name = settings.UNIQUE_NAME or kind,
+        settings = settings,
+        tables = tables,
+        element = element,
+        inputs = {},
+        outputs = {},
+        causes = {},
+        effects = {},
+    }, Component)
+    table.insert(job.components, component)
+    job.named[component.name] = component
+end
+
+---@param element ParsedElement
+---@param job TalendJob
+local function add_link(element, job)
+    local given, settings = element.attributes, parameters_of(element)
+    local source, target = job.named[given.source], job.named[given.target]
+    if not source or not target or settings.ACTIVATE == "false" then
+        return
+    end
+    ---@type Link
+    local link = {
+        kind = given.connectorName or "FLOW",
+        label = given.label or "",
+        source = source,
+        target = target,
+        is_lookup = given.lineStyle == "8",
+        schema_name = given.metaname or source.name,
+        merge_order = math.tointeger(tonumber(given.mergeOrder or "")) or 0,
+        condition = settings.CONDITION,
+    }
+    local carries_rows = ROW_LINES[given.lineStyle or "0"]
+    table.insert(carries_rows and source.outputs or source.effects, link)
+    table.insert(carries_rows and target.inputs or target.causes, link)
+end
+
+---@param text string
+---@return TalendJob?
+---@return string? failure
+function item.read(text)
+    local root, problem = xml.parse(text)
+    if not root then
+        return nil, problem
+    elseif not root.tag:find("ProcessType$") then
+        return nil, ("its root is <%s>, so it is not a Talend job"):format(root.tag)
+    end
+    local parameters = item.children(root, "parameters")[1]
+    ---@type TalendJob
+    local job = {
+        components = {},
+        named = {},
+        settings = parameters and parameters_of(parameters) or {},
+        contexts = {},
+        default_context = root.attributes.defaultContext,
+    }
+    for _, context in ipairs(item.children(root, "context")) do
+        local name = context.attributes.name or ""
+        job.contexts[name] = lists.pluck(item.children(context, "contextParameter"), "attributes")
+    end
+    for _, element in ipairs(item.children(root, "node")) do
+        add_component(element, job)
+    end
+    for _, element in ipairs(item.children(root, "connection")) do
+        add_link(element, job)
+    end
+    return job
+end
+
+return item

@@ -1,0 +1,161 @@
+-- Java's types, and its conversions between them.
+local obstacle = require("talend.obstacle")
+local terms = require("talend.terms")
+
+local values = {}
+
+---Places for a BigDecimal whose own are not known.
+values.WIDE_SCALE = 10
+
+---@type table<string, Typed>
+values.CLASSES = {
+    String = terms.STRING,
+    Character = { java = "Character", type = "string", primitive = true },
+    Object = { java = "Object", type = "string" },
+    Boolean = terms.BOOL,
+    Byte = { java = "Byte", type = "int", primitive = true },
+    Short = { java = "Short", type = "int", primitive = true },
+    Integer = terms.INT,
+    Long = terms.LONG,
+    Float = terms.FLOAT,
+    Double = terms.DOUBLE,
+    BigDecimal = { java = "BigDecimal", type = "decimal", scale = values.WIDE_SCALE, padded = true },
+    Date = terms.TIMESTAMP,
+}
+
+---Each widens to those of a higher rank.
+local RANKS = { Byte = 1, Short = 2, Integer = 3, Long = 4, Float = 5, Double = 6 }
+
+---@param typed Typed
+---@return boolean  False for BigDecimal, which takes no operators.
+function values.is_number(typed)
+    return RANKS[typed.java] ~= nil
+end
+
+---@param typed Typed
+---@return boolean
+function values.is_whole(typed)
+    return values.is_number(typed) and RANKS[typed.java] <= RANKS.Long
+end
+
+---@param typed Typed
+---@return boolean
+function values.is_text(typed)
+    return typed.java == "String" or typed.java == "Character"
+end
+
+---@param format string
+---@param ... any
+function values.mismatch(format, ...)
+    obstacle.raise("types that do not agree", format, ...)
+end
+
+---Gives two numbers the class in which Java computes with them. Tenon widens one operand to the other's type,
+---so a cast is written only if neither has that type yet.
+---@param a Term
+---@param b Term
+---@return Typed
+---@return Term
+---@return Term
+function values.promote(a, b)
+    local wider = RANKS[a.java] > RANKS[b.java] and a.java or b.java
+    local class = RANKS[wider] < RANKS.Integer and terms.INT or values.CLASSES[wider]
+    if a.type == class.type or b.type == class.type then
+        return class, a, b
+    elseif b.constant and (not a.constant or b.java == wider) then
+        return class, a, terms.cast(b, class)
+    end
+    return class, terms.cast(a, class), b
+end
+
+---A cast between numbers, which cuts a fraction toward zero.
+---@param term Term
+---@param class Typed
+---@return Term
+function values.convert(term, class)
+    if class.type == "int" and term.type ~= "int" then
+        term = terms.call(term, "trunc", term)
+    end
+    return terms.cast(term, class)
+end
+
+---What a primitive holds in a blank row.
+---@param typed Typed
+---@return Term
+function values.zero(typed)
+    if typed.java == "Character" then
+        return terms.with(terms.string(" "), { java = "Character" })
+    end
+    return typed.java == "Boolean" and terms.bool(false) or terms.int(0)
+end
+
+---What a column holds when nothing is assigned to it.
+---@param column Typed
+---@return Term
+function values.blank(column)
+    return values.assign(column.primitive and values.zero(column) or terms.NULL, column)
+end
+
+---The text that `+` and String.valueOf() make of a value.
+---@param term Term
+---@param notes Findings
+---@return Term  It may be of another type, whose default text is meant.
+function values.shown(term, notes)
+    obstacle.unless(term.java ~= "Date", "a date as text with no pattern", "Java would print the machine's time zone")
+    if term.java == "null" then
+        return terms.string("null")
+    end
+    term = term.java == "BigDecimal" and values.decimal_text(term, notes) or term
+    term = (term.java == "Float" or term.java == "Double") and terms.cast(term, values.CLASSES[term.java]) or term
+    return term.nullable and terms.coalesce(terms.cast(term, terms.STRING), terms.string("null")) or term
+end
+
+---@param term Term
+---@param notes Findings
+---@return Term
+function values.decimal_text(term, notes)
+    if not term.padded then
+        return term
+    end
+    notes:differs("A BigDecimal with no precision is printed without trailing zeros. Talend kept those that it read.")
+    return terms.call(terms.STRING, "regexp_replace", terms.cast(term, terms.STRING), "\\.?0+$", "")
+end
+
+---@param term Term
+---@param places integer
+---@param rounding? string  The function; by default halves go up.
+---@return Term  A decimal with exactly that many places.
+function values.rescale(term, places, rounding)
+    local class = { java = "BigDecimal", type = "decimal", scale = places }
+    obstacle.unless(places >= 0 and places <= 30, "a BigDecimal's scale", "%d places", places)
+    if term.type ~= "decimal" or term.scale < places then
+        return terms.cast(term, class)
+    end
+    return term.scale == places and terms.with(term, { padded = false })
+        or terms.call(class, rounding or "round", term, places)
+end
+
+---Java's assignment to a column or a variable.
+---@param term Term
+---@param column Typed
+---@return Term
+function values.assign(term, column)
+    local class = terms.with(terms.typed(column), { nullable = term.nullable })
+    if term.java == "null" then
+        if column.primitive then
+            values.mismatch("null cannot stand in a column that is not nullable")
+        end
+        return column.type == "string" and terms.new(class, "null") or terms.cast(term, class)
+    elseif values.is_number(term) and values.is_number(column) then
+        local fits = RANKS[term.java] <= RANKS[column.java] or math.type(term.constant) == "integer"
+        if not fits then
+            values.mismatch("%s cannot stand in a column of %s", term.java, column.java)
+        end
+        return terms.cast(term, class)
+    elseif term.java ~= column.java and column.java ~= "Object" then
+        values.mismatch("%s cannot stand in a column of %s", term.java, column.java)
+    end
+    return term
+end
+
+return values

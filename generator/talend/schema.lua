@@ -1,0 +1,114 @@
+-- A schema's columns: their types in Tenon, and how files and the console show their values.
+local dates = require("talend.java.dates")
+local form = require("talend.form")
+local lists = require("lists")
+local obstacle = require("talend.obstacle")
+local settings = require("talend.settings")
+local terms = require("talend.terms")
+local values = require("talend.java.values")
+
+local schema = {}
+
+---@class TalendColumn: Typed
+---@field name string
+---@field class string          As the schema has it, which Tenon may lack.
+---@field is_key? boolean
+---@field pattern? string       This and `default` are Java.
+---@field default? string
+---@field precision? integer    The places to which a BigDecimal is printed.
+---@field database_name string
+---@field database_type string
+---@field format? string        This and `at` are how an input reads it.
+---@field at? string
+
+local DEFAULT_PATTERN = '"dd-MM-yyyy"'
+local MOST_PLACES = 30
+
+---@param given Cells
+---@return TalendColumn
+function schema.column(given)
+    local class, name = (given.type or "id_String"):gsub("^id_", ""), given.name or ""
+    local typed, precision = values.CLASSES[class] or values.CLASSES.Object, math.tointeger(tonumber(given.precision or ""))
+    local primitive = typed.primitive and given.nullable ~= "true"
+    precision = precision and precision >= 0 and math.min(precision, MOST_PLACES) or nil
+    return terms.with(terms.typed(typed), {
+        name = name,
+        class = class,
+        primitive = primitive or false,
+        nullable = not primitive,
+        -- Talend reads any number of places, whatever the schema says.
+        scale = typed.scale and math.max(typed.scale, precision or 0),
+        precision = precision,
+        is_key = given.key == "true",
+        pattern = (given.pattern or ""):match('^%s*(".+")%s*$') or (given.pattern or ""):match("context%..*"),
+        default = (given.defaultValue or ""):match("^%s*(.*%S)"),
+        database_name = (given.originalDbColumnName or ""):match(".+") or name,
+        database_type = (given.sourceType or ""):upper(),
+    }) --[[@as TalendColumn]]
+end
+
+---@param component Component
+---@param name? string
+---@return TalendColumn[]
+function schema.columns(component, name)
+    return lists.map(component:schema(name), schema.column)
+end
+
+---The columns of a source, which must all be of types that Tenon has.
+---@param component Component
+---@param notes Findings
+---@return TalendColumn[]
+function schema.source_columns(component, notes)
+    local columns = schema.columns(component)
+    obstacle.unless(#columns > 0, "a schema with no columns")
+    for _, column in ipairs(columns) do
+        obstacle.unless(values.CLASSES[column.class], "a column of type " .. column.class, "%s", column.name)
+        if column.class == "Object" then
+            notes:differs("A column of type Object is read as text.")
+        end
+    end
+    return columns
+end
+
+---@param columns TalendColumn[]
+---@param name? string
+---@return TalendColumn
+function schema.find(columns, name)
+    local found = lists.find(columns, function(column)
+        return column.name == name
+    end)
+    return obstacle.unless(found, "an unknown column", "%s", name)
+end
+
+---@param column TalendColumn
+---@return string
+function schema.pattern(column)
+    return settings.constant(column.pattern or DEFAULT_PATTERN)
+end
+
+---@param column TalendColumn
+---@return FormValue  As an input's `columns` lists it.
+function schema.declaration(column)
+    local text = ("%s %s%s"):format(column.name, terms.type_name(column), column.primitive and " not null" or "")
+    return (column.format or column.at) and form.new():add(text):set("at", column.at):set("format", column.format) or text
+end
+
+---A value as Talend wrote it in a text file or on the console.
+---@param term Term
+---@param column TalendColumn
+---@param notes Findings
+---@return Term
+function schema.printed(term, column, notes)
+    if term.java == "Date" then
+        obstacle.unless(column.pattern, "a date as text with no pattern", "%s", column.name)
+        local printed = dates.print(term, schema.pattern(column), notes)
+        return printed.text:find("^cast%(") and term or printed
+    elseif term.java == "BigDecimal" then
+        return column.precision and values.rescale(term, column.precision) or values.decimal_text(term, notes)
+    elseif term.java == "Float" or term.java == "Double" then
+        notes:differs("A float or a double has an exponent only under 1e-4 and from 1e16, spelt as in 1e+16.")
+    end
+    return term
+end
+
+return schema

@@ -1,0 +1,111 @@
+-- Translates one Talend job into the text of a spec.
+--
+--     item ─► subjobs ─► components/ ─► draft ─► form
+--                             └─► java/ ─► terms
+local contexts = require("talend.contexts")
+local databases = require("talend.components.databases")
+local drafts = require("talend.draft")
+local findings = require("talend.findings")
+local form = require("talend.form")
+local lists = require("lists")
+local obstacle = require("talend.obstacle")
+local schema = require("talend.schema")
+local subjobs = require("talend.subjobs")
+
+---@class ComponentRule
+---@field role "source"|"step"|"control"  A source needs rows to go somewhere, and a step needs them to come.
+---@field translate? fun(component: Component, draft: SpecDraft)
+---@field cleans_up? boolean  May run after a failure, since Tenon does as much by itself.
+
+---@type table<string, ComponentRule>
+local RULES = { tPrejob = { role = "control" }, tPostjob = { role = "control" } }
+for _, family in ipairs({ "console", "databases", "files", "fixed_rows", "mapper", "rows", "xml", "xml_mapper" }) do
+    for kind, rule in pairs(require("talend.components." .. family).rules) do
+        RULES[kind] = rule
+    end
+end
+
+local PLAIN_TRIGGERS = { SUBJOB_OK = true, COMPONENT_OK = true }
+local CODE_SETTINGS = { "CODE", "CODE_MAIN", "QUERY", "COMMAND" }
+
+---@param component Component
+---@param rule? ComponentRule
+---@param draft SpecDraft
+local function check_causes(component, rule, draft)
+    for _, link in ipairs(component.causes) do
+        local is_glob = link.kind == "ITERATE" and link.source.kind == "tFileList"
+        if not (PLAIN_TRIGGERS[link.kind] or is_glob or (rule and rule.cleans_up)) then
+            local met = { kind = ("a link of kind %s"):format(link.kind), detail = "from " .. link.source.name }
+            draft:declare(draft:todo(met, link.kind == "RUN_IF" and link.condition or nil))
+        end
+    end
+end
+
+---Empty flows in place of a component's, so that what follows it is still written.
+---@param component Component
+---@param draft SpecDraft
+local function stand_in(component, draft)
+    for _, link in ipairs(component.outputs) do
+        local columns = schema.columns(component, link.kind == "REJECT" and "REJECT" or link.schema_name)
+        if not draft.streams[link] then
+            columns[1] = columns[1] or schema.column({ name = "unknown" })
+            local comment = "Stands in for the rows of " .. component.name
+            draft.streams[link] = draft:input(draft:name(link.label), form.new("values"), columns, comment)
+        end
+    end
+end
+
+---@param component Component
+---@param draft SpecDraft
+local function translate_component(component, draft)
+    local rule = RULES[component.kind]
+    check_causes(component, rule, draft)
+    if rule and (rule.role == "source" and #component.outputs == 0 or rule.role == "step" and not draft:incoming(component)) then
+        if #component.inputs == 0 then
+            draft.notes:differs("A component that no rows come to or leave is left out.")
+        end
+        return
+    end
+    local code = lists.map(CODE_SETTINGS, function(name)
+        return component:setting(name)
+    end)
+    local _, todo = draft:attempt(code[1], function()
+        local translate = obstacle.unless(rule, "the component " .. component.kind).translate
+        for _, link in ipairs(component.inputs) do
+            local stream = draft.streams[link] or {}
+            local takes_document = stream.document and component.kind == "tXMLMap" or stream.tree and component.kind == "tFileOutputXML"
+            obstacle.unless(takes_document or not (stream.document or stream.tree), "a whole XML document as a value")
+        end
+        return translate and translate(component, draft)
+    end)
+    if todo then
+        draft:declare(todo)
+        stand_in(component, draft)
+    end
+end
+
+---@param job TalendJob
+---@param name string
+---@param context? string
+---@return string spec
+---@return Findings
+return function(job, name, context)
+    local notes = findings.new()
+    local draft = drafts.new(job, notes, contexts.new(job, context, notes))
+    if job.settings.IMPLICIT_TCONTEXTLOAD == "true" then
+        notes:differs("The job loaded its context from a file or a table. Give such values with --params.")
+    end
+    for number, subjob in ipairs(subjobs(job)) do
+        draft.subjob = number
+        for _, component in ipairs(subjob) do
+            notes.component = component.name
+            translate_component(component, draft)
+        end
+    end
+    databases.finish(draft)
+
+    local parts = { form.comment(("The Talend job %s."):format(name)) }
+    local params = draft.contexts:print()
+    parts[#parts + 1] = params ~= "" and params or nil
+    return table.concat(lists.extend(parts, draft:print()), "\n"), notes
+end
