@@ -60,6 +60,8 @@ bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table);
 /* Starts to fetch the keys that they most likely are, and `before` bytes in front of each. */
 TN_INLINE void tn_batch_peek(const tn_batch *batch, const tn_table *table, size_t before)
 {
+    if (table->bucket_count < 32) /* so few keys stay in cache */
+        return;
     for (size_t i = 0; i < batch->count; i++)
         tn_table_peek(table, batch->hashes[i], before, batch->is_short ? 15 : 32);
 }

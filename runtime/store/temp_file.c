@@ -116,7 +116,6 @@ void *tn_temp_map(size_t size)
     if (start == MAP_FAILED)
         temp_fail("map");
     close(file);
-    madvise(start, size, MADV_RANDOM); /* or a single touch could bring in megabytes */
 
     pthread_t watcher;
     pthread_mutex_lock(&temp_lock);

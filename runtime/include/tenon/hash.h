@@ -37,9 +37,14 @@ TN_INLINE uint64_t tn_hash_mix(uint64_t a, uint64_t b)
 #endif
 }
 
+/* Such keys are read to the byte. Without optimization no length is known, so all that may be constant are. */
 TN_INLINE bool tn_key_is_fixed(size_t len)
 {
+#ifdef __OPTIMIZE__
     return __builtin_constant_p(len) && len <= 16;
+#else
+    return len <= 16;
+#endif
 }
 
 TN_INLINE uint64_t tn_hash(tn_str key)
