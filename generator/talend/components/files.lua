@@ -55,6 +55,25 @@ local function set_extent(component, source)
 end
 
 ---@param component Component
+---@param source Form
+---@param path string
+---@param draft SpecDraft
+local function read_text(component, source, path, draft)
+    local has_columns = #component:schema() > 0
+    if not has_columns then
+        draft.notes:differs("The schema has no columns, so each line gives a row with no values. A flow needs one column.")
+    end
+    reading.read(component, {
+        source = source,
+        place = path,
+        name = reading.stem(path),
+        columns = has_columns and schema.source_columns(component, draft.notes) or { schema.column({ name = "unused" }) },
+        keeps_empty = true,
+        trimmed = trimmed_columns(component),
+    }, draft)
+end
+
+---@param component Component
 ---@param draft SpecDraft
 local function read_delimited(component, draft)
     settings.refuse(component, "UNCOMPRESS", "RANDOM", "SPLITRECORD", "ENABLE_DECODE")
@@ -70,14 +89,7 @@ local function read_delimited(component, draft)
     if component:flag("CSV_OPTION") and not component:flag("CHECK_FIELDS_NUM") then
         draft.notes:differs("A text field that a short row lacks is empty. With CSV options, Talend made it null.")
     end
-    reading.read(component, {
-        source = source,
-        place = path,
-        name = reading.stem(path),
-        columns = schema.source_columns(component, draft.notes),
-        keeps_empty = true,
-        trimmed = trimmed_columns(component),
-    }, draft)
+    read_text(component, source, path, draft)
 end
 
 ---@param component Component
@@ -143,14 +155,7 @@ local function read_positional(component, draft)
     local source = form.new("fixed"):set("path", path):set("widths", widths_of(sizes))
     reading.number_marks(component, source:set("encoding", settings.encoding(component, draft)), draft)
     set_extent(component, source):set("trim", component.settings.TRIMALL ~= "false"):set("nulls", {}):set("ragged", true)
-    reading.read(component, {
-        source = source,
-        place = path,
-        name = reading.stem(path),
-        columns = schema.source_columns(component, draft.notes),
-        keeps_empty = true,
-        trimmed = trimmed_columns(component),
-    }, draft)
+    read_text(component, source, path, draft)
 end
 
 local ALIGNMENTS = { ["L' '"] = "left", ["R' '"] = "right", ["R'0'"] = "zeros" }

@@ -5,6 +5,7 @@ local expressions = require("talend.java.expressions")
 local form = require("talend.form")
 local lists = require("lists")
 local obstacle = require("talend.obstacle")
+local parser = require("talend.java.parser")
 local schema = require("talend.schema")
 local settings = require("talend.settings")
 local terms = require("talend.terms")
@@ -47,6 +48,20 @@ local function mapping_rule(translate)
     }
 end
 
+---@param component Component
+---@param draft SpecDraft
+---@param stream Stream
+---@return JavaScope
+local function row_scope(component, draft, stream)
+    return {
+        notes = draft.notes,
+        contexts = draft.contexts,
+        column = function(flow, name)
+            return (flow == "input_row" or flow == component.inputs[1].label) and column_of(stream, name) or nil
+        end,
+    }
+end
+
 ---The Java that Talend makes of one row of conditions.
 ---@param row Cells
 ---@param stream Stream
@@ -74,13 +89,7 @@ local filter_rows = mapping_rule(function(component, draft, stream, map)
     parts[#parts + 1] = component:flag("USE_ADVANCED") and ("(%s\n)"):format(component:setting("ADVANCED_COND")) or nil
     local java = #parts > 0 and table.concat(parts, component:setting("LOGICAL_OP") or "&&") or "true"
     local condition, todo = draft:attempt(java, function()
-        return expressions.filter(java, {
-            notes = draft.notes,
-            contexts = draft.contexts,
-            column = function(flow, name)
-                return (flow == "input_row" or flow == component.inputs[1].label) and column_of(stream, name) or nil
-            end,
-        })
+        return expressions.filter(java, row_scope(component, draft, stream))
     end)
     map:add(todo):add(condition and form.word("where", condition.text))
     for _, link in ipairs(component.outputs) do
@@ -103,6 +112,23 @@ local filter_columns = mapping_rule(function(component, draft, stream, map)
     only_output(component, draft, map, "columns", lists.map(schema.columns(component), function(column)
         local term = lists.index_of(names, column.name) and column_of(stream, column.name)
         return { column = column, term = term and values.assign(term, column) or values.blank(column) }
+    end))
+end)
+
+---A tJavaRow is a map if it only assigns to its output's columns, each from its input's.
+local assign_columns = mapping_rule(function(component, draft, stream, map)
+    local columns, made = schema.columns(component), {}
+    local statements, met = obstacle.catch(function()
+        return parser.assignments(component:setting("CODE") or "")
+    end)
+    for _, statement in ipairs(obstacle.unless(not met and statements, "a tJavaRow that does more than assign columns")) do
+        local flow, name = (statement.target or ""):match("^(.*)%.(.*)$")
+        local is_output = flow == "output_row" or flow == component.outputs[1].label
+        obstacle.unless(is_output, "a tJavaRow that does more than assign columns")
+        made[name] = expressions.assigned(statement.value, schema.find(columns, name), row_scope(component, draft, stream))
+    end
+    only_output(component, draft, map, "computed", lists.map(columns, function(column)
+        return { column = column, term = made[column.name] or values.blank(column) }
     end))
 end)
 
@@ -336,6 +362,13 @@ end
 local rules = {
     tFilterRow = filter_rows,
     tFilterColumns = filter_columns,
+    tJavaRow = {
+        role = "step",
+        translate = function(component, draft)
+            obstacle.unless(#component.outputs > 0, "a tJavaRow that does more than assign columns")
+            assign_columns.translate(component, draft)
+        end,
+    },
     tSortRow = sort_rows,
     tAggregateRow = aggregate_rows,
     tUniqRow = unique_rows,

@@ -337,13 +337,13 @@ function expressions.value(text, scope)
     return translator(scope):term(parser.parse(text))
 end
 
----@param text string
+---@param java string|JavaNode
 ---@param column Typed
 ---@param scope JavaScope
 ---@return Term  As it is once assigned to the column.
-function expressions.assigned(text, column, scope)
+function expressions.assigned(java, column, scope)
     local state = translator(scope)
-    local term = state:term(parser.parse(text))
+    local term = state:term(type(java) == "string" and parser.parse(java) or java --[[@as JavaNode]])
     return values.assign(column.primitive and state:value(term) or term, column)
 end
 

@@ -220,10 +220,33 @@ function Parser:expression()
 end
 
 ---@param text string
+---@return JavaParser
+local function start(text)
+    local tokens = all_tokens:match(text)
+    obstacle.unless(#tokens <= MOST_TOKENS, "an expression longer than the limit", "%d tokens", MOST_TOKENS)
+    return setmetatable({ tokens = tokens, at = 1, depth = 0 }, Parser)
+end
+
+---Statements that each assign to something.
+---@param text string
+---@return {target: string?, value: JavaNode}[]
+function parser.assignments(text)
+    local state, found = start(text), {}
+    while state:peek() ~= "end" do
+        if not state:accept(";") then
+            local target = parser.dotted(state:postfix())
+            state:expect("=")
+            table.insert(found, { target = target, value = state:expression() })
+            state:expect(";")
+        end
+    end
+    return found
+end
+
+---@param text string
 ---@return JavaNode
 function parser.parse(text)
-    local state = setmetatable({ tokens = all_tokens:match(text), at = 1, depth = 0 }, Parser)
-    obstacle.unless(#state.tokens <= MOST_TOKENS, "an expression longer than the limit", "%d tokens", MOST_TOKENS)
+    local state = start(text)
     local node = state:expression()
     repeat -- Talend pastes an expression into a statement, so it may end as one does.
     until not state:accept(";")
