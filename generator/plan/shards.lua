@@ -14,6 +14,7 @@ local NEEDS_ALL_ROWS = {
 ---@field writes? boolean     Rows go on to a destination.
 ---@field looked_up? boolean  Rows go on to a lookup.
 ---@field obstacle? string
+---@field names string[]      The flows that rows go through.
 
 ---@param flow Flow
 ---@param reach Reach
@@ -24,7 +25,8 @@ local function follow(flow, reach)
     end
     meet(flow.members and "the union '%s' would change its order")
     meet((flow.min_rows or flow.max_rows) and "min_rows and max_rows count all of '%s'")
-    meet(flow.source and #flow.after > 0 and "'%s' reads what the job writes" or nil)
+    meet(flow.max_bad_rows and "max_bad_rows counts all of '%s'")
+    table.insert(reach.names, flow.name)
     for _, sink in ipairs(flow.sinks) do
         reach.writes = reach.writes or sink.kind == "destination"
         reach.looked_up = reach.looked_up or sink.kind == "lookup"
@@ -44,15 +46,42 @@ local function follow(flow, reach)
     return reach
 end
 
+---What goes wrong when every shard opens this source or destination, whatever rows it is given.
+---@param endpoint Endpoint
+---@return string?
+local function obstacle_in(endpoint)
+    if not endpoint.is_output then
+        return #endpoint.after > 0 and ("'%s' reads what the job writes"):format(endpoint.flow) or nil
+    end
+    for _, option in ipairs({ "sql_before", "sql_after" }) do
+        for _, text in ipairs(endpoint.options[option] or {}) do
+            if not text:find(":shard%f[^%w_]") then
+                return ("every shard would run the same %s of '%s', which has no :shard"):format(option, endpoint.flow)
+            end
+        end
+    end
+    return nil
+end
+
 ---@param job Job
 return function(job)
+    local divided = {}
     for _, flow in ipairs(job.flows) do
-        local reach = flow.source and follow(flow, {})
+        local reach = flow.source and follow(flow, { names = {} })
         if reach and reach.writes then
             flow.source.is_main = true
             job.unshardable = job.unshardable
                 or reach.obstacle
                 or (reach.looked_up and ("'%s' is both a main flow and a lookup"):format(flow.name) or nil)
+            for _, name in ipairs(reach.names) do
+                divided[name] = true
+            end
         end
     end
+    for _, endpoint in ipairs(job.endpoints) do
+        job.unshardable = job.unshardable or obstacle_in(endpoint)
+    end
+    job.repeated = lists.map(job.flows, function(flow)
+        return not divided[flow.name] and flow.name or nil
+    end)
 end

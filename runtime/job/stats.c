@@ -92,6 +92,15 @@ static void stats_print_tallies(void)
     stats_print("\n  ]");
 }
 
+/* Tells whoever adds up the shards' counts which ones to take only once. */
+static void stats_print_repeated(void)
+{
+    stats_print(",\n  \"repeated\": [");
+    for (const char *const *flow = tn_this_job->repeated; flow && *flow; flow++)
+        stats_print_text(flow == tn_this_job->repeated ? "" : ", ", *flow);
+    stats_put(']');
+}
+
 /* The job's fate is settled by now, so a fault here is only a warning. */
 static void stats_write(int status, const char *error)
 {
@@ -105,6 +114,8 @@ static void stats_write(int status, const char *error)
     stats_print(",\n  \"seconds\": %.3f,\n  \"threads\": %u", tn_job_seconds(), tn_limits.threads);
     stats_print(",\n  \"memory_limit\": %zu,\n  \"memory_peak\": %ld", tn_limits.memory, usage.ru_maxrss * 1024);
     stats_print(",\n  \"shard\": %u,\n  \"shards\": %u", tn_shard.number, tn_shard.count);
+    if (tn_shard.count > 1)
+        stats_print_repeated();
     stats_print_flows(true);
     stats_print_tallies();
     stats_print_flows(false);
