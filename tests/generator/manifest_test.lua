@@ -33,7 +33,7 @@ return {
         local archived = libraries.link_flags(used, function(name)
             return name ~= "minizip"
         end)
-        same(archived, { "-lexpat", "-lminizip", "-l:libz.a" })
+        same(archived, { "-l:libexpat.a", "-lminizip", "-l:libz.a" })
         assert(libraries.packages(used) == "libexpat1-dev libminizip-dev zlib1g-dev")
     end,
 
