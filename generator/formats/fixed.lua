@@ -3,8 +3,8 @@ local PrintedRow = require("formats.shared.printed_row")
 local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
-local host = require("host.value")
 local lists = require("lists")
+local spellings = require("formats.shared.spellings")
 local statics = require("formats.shared.statics")
 local text = require("value.text")
 local types = require("types")
@@ -64,30 +64,7 @@ local function check_source(source, context)
             report:error(column.place, "'width' and 'start' are from 1 to %d", WIDEST)
         end
     end
-    local problem = host.style_problem(given.decimal, given.thousands)
-    if problem then
-        report:error(diagnostics.within(source.place, given.thousands and "thousands" or "decimal"), "%s", problem)
-    end
-end
-
----@param source Endpoint
----@return string
-local function number_style(source)
-    return source.id .. "_numbers"
-end
-
----@param source Endpoint
----@param unit Unit
-local function define_number_style(source, unit)
-    local style, marks = number_style(source), {}
-    unit:include("tenon/value.h")
-    unit:define(("static tn_number_style %s;"):format(style))
-    for index, option in ipairs({ "decimal", "thousands" }) do
-        marks[index] = unit:name(source.flow .. "_" .. option)
-        unit:define(("static const char *%s = %s;"):format(marks[index], c.string(source.options[option])))
-        files.setting(source, unit, option, "text", marks[index])
-    end
-    table.insert(unit:list("setup"), ("%s = tn_number_style_of(%s, %s);"):format(style, marks[1], marks[2]))
+    spellings.check_marks(source, report)
 end
 
 ---@param source Endpoint
@@ -99,11 +76,14 @@ local function open_source(source, unit)
         local own = column.options or {}
         local start, width = own.start and own.start - 1 or next_start, own.width or given.widths[index]
         next_start, line_width = start + width, math.max(line_width, start + width)
-        local names = ("%s, TN_STR_INIT(%s)"):format(c.string(column.name), c.string((cut(column.at or column.name, width))))
+        local names = ("%s, TN_STR_INIT(%s)"):format(
+            c.string(column.name),
+            c.string((cut(column.at or column.name, width)))
+        )
         return ("%s, %d, %d, %s"):format(names, start, width, column.type.kind == "string")
     end)
     unit:include("tenon/fixed_read.h")
-    define_number_style(source, unit)
+    spellings.define_marks(source, unit)
     local input = statics.struct(unit, "tn_fixed_input", source.flow .. "_fixed", {
         file = files.declare(source, unit, { splits = true }),
         columns = statics.array(unit, "tn_fixed_column", source.flow .. "_columns", columns),
@@ -129,12 +109,16 @@ local source_format = {
             doc = 'true requires the names, and "skip" passes over one line. By default the names may be there or not.',
         },
         nulls = { is = "strings", default = { "" }, doc = "The texts that mean null." },
-        decimal = { is = "string", doc = "The decimal mark of numbers. By default a point." },
-        thousands = { is = "string", doc = "What stands between groups of three digits. By default nothing." },
+        decimal = spellings.decimal,
+        thousands = spellings.thousands,
         skip = { is = "count", default = 0, doc = "Lines to pass over at the start of each file." },
         footer = { is = "count", default = 0, doc = "Rows to hold back at the end of each file." },
         trim = { is = "boolean", default = true, doc = "Drops the spaces around text." },
-        ragged = { is = "boolean", default = false, doc = "Takes lines that end inside a number or run past the last column." },
+        ragged = {
+            is = "boolean",
+            default = false,
+            doc = "Takes lines that end inside a number or run past the last column.",
+        },
     }),
     column_options = {
         width = { is = "count", doc = "Its width in characters." },
@@ -142,10 +126,8 @@ local source_format = {
     },
     check = check_source,
     open = open_source,
-    number_style = number_style,
-    null_texts = function(source)
-        return source.options.nulls
-    end,
+    number_style = spellings.number_style,
+    null_texts = spellings.null_texts,
 }
 
 ---@param destination Endpoint

@@ -1,9 +1,11 @@
 -- JSON, as lines or as an array.
 local PrintedRow = require("formats.shared.printed_row")
+local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local json_paths = require("formats.shared.json_paths")
 local lists = require("lists")
+local spellings = require("formats.shared.spellings")
 local statics = require("formats.shared.statics")
 
 ---@type SourceFormat
@@ -11,8 +13,11 @@ local source_format = {
     options = files.source_options({
         loop = { is = "string", doc = "The path of the array that holds the rows. By default the top." },
         lines = { is = "boolean", doc = "Whether each line is a row. By default, what the file's start shows." },
+        nulls = spellings.nulls,
+        trim = { is = "boolean", default = false, doc = "Drops the spaces around strings." },
     }),
     null_flags = true,
+    null_texts = spellings.null_texts,
     check = function(source, context)
         files.check(source, context)
         json_paths.check(source, context.report)
@@ -21,9 +26,12 @@ local source_format = {
         unit:include("tenon/json_read.h")
         local fields, lines = json_paths.define(source, unit), source.options.lines
         fields.file = files.declare(source, unit, { splits = true })
+        fields.trim = source.options.trim
         fields.layout = (fields.loop_count > 0 or lines == false) and "TN_JSON_DOCUMENT"
             or (lines and "TN_JSON_LINES" or "TN_JSON_DETECT")
-        return ("tn_json_source_open(&%s)"):format(statics.struct(unit, "const tn_json_input", source.flow .. "_json", fields))
+        local input = statics.struct(unit, "tn_json_input", source.flow .. "_json", fields)
+        files.setting(source, unit, "trim", "bool", input .. ".trim")
+        return ("tn_json_source_open(&%s)"):format(input)
     end,
 }
 
@@ -63,24 +71,39 @@ end
 local function check_destination(destination, context)
     local given = destination.options
     files.check(destination, context)
-    if given.lines == nil then
+    if given.loop and (given.lines or given.append or not json_paths.keys_of(given.loop)) then
+        local at = diagnostics.within(destination.place, "loop")
+        context.report:error(
+            at,
+            "'loop' takes the keys that lead to the array, such as data.rows, and no 'lines' or 'append'"
+        )
+    elseif given.lines == nil and not given.loop then
         local path = given.path:lower()
         given.lines = given.append or path:find("%.jsonl%f[%W]") ~= nil or path:find("%.ndjson%f[%W]") ~= nil
     elseif given.append and not given.lines then
-        context.report:error(diagnostics.within(destination.place, "append"), "an array cannot be appended to; set lines = true")
+        context.report:error(
+            diagnostics.within(destination.place, "append"),
+            "an array cannot be appended to; set lines = true"
+        )
     end
     local _, clash = members_of(destination)
     if clash then
-        context.report:error(diagnostics.within(destination.place, "nest"), "'%s' needs a key that another column has", clash)
+        context.report:error(
+            diagnostics.within(destination.place, "nest"),
+            "'%s' needs a key that another column has",
+            clash
+        )
     end
 end
 
 ---@param key string
 ---@return string
 local function quoted(key)
-    return '"' .. key:gsub('[%c"\\]', function(byte)
-        return (byte == '"' or byte == "\\") and "\\" .. byte or ("\\u%04x"):format(byte:byte())
-    end) .. '"'
+    return '"'
+        .. key:gsub('[%c"\\]', function(byte)
+            return (byte == '"' or byte == "\\") and "\\" .. byte or ("\\u%04x"):format(byte:byte())
+        end)
+        .. '"'
 end
 
 ---@param row PrintedRow
@@ -134,20 +157,40 @@ local function print_object(row, members, values, omits_nulls)
     row:literal("}")
 end
 
+---@param destination Endpoint
+---@param unit Unit
+---@return string
+local function open_destination(destination, unit)
+    local file, head, tail = files.declare(destination, unit), "", "\n"
+    unit:include("tenon/json_write.h")
+    if destination.options.lines then
+        return ('tn_text_sink_open(%s, TN_STR(""), TN_STR(""))'):format(file)
+    end
+    for _, key in ipairs(assert(json_paths.keys_of(destination.options.loop or ""))) do
+        head, tail = ("%s{%s:"):format(head, quoted(key)), "}" .. tail
+    end
+    return ("tn_json_array_open(%s, %s, %s)"):format(file, c.string(head .. "["), c.string("]" .. tail))
+end
+
 ---@type DestinationFormat
 local destination_format = {
     options = files.destination_options({
-        lines = { is = "boolean", doc = "Writes a line for each row, not an array. The default for .jsonl and .ndjson." },
+        lines = {
+            is = "boolean",
+            doc = "Writes a line for each row, not an array. The default for .jsonl and .ndjson.",
+        },
+        loop = { is = "string", doc = "The keys that lead to the array of rows. By default it is the top." },
         nest = { is = "boolean", default = false, doc = "Writes a column named a.b as the key b of an object a." },
-        nulls = { is = "string", choices = { "null", "omit" }, default = "null", doc = "Writes nulls, or omits their keys." },
+        nulls = {
+            is = "string",
+            choices = { "null", "omit" },
+            default = "null",
+            doc = "Writes nulls, or omits their keys.",
+        },
         append = files.append,
     }),
     check = check_destination,
-    open = function(destination, unit)
-        unit:include("tenon/json_write.h")
-        local opener = destination.options.lines and 'tn_text_sink_open(%s, TN_STR(""), TN_STR(""))' or "tn_json_array_open(%s)"
-        return opener:format(files.declare(destination, unit))
-    end,
+    open = open_destination,
     append = function(destination, values, code)
         local row, lines = PrintedRow.new(code, #values), destination.options.lines
         row:literal(lines and "" or ",\n")

@@ -4,6 +4,7 @@ local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
 local params = require("params")
+local spellings = require("formats.shared.spellings")
 local statics = require("formats.shared.statics")
 local xlsx_writer = require("formats.shared.xlsx_writer")
 
@@ -71,14 +72,17 @@ return {
         options = files.source_options({
             encoding = false,
             compression = false,
-            sheet = { is = { "string", "count", "table" }, doc = 'A name, a place from 1, a list of those, or "*". By default the first that shows.' },
+            sheet = {
+                is = { "string", "count", "table" },
+                doc = 'A name, a place from 1, a list of those, or "*". By default the first that shows.',
+            },
             header = {
                 is = { "boolean", "string" },
                 choices = { true, false, "skip" },
                 default = true,
                 doc = 'true finds the columns by name. false and "skip" take them by position, from column A.',
             },
-            nulls = { is = "strings", default = {}, doc = "Texts that mean null, as an empty cell does." },
+            nulls = spellings.nulls,
             skip = { is = "count", default = 0, doc = "Rows to pass over at the top of the sheet." },
             footer = { is = "count", default = 0, doc = "Rows to hold back at its end." },
             trim = { is = "boolean", default = false, doc = "Drops the spaces around text." },
@@ -86,9 +90,7 @@ return {
         }),
         null_flags = true,
         typed = true,
-        null_texts = function(source)
-            return source.options.nulls
-        end,
+        null_texts = spellings.null_texts,
         check = check_source,
         open = open_source,
     },

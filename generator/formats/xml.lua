@@ -2,6 +2,7 @@
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
+local spellings = require("formats.shared.spellings")
 local statics = require("formats.shared.statics")
 local xml_names = require("formats.shared.xml_names")
 local xml_paths = require("formats.shared.xml_paths")
@@ -21,19 +22,31 @@ local source_format = {
     options = files.source_options({
         loop = { is = "string", required = true, doc = "The absolute path of the elements that are rows." },
         namespaces = { is = "table", doc = "The URI of each prefix that the paths use." },
-        trim = { is = "boolean", doc = "Drops the spaces around text. By default only where it stands on its own lines." },
+        trim = {
+            is = "boolean",
+            doc = "Drops the spaces around text. By default only where it stands on its own lines.",
+        },
         encoding = { is = "string", doc = "Overrides the encoding that the file declares, by iconv's name for it." },
+        nulls = spellings.nulls,
+        decimal = spellings.decimal,
+        thousands = spellings.thousands,
     }),
     null_flags = true,
+    null_texts = spellings.null_texts,
+    number_style = spellings.number_style,
     check = function(source, context)
         files.check(source, context)
+        spellings.check_marks(source, context.report)
         paths_of[source] = xml_paths.check(source, context.report)
     end,
     open = function(source, unit)
         unit:include("tenon/xml_read.h")
+        spellings.define_marks(source, unit)
         local fields = xml_paths.define(paths_of[source], source, unit)
         fields.file = files.declare(source, unit, { splits = true })
-        return ("tn_xml_source_open(&%s)"):format(statics.struct(unit, "const tn_xml_input", source.flow .. "_xml", fields))
+        return ("tn_xml_source_open(&%s)"):format(
+            statics.struct(unit, "const tn_xml_input", source.flow .. "_xml", fields)
+        )
     end,
 }
 
@@ -43,7 +56,10 @@ local function check_destination(destination, context)
     local given, report = destination.options, context.report
     files.check(destination, context)
     if given.encoding and not given.encoding:match("^%a[%w._-]*$") then
-        report:error(diagnostics.within(destination.place, "encoding"), "the file declares its encoding, so give a plain name")
+        report:error(
+            diagnostics.within(destination.place, "encoding"),
+            "the file declares its encoding, so give a plain name"
+        )
     end
     if type(given.indent) == "number" and given.indent > WIDEST_INDENT then
         report:error(diagnostics.within(destination.place, "indent"), "'indent' takes at most %d", WIDEST_INDENT)

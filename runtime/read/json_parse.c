@@ -157,7 +157,7 @@ TN_INLINE void json_keep_string(json_parser *parser, uint32_t field, tn_str text
         parser->spare = end;
     }
     bool is_text = parser->input->fields[field].is_text;
-    text = is_text ? text : tn_without_blanks(text);
+    text = is_text && !parser->input->trim ? text : tn_without_blanks(text);
     json_keep(parser, field, text, !is_text && !text.len);
 }
 

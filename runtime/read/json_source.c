@@ -25,9 +25,12 @@ typedef struct json_reader {
     tn_row_index index;
 } json_reader;
 
-static bool json_has_lines_ending(const char *name)
+/* The name counts for nothing if the file opens with an array while its rows should be objects. */
+static bool json_is_named_as_lines(const tn_feed *feed, const tn_json_input *input)
 {
-    return strcasestr(name, ".jsonl") || strcasestr(name, ".ndjson");
+    tn_str start = tn_without_blanks(tn_feed_rest(feed));
+    bool is_one_array = start.len && *start.ptr == '[' && input->step_count > 1 && input->steps[1].key;
+    return !is_one_array && (strcasestr(feed->name, ".jsonl") || strcasestr(feed->name, ".ndjson"));
 }
 
 /* A file is JSON Lines if it opens with an object whose first line does not lead on to the next. */
@@ -56,7 +59,7 @@ static bool json_open_next(json_source *source)
     tn_feed_begin_lines(feed);
     bool by_line = input->layout == TN_JSON_LINES;
     if (input->layout == TN_JSON_DETECT)
-        by_line = json_has_lines_ending(feed->name) || json_looks_like_lines(feed);
+        by_line = json_is_named_as_lines(feed, input) || json_looks_like_lines(feed);
     if (!by_line) {
         tn_feed_require_whole(feed, "not JSON Lines");
         source->splitter = tn_json_splitter_open(input, feed);

@@ -44,7 +44,9 @@ xlsx_style tn_xlsx_style_of(const char *format_code)
 static bool xlsx_parse_number(tn_str raw, double *number)
 {
     char text[XLSX_LONGEST_NUMBER + 1] = {0}, *end;
-    memcpy(text, raw.ptr, TN_MIN(raw.len, XLSX_LONGEST_NUMBER));
+    if (raw.len > XLSX_LONGEST_NUMBER)
+        return false;
+    memcpy(text, raw.ptr, raw.len);
     *number = strtod(text, &end);
     return raw.len && end == text + raw.len && strspn(text, "0123456789+-.eE") == raw.len &&
            __builtin_isfinite(*number);

@@ -46,6 +46,15 @@ typedef struct xml_level {
     tn_buffer packed;
 } xml_level;
 
+/* Which steps a tag named when it last stood in some place. Rows are mostly alike, so it tends to stand there again. */
+typedef struct xml_sighting {
+    char name[120];
+    uint32_t step;
+    bool is_loose;
+} xml_sighting;
+
+enum { XML_SIGHTINGS = 128 };
+
 /* A step's state. At most one open element matches it, since its depth is fixed. */
 typedef struct xml_node {
     const tn_xml_step *step;
@@ -59,6 +68,8 @@ typedef struct xml_node {
     uint64_t visits;                 /* numbers the elements that it has matched */
     uint64_t position, parent_visit; /* how many it has counted in that visit of its parent */
     size_t text_start;
+    xml_sighting *sightings; /* by place among its element's children */
+    uint32_t child_count;
 } xml_node;
 
 /* What is needed to explain a file that gives nothing. */

@@ -84,6 +84,7 @@ static void xml_open_node(xml_document *document, xml_node *node, const char **a
 {
     document->open[document->open_count++] = node;
     node->visits++;
+    node->child_count = 0;
     if (node->level) {
         tn_xml_level_begin(node->level);
         document->survey.deepest_level = TN_MAX(document->survey.deepest_level, node->depth);
@@ -155,6 +156,20 @@ TN_INLINE bool xml_try_steps(xml_document *document, const xml_node *parent, uin
     return is_named;
 }
 
+TN_INLINE const xml_sighting *xml_sight(xml_document *document, xml_node *parent, const char *name)
+{
+    xml_sighting *sighting = &parent->sightings[TN_MIN(parent->child_count, XML_SIGHTINGS - 1)];
+    parent->child_count++;
+    if (TN_UNLIKELY(strcmp(sighting->name, name) != 0)) {
+        const tn_name_match *match = tn_names_find(&parent->children, xml_local_name(document, name));
+        sighting->step = match->target;
+        sighting->is_loose = match->is_loose;
+        if (!memccpy(sighting->name, name, '\0', sizeof sighting->name))
+            sighting->name[0] = '\0';
+    }
+    return sighting;
+}
+
 static void xml_on_start(void *subject, const char *name, const char **attributes)
 {
     xml_document *document = subject;
@@ -165,9 +180,9 @@ static void xml_on_start(void *subject, const char *name, const char **attribute
     bool is_named = false, is_beside_loop = false;
     for (uint32_t i = document->open_count; i > 0 && document->open[i - 1]->depth == depth - 1; i--) {
         xml_node *parent = document->open[i - 1];
-        if (parent->children.known) {
-            const tn_name_match *match = tn_names_find(&parent->children, xml_local_name(document, name));
-            is_named |= xml_try_steps(document, parent, match->target, match->is_loose, name, attributes);
+        if (parent->sightings) {
+            const xml_sighting *sighting = xml_sight(document, parent, name);
+            is_named |= xml_try_steps(document, parent, sighting->step, sighting->is_loose, name, attributes);
         }
         if (TN_UNLIKELY(parent->any_child))
             is_named |= xml_try_steps(document, parent, parent->any_child, false, name, attributes);
@@ -202,6 +217,8 @@ static void xml_link_steps(xml_document *document)
         *node = (xml_node){.step = step, .depth = parent->depth + 1};
         if (step->test.local)
             node->test = tn_names_add(&node->attributes, step->test.local, UINT32_MAX);
+        if (step->name.local && !parent->sightings)
+            parent->sightings = tn_alloc(XML_SIGHTINGS * sizeof(xml_sighting));
         if (!step->name.local && !parent->any_child)
             parent->any_child = index;
         uint32_t first =
@@ -279,6 +296,7 @@ void tn_xml_document_close(xml_document *document)
     for (uint32_t column = 0; column < document->input->column_count; column++)
         tn_buffer_free(&document->values[column].text);
     for (uint32_t step = 0; step < document->input->step_count; step++) {
+        free(document->nodes[step].sightings);
         tn_names_free(&document->nodes[step].children);
         tn_names_free(&document->nodes[step].attributes);
     }

@@ -94,7 +94,7 @@ static bool xml_claim(tn_source *base, tn_chunk *chunk)
         tn_xml_document_close(source->document);
         source->document = NULL;
         if (chunk->failed)
-            return false;
+            return true;
     }
     return false;
 }

@@ -19,6 +19,7 @@ char *tn_json_put_rest(char *at, tn_str rest)
 typedef struct json_array {
     tn_sink sink;
     tn_output *output;
+    const char *head, *tail;
     bool has_rows;
 } json_array;
 
@@ -28,7 +29,7 @@ static void json_array_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64
     json_array *array = (json_array *)sink;
     size_t dropped = !array->has_rows;
     if (dropped)
-        tn_output_write(array->output, "[", 1);
+        tn_output_write(array->output, array->head, strlen(array->head));
     tn_output_write(array->output, bytes.ptr + dropped, bytes.len - dropped);
     array->has_rows = true;
 }
@@ -36,14 +37,18 @@ static void json_array_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64
 static void json_array_finish(tn_sink *sink)
 {
     const json_array *array = (const json_array *)sink;
-    tn_output_write(array->output, array->has_rows ? "\n]\n" : "[]\n", 3);
+    const char *before = array->has_rows ? "\n" : array->head;
+    tn_output_write(array->output, before, strlen(before));
+    tn_output_write(array->output, array->tail, strlen(array->tail));
     tn_output_finish(array->output);
 }
 
-tn_sink *tn_json_array_open(const tn_file *file)
+tn_sink *tn_json_array_open(const tn_file *file, const char *head, const char *tail)
 {
     json_array *array = tn_alloc(sizeof *array);
     array->sink = (tn_sink){.lanes = 1, .commit = json_array_commit, .finish = json_array_finish};
+    array->head = head;
+    array->tail = tail;
     array->output = tn_output_open(file);
     tn_on_success(TN_PHASE_RELEASE, free, array);
     return &array->sink;

@@ -82,6 +82,12 @@ def test_values_that_would_be_misread_are_bad(people):
     assert [bad[:2] for bad in people.bad] == [(1, "id"), (2, "name"), (3, "city"), (4, ""), (5, ""), (6, "id"), (7, "")]
 
 
+def test_options(tenon):
+    read = Reader(tenon, 'json { path = "in.jsonl", nulls = { "n/a" }, trim = true }', '"a int", "b string"', "in.jsonl")
+    assert read('{"a":"n/a",\n{"a":"n/a","b":" x "}') == [(None, "x")] and len(read.bad) == 1
+    assert read('[\n{"a":1,"b":"y"}]') == [(1, "y")]
+
+
 def test_keys_match_in_any_case_and_an_exact_one_wins(people):
     assert people('{"ID":1,"Home":{"CITY":"a"}}\n{"Id":9,"\\u0069d":2,"iD":9,"home.city":"b"}') == [
         (1, None, "a", None), (2, None, "b", None)]
@@ -148,15 +154,15 @@ def test_writing(tenon):
     job = tenon.build("""
         input "rows" { from = json { path = "in.jsonl" }, columns = { "n int", "text string", "day date", "real double", "ok bool" } }
         map "rows" {
-          output "array" { columns = { "rows.*" }, to = { json { path = "array.json" }, json { path = "lines.ndjson" } } },
-          output "none" { columns = { "n" }, where = "n < 0", to = json { path = "none.json" } },
+          output "array" { columns = { "rows.*" }, to = { json { path = "array.json" }, json { path = "lines.ndjson" }, json { path = "under.json", loop = "data" } } },
+          output "none" { columns = { "n" }, where = "n < 0", to = json { path = "none.json", loop = "a.b" } },
           output "nested" { columns = { 'n as "a.b"', 'ok as "q""\\\\"', 'day as "a.c.d"', 'real as "a.e"' },
                             to = json { path = "nested.json", nest = true, nulls = "omit" } },
         }""")
     job("--threads", 3, env=TINY_CHUNKS)
-    assert json.loads(tenon.read("array.json")) == rows
+    assert json.loads(tenon.read("array.json")) == json.loads(tenon.read("under.json"))["data"] == rows
     assert [json.loads(line) for line in tenon.read("lines.ndjson").split("\n")[:-1]] == rows
-    assert tenon.read("none.json") == "[]\n"
+    assert tenon.read("none.json") == '{"a":{"b":[]}}\n'
     assert json.loads(tenon.read("nested.json"))[-2:] == [
         {"a": {"b": len(rows) - 2, "c": {"d": "2024-02-29"}, "e": 1e300}, 'q"\\': True}, {"a": {"c": {}}}]
 

@@ -2,6 +2,7 @@
 import csv
 import io
 import random
+import re
 import shutil
 import subprocess
 import zipfile
@@ -100,7 +101,7 @@ def test_dates_and_times(cells):
 def test_bad_cells(cells):
     rows = [row('<c t="e"><f>1/0</f><v>#DIV/0!</v></c>'), row("<c><f>1+1</f><v/></c>"), row(number(45351, "date", "B1")),
             row(number(60, "date", "D1")), row(number(45351.5, "date", "D1")), row(number(45351, at="D1")),
-            row(number(0.125, at="B1")), row(text("fine"), '<c r="Z1" t="e"><v>#N/A</v></c>')]
+            row(number("0." + "1" * 200, at="B1")), row(text("fine"), '<c r="Z1" t="e"><v>#N/A</v></c>')]
     assert len(cells(workbook({"S": HEADER + "".join(rows)}))) == 1
     assert [bad[:2] for bad in cells.bad] == list(enumerate(["text", "text", "exact", "day", "day", "day", "exact"], 2))
     assert "A2" in cells.bad[0][2] and "no stored result" in cells.bad[1][2]
@@ -149,6 +150,21 @@ def test_refusals(cells):
     assert "500 times" in cells.refusal(workbook({"S": " " * (70 << 20)}), status=4)
     strings = [f"<t>{n:0900}</t>" for n in range(12000)]
     assert "--memory" in cells.refusal(workbook({"S": HEADER}, strings), "--memory", "16M", status=4)
+
+
+def test_a_damaged_part_never_crashes_the_job(cells):
+    with zipfile.ZipFile(io.BytesIO(workbook({"S": HEADER + row('<c t="s"><v>0</v></c>')}, ["<t>a</t>"]))) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    generator = random.Random(1)
+    for _ in range(120):
+        name, packed = generator.choice(list(parts)), io.BytesIO()
+        gone = generator.choice(re.findall(rb' [\w:]+="[^"]*"|(?<=")[^"=]+(?=")|<[^<>]*>', parts[name]))
+        with zipfile.ZipFile(packed, "w") as archive:
+            for each, content in parts.items():
+                archive.writestr(each, content.replace(gone, b"") if each == name else content)
+        cells.tenon.write({"in": packed.getvalue()})
+        done = cells.job(status=None)
+        assert done.status == 0 or (done.status == 1 and "error: in" in done.stderr), (name, gone, done.stderr)
 
 
 TYPED = '"text string", "n int", "exact decimal(38,2)", "real double", "ok bool", "day date", "moment timestamp"'

@@ -58,6 +58,10 @@ def test_an_encoding_of_several_bytes_must_be_named(items):
     assert items(text, "--set", "rows.encoding=Shift_JIS") == [(None, "日本", None)]
 
 
+def test_a_decimal_comma(items):
+    assert items("<shop><item><price>1,5</price></item></shop>", "--set", "rows.decimal=,") == [(None, None, "1.50")]
+
+
 def test_globs_and_archives(items):
     items.tenon.write({"a.xml.gz": gzip.compress(b'<shop><item id="1"/></shop>'), "b.xml.gz": gzip.compress(b"<shop/>"),
                        "c.xml.gz": gzip.compress(b'<shop><item id="3"/></shop>')})

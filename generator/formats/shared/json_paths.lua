@@ -49,6 +49,13 @@ local function parse(text, is_loop)
     return rest and not text:find("\0", 1, true) and path or nil
 end
 
+---@param text string
+---@return string[]?  Absent unless it is a path of keys alone.
+function json_paths.keys_of(text)
+    local path = parse(text, true)
+    return path and not lists.find(path, math.type) and path or nil
+end
+
 ---@param source Endpoint
 ---@param report Report
 function json_paths.check(source, report)

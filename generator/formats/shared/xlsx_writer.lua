@@ -31,7 +31,10 @@ end
 ---@return Endpoint[]
 local function sharers(destination, job)
     return lists.map(job.endpoints, function(other)
-        return other.is_output and other.format == destination.format and other.options.path == destination.options.path and other
+        return other.is_output
+            and other.format == destination.format
+            and other.options.path == destination.options.path
+            and other
     end)
 end
 
@@ -45,7 +48,11 @@ function xlsx_writer.check(destination, context)
     end
     local is_spelt_well = xml_names.can_hold(name) and not name:find(FORBIDDEN_IN_NAME) and name:match("^[^']")
     if not is_spelt_well or utf8.len(name) > LONGEST_NAME or name:match("'$") then
-        report:error(at, "a sheet's name has 1 to %d characters, none of : \\ / ? * [ ] and no ' at either end", LONGEST_NAME)
+        report:error(
+            at,
+            "a sheet's name has 1 to %d characters, none of : \\ / ? * [ ] and no ' at either end",
+            LONGEST_NAME
+        )
     end
     for _, other in ipairs(others) do
         if other ~= destination and sheet_name(other):lower() == name:lower() then
@@ -80,7 +87,11 @@ local function spell_tab(destination)
     end
     local header = has_header and ("<row>%s</row>\n"):format(table.concat(headings)) or ""
     local head = ("<cols>%s</cols><sheetData>%s"):format(table.concat(widths), header)
-    return ("%s, TN_STR_INIT(%s), %s"):format(c.string(xml_names.escape(sheet_name(destination))), c.string(head), has_header)
+    return ("%s, TN_STR_INIT(%s), %s"):format(
+        c.string(xml_names.escape(sheet_name(destination))),
+        c.string(head),
+        has_header
+    )
 end
 
 ---@param destination Endpoint

@@ -57,7 +57,11 @@ function xml_names.resolve(spelt, namespaces)
     if not xml_names.is_plain(name or spelt) then
         return nil, ("'%s' is not an XML name"):format(spelt)
     elseif prefix and not uri then
-        return nil, ("the prefix '%s' is not in 'namespaces'%s"):format(prefix, diagnostics.suggest(prefix, lists.keys(namespaces)))
+        return nil,
+            ("the prefix '%s' is not in 'namespaces'%s"):format(
+                prefix,
+                diagnostics.suggest(prefix, lists.keys(namespaces))
+            )
     end
     return { name = name or spelt, uri = uri }
 end
@@ -72,9 +76,11 @@ end
 ---@param text string
 ---@return string
 function xml_names.escape(text)
-    return (text:gsub('[&<>"\t\r\n]', function(byte)
-        return REFERENCES[byte] or ("&#%d;"):format(byte:byte())
-    end))
+    return (
+        text:gsub('[&<>"\t\r\n]', function(byte)
+            return REFERENCES[byte] or ("&#%d;"):format(byte:byte())
+        end)
+    )
 end
 
 ---Gives the sound entries of the option.
@@ -84,7 +90,9 @@ end
 function xml_names.check_namespaces(endpoint, report)
     local sound, is_sound = {}, true
     for prefix, uri in pairs(endpoint.options.namespaces or {}) do
-        local is_prefix = type(prefix) == "string" and prefix ~= "xmlns" and (prefix == "" or xml_names.is_plain(prefix))
+        local is_prefix = type(prefix) == "string"
+            and prefix ~= "xmlns"
+            and (prefix == "" or xml_names.is_plain(prefix))
         if is_prefix and type(uri) == "string" and uri ~= "" and xml_names.can_hold(uri) then
             sound[prefix] = uri
         else

@@ -143,7 +143,12 @@ end
 ---@return XmlPaths
 function xml_paths.check(source, report)
     ---@type XmlPaths
-    local paths = { steps = { { number = 0 } }, numbered = {}, targets = {}, namespaces = xml_names.check_namespaces(source, report) }
+    local paths = {
+        steps = { { number = 0 } },
+        numbered = {},
+        targets = {},
+        namespaces = xml_names.check_namespaces(source, report),
+    }
     local loop = source.options.loop
     local target, problem = nil, "it must start from the root, as in /orders/order"
     if loop:sub(1, 1) == "/" then
@@ -158,7 +163,13 @@ function xml_paths.check(source, report)
         paths.targets[index], problem = follow(paths, path_of(column))
         if not paths.targets[index] then
             local mend = column.at and "" or "; give it an 'at'"
-            report:error(diagnostics.within(column.place, column.at), "bad path for '%s': %s%s", column.name, problem, mend)
+            report:error(
+                diagnostics.within(column.place, column.at),
+                "bad path for '%s': %s%s",
+                column.name,
+                problem,
+                mend
+            )
         end
     end
     return paths

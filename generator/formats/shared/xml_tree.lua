@@ -72,7 +72,7 @@ function Checker:constants(node, taken)
     return table.concat(lists.map(lists.keys(node.body), function(key)
         local at, value = diagnostics.within(node.place, key), node.body[key]
         if key:sub(1, 1) ~= "@" or type(value) ~= "string" or not xml_names.can_hold(value) then
-            self.report:error(at, "%s takes leaves, and fixed attributes such as [\"@version\"] = \"1\"", node.word)
+            self.report:error(at, '%s takes leaves, and fixed attributes such as ["@version"] = "1"', node.word)
             return nil
         end
         self:check_name(key:sub(2), at)
@@ -89,7 +89,11 @@ function Checker:check_repeater(element, outer, place)
     if outer and outer.kind == "loop" then
         self.report:error(place, "a loop cannot hold a %s; make the outer one a group", element.kind)
     elseif self.repeater ~= outer then
-        self.report:error(place, "this %s stands beside another; a tree has one line of groups and one loop", element.kind)
+        self.report:error(
+            place,
+            "this %s stands beside another; a tree has one line of groups and one loop",
+            element.kind
+        )
     end
     self.repeater = element
 end
@@ -100,7 +104,12 @@ end
 ---@param place Place
 function Checker:add_leaf(element, leaf, taken, place)
     if leaf.kind ~= "child" and taken[leaf.name] then
-        self.report:error(place, "'%s' already has %s", element.name, leaf.kind == "text" and "its text" or "this attribute")
+        self.report:error(
+            place,
+            "'%s' already has %s",
+            element.name,
+            leaf.kind == "text" and "its text" or "this attribute"
+        )
     end
     taken[leaf.name] = taken[leaf.name] or leaf.kind ~= "child"
     element.has_text = element.has_text or leaf.kind == "text"
@@ -114,11 +123,23 @@ end
 function Checker:element(node, outer, depth)
     local taken, at = {}, diagnostics.within(node.place, tostring(node.name))
     ---@type XmlElement
-    local element = { kind = node.word, name = tostring(node.name), attributes = {}, content = {}, has_text = false, constants = self:constants(node, taken) }
+    local element = {
+        kind = node.word,
+        name = tostring(node.name),
+        attributes = {},
+        content = {},
+        has_text = false,
+        constants = self:constants(node, taken),
+    }
     self:check_name(node.name, at)
     self.count = self.count + 1
     if depth > DEEPEST or self.count > MOST_ELEMENTS then
-        self.report:error(self.destination.place, "a tree is limited to %d levels and %d elements", DEEPEST, MOST_ELEMENTS)
+        self.report:error(
+            self.destination.place,
+            "a tree is limited to %d levels and %d elements",
+            DEEPEST,
+            MOST_ELEMENTS
+        )
         return element
     elseif element.kind ~= "element" then
         self:check_repeater(element, outer, at)
@@ -131,7 +152,11 @@ function Checker:element(node, outer, depth)
         elseif xml_tree.is_element(item) then
             table.insert(element.content, self:element(item, outer, depth + 1))
         elseif type(item) ~= "string" then
-            self.report:error(node.place, "a tree holds leaves, element, group and loop, not %s", options.describe(item))
+            self.report:error(
+                node.place,
+                "a tree holds leaves, element, group and loop, not %s",
+                options.describe(item)
+            )
         end
     end
     return element
@@ -162,13 +187,26 @@ local function flat_tree(destination, report)
     local leaves = lists.map(destination.columns, function(column, index)
         local name = legal(column.name)
         if owners[name] then
-            report:error(destination.place, "'%s' and '%s' would both be <%s>; rename one", owners[name], column.name, name)
+            report:error(
+                destination.place,
+                "'%s' and '%s' would both be <%s>; rename one",
+                owners[name],
+                column.name,
+                name
+            )
         end
         owners[name] = column.name
         return { kind = "child", name = name, column = index }
     end)
     local row = { kind = "loop", name = "row", constants = "", attributes = {}, content = leaves, has_text = false }
-    return { kind = "element", name = legal(destination.flow), constants = "", attributes = {}, content = { row }, has_text = false }
+    return {
+        kind = "element",
+        name = legal(destination.flow),
+        constants = "",
+        attributes = {},
+        content = { row },
+        has_text = false,
+    }
 end
 
 ---@param destination Endpoint
@@ -180,17 +218,27 @@ function xml_tree.check(destination, namespaces, report)
     if not node then
         return flat_tree(destination, report)
     elseif not xml_tree.is_element(node) or node.word ~= "element" then
-        report:error(diagnostics.within(destination.place, "tree"), "'tree' takes the root, as element \"name\" { ... }")
+        report:error(
+            diagnostics.within(destination.place, "tree"),
+            "'tree' takes the root, as element \"name\" { ... }"
+        )
         return nil
     end
-    local checker = setmetatable({ destination = destination, report = report, namespaces = namespaces, used = {}, count = 0 }, Checker)
+    local checker = setmetatable(
+        { destination = destination, report = report, namespaces = namespaces, used = {}, count = 0 },
+        Checker
+    )
     local root = checker:element(node, nil, 1)
     if not checker.repeater then
-        report:error(node.place, "the tree needs a loop \"name\" { ... }, which writes an element for each row")
+        report:error(node.place, 'the tree needs a loop "name" { ... }, which writes an element for each row')
     elseif checker.repeater.kind ~= "loop" then
         for index, column in ipairs(destination.columns) do
             if not checker.used[index] then
-                report:error(node.place, "the tree has no loop and no leaf for '%s', so rows would be lost in its groups", column.name)
+                report:error(
+                    node.place,
+                    "the tree has no loop and no leaf for '%s', so rows would be lost in its groups",
+                    column.name
+                )
             end
         end
     end

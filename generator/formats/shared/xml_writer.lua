@@ -28,13 +28,15 @@ local xml_writer = {}
 ---@param nulls string
 ---@return XmlSlot
 local function slot_of(leaf, margin, nulls)
-    local slot = { column = leaf.column, is_attribute = leaf.kind == "attribute", before = "", after = "", if_null = "" }
+    local slot =
+        { column = leaf.column, is_attribute = leaf.kind == "attribute", before = "", after = "", if_null = "" }
     if leaf.kind == "attribute" then
         slot.before, slot.after = (' %s="'):format(leaf.name), '"'
         slot.if_null = nulls == "empty" and slot.before .. slot.after or ""
     elseif leaf.kind == "child" then
         slot.before, slot.after = ("%s<%s>"):format(margin, leaf.name), ("</%s>"):format(leaf.name)
-        slot.if_null = nulls == "omit" and "" or ("%s<%s%s/>"):format(margin, leaf.name, nulls == "nil" and ' xsi:nil="true"' or "")
+        slot.if_null = nulls == "omit" and ""
+            or ("%s<%s%s/>"):format(margin, leaf.name, nulls == "nil" and ' xsi:nil="true"' or "")
     end
     return slot
 end
@@ -93,7 +95,10 @@ function xml_writer.layout(destination, root)
     local given, parts = destination.options, { {} }
     local indent = given.indent == true and 2 or given.indent
     lay_out(parts, root, indent and "\n" or "", (" "):rep(indent or 0), given.nulls)
-    local declaration = ('<?xml version="1.0" encoding="%s"?>%s'):format(given.encoding or "UTF-8", indent and "" or "\n")
+    local declaration = ('<?xml version="1.0" encoding="%s"?>%s'):format(
+        given.encoding or "UTF-8",
+        indent and "" or "\n"
+    )
     local opening, opens_with_leaves = fixed_text(parts[1])
     local closing, closes_with_leaves = fixed_text(parts[#parts])
     if opens_with_leaves or closes_with_leaves then

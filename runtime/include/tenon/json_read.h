@@ -37,6 +37,7 @@ typedef struct tn_json_input {
     const tn_json_field *fields;
     const uint32_t *field_of; /* for each column */
     uint32_t loop_count, step_count, field_count;
+    bool trim; /* text loses its outer spaces too */
 } tn_json_input;
 
 tn_source *tn_json_source_open(const tn_json_input *input);

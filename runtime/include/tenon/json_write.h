@@ -8,8 +8,9 @@
 /* The most bytes that one byte of text becomes. */
 #define TN_JSON_GROWTH 6
 
-/* Every row must start with a comma. */
-tn_sink *tn_json_array_open(const tn_file *file);
+/* `head` ends with the array's opening bracket, and `tail` starts with its closing one.
+ * Both last for the job. Every row must start with a comma. */
+tn_sink *tn_json_array_open(const tn_file *file, const char *head, const char *tail);
 
 char *tn_json_put_rest(char *at, tn_str rest);
 

@@ -1,0 +1,52 @@
+/* Takes a number format, a zero byte and a sheet's rows, and spells each cell for every kind of column. */
+#include <stdlib.h>
+#include <tenon/record.h>
+#include <tenon/utf8.h>
+
+#include "read/xlsx.h"
+
+static void spell_cells(const char *at, const char *end)
+{
+    tn_arena arena = {0};
+    while (at < end) {
+        xlsx_cell cell;
+        tn_str raw = {tn_unpack_value(at, &cell, sizeof cell), 0};
+        raw.len = cell.size;
+        at = raw.ptr + raw.len;
+        for (tn_xlsx_want want = TN_XLSX_TEXT; want <= TN_XLSX_TIMESTAMP; want++) {
+            const tn_xlsx_column column = {.want = want, .scale = 2};
+            if (!tn_utf8_valid(tn_xlsx_spell(cell, raw, &column, (xlsx_calendar)(cell.column % 3), &arena)))
+                abort();
+        }
+    }
+    tn_arena_free(&arena);
+    if (at != end)
+        abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static xlsx_book book;
+    if (!book.strings.data) {
+        tn_buffer_printf(&book.strings, "shared");
+        tn_buffer_append(&book.string_ends, (const size_t[]){0, 6}, 2 * sizeof(size_t));
+    }
+    char *format = strndup((const char *)data, size);
+    size_t used = TN_MIN(strlen(format) + 1, size);
+    tn_buffer_cut(&book.styles, 0);
+    tn_buffer_append(&book.styles, (const uint8_t[]){(uint8_t)tn_xlsx_style_of(format), XLSX_DATE, XLSX_TIME}, 3);
+    free(format);
+
+    xlsx_sheet sheet;
+    tn_xlsx_sheet_open(&sheet, &book);
+    tn_markup_parse(&sheet.text.markup, TN_STR("<worksheet><sheetData>"), false);
+    tn_markup_parse(&sheet.text.markup, (tn_str){(const char *)data + used, size - used}, false);
+    for (const char *at = sheet.rows.data; at != sheet.rows.at;) {
+        xlsx_row row;
+        at = tn_unpack_value(at, &row, sizeof row);
+        spell_cells(at, at + row.size);
+        at += row.size;
+    }
+    tn_xlsx_sheet_close(&sheet);
+    return 0;
+}
