@@ -97,7 +97,7 @@ RULES = [
           "right(<string>, <small>)", "substring(<string>, <start>)", "substring(<string>, <start>, <size>)",
           "substring('crème' || <string>, -3, <count>)", "substring('é' || <string>, <small>, <small>)",
           "replace(<string>, <string>, <string>)", "replace(<string>, 'a', 'b')", "translate(<string>, <string>, <string>)",
-          "split_part(<string>, <string>, <small>)", "split_part(<string>, 'a', <count>)", "repeat(<string>, <small>)",
+          "split_part(<string>, <total string>, <total int> % 5)", "split_part(<string>, 'a', <count>)", "repeat(<string>, <small>)",
           "reverse(<string>)", "strip_accents(<string>)", "nfc_normalize(<string>)", "md5(<string>)", "sha256(<string>)",
           "hex(<int>)", "hex(<string>)", "regexp_escape(<string>)", "cast(<exact> as string)", "cast(<double> as string)",
           "strftime(<date>, <format>)", "strftime(<timestamp>, <format>)",

@@ -14,6 +14,7 @@ def test_row_errors_name_the_expression_and_its_values(tenon):
         "a // b": [str(LARGEST), Error("overflows"), Error("a // b: 5 / 0 is a division by zero")],
         "a % b": ["0", "0", Error("5 % 0 is a division by zero")],
         "b / b": ["1.0", "1.0", Error("division by zero")],
+        "b / null": [None, None, None],
         "abs(a)": [str(LARGEST), Error("overflows"), "5"],
         "round(a, -1)": [Error("does not fit an int"), Error("does not fit an int"), "10"],
         "sqrt(b)": ["1.0", Error("sqrt(-1.0) has no finite result"), "0.0"],

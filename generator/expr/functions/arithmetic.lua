@@ -74,8 +74,9 @@ local function spell_decimal(e)
 end
 
 ---@param e Expr
+---@param values Value[]
 ---@return string
-local function spell_operator(e)
+local function spell_operator(e, _, values)
     local divisor = nodes.constant_int(e.args[2])
     if e.type.kind == "decimal" then
         return spell_decimal(e)
@@ -83,6 +84,8 @@ local function spell_operator(e)
         return ("$1 %s $2"):format(e.name:sub(1, 1))
     elseif e.type == types.int then
         return ("tn_fn_int_%s(ev, $1, $2, $out)"):format(e.definition.hint)
+    elseif values[2].value == e.type.zero then -- A constant null, and compilers warn of dividing by it.
+        return "((void)$1, 0)"
     end
     local result = e.name == "%" and (e.type == types.float and "fmodf" or "fmod") .. "($1, $2)"
         or ("$1 %s $2"):format(e.name)
