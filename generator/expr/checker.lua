@@ -90,7 +90,7 @@ end
 local function literal(type, ast, report)
     local e, reason = nodes.literal(type, ast.text, ast.place)
     if not e then
-        report:error(ast.place, "cannot read '%s' as %s: %s", ast.text:sub(1, 60), type.name, reason)
+        report:error(ast.place, "%s", reason)
     end
     return e
 end

@@ -26,7 +26,7 @@ local nodes = {}
 function nodes.literal(type, text, place)
     local c, rendered = parse.literal(type, text)
     if not c then
-        return nil, rendered
+        return nil, rendered:match("^.*' %l[^;]*") or rendered -- The mend that follows is for a column.
     end
     return {
         kind = "literal",

@@ -6,13 +6,16 @@ STRICT = {"CFLAGS": "-Wall -Wextra -Werror"}
 
 
 class Error(str):
-    """A row error's message. One that is expected equals any that contains it."""
-
-    def __eq__(self, other):
-        return isinstance(other, Error) and (self in other or other in self)
+    """A row error's message, or the part of it that a test expects."""
 
     def __repr__(self):
         return f"Error({str(self)!r})"
+
+
+def agrees(result, wanted):
+    if isinstance(wanted, Error):
+        return isinstance(result, Error) and wanted in result
+    return not isinstance(result, Error) and result == wanted
 
 
 def lua(text):
@@ -50,4 +53,4 @@ def evaluate(tenon, columns, rows, expressions, *arguments, preamble="", env=Non
 
 def expect(tenon, columns, rows, expected, *arguments, **how):
     for expression, results in evaluate(tenon, columns, rows, list(expected), *arguments, **how).items():
-        assert results == expected[expression], f"{expression} gives {results}"
+        assert all(agrees(*pair) for pair in zip(results, expected[expression], strict=True)), f"{expression} gives {results}"

@@ -3,7 +3,7 @@ import math
 import random
 from fractions import Fraction
 
-from expression_jobs import Error, evaluate
+from expression_jobs import Error, agrees, evaluate
 
 TYPES = {"a": (38, 0), "b": (38, 10), "c": (38, 37), "d": (18, 2), "e": (19, 19), "i": (19, 0)}
 FAILS = Error("")
@@ -63,4 +63,4 @@ def test_wide_decimals_are_exact_or_fail(tenon):
     texts = [[shown(row[name], scale) for name, (_, scale) in TYPES.items()] for row in rows]
     for expression, results in evaluate(tenon, columns, texts, list(wanted)).items():
         for row, text, result in zip(rows, texts, results):
-            assert wanted[expression](row) == result, f"{expression} with {dict(zip(TYPES, text))}"
+            assert agrees(result, wanted[expression](row)), f"{expression} gives {result} with {dict(zip(TYPES, text))}"

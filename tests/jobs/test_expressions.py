@@ -3,7 +3,7 @@ import hashlib
 import random
 import uuid
 
-from expression_jobs import Error, evaluate, expect
+from expression_jobs import Error, agrees, evaluate, expect
 
 LARGEST, LEAST = 2**63 - 1, -2**63
 
@@ -18,7 +18,7 @@ def test_row_errors_name_the_expression_and_its_values(tenon):
         "abs(a)": [str(LARGEST), Error("overflows"), "5"],
         "round(a, -1)": [Error("does not fit an int"), Error("does not fit an int"), "10"],
         "sqrt(b)": ["1.0", Error("sqrt(-1.0) has no finite result"), "0.0"],
-        "cast(s as int)": [Error("12x"), "7", None],
+        "cast(s as int)": [Error("cast(s as int): '12x' is not a number; try_cast gives null instead"), "7", None],
         "cast(a as double)": [Error(f"{LARGEST} does not fit a double"), "-9.223372036854776e+18", "5.0"],
         "date '9999-12-31' + b": [Error("moving 9999-12-31 by 1 leaves the years"), "9999-12-30", "9999-12-31"],
         "date '2024-01-31' + interval a month": [Error("leaves the years"), Error("leaves the years"), "2024-06-30"],
@@ -100,7 +100,7 @@ def test_a_secret_stays_out_of_row_errors(tenon):
     results = evaluate(tenon, ["s string"], [("x",)], ["cast(upper(:salt) as int)", "left(sha256(:salt || s), 4)"],
                        "--param", "salt=pepper", preamble='param "salt" { secret = true }')
     failed, hashed = (each[0] for each in results.values())
-    assert failed == Error("cast(upper(:salt) as int)") and "pepper" not in failed.lower()
+    assert agrees(failed, Error("cast(upper(:salt) as int)")) and "pepper" not in failed.lower()
     assert hashed == hashlib.sha256(b"pepperx").hexdigest()[:4]
 
 

@@ -38,7 +38,7 @@ function cast.check(site, value, type)
     elseif value.type == types.string and nodes.constant(value) then
         local folded, reason = nodes.literal(type, value.text, site.place)
         if not folded and site.row.name == "cast" then
-            return site:refuse(value, "cannot read '%s' as %s: %s", value.text:sub(1, 60), type.name, reason)
+            return site:refuse(value, "%s", reason)
         end
         return folded or nodes.null(type, site.place)
     end
@@ -64,7 +64,13 @@ function cast.read(e, out, source, formats)
         return read
     end
     out.unit:include("tenon/fn_error.h")
-    return ("(%s || tn_fn_unreadable(ev, %s, %s, %s))"):format(read, source, c.string(e.type.name), why)
+    local mend = ("try_%s gives null instead"):format(e.name)
+    if source ~= "$1" then
+        mend = "round it first, or use a wider type"
+    elseif coerce.is_time(e.type) and not formats then
+        mend = "strptime reads other formats, and " .. mend
+    end
+    return ("(%s || tn_fn_unreadable(ev, %s, %s, %s))"):format(read, source, why, c.string(mend))
 end
 
 ---@param from Type

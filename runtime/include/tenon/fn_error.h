@@ -14,7 +14,7 @@ void tn_fn_blame(tn_eval *ev, const char *expression) TN_COLD;
 /* Replaces the error, for jobs in which any value might come from a secret. */
 void tn_fn_blame_discreetly(tn_eval *ev, const char *expression) TN_COLD;
 
-/* Fails, because `text` is no value of the type. */
-bool tn_fn_unreadable(tn_eval *ev, tn_str text, const char *type, const char *why) TN_COLD;
+/* Fails with what tn_value_why() says of `text`, but with this mend in place of the one for a column. */
+bool tn_fn_unreadable(tn_eval *ev, tn_str text, const char *why, const char *mend) TN_COLD;
 
 #endif
