@@ -1,6 +1,7 @@
 /* Connects to mysql://HOST:PORT/DATABASE?SETTING=VALUE&... */
 #include <tenon/mysql.h>
 
+#include <mariadb/errmsg.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -10,6 +11,7 @@ typedef struct maria_url {
     const char *host, *port, *database;
     const char *user, *password, *socket, *connect_timeout;
     const char *ssl_mode, *ssl_ca, *ssl_cert, *ssl_key;
+    bool by_socket;
 } maria_url;
 
 typedef enum maria_tls { MARIA_TLS_DISABLED, MARIA_TLS_PREFERRED, MARIA_TLS_REQUIRED, MARIA_TLS_VERIFIED } maria_tls;
@@ -83,6 +85,7 @@ static maria_url maria_read_url(tn_db_link *link, const tn_db_login *login)
         tn_hide_secret(url.password);
     url.user = login->user ? login->user : url.user;
     url.password = login->password ? login->password : url.password;
+    url.by_socket = url.socket || (!url.host && !url.port);
     return url;
 }
 
@@ -96,12 +99,12 @@ static unsigned maria_read_number(tn_db_link *link, const char *text, unsigned u
     return (unsigned)number;
 }
 
-static maria_tls maria_read_tls(tn_db_link *link, const maria_url *url, bool by_socket)
+static maria_tls maria_read_tls(tn_db_link *link, const maria_url *url)
 {
     /* The library cannot check a certificate without also checking its name. */
     static const char *const modes[] = {"disabled", "preferred", "required", "verify_identity", "verify_ca"};
     if (!url->ssl_mode)
-        return url->ssl_ca ? MARIA_TLS_VERIFIED : by_socket ? MARIA_TLS_DISABLED : MARIA_TLS_PREFERRED;
+        return url->ssl_ca ? MARIA_TLS_VERIFIED : url->by_socket ? MARIA_TLS_DISABLED : MARIA_TLS_PREFERRED;
     for (size_t i = 0; i < TN_COUNT(modes); i++) {
         if (maria_spells(url->ssl_mode, modes[i]))
             return (maria_tls)TN_MIN(i, MARIA_TLS_VERIFIED);
@@ -121,33 +124,57 @@ static void maria_set_tls(MYSQL *connection, const maria_url *url, maria_tls tls
     }
 }
 
-void tn_maria_dial(tn_maria_link *self)
+/* `logins` lists the ways to log in that may be used, or is NULL for any. */
+static bool maria_try(tn_maria_link *self, const maria_url *url, maria_tls tls, const char *logins)
 {
     tn_db_link *link = &self->link;
-    maria_url url = maria_read_url(link, &self->login);
-    unsigned port = maria_read_number(link, url.port, MARIADB_PORT, "has a port that is not from 1 to 65535");
-    unsigned seconds = maria_read_number(link, url.connect_timeout, TN_DB_CONNECT_SECONDS,
+    unsigned port = maria_read_number(link, url->port, MARIADB_PORT, "has a port that is not from 1 to 65535");
+    unsigned seconds = maria_read_number(link, url->connect_timeout, TN_DB_CONNECT_SECONDS,
                                          "has a connect-timeout that is not from 1 to 65535 seconds");
-    bool by_socket = url.socket || (!url.host && !url.port);
-    unsigned protocol = by_socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
-    maria_tls tls = maria_read_tls(link, &url, by_socket);
+    unsigned protocol = url->by_socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
 
+    mysql_close(self->connection);
     MYSQL *connection = self->connection = mysql_init(NULL);
     if (!connection)
         tn_db_fail(link, TN_EXIT_LIMIT, "out of memory");
     mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
     mysql_options(connection, MYSQL_OPT_PROTOCOL, &protocol);
     mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-    maria_set_tls(connection, &url, tls);
-    if (!by_socket && tls != MARIA_TLS_VERIFIED) /* The other ways to log in send the password as it is. */
-        mysql_options(connection, MARIADB_OPT_RESTRICTED_AUTH,
-                      "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519,parsec");
+    if (logins)
+        mysql_options(connection, MARIADB_OPT_RESTRICTED_AUTH, logins);
+    maria_set_tls(connection, url, tls);
     tn_maria_offer_batches(self);
 
-    const char *host = by_socket || !url.host ? "localhost" : url.host;
-    if (!mysql_real_connect(connection, host, url.user, url.password, url.database, port, url.socket,
-                            CLIENT_MULTI_RESULTS))
-        tn_db_fail(link, TN_EXIT_SYSTEM, "cannot connect: %s", mysql_error(connection));
-    if (tls >= MARIA_TLS_REQUIRED && !mysql_get_ssl_cipher(connection))
+    const char *host = url->by_socket || !url->host ? "localhost" : url->host;
+    return mysql_real_connect(connection, host, url->user, url->password, url->database, port, url->socket,
+                              CLIENT_MULTI_RESULTS) != NULL;
+}
+
+#define MARIA_HASHED_LOGINS "mysql_native_password,client_ed25519,parsec"
+#define MARIA_SHA2_LOGINS MARIA_HASHED_LOGINS ",caching_sha2_password,sha256_password"
+
+void tn_maria_dial(tn_maria_link *self)
+{
+    tn_db_link *link = &self->link;
+    maria_url url = maria_read_url(link, &self->login);
+    maria_tls tls = maria_read_tls(link, &url);
+
+    /* Once TLS is asked for, the SHA-2 logins send the password as it is, even to a server
+     * that turns out to have none. So they wait until its greeting has shown which it is. */
+    bool is_trusted = url.by_socket || tls == MARIA_TLS_VERIFIED, is_unsure = !is_trusted && tls != MARIA_TLS_DISABLED;
+    bool is_connected = maria_try(self, &url, tls,
+                                  is_trusted  ? NULL
+                                  : is_unsure ? MARIA_HASHED_LOGINS
+                                              : MARIA_SHA2_LOGINS);
+    bool needs_sha2 = is_unsure && mysql_errno(self->connection) == CR_PLUGIN_NOT_ALLOWED;
+    bool offers_tls = (self->connection->server_capabilities & CLIENT_SSL) != 0;
+    if ((is_connected || needs_sha2) && tls >= MARIA_TLS_REQUIRED && !offers_tls)
         tn_db_fail(link, TN_EXIT_SYSTEM, "cannot connect: ssl-mode asks for TLS, but the server does not offer it");
+    if (needs_sha2)
+        is_connected = maria_try(self, &url, offers_tls ? tls : MARIA_TLS_DISABLED, MARIA_SHA2_LOGINS);
+    if (!is_connected)
+        tn_db_fail(link, TN_EXIT_SYSTEM, "cannot connect: %s", mysql_error(self->connection));
+    if (tls >= MARIA_TLS_REQUIRED && !mysql_get_ssl_cipher(self->connection))
+        tn_db_fail(link, TN_EXIT_SYSTEM,
+                   "cannot connect: ssl-mode asks for TLS, but the server has stopped offering it");
 }

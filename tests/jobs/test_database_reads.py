@@ -157,11 +157,11 @@ def test_addresses_and_logins(tenon, db):
         job(env={"DB": url}, status=3, timeout=60)
 
 
-@on_servers
-@pytest.mark.skipif("MYSQLD" in os.environ, reason="MySQL's own server always offers TLS")
-def test_required_tls_is_not_dropped(tenon, db):
+@on("postgres", "mysql --tls-version=" if "MYSQLD" in os.environ else "mysql")
+def test_a_server_without_tls(tenon, db):
     required = db.pick(mysql="ssl-mode=required", postgres="sslmode=require")
     tenon.run(db.spec(dump("select 1", '"n int"')), env={"DB": f"{db.url}?{required}"}, status=3)
+    assert tenon("run", "job.lua", env=db.env).stdout == "1\n"
 
 
 @on("postgres --tls", "mysql --tls")
