@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from datetime import datetime, timezone
+from pathlib import Path
 
 from totals import add_up
 from pyspark import SparkContext, SparkFiles, TaskContext
@@ -58,11 +59,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--shards", type=int, help="by default, Spark's default parallelism")
     parser.add_argument("--dir", default=".", type=os.path.abspath, help="the job's folder, which executors must see too")
+    parser.add_argument("--totals", type=Path, help="a file for the counts too, since spark-submit mixes warnings into stdout")
     parser.add_argument("job", help="made by `tenon build --static`")
     parser.add_argument("options", nargs=argparse.REMAINDER, help="passed to each shard; give absolute paths")
     given = parser.parse_args()
     if given.shards is not None and given.shards < 1:
         parser.error("--shards must be 1 or more")
+    if given.totals:
+        given.totals.write_text("")  # So that a failure cannot leave an earlier run's success in it.
 
     with SparkContext(appName=os.path.basename(given.job)) as context:
         try:
@@ -71,7 +75,10 @@ def main():
         except ShardFailed as failure:
             print(failure, file=sys.stderr)
             return failure.status
-    print(json.dumps(add_up(parts), indent=2))
+    totals = json.dumps(add_up(parts), indent=2)
+    print(totals)
+    if given.totals:
+        given.totals.write_text(totals + "\n")
     return 0
 
 

@@ -72,7 +72,7 @@ typedef struct tn_job {
 
     /* Any of these may be NULL. */
     const char *spec_hash;
-    const char *unshardable; /* why the parts of --shard would not add up to the whole */
+    const char *unshardable;     /* why the parts of --shard would not add up to the whole */
     const char *const *repeated; /* the flows that every shard goes through whole; ends with NULL */
     const tn_param *params;
     const tn_setting *settings;
