@@ -76,10 +76,14 @@ TN_INLINE uint32_t tn_lane_bits(tn_bytes16 lanes)
 /* Copies `text` to padded room that it does not overlap, and returns the end. */
 TN_INLINE char *tn_put(char *at, tn_str text)
 {
-    if (TN_LIKELY(text.len <= 32))
-        memcpy(at, text.ptr, 32);
-    else
+    if (TN_LIKELY(text.len <= 32)) {
+        /* Not memcpy(): the room may start within the text's padding. */
+        tn_bytes16 first = ((const tn_bytes16 *)text.ptr)[0], second = ((const tn_bytes16 *)text.ptr)[1];
+        ((tn_bytes16 *)at)[0] = first;
+        ((tn_bytes16 *)at)[1] = second;
+    } else {
         memcpy(at, text.ptr, text.len);
+    }
     return at + text.len;
 }
 
