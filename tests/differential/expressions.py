@@ -214,7 +214,8 @@ class Maker:
             return decimal(f"{name}({a.text})", f"{name}({a.sql})", whole + 1, 0 if operation == "whole" else scale)
         if operation == "cast":
             type = random_type(rng, "decimal")
-            exact = f"must({b.sql}, {b.sql} = round({b.sql}, {type.scale}))::{type}"
+            # By way of text, as DuckDB refuses to make a decimal(1,1) of 0.800.
+            exact = f"must({b.sql}, {b.sql} = round({b.sql}, {type.scale}))::varchar::{type}"
             return decimal(f"cast({b.text} as {type})", exact, type.precision - type.scale, type.scale)
         a, b = rng.sample([a, b], 2)
         (whole_a, scale_a), (whole_b, scale_b) = ((t.precision - t.scale, t.scale) for t in map(as_decimal, (a, b)))

@@ -168,6 +168,7 @@ def duplicates(rng, name, main, _lookups):
     keys, row = varying(Maker(rng, main.columns), rng.randint(1, 3)), [named(main.id)]
     rank = f"from {main.name} qualify row_number() over (partition by {', '.join(e.sql for e in keys)} order by {main.id})"
     if rng.random() < 0.5:
+        keys.append(named("1"))  # In a CSV file of one column, null is written as empty text is.
         return Map(f'map "{main.name}" {{\n{output(name, keys, distinct="true")}}}', [query(name, keys, f"{rank} = 1 order by {main.id}")])
     outputs = output(name, row) + output(name + "_again", row, catch=lua("duplicates"))
     return Map(f'map "{main.name}" {{\n  unique {lua_list(e.text for e in keys)},\n{outputs}}}',
