@@ -53,6 +53,7 @@
 ---@field maps Map[]               The spec's own.
 ---@field pipelines Pipeline[]     In the order that they run.
 ---@field unshardable? string      Why the parts of --shard would not add up to the whole.
+---@field repeated string[]        The flows that every shard goes through whole.
 
 ---@class CheckContext
 ---@field job Job

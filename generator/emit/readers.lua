@@ -123,7 +123,9 @@ local function set_aside(flow, layout)
         local target = rows.value(column, ".")
         code:line("%s = bad.%s,%s", target.value, column.name, target.null and (" %s = !fault.column,"):format(target.null) or "")
     end
-    return template.render("read.set_aside", { row = row, members = code.lines, take = layout:name(bad_rows, "take") })
+    -- Every shard reads all of a lookup, and the first speaks for them all.
+    local guard = flow.source.is_main and "" or "if (tn_shard.number > 1)\nreturn;\n"
+    return guard .. template.render("read.set_aside", { row = row, members = code.lines, take = layout:name(bad_rows, "take") })
 end
 
 ---@param flow Flow
