@@ -11,6 +11,7 @@ typedef struct fixed_source {
     tn_feed feed;
     bool is_in_file;
     uint32_t *field_of;
+    tn_edge_rows edges; /* in the source's stage */
 } fixed_source;
 
 typedef struct fixed_reader {
@@ -164,7 +165,7 @@ TN_INLINE void fixed_index_line(const tn_fixed_input *input, tn_row_index *index
 
 static void fixed_fill(tn_source *base, tn_chunk *chunk)
 {
-    const fixed_source *source = (const fixed_source *)base;
+    fixed_source *source = (fixed_source *)base;
     fixed_reader *reader = chunk->reader;
     tn_str text = reader->lines.text;
     tn_row_index_start(&reader->index, source->input->column_count);
@@ -179,8 +180,11 @@ static void fixed_fill(tn_source *base, tn_chunk *chunk)
         fixed_index_line(source->input, &reader->index, text.ptr, line);
         tn_row_index_add(&reader->index, number, (size_t)(at - text.ptr), (size_t)(at - text.ptr) + line.len);
     }
-    tn_row_index_finish(&reader->index, text, reader->lines.origin, source->field_of,
-                        &chunk->parts[chunk->part_count++]);
+    tn_rows *rows = &chunk->parts[chunk->part_count++];
+    tn_row_index_finish(&reader->index, text, reader->lines.origin, source->field_of, rows);
+    if (!tn_input_splits(source->input->file))
+        tn_edge_rows_watch(&source->edges, chunk, source->input->column_count, reader->lines.last,
+                           source->input->footer);
 }
 
 static void fixed_free_reader(tn_source *base, void *state)

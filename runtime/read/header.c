@@ -272,3 +272,14 @@ bool tn_edge_rows_warn(const tn_edge_rows *edges, uint64_t footer)
     tn_arena_free(&arena);
     return units || sparse || labelled;
 }
+
+void tn_edge_rows_watch(tn_edge_rows *edges, tn_chunk *chunk, uint32_t column_count, bool is_last, uint64_t footer)
+{
+    tn_chunk_enter(chunk, TN_SOURCE_STAGE);
+    tn_edge_rows_note(edges, &chunk->parts[0], column_count);
+    if (is_last) {
+        tn_edge_rows_warn(edges, footer);
+        *edges = (tn_edge_rows){0};
+    }
+    tn_chunk_leave(chunk, TN_SOURCE_STAGE);
+}

@@ -142,8 +142,7 @@ void tn_markup_close(tn_markup *markup)
 
 size_t tn_markup_pending(const tn_markup *markup)
 {
-    XML_Index parsed = XML_GetCurrentByteIndex(markup->parser);
-    return parsed < 0 ? 0 : (size_t)(markup->fed - (uint64_t)parsed);
+    return (size_t)(markup->fed - markup->parsed);
 }
 
 static void markup_explain_error(tn_markup *markup)
@@ -169,7 +168,12 @@ bool tn_markup_parse(tn_markup *markup, tn_str bytes, bool is_last)
     markup->fed += bytes.len;
     if (XML_Parse(markup->parser, bytes.ptr, (int)bytes.len, is_last) == XML_STATUS_ERROR)
         markup_explain_error(markup);
-    else if (tn_markup_pending(markup) > TN_MAX_ROW_BYTES)
+
+    /* Expat has no position to give while it puts off scanning a long token again. */
+    XML_Index position = XML_GetCurrentByteIndex(markup->parser);
+    if (position >= 0)
+        markup->parsed = TN_MIN((uint64_t)position, markup->fed);
+    if (tn_markup_pending(markup) > TN_MAX_ROW_BYTES)
         tn_markup_stop(markup, TN_EXIT_LIMIT, "a tag or a comment is longer than the limit of %zu MiB",
                        TN_MAX_ROW_BYTES >> 20);
     return !markup->problem;

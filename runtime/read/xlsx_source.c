@@ -256,14 +256,7 @@ static void xlsx_fill(tn_source *base, tn_chunk *chunk)
         at = xlsx_add_row(input, reader, at);
     tn_row_builder_finish(&reader->builder, rows);
     free(reader->cell_at);
-
-    tn_chunk_enter(chunk, TN_SOURCE_STAGE);
-    tn_edge_rows_note(&source->edges, rows, input->column_count);
-    if (reader->last) {
-        tn_edge_rows_warn(&source->edges, input->footer);
-        source->edges = (tn_edge_rows){0};
-    }
-    tn_chunk_leave(chunk, TN_SOURCE_STAGE);
+    tn_edge_rows_watch(&source->edges, chunk, input->column_count, reader->last, input->footer);
 }
 
 static void xlsx_free_reader(tn_source *base, void *state)

@@ -34,6 +34,10 @@ def test_short_and_long_lines(goods):
     assert len(goods(text, "--set", "rows.ragged=true")) == 5
 
 
+def test_a_total_gets_a_warning(goods):
+    assert len(goods(BODY * 2 + "              -1.00\n")) == 5 and "footer" in goods.stderr
+
+
 def test_invalid_text_names_the_mend(goods):
     assert goods(b"   1Zo\xeb        1.50\n") == [] and "encoding" in goods.bad[0][2]
 

@@ -93,6 +93,10 @@ def test_a_token_past_the_limit_is_refused(items):
     assert "64 MiB" in items.refusal("<shop><!--" + "x" * (80 << 20), status=4)
 
 
+def test_a_long_token_below_the_limit_passes(items):
+    assert items("<shop><!--" + "x" * (30 << 20) + '--><item id="1"/>' + " " * (70 << 20) + "</shop>") == [(1, None, None)]
+
+
 def test_own_entities_expand_beside_an_unread_dtd(items):
     text = '<!DOCTYPE shop SYSTEM "shop.dtd" [<!ENTITY e "4">]><shop><item id="&e;&#50;"><name>&e;</name></item></shop>'
     assert items(text) == [(42, "4", None)]

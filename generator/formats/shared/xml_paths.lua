@@ -150,6 +150,7 @@ function xml_paths.check(source, report)
         namespaces = xml_names.check_namespaces(source, report),
     }
     local loop = source.options.loop
+    ---@type XmlTarget?, string?
     local target, problem = nil, "it must start from the root, as in /orders/order"
     if loop:sub(1, 1) == "/" then
         target, problem = follow(paths, loop)

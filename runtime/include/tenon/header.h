@@ -11,7 +11,7 @@
 #ifndef TENON_HEADER_H
 #define TENON_HEADER_H
 
-#include <tenon/rows.h>
+#include <tenon/pipeline.h>
 
 #define TN_HEADER_LINES 50
 
@@ -52,5 +52,8 @@ void tn_edge_rows_note_cells(tn_edge_rows *edges, tn_origin origin, const tn_str
 
 /* At the table's end. `footer` is the option's present value. Returns whether it warned. */
 bool tn_edge_rows_warn(const tn_edge_rows *edges, uint64_t footer);
+
+/* Both, for a source's `fill`: notes the chunk's rows in the source's stage, and warns after a table's last chunk. */
+void tn_edge_rows_watch(tn_edge_rows *edges, tn_chunk *chunk, uint32_t column_count, bool is_last, uint64_t footer);
 
 #endif

@@ -14,7 +14,7 @@
 typedef struct tn_markup {
     struct XML_ParserStruct *parser;
     uint32_t depth;
-    uint64_t fed;
+    uint64_t fed, parsed;
 
     bool has_unread_declarations;
     tn_buffer entities; /* "&a;&b;": those that are known to expand in full */
