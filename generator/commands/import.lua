@@ -29,7 +29,10 @@ return {
     summary = "Translate a Talend job, or all the jobs of a project, into specs.",
     arguments = function(command)
         command:argument("item", "A job's .item file, or a project's folder.")
-        command:option("-o --output", "The spec to write, or the folder for a project's. By default a job's is printed.")
+        command:option(
+            "-o --output",
+            "The spec to write, or the folder for a project's. By default a job's is printed."
+        )
         command:option("--context", "The context whose values become the defaults of the parameters.")
     end,
     run = function(args)

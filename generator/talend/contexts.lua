@@ -45,7 +45,11 @@ end
 ---@return boolean
 local function looks_secret(name, value)
     name, value = name:lower(), value:lower()
-    local is_named_so = name:find("passw") or name:find("pass$") or name:find("pwd") or name:find("secret") or name:find("token")
+    local is_named_so = name:find("passw")
+        or name:find("pass$")
+        or name:find("pwd")
+        or name:find("secret")
+        or name:find("token")
     return (is_named_so or value:find("password=") or value:find("pwd=") or value:find("://[^/:]*:[^/]*@")) ~= nil
 end
 
@@ -92,7 +96,8 @@ end
 ---@param notes Findings
 ---@return Contexts
 function contexts.new(job, chosen, notes)
-    local self = setmetatable({ variables = {}, named = {}, taken = { now = true, shard = true, shards = true } }, Contexts)
+    local self =
+        setmetatable({ variables = {}, named = {}, taken = { now = true, shard = true, shards = true } }, Contexts)
     local passwords, names = password_variables(job, notes), lists.keys(job.contexts)
     chosen = job.contexts[chosen] and chosen or job.contexts[job.default_context] and job.default_context or names[1]
     for _, given in ipairs(job.contexts[chosen] or {}) do
@@ -136,7 +141,7 @@ function Contexts:at_build_time(name)
     local variable = self:find(name)
     obstacle.unless(variable.default, "a name in SQL from a variable with no value", "%s", name)
     variable.is_local = true
-    return ("sql_names[ %s ]"):format(form.quote(variable.name)):gsub('%[ "(.*)" %]', ".%1")
+    return "sql_names" .. form.field(variable.name)
 end
 
 ---Adds a parameter that the job did not have.
@@ -146,7 +151,8 @@ end
 ---@return string  The hole that stands for it in an option.
 function Contexts:add(wanted, default, help)
     local name = self:free_name(wanted)
-    local variable = { name = name, typed = terms.STRING, default = default, secret = not default, help = help, is_used = true }
+    local variable =
+        { name = name, typed = terms.STRING, default = default, secret = not default, help = help, is_used = true }
     table.insert(self.variables, variable)
     return "${" .. name .. "}"
 end

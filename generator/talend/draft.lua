@@ -73,7 +73,8 @@ end
 ---@param wanted string
 ---@return string  A flow's name that is free.
 function Draft:name(wanted)
-    local stem = wanted:gsub("[^%w_]+", "_"):gsub("^_+", ""):gsub("_+$", ""):gsub("^%f[%d%z]", "rows_"):gsub("^$", "rows")
+    local stem =
+        wanted:gsub("[^%w_]+", "_"):gsub("^_+", ""):gsub("_+$", ""):gsub("^%f[%d%z]", "rows_"):gsub("^$", "rows")
     local name, number = stem, 1
     while self.taken[name:lower()] do
         number = number + 1
@@ -134,7 +135,8 @@ end
 ---@return Stream
 ---@return Form
 function Draft:input(name, source, columns, comment)
-    local input = form.new("input", name):tall():set("from", source):set("columns", lists.map(columns, schema.declaration))
+    local input =
+        form.new("input", name):tall():set("from", source):set("columns", lists.map(columns, schema.declaration))
     self.columns_of[name] = columns
     return { flow = name, columns = columns }, self:declare(input, comment)
 end
@@ -163,7 +165,14 @@ function Draft:star_width(selected, from)
     local columns = flow and self.columns_of[flow] or {}
     for offset, column in ipairs(columns) do
         local next = selected[from + offset - 1]
-        if not (next and next.term.flow == flow and next.term.column == column.name and next.column.name == column.name) then
+        if
+            not (
+                next
+                and next.term.flow == flow
+                and next.term.column == column.name
+                and next.column.name == column.name
+            )
+        then
             return 0
         end
     end
@@ -294,7 +303,10 @@ local function delivered(from, delivery)
     local selected = lists.map(delivery.columns, function(column, index)
         local source = obstacle.unless(named[column.name], "an unknown column", "%s", column.name)
         local term, name = delivery.present(source.term, column)
-        is_same = is_same and source == from[index] and term.text == source.term.text and (name or column.name) == column.name
+        is_same = is_same
+            and source == from[index]
+            and term.text == source.term.text
+            and (name or column.name) == column.name
         return { column = terms.with(column, { name = name }), term = term, todo = source.todo }
     end)
     return selected, is_same
@@ -308,7 +320,7 @@ function Draft:write(component, delivery)
     local stream = assert(self:incoming(component))
     local is_shared, written = stream.is_shared or #component.outputs > 0, stream
     local selected, is_same = delivered(drafts.whole(stream), delivery)
-    if stream.output and not is_same and not is_shared then
+    if stream.output and not is_shared then
         stream.output.selected = delivered(stream.output.selected, delivery)
     elseif not (stream.output and is_same) then
         local name = self:name(("%s_%s"):format(stream.flow, delivery.destination.head))
@@ -325,9 +337,12 @@ function Draft:write(component, delivery)
         end)
     end
     table.insert(output.destinations, delivery.destination)
-    lists.extend(output.after, lists.filter(delivery.place and self:waits(delivery.place, true) or {}, function(flow)
-        return not lists.index_of(output.after, flow)
-    end))
+    lists.extend(
+        output.after,
+        lists.filter(delivery.place and self:waits(delivery.place, true) or {}, function(flow)
+            return not lists.index_of(output.after, flow)
+        end)
+    )
     local access = { place = delivery.place or "", subjob = self.subjob, output = output, flow = written.flow }
     table.insert(self.accesses, access)
     self:send(component, terms.with(stream, { is_shared = true }))

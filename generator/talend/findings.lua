@@ -35,6 +35,7 @@ function Findings:hide(password)
 end
 
 ---@param text string
+---@param passwords string[]
 ---@return string  Without the passwords that are known, or that the words before them give away.
 local function masked(text, passwords)
     for _, password in ipairs(passwords) do

@@ -42,6 +42,19 @@ function form.quote(text)
     return '"' .. escaped .. '"'
 end
 
+---@param name string
+---@return boolean
+local function is_plain_key(name)
+    return name:find("^[%a_][%w_]*$") ~= nil and load("local " .. name) ~= nil -- No keyword.
+end
+
+---@param name string
+---@return string  What follows a table to give its field.
+function form.field(name)
+    local quoted = form.quote(name)
+    return is_plain_key(name) and "." .. name or (quoted:find("^%[") and "[ %s ]" or "[%s]"):format(quoted)
+end
+
 ---@param text string
 ---@return string  On one line, and harmless in a terminal.
 function form.one_line(text)
@@ -136,8 +149,7 @@ function form.print(value, indent, taken)
             shown = shown()
         end
         if shown ~= nil then
-            local key = entry.key and not entry.key:find("^[%a_][%w_]*$") and ("[ %s ]"):format(form.quote(entry.key))
-            local before = entry.key and (key or entry.key) .. " = " or ""
+            local before = entry.key and form.field(entry.key):gsub("^%.", "") .. " = " or ""
             table.insert(parts, before .. form.print(shown, inner, #inner + #before))
             comments[#parts] = entry.comment and form.comment(entry.comment, inner)
             is_tall = is_tall or entry.comment ~= nil or parts[#parts]:find("\n") ~= nil

@@ -28,7 +28,8 @@ local MOST_PLACES = 30
 ---@return TalendColumn
 function schema.column(given)
     local class, name = (given.type or "id_String"):gsub("^id_", ""), given.name or ""
-    local typed, precision = values.CLASSES[class] or values.CLASSES.Object, math.tointeger(tonumber(given.precision or ""))
+    local typed, precision =
+        values.CLASSES[class] or values.CLASSES.Object, math.tointeger(tonumber(given.precision or ""))
     local primitive = typed.primitive and given.nullable ~= "true"
     precision = precision and precision >= 0 and math.min(precision, MOST_PLACES) or nil
     return terms.with(terms.typed(typed), {
@@ -90,7 +91,8 @@ end
 ---@return FormValue  As an input's `columns` lists it.
 function schema.declaration(column)
     local text = ("%s %s%s"):format(column.name, terms.type_name(column), column.primitive and " not null" or "")
-    return (column.format or column.at) and form.new():add(text):set("at", column.at):set("format", column.format) or text
+    return (column.format or column.at) and form.new():add(text):set("at", column.at):set("format", column.format)
+        or text
 end
 
 ---A value as Talend wrote it in a text file or on the console.
@@ -99,7 +101,9 @@ end
 ---@param notes Findings
 ---@return Term
 function schema.printed(term, column, notes)
-    if term.java == "Date" then
+    if term.is_null then
+        return terms.NULL
+    elseif term.java == "Date" then
         obstacle.unless(column.pattern, "a date as text with no pattern", "%s", column.name)
         local printed = dates.print(term, schema.pattern(column), notes)
         return printed.text:find("^cast%(") and term or printed

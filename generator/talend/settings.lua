@@ -69,7 +69,12 @@ end
 ---@return string
 function settings.constant(java)
     local pieces = settings.pieces(java)
-    return obstacle.unless(#pieces <= 1 and (pieces[1] or { text = "" }).text, "a setting that must be constant", "%s", java)
+    return obstacle.unless(
+        #pieces <= 1 and (pieces[1] or { text = "" }).text,
+        "a setting that must be constant",
+        "%s",
+        java
+    )
 end
 
 ---@param text string
@@ -202,7 +207,10 @@ function settings.sql(java, dialect, draft)
     end)
     local sql = table.concat(marked):gsub("[ \t]*\r?\n", "\n"):gsub("\r", "\n"):match("^%s*(.*%S)")
     obstacle.unless(sql, "a component with no SQL")
-    obstacle.unless(not sql:lower():find("identified%s+by") and not sql:lower():find("password%s+'"), "a password in SQL")
+    obstacle.unless(
+        not sql:lower():find("identified%s+by") and not sql:lower():find("password%s+'"),
+        "a password in SQL"
+    )
     sql = bind_quoted(sql, dialect, draft)
 
     local code, pending = {}, ""
@@ -214,7 +222,7 @@ function settings.sql(java, dialect, draft)
             pending = pending .. ":" .. draft.contexts:use(name).name
         elseif typed then
             code[#code + 1] = pending ~= "" and form.quote(pending) or nil
-            table.insert(code, (draft.contexts:at_build_time(name)))
+            table.insert(code, draft.contexts:at_build_time(name))
             pending = ""
         end
     end

@@ -20,6 +20,7 @@ local terms = {}
 ---@field constant? string|number|boolean
 ---@field flow? string        With `column`: it is just that column.
 ---@field column? string
+---@field is_null? boolean    It is just null, of whatever type.
 ---@field loose? Term         Simpler, and as good wherever null counts as false.
 ---@field negated? Term
 ---@field null_tested? Term   It says that this is null.
@@ -80,7 +81,7 @@ function terms.new(typed, text, power)
     return terms.with(terms.typed(typed), { text = text, power = power or ATOM }) --[[@as Term]]
 end
 
-terms.NULL = terms.new({ java = "null", type = "null", nullable = true }, "null")
+terms.NULL = terms.with(terms.new({ java = "null", type = "null", nullable = true }, "null"), { is_null = true })
 
 ---@param name string
 ---@return string
@@ -190,7 +191,10 @@ end
 ---@return Term
 function terms.cast(term, typed)
     local wanted = terms.with(terms.typed(typed), { nullable = term.nullable })
-    if term.type == typed.type and typed.type ~= "decimal" then
+    if term.is_null then
+        local text = typed.type == "string" and "null" or ("cast(null as %s)"):format(terms.type_name(typed))
+        return terms.with(terms.new(wanted, text), { is_null = true })
+    elseif term.type == typed.type and typed.type ~= "decimal" then
         return terms.with(term, wanted)
     elseif typed.type == "double" and type(term.constant) == "number" and term.java ~= "Float" then
         return terms.with(terms.new(wanted, term.text .. "e0", term.power), { constant = term.constant })

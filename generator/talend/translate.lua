@@ -60,7 +60,10 @@ end
 local function translate_component(component, draft)
     local rule = RULES[component.kind]
     check_causes(component, rule, draft)
-    if rule and (rule.role == "source" and #component.outputs == 0 or rule.role == "step" and not draft:incoming(component)) then
+    if
+        rule
+        and (rule.role == "source" and #component.outputs == 0 or rule.role == "step" and not draft:incoming(component))
+    then
         if #component.inputs == 0 then
             draft.notes:differs("A component that no rows come to or leave is left out.")
         end
@@ -73,7 +76,8 @@ local function translate_component(component, draft)
         local translate = obstacle.unless(rule, "the component " .. component.kind).translate
         for _, link in ipairs(component.inputs) do
             local stream = draft.streams[link] or {}
-            local takes_document = stream.document and component.kind == "tXMLMap" or stream.tree and component.kind == "tFileOutputXML"
+            local takes_document = stream.document and component.kind == "tXMLMap"
+                or stream.tree and component.kind == "tFileOutputXML"
             obstacle.unless(takes_document or not (stream.document or stream.tree), "a whole XML document as a value")
         end
         return translate and translate(component, draft)
@@ -104,6 +108,10 @@ return function(job, name, context)
     end
     databases.finish(draft)
 
+    notes.component = nil
+    if #draft:print() == 0 then
+        draft:declare(draft:todo({ kind = "no rows are read or written" }))
+    end
     local parts = { form.comment(("The Talend job %s."):format(name)) }
     local params = draft.contexts:print()
     parts[#parts + 1] = params ~= "" and params or nil

@@ -1,7 +1,10 @@
 """Imported jobs give the rows that Talend's rules give. Each expected value is worked out from those rules."""
+import copy
+import random
 import sqlite3
 
 import pytest
+from database_fixtures import db, on, server  # noqa: F401
 from talend_job import Job, add, java
 
 
@@ -20,7 +23,7 @@ def lines(tenon, name):
     return tenon.read(name + ".txt").splitlines()
 
 
-def test_lookups_and_rejects(tenon):
+def lookups_job():
     job = Job()
     people = job.read("people", "id Integer!, city Integer, age Integer!")
     cities = job.read("cities", "id Integer, name String, size Integer!")
@@ -41,12 +44,16 @@ def test_lookups_and_rejects(tenon):
     )
     for output in "adults", "missed", "others":
         job.write(mapper, output)
+    return job
+
+
+def test_lookups_and_rejects(tenon):
     files = {
         "people": "1;1;30\n2;;40\n3;2;30\n4;7;30\n5;1;5\n9;7;30\n",
         "cities": "1;Old;5\n1;New;6\n;Nowhere;1\n2;Big;9\n2;Gone;0\n",
         "bands": "30;first;1\n30;second;2\n",
     }
-    run(tenon, job, files)
+    run(tenon, lookups_job(), files)
     assert lines(tenon, "adults") == ["1;New;New/first/6;1", "2;Nowhere;Nowhere/null/1;0"]
     assert lines(tenon, "missed") == ["3;;null/null/0;0", "4;;null/null/0;0"]
     assert lines(tenon, "others") == ["5;New;New/null/6;0"]
@@ -112,7 +119,7 @@ def test_delimited_text_is_taken_as_talend_took_it(tenon):
     assert "x;bad;row" in done.stderr
 
 
-def test_row_components(tenon):
+def row_components_job():
     job = Job()
     schema = "key String, amount Integer"
     unite = job.component("tUnite", schema)
@@ -145,8 +152,11 @@ def test_row_components(tenon):
                           INTABLE=[{"n": "2", "word": java("pair")}, {"n": "1 + 1", "word": java("two")}, {"n": "null", "word": java("none")}])
     job.link(words, "words", join, style="lookup")
     job.write(join, "joined")
+    return job
 
-    run(tenon, job, {"a": "x;10\ny;2\n", "b": "X;9\nx;\n"})
+
+def test_row_components(tenon):
+    run(tenon, row_components_job(), {"a": "x;10\ny;2\n", "b": "X;9\nx;\n"})
     assert lines(tenon, "kept") == ["x;10", "X;9"]
     assert lines(tenon, "dropped") == ["y;2", "x;"]
     assert lines(tenon, "numbers") == ["x;", "y;2", "X;9", "x;10"]
@@ -170,7 +180,7 @@ def test_subjobs_see_what_earlier_ones_wrote(tenon):
     statement = job.component("tSQLiteRow", QUERY=java("delete from people where id = 5"), **shared)
     files = job.component("tFileList", DIRECTORY=java("in"), FILES=[{"FILEMASK": java("*.csv")}])
     first = job.component("tFileInputDelimited", schema, FILENAME='((String) globalMap.get("tFileList_1_CURRENT_FILEPATH"))')
-    job.then(job.write(first, "row3", "out.txt", APPEND=True), "row4", "tHashOutput")
+    job.then(job.write(first, "row3", "out.txt", APPEND=True), "row4", "tHashOutput", APPEND=True)
     job.link(files, "Iterate", first, "ITERATE")
     for source, target in (files, statement), (statement, second), (second, third):
         job.link(source, "OnSubjobOk", target, "SUBJOB_OK")
@@ -181,6 +191,27 @@ def test_subjobs_see_what_earlier_ones_wrote(tenon):
         database.executescript("create table people (id integer primary key, name text); insert into people values (2, 'old'), (5, 'gone')")
     run(tenon, job, {"in/a.csv": "0;Ann\n1;O'Hara\n", "in/b.csv": "2;Bo\n"})
     assert lines(tenon, "out") == ["0;Ann", "1;O'Hara", "2;Bo", "1;O'Hara", "2;Bo"]
+
+
+@on("postgres", "mysql")
+def test_tables_on_a_server(tenon, db):  # noqa: F811
+    vendor, url = db.pick(postgres="tPostgresql", mysql="tMysql"), db.parts
+    job, schema = Job(ending=("String", "n")), "id Integer*, name String, born Date dd/MM/yyyy"
+    job.component(vendor + "Connection", HOST=java("127.0.0.1"), PORT=java(str(url.port)), DBNAME=java(url.path[1:]),
+                  USER=java(url.username), PASS="context.key", AUTO_COMMIT=True)
+    job.context("Live", key=("Password", "x"), ending=("String", "n"))
+    shared = {"USE_EXISTING_CONNECTION": True, "CONNECTION": vendor + "Connection_1"}
+    for path, action, mode in ("first", "DROP_IF_EXISTS_AND_CREATE", "INSERT"), ("second", "NONE", "INSERT_OR_UPDATE"):
+        job.then(job.read(path, schema), path, vendor + "Output", TABLE=java("imported"), TABLE_ACTION=action, DATA_ACTION=mode, **shared)
+    query = '"select * from imported where name like \'%" + context.ending + "\' order by id;"'
+    job.write(job.component(vendor + "Input", schema, QUERY=query, **shared), "out")
+
+    db.run("drop table if exists imported; create table imported (other int)")
+    tenon.write({"first": "1;Ann;31/01/2000\n2;Bo;\n3;Cy;\n", "second": "2;Ben;01/02/2001\n"})
+    imported(tenon, job, "--context", "Live")
+    tenon("run", "job.lua", env={"KEY": url.password})
+    assert lines(tenon, "out") == ["1;Ann;31/01/2000", "2;Ben;01/02/2001"]
+    assert len(db.column("select id from imported")) == 3
 
 
 def test_sequences_join_tables_and_errors(tenon):
@@ -334,3 +365,18 @@ def test_project(tenon):
 def test_files_that_are_not_jobs(tenon, text, cause):
     tenon.write({"job.item": text})
     assert cause in tenon("import", "job.item", status=2).stderr
+
+
+def test_damaged_jobs_are_reported(tenon):
+    chance, originals = random.Random(7), [lookups_job(), row_components_job()]
+    for number in range(200):
+        job = copy.deepcopy(chance.choice(originals))
+        elements = [element for element in job.root.iter() if element.attrib][1:]
+        for element in chance.sample(elements, 4):
+            key = chance.choice(list(element.attrib))
+            del element.attrib[key]
+            if chance.random() < 0.7:
+                element.set(key, chance.choice([other.get(key) for other in elements if other.get(key)] + ["", "%"]))
+        tenon.write({f"jobs/{number}.item": job.text()})
+    done = tenon("import", "jobs", status=2)
+    assert " of 200 jobs" in done.stdout and done.stderr == ""

@@ -14,9 +14,15 @@ function console.destination(component, draft)
         return destination:set("title", title)
     elseif component:flag("VERTICAL") then
         local both = component:flag("PRINT_UNIQUE_LABEL") and component.name .. "--" .. title
-        return destination:set("style", "vertical"):set("title", both or component:flag("PRINT_LABEL") and title or component.name)
+        return destination
+            :set("style", "vertical")
+            :set("title", both or component:flag("PRINT_LABEL") and title or component.name)
     end
-    if component:flag("PRINT_UNIQUE_NAME") or component:flag("PRINT_COLNAMES") or component:flag("USE_FIXED_LENGTH") then
+    if
+        component:flag("PRINT_UNIQUE_NAME")
+        or component:flag("PRINT_COLNAMES")
+        or component:flag("USE_FIXED_LENGTH")
+    then
         draft.notes:differs("The console prints bare values, with no prefix or padding.")
     end
     local separator = settings.text(component:setting("FIELDSEPARATOR") or '"|"', draft)

@@ -64,8 +64,10 @@ end
 ---@return string  The URL's settings.
 local function tls_settings(connection, format, draft)
     local properties = (connection:setting("PROPERTIES") or ""):lower()
-    if properties:gsub('nodatetimestringsync=true', ""):find("%w") then
-        draft.notes:differs("Of the JDBC parameters, only those that ask for TLS are kept. Sessions run in UTC and UTF-8.")
+    if properties:gsub("nodatetimestringsync=true", ""):find("%w") then
+        draft.notes:differs(
+            "Of the JDBC parameters, only those that ask for TLS are kept. Sessions run in UTC and UTF-8."
+        )
     end
     local verifies = properties:find("verifyservercertificate=true") or properties:find("sslmode=verify")
     if verifies or (format == "postgres" and properties:find("%f[%w]ssl=true") and not properties:find("sslmode=")) then
@@ -166,13 +168,17 @@ local function read_query(component, format, draft)
     local function is_trimmed(column)
         return column.java == "String" and (component:flag("TRIM_ALL_COLUMN") or trims[column.name].TRIM == "true")
     end
-    local first_table = (text:match("%f[%w][Ff][Rr][Oo][Mm]%s+([%w_.\"`]+)") or ""):match("([%w_]*)%W*$")
+    local first_table = (text:match('%f[%w][Ff][Rr][Oo][Mm]%s+([%w_."`]+)') or ""):match("([%w_]*)%W*$")
     local name, trims_any = draft:name(drafts.label(component.outputs[1], first_table)), lists.find(columns, is_trimmed)
-    local stream, input = draft:input(trims_any and draft:name(name .. "_fields") or name, source, columns, drafts.origin(component))
+    local stream, input =
+        draft:input(trims_any and draft:name(name .. "_fields") or name, source, columns, drafts.origin(component))
     draft:reads(input, database.place, text)
     if trims_any then
         local selected = lists.map(drafts.whole(stream), function(each)
-            return { column = each.column, term = is_trimmed(each.column) and methods.trim("trim", each.term) or each.term }
+            return {
+                column = each.column,
+                term = is_trimmed(each.column) and methods.trim("trim", each.term) or each.term,
+            }
         end)
         stream = draft:output(draft:map(stream), name, selected)
     end
@@ -243,15 +249,19 @@ end
 ---@param draft SpecDraft
 ---@return boolean
 local function is_committed(connection, draft)
-    return connection:flag("AUTO_COMMIT") or lists.find(draft.job.components, function(other)
-        return other.kind:find("Commit$") and other:setting("CONNECTION") == connection.name
-    end) ~= nil
+    return connection:flag("AUTO_COMMIT")
+        or lists.find(draft.job.components, function(other)
+                return other.kind:find("Commit$") and other:setting("CONNECTION") == connection.name
+            end)
+            ~= nil
 end
 
 ---@param component Component
 ---@param draft SpecDraft
 local function note_writing(component, draft)
-    draft.notes:differs("Each database commits once, if the whole job succeeds. A value that it would change is an error.")
+    draft.notes:differs(
+        "Each database commits once, if the whole job succeeds. A value that it would change is an error."
+    )
     if not component:flag("DIE_ON_ERROR") then
         draft.notes:differs("A row or a statement that the database refuses stops the job. Talend went on.")
     end
@@ -275,7 +285,9 @@ local function write_table(component, format, draft)
     check_dates(columns, format, draft)
     note_writing(component, draft)
     if action.creates then
-        draft.notes:differs("A table is created with Tenon's column types, and with no lengths, defaults or not-null rules.")
+        draft.notes:differs(
+            "A table is created with Tenon's column types, and with no lengths, defaults or not-null rules."
+        )
     end
     if mode ~= "insert" and component:flag("SUPPORT_NULL_WHERE") then
         draft.notes:differs("A null key matches no row of the table.")
@@ -304,6 +316,9 @@ local function write_table(component, format, draft)
         place = database.place,
         columns = columns,
         present = function(term, column)
+            if term.is_null and not action.creates then
+                return terms.NULL, column.database_name
+            end
             local is_day = term.type == "timestamp" and column.database_type == "DATE"
             return is_day and terms.cast(term, { java = "Date", type = "date" }) or term, column.database_name
         end,
@@ -320,7 +335,10 @@ local function run_statement(component, format, draft)
     local option, text = settings.sql(component:setting("QUERY"), format, draft)
     local place = database_of(component, format, draft).place
     note_writing(component, draft)
-    table.insert(draft.statements, { component = component, place = place, subjob = draft.subjob, option = option, text = text })
+    table.insert(
+        draft.statements,
+        { component = component, place = place, subjob = draft.subjob, option = option, text = text }
+    )
 end
 
 ---Whether a query may see what a statement does. Views and triggers are out of sight.
@@ -330,7 +348,7 @@ end
 local function may_affect(statement, query)
     local words = statement.text:lower():gsub("%s+", " "):gsub(";$", "")
     for _, start in ipairs({ "delete from", "truncate table", "truncate", "update", "insert into" }) do
-        local name = not words:find(";") and words:match("^" .. start .. " ([%w_.\"`]+)")
+        local name = not words:find(";") and words:match("^" .. start .. ' ([%w_."`]+)')
         if name then
             return query:lower():find(name:match("([%w_]*)%W*$"), 1, true) ~= nil
         end

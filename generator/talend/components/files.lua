@@ -12,7 +12,9 @@ local LINE_ENDS = { ["\n"] = true, ["\r\n"] = true, ["\r"] = true }
 ---@param component Component
 ---@return string
 local function line_end(component)
-    local ending = settings.constant(component:setting(component:flag("CSV_OPTION") and "CSVROWSEPARATOR" or "ROWSEPARATOR") or '"\\n"')
+    local ending = settings.constant(
+        component:setting(component:flag("CSV_OPTION") and "CSVROWSEPARATOR" or "ROWSEPARATOR") or '"\\n"'
+    )
     return obstacle.unless(LINE_ENDS[ending] and ending, "a row separator that is not a line break")
 end
 
@@ -40,7 +42,10 @@ end
 local function trimmed_columns(component)
     local rows = settings.by_column(component, "TRIMSELECT")
     return function(column)
-        return not component:flag("TRIMALL") and rows[column.name].TRIM == "true"
+        if component:flag("TRIMALL") then
+            return component:flag("CSV_OPTION") -- The reader trims all but what is within quotes.
+        end
+        return rows[column.name].TRIM == "true"
     end
 end
 
@@ -61,13 +66,16 @@ end
 local function read_text(component, source, path, draft)
     local has_columns = #component:schema() > 0
     if not has_columns then
-        draft.notes:differs("The schema has no columns, so each line gives a row with no values. A flow needs one column.")
+        draft.notes:differs(
+            "The schema has no columns, so each line gives a row with no values. A flow needs one column."
+        )
     end
     reading.read(component, {
         source = source,
         place = path,
         name = reading.stem(path),
-        columns = has_columns and schema.source_columns(component, draft.notes) or { schema.column({ name = "unused" }) },
+        columns = has_columns and schema.source_columns(component, draft.notes)
+            or { schema.column({ name = "unused" }) },
         keeps_empty = true,
         trimmed = trimmed_columns(component),
     }, draft)
@@ -154,7 +162,10 @@ local function read_positional(component, draft)
     end
     local source = form.new("fixed"):set("path", path):set("widths", widths_of(sizes))
     reading.number_marks(component, source:set("encoding", settings.encoding(component, draft)), draft)
-    set_extent(component, source):set("trim", component.settings.TRIMALL ~= "false"):set("nulls", {}):set("ragged", true)
+    set_extent(component, source)
+        :set("trim", component.settings.TRIMALL ~= "false")
+        :set("nulls", {})
+        :set("ragged", true)
     read_text(component, source, path, draft)
 end
 
@@ -166,7 +177,7 @@ local function write_positional(component, draft)
     settings.refuse(component, "USE_BYTE", "ADVANCED_SEPARATOR", "USE_EXISTING_DYNAMIC")
     local path, formats = settings.path(component, "FILENAME", draft), component:rows("FORMATS")
     local alignments = lists.map(formats, function(format)
-        local way = (format.ALIGN or "L"):match("%u") .. (format.PADDING_CHAR or "' '")
+        local way = ((format.ALIGN or ""):match("%u") or "L") .. (format.PADDING_CHAR or "' '")
         return obstacle.unless(ALIGNMENTS[way], "a positional field's padding", "%s", way)
     end)
     draft.notes:differs("A value that is wider than its field is an error. Talend cut it, or shifted the rest.")
@@ -187,7 +198,9 @@ local function sheets_of(component, draft)
     obstacle.unless(#sheets > 0, "a component with no sheet")
     local has_edges = settings.positive(component, "HEADER") or settings.positive(component, "FOOTER")
     if has_edges and (#sheets > 1 or sheets[1] == "*") and not component:flag("AFFECT_EACH_SHEET") then
-        draft.notes:differs("The header and footer are dropped from every sheet. Talend dropped them once for them all.")
+        draft.notes:differs(
+            "The header and footer are dropped from every sheet. Talend dropped them once for them all."
+        )
     end
     return #sheets == 1 and sheets[1] or sheets
 end
@@ -199,7 +212,10 @@ local function read_excel(component, draft)
     settings.refuse(component, "CONVERTDATETOSTRING")
     local path, columns = settings.path(component, "FILENAME", draft), schema.source_columns(component, draft.notes)
     obstacle.unless((settings.positive(component, "FIRST_COLUMN") or 1) == 1, "a first column other than A")
-    obstacle.unless((settings.positive(component, "LAST_COLUMN") or #columns) >= #columns, "a last column within the schema")
+    obstacle.unless(
+        (settings.positive(component, "LAST_COLUMN") or #columns) >= #columns,
+        "a last column within the schema"
+    )
     local source = form.new("xlsx"):set("path", path):set("sheet", sheets_of(component, draft))
     set_extent(component, source):set("trim", component:flag("TRIMALL") or nil):set("ragged", true)
     local talend_did = component:flag("STOPREAD_ON_EMPTYROW") and "stopped at the first" or "gave rows of nulls"
@@ -249,7 +265,8 @@ local function read_json(component, draft)
     settings.refuse(component, "USEURL", "ADVANCED_SEPARATOR")
     obstacle.unless(component.settings.READ_BY == "JSONPATH", "JSON that is not read by JSONPath with a loop")
     local path, columns = settings.path(component, "FILENAME", draft), schema.source_columns(component, draft.notes)
-    local queries, loop = settings.by_column(component, "MAPPING_JSONPATH"), json_path(component:setting("JSON_LOOP_QUERY"))
+    local queries, loop =
+        settings.by_column(component, "MAPPING_JSONPATH"), json_path(component:setting("JSON_LOOP_QUERY"))
     for _, column in ipairs(columns) do
         local at = json_path(queries[column.name].QUERY)
         column.at = obstacle.unless(at ~= "" and at, "a JSONPath", "for %s", column.name) ~= column.name and at or nil
@@ -294,15 +311,27 @@ end
 ---@param component Component
 ---@param draft SpecDraft
 local function list_files(component, draft)
-    settings.refuse(component, "INCLUDSUBDIR", "IFEXCLUDE", "ORDER_BY_FILESIZE", "ORDER_BY_MODIFIEDDATE", "ORDER_ACTION_DESC")
-    local masks = component:rows("FILES")
-    local is_glob = component.settings.GLOBEXPRESSIONS ~= "false" and (component.settings.LIST_MODE or "FILES") == "FILES"
-    obstacle.unless(is_glob and #masks <= 1, "a list of files that is not one glob")
     local key = component.name .. "_CURRENT_FILEPATH"
+    draft.globals[key] = "*" -- If this fails, the reader is still written.
+    settings.refuse(
+        component,
+        "INCLUDSUBDIR",
+        "IFEXCLUDE",
+        "ORDER_BY_FILESIZE",
+        "ORDER_BY_MODIFIEDDATE",
+        "ORDER_ACTION_DESC"
+    )
+    local masks = component:rows("FILES")
+    local is_glob = component.settings.GLOBEXPRESSIONS ~= "false"
+        and (component.settings.LIST_MODE or "FILES") == "FILES"
+    obstacle.unless(is_glob and #masks <= 1, "a list of files that is not one glob")
     for _, link in ipairs(component.effects) do
         local reader = link.target
         if link.kind == "ITERATE" then
-            obstacle.unless((reader:setting("FILENAME") or ""):find(key, 1, true), "a loop over files that does not read them")
+            obstacle.unless(
+                (reader:setting("FILENAME") or ""):find(key, 1, true),
+                "a loop over files that does not read them"
+            )
             obstacle.unless(not settings.count(reader, "LIMIT"), "a limit on the rows of each file")
             check_row_by_row(reader, {})
         end

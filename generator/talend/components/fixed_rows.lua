@@ -42,7 +42,8 @@ end
 ---@return FormValue[]
 local function inline_rows(content, component, columns)
     local separator = settings.constant(component:setting("FIELDSEPARATOR"))
-    local lines = split(content:gsub("\r\n", "\n"):gsub("\n+$", ""), settings.constant(component:setting("ROWSEPARATOR")))
+    local lines =
+        split(content:gsub("\r\n", "\n"):gsub("\n+$", ""), settings.constant(component:setting("ROWSEPARATOR")))
     return lists.map(lines, function(line)
         local fields = split(line, separator)
         return lists.map(columns, function(column, index)
@@ -88,15 +89,20 @@ local function fixed_rows(component, draft)
     local columns, times = schema.source_columns(component, draft.notes), settings.count(component, "NB_ROWS") or 1
     if component:flag("USE_INLINECONTENT") then
         local source = source_of(inline_rows(component.settings.INLINECONTENT or "", component, columns), times)
-        component.settings.DIE_ON_ERROR = "true" -- A bad value is found when the spec is checked.
-        reading.read(component, { source = source, place = component.name, columns = columns }, draft)
+        reading.read(
+            component,
+            { source = source, place = component.name, columns = columns, stops_at_bad_row = true },
+            draft
+        )
         return
     end
     local is_constant, scope = true, { notes = draft.notes, contexts = draft.contexts }
     local cells = lists.map(java_rows(component), function(row)
         return lists.map(columns, function(column)
             local java = (row[column.name] or ""):match("%S.*")
-            local term = java and expressions.value(java, scope) or column.primitive and values.zero(column) or terms.NULL
+            local term = java and expressions.value(java, scope)
+                or column.primitive and values.zero(column)
+                or terms.NULL
             values.assign(term, column)
             is_constant = is_constant and (term.constant ~= nil or term.java == "null")
             return term
@@ -105,7 +111,11 @@ local function fixed_rows(component, draft)
     local rows = lists.map(cells, function(row, number)
         local list = form.new()
         for _, cell in ipairs(is_constant and row or { terms.int(number) }) do
-            list:add(cell.constant == nil and form.code("nil") or math.type(cell.constant) == "float" and cell.text or cell.constant)
+            list:add(
+                cell.constant == nil and form.code("nil")
+                    or math.type(cell.constant) == "float" and cell.text
+                    or cell.constant
+            )
         end
         return list
     end)
@@ -122,7 +132,10 @@ local function fixed_rows(component, draft)
     end
     local number = schema.column({ name = "number", type = "id_Integer" })
     local numbers = draft:input(draft:name(name .. "_numbers"), source_of(rows, times), { number }, origin)
-    draft:send(component, draft:output(draft:map(numbers), name, computed(cells, columns, terms.column(number, numbers.flow))))
+    draft:send(
+        component,
+        draft:output(draft:map(numbers), name, computed(cells, columns, terms.column(number, numbers.flow)))
+    )
 end
 
 return { rules = { tFixedFlowInput = { role = "source", translate = fixed_rows } } }

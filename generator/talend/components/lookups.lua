@@ -10,7 +10,8 @@ local values = require("talend.java.values")
 
 local lookups = {}
 
-local MATCHES = { UNIQUE_MATCH = "last", LAST_MATCH = "last", FIRST_MATCH = "first", ALL_MATCHES = "all", ALL_ROWS = "all" }
+local MATCHES =
+    { UNIQUE_MATCH = "last", LAST_MATCH = "last", FIRST_MATCH = "first", ALL_MATCHES = "all", ALL_ROWS = "all" }
 
 ---A flow with only the row of each key that Talend would choose.
 ---@param input MappedInput
@@ -28,7 +29,8 @@ local function chosen_rows(input, match, draft)
         return { column = column, term = is_key[column.name] and term or terms.call(term, match, term) }
     end)
     obstacle.unless(#group_by > 0, "a filter on one row of a lookup with no key")
-    local map = draft:map(stream, ("Talend took the %s row of a key, and only then tried the lookup's filter."):format(match))
+    local map =
+        draft:map(stream, ("Talend took the %s row of a key, and only then tried the lookup's filter."):format(match))
     local chosen = draft:output(map, draft:name(stream.flow .. "_" .. match), selected)
     chosen.output.form:set("group_by", group_by)
     return chosen
@@ -62,9 +64,15 @@ local function check_model(input, match, builder)
         return input.is_inner or false
     end
     local adds_rows = builder:catches("unmatched") or (#input.keys > 0 and not input.is_inner)
-    obstacle.unless(not adds_rows, "a filter on a lookup of all matches", "Talend gave a blank row for each match that failed")
+    obstacle.unless(
+        not adds_rows,
+        "a filter on a lookup of all matches",
+        "Talend gave a blank row for each match that failed"
+    )
     if not input.is_inner then
-        builder.draft.notes:differs("An empty lookup with a filter and no key gives no rows. Talend kept the main rows.")
+        builder.draft.notes:differs(
+            "An empty lookup with a filter and no key gives no rows. Talend kept the main rows."
+        )
     end
     return true
 end

@@ -71,9 +71,11 @@ end
 ---@param may_be_blank boolean
 ---@return Term
 function Builder:column(input, name, may_be_blank)
-    local is_qualified = #self.mapping.inputs > 1 or lists.find(self.mapping.vars, function(var)
-        return var.column.name:lower() == name:lower()
-    end) ~= nil
+    local is_qualified = #self.mapping.inputs > 1
+        or lists.find(self.mapping.vars, function(var)
+                return var.column.name:lower() == name:lower()
+            end)
+            ~= nil
     local column = schema.find(input.stream.columns, name)
     local term = terms.column(column, assert(input.alias), is_qualified)
     if not may_be_blank then
@@ -107,11 +109,14 @@ function Builder:scope(options)
             local is_lookup = input ~= self.mapping.inputs[1] and input ~= options.joining
             return self:column(input, name, is_lookup and (options.has_missed or not input.is_inner))
         end
-        local var = flow == "Var" and lists.find(self.mapping.vars, function(each)
-            return each.column.name == name
-        end)
+        local var = flow == "Var"
+            and lists.find(self.mapping.vars, function(each)
+                return each.column.name == name
+            end)
         obstacle.unless(not var or self.vars[name], "a variable's value from the row before", "Var.%s", name)
-        return var and options.has_missed and self:assigned(var, self:scope({ has_missed = true })) or var and self.vars[name] or nil
+        return var and options.has_missed and self:assigned(var, self:scope({ has_missed = true }))
+            or var and self.vars[name]
+            or nil
     end
     return scope
 end
@@ -136,7 +141,11 @@ function Builder:select(mapped, scope)
         obstacle.unless(values.CLASSES[column.class], "a column of type " .. column.class)
         return self:assigned(mapped, scope)
     end)
-    return { column = column, term = term or values.assign(terms.NULL, terms.with(column, { primitive = false })), todo = todo }
+    return {
+        column = column,
+        term = term or values.assign(terms.NULL, terms.with(column, { primitive = false })),
+        todo = todo,
+    }
 end
 
 ---@param java string
@@ -212,8 +221,10 @@ function Builder:add_output(output, map, streams)
     local stream = self.draft:output(map, name, selected, head)
     for index, column in ipairs(target and target.columns or {}) do
         local own = stream.columns[index] or column
-        column.nullable, column.padded = column.nullable or own.nullable, column.padded or own.padded or own.scale ~= column.scale
-        column.scale, column.type = column.scale and math.max(column.scale, own.scale or 0), own.type == "timestamp" and own.type or column.type
+        column.nullable, column.padded =
+            column.nullable or own.nullable, column.padded or own.padded or own.scale ~= column.scale
+        column.scale, column.type =
+            column.scale and math.max(column.scale, own.scale or 0), own.type == "timestamp" and own.type or column.type
     end
     stream.is_shared, streams[output.name] = is_union ~= nil, stream
     if output.link then
@@ -240,9 +251,12 @@ function Builder:live_outputs()
     local ordered = lists.filter(live, function(output)
         return not output.into
     end)
-    return lists.extend(ordered, lists.filter(live, function(output)
-        return output.into
-    end))
+    return lists.extend(
+        ordered,
+        lists.filter(live, function(output)
+            return output.into
+        end)
+    )
 end
 
 ---@param component Component
@@ -250,7 +264,8 @@ end
 ---@param draft SpecDraft
 function mapper.translate(component, mapping, draft)
     local main = mapping.inputs[1]
-    local builder = setmetatable({ mapping = mapping, draft = draft, visible = { [main.name] = main }, vars = {} }, Builder)
+    local builder =
+        setmetatable({ mapping = mapping, draft = draft, visible = { [main.name] = main }, vars = {} }, Builder)
     mapping.outputs, main.alias = builder:live_outputs(), main.stream.flow
     if #mapping.outputs == 0 then
         return
@@ -299,18 +314,17 @@ function mapper.input(component, attributes, columns, draft)
     if attributes.persistent == "true" then
         draft.notes:differs("Rows keep their order. With a lookup stored on disk, Talend gave them in key order.")
     end
-    return draft.streams[link]
-        and {
-            name = attributes.name,
-            stream = draft.streams[link],
-            keys = lists.filter(columns, function(mapped)
-                return mapped.java
-            end),
-            filter = filter_of(attributes),
-            is_inner = attributes.innerJoin == "true",
-            match = attributes.matchingMode,
-            reloads = (attributes.lookupMode or "LOAD_ONCE") ~= "LOAD_ONCE",
-        },
+    return draft.streams[link] and {
+        name = attributes.name,
+        stream = draft.streams[link],
+        keys = lists.filter(columns, function(mapped)
+            return mapped.java
+        end),
+        filter = filter_of(attributes),
+        is_inner = attributes.innerJoin == "true",
+        match = attributes.matchingMode,
+        reloads = (attributes.lookupMode or "LOAD_ONCE") ~= "LOAD_ONCE",
+    },
         link
 end
 
@@ -358,11 +372,15 @@ local function map_rows(component, draft)
         return lists.map(lists.pluck(item.children(element, "mapperTableEntries"), "attributes"), mapper.column)
     end
     ---@type Mapping
-    local mapping = { inputs = {}, vars = {}, outputs = {}, survives_errors = component.settings.DIE_ON_ERROR == "false" }
+    local mapping =
+        { inputs = {}, vars = {}, outputs = {}, survives_errors = component.settings.DIE_ON_ERROR == "false" }
     for _, element in ipairs(item.children(data, "inputTables")) do
         mapper.add_input(mapping, mapper.input(component, element.attributes, columns_of(element), draft))
     end
-    obstacle.unless(mapping.inputs[1] and mapping.inputs[1].stream == draft:incoming(component), "a map with no table for its main flow")
+    obstacle.unless(
+        mapping.inputs[1] and mapping.inputs[1].stream == draft:incoming(component),
+        "a map with no table for its main flow"
+    )
     for _, element in ipairs(item.children(data, "varTables")) do
         lists.extend(mapping.vars, columns_of(element))
     end
@@ -378,7 +396,8 @@ local function join_rows(component, draft)
     local link = lists.find(component.inputs, function(each)
         return each.is_lookup
     end)
-    local main, lookup = assert(draft:incoming(component)), obstacle.unless(draft.streams[link], "a tJoin with no lookup")
+    local main, lookup =
+        assert(draft:incoming(component)), obstacle.unless(draft.streams[link], "a tJoin with no lookup")
     local keys = lists.map(component:rows("JOIN_KEY"), function(row)
         return { column = schema.find(lookup.columns, row.LOOKUP_COLUMN), java = "main." .. (row.INPUT_COLUMN or "") }
     end)
@@ -387,7 +406,10 @@ local function join_rows(component, draft)
         looked_up[row.OUTPUT_COLUMN or ""] = "lookup." .. (row.LOOKUP_COLUMN or "")
     end
     local columns = lists.map(schema.columns(component), function(column, index)
-        return { column = column, java = looked_up[column.name] or main.columns[index] and "main." .. main.columns[index].name }
+        return {
+            column = column,
+            java = looked_up[column.name] or main.columns[index] and "main." .. main.columns[index].name,
+        }
     end)
     mapper.translate(component, {
         inputs = {
@@ -396,7 +418,12 @@ local function join_rows(component, draft)
         },
         vars = {},
         outputs = lists.map(component.outputs, function(each)
-            return { name = each.label, link = each, columns = columns, catches = { each.kind == "REJECT" and "unmatched" or nil } }
+            return {
+                name = each.label,
+                link = each,
+                columns = columns,
+                catches = { each.kind == "REJECT" and "unmatched" or nil },
+            }
         end),
     }, draft)
 end

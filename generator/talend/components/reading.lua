@@ -20,6 +20,7 @@ local reading = {}
 ---@field columns TalendColumn[]
 ---@field keeps_empty? boolean             An empty field is empty text, not null.
 ---@field has_typed_cells? boolean         Dates and booleans are not read from text.
+---@field stops_at_bad_row? boolean       Whatever the component says.
 ---@field trimmed? fun(column: TalendColumn): boolean
 
 ---@param path string
@@ -90,7 +91,9 @@ local function reject_destination(link, draft)
     if target.kind == "tLogRow" then
         return console.destination(target, draft)
     end
-    return form.new("csv"):set("path", settings.path(target, "FILENAME", draft)):set("append", target:flag("APPEND") or nil)
+    return form.new("csv")
+        :set("path", settings.path(target, "FILENAME", draft))
+        :set("append", target:flag("APPEND") or nil)
 end
 
 ---@param component Component
@@ -98,12 +101,14 @@ end
 ---@param draft SpecDraft
 local function route_bad_rows(component, input, draft)
     local link = drafts.link(component, "REJECT")
-    if component:flag("DIE_ON_ERROR") then
-        return
-    elseif link then
+    if link then
         input:set("bad_rows", reject_destination(link, draft))
     else
-        input:set("bad_rows", drafts.stderr(), "As in Talend, a bad row is shown and dropped. Without this line it stops the job.")
+        input:set(
+            "bad_rows",
+            drafts.stderr(),
+            "As in Talend, a bad row is shown and dropped. Without this line it stops the job."
+        )
     end
     draft.notes:differs("A missing file stops the job. Talend went on with no rows.")
 end
@@ -112,6 +117,7 @@ end
 ---@param component Component
 ---@param how Reading
 ---@param draft SpecDraft
+---@return Stream
 function reading.read(component, how, draft)
     local declared, mends, limit = {}, {}, settings.count(component, "LIMIT")
     local needs_map = limit ~= nil
@@ -123,7 +129,9 @@ function reading.read(component, how, draft)
     local name = draft:name(drafts.label(link, component:label() or how.name))
     local read_as = needs_map and draft:name(name .. "_fields") or name
     local stream, input = draft:input(read_as, how.source, declared, drafts.origin(component))
-    route_bad_rows(component, input, draft)
+    if not (how.stops_at_bad_row or component:flag("DIE_ON_ERROR")) then
+        route_bad_rows(component, input, draft)
+    end
     draft:reads(input, how.place)
     if needs_map then
         local selected = lists.map(drafts.whole(stream), function(each, index)
@@ -133,6 +141,7 @@ function reading.read(component, how, draft)
         stream.output.form:set("limit", limit)
     end
     draft:send(component, stream)
+    return stream
 end
 
 return reading

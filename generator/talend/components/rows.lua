@@ -97,7 +97,10 @@ local filter_rows = mapping_rule(function(component, draft, stream, map)
         local name = draft:name(drafts.label(link, stream.flow .. (is_reject and "_rejected" or "_filtered")))
         if is_reject then
             draft.notes:differs("The errorMessage of a filtered row does not say which condition failed.")
-            table.insert(selected, { column = schema.column({ name = "errorMessage" }), term = terms.new(terms.STRING, "reject.reason") })
+            table.insert(
+                selected,
+                { column = schema.column({ name = "errorMessage" }), term = terms.new(terms.STRING, "reject.reason") }
+            )
         end
         local head = form.new("output", name):set("catch", is_reject and "filtered" or nil)
         draft.streams[link] = draft:output(map, name, selected, head)
@@ -109,10 +112,16 @@ end)
 
 local filter_columns = mapping_rule(function(component, draft, stream, map)
     local names = lists.pluck(stream.columns, "name")
-    only_output(component, draft, map, "columns", lists.map(schema.columns(component), function(column)
-        local term = lists.index_of(names, column.name) and column_of(stream, column.name)
-        return { column = column, term = term and values.assign(term, column) or values.blank(column) }
-    end))
+    only_output(
+        component,
+        draft,
+        map,
+        "columns",
+        lists.map(schema.columns(component), function(column)
+            local term = lists.index_of(names, column.name) and column_of(stream, column.name)
+            return { column = column, term = term and values.assign(term, column) or values.blank(column) }
+        end)
+    )
 end)
 
 ---A tJavaRow is a map if it only assigns to its output's columns, each from its input's.
@@ -125,11 +134,18 @@ local assign_columns = mapping_rule(function(component, draft, stream, map)
         local flow, name = (statement.target or ""):match("^(.*)%.(.*)$")
         local is_output = flow == "output_row" or flow == component.outputs[1].label
         obstacle.unless(is_output, "a tJavaRow that does more than assign columns")
-        made[name] = expressions.assigned(statement.value, schema.find(columns, name), row_scope(component, draft, stream))
+        made[name] =
+            expressions.assigned(statement.value, schema.find(columns, name), row_scope(component, draft, stream))
     end
-    only_output(component, draft, map, "computed", lists.map(columns, function(column)
-        return { column = column, term = made[column.name] or values.blank(column) }
-    end))
+    only_output(
+        component,
+        draft,
+        map,
+        "computed",
+        lists.map(columns, function(column)
+            return { column = column, term = made[column.name] or values.blank(column) }
+        end)
+    )
 end)
 
 local sort_rows = mapping_rule(function(component, draft, stream, map)
@@ -137,7 +153,10 @@ local sort_rows = mapping_rule(function(component, draft, stream, map)
         local term, is_ascending = column_of(stream, row.COLNAME, true), row.ORDER == "asc"
         if row.SORT == "alpha" and not values.is_text(term) then
             local pattern = term.java == "Date" and schema.pattern(schema.find(schema.columns(component), row.COLNAME))
-            term = terms.cast(values.shown(pattern and dates.print(term, pattern, draft.notes) or term, draft.notes), terms.STRING)
+            term = terms.cast(
+                values.shown(pattern and dates.print(term, pattern, draft.notes) or term, draft.notes),
+                terms.STRING
+            )
         elseif row.SORT ~= "alpha" and values.is_text(term) then
             values.mismatch("text cannot be sorted as %s", row.SORT)
         end
@@ -164,7 +183,12 @@ local function aggregate(row, term, column, component, draft)
         return counted(("count(distinct %s)%s"):format(term.text, null_too))
     elseif name == "list" then
         local text = terms.cast(takes_null and values.shown(term, draft.notes) or term, terms.STRING)
-        local list = terms.call(terms.STRING, "string_agg", text, settings.constant(component:setting("LIST_DELIMITER") or '","'))
+        local list = terms.call(
+            terms.STRING,
+            "string_agg",
+            text,
+            settings.constant(component:setting("LIST_DELIMITER") or '","')
+        )
         return terms.coalesce(list, terms.string(""))
     elseif name == "first" or name == "last" then
         obstacle.unless(takes_null or not term.nullable, ("the aggregate %s that ignores nulls"):format(name))
@@ -173,18 +197,25 @@ local function aggregate(row, term, column, component, draft)
         return values.assign(terms.call(term, name, term), column)
     end
     obstacle.unless(name == "sum" or name == "avg", "the aggregate " .. tostring(name))
-    obstacle.unless((values.is_number(term) or term.scale) and (values.is_number(column) or column.scale), "a sum of what is not a number")
-    local is_exact = column.scale or (component:flag("USE_FINANCIAL_PRECISION") and term.type ~= "int" and column.type ~= "int")
+    obstacle.unless(
+        (values.is_number(term) or term.scale) and (values.is_number(column) or column.scale),
+        "a sum of what is not a number"
+    )
+    local is_exact = column.scale
+        or (component:flag("USE_FINANCIAL_PRECISION") and term.type ~= "int" and column.type ~= "int")
     if is_exact and not term.scale then
-        term = term.type == "int" and values.rescale(term, 0) or terms.cast(term, { java = "BigDecimal", type = "decimal", scale = 20, padded = true })
+        term = term.type == "int" and values.rescale(term, 0)
+            or terms.cast(term, { java = "BigDecimal", type = "decimal", scale = 20, padded = true })
     elseif name == "sum" and column.type == "int" then
         term = values.convert(term, column)
     end
     local total = terms.call(term, "sum", term)
     total = takes_null and terms.coalesce(total, terms.int(0)) or total
     if name == "avg" then
-        local typed = term.scale and terms.with(term, { scale = math.max(term.scale, 12), padded = true }) or terms.DOUBLE
-        total = takes_null and terms.binary(typed, total, "/", terms.new(terms.INT, "count(*)")) or terms.call(typed, "avg", term)
+        local typed = term.scale and terms.with(term, { scale = math.max(term.scale, 12), padded = true })
+            or terms.DOUBLE
+        total = takes_null and terms.binary(typed, total, "/", terms.new(terms.INT, "count(*)"))
+            or terms.call(typed, "avg", term)
     end
     return column.scale and total or values.convert(total, column)
 end
@@ -199,8 +230,10 @@ local aggregate_rows = mapping_rule(function(component, draft, stream, map)
         local column = schema.find(columns, row.OUTPUT_COLUMN)
         made[column.name] = aggregate(row, column_of(stream, row.INPUT_COLUMN), column, component, draft)
     end
-    draft.notes:differs(#group_by > 0 and "Groups come in order of first appearance. Talend's order was that of a hash table."
-        or "With no rows, aggregates alone give one row. Talend gave none.")
+    draft.notes:differs(
+        #group_by > 0 and "Groups come in order of first appearance. Talend's order was that of a hash table."
+            or "With no rows, aggregates alone give one row. Talend gave none."
+    )
     local selected = lists.map(columns, function(column)
         return { column = column, term = made[column.name] or values.blank(column) }
     end)
@@ -212,7 +245,10 @@ local unique_rows = mapping_rule(function(component, draft, stream, map)
     for _, row in ipairs(component:rows("UNIQUE_KEY")) do
         local term = row.KEY_ATTRIBUTE == "true" and column_of(stream, row.SCHEMA_COLUMN)
         if term then
-            unique:add(term.java == "String" and row.CASE_SENSITIVE ~= "true" and terms.call(term, "lower", term).text or term.text)
+            unique:add(
+                term.java == "String" and row.CASE_SENSITIVE ~= "true" and terms.call(term, "lower", term).text
+                    or term.text
+            )
         end
     end
     map:add(#unique.entries > 0 and unique or nil)
@@ -247,7 +283,13 @@ local function converted(term, from, to, notes)
     elseif to.java == "String" then
         return terms.cast(term.java == "BigDecimal" and values.decimal_text(term, notes) or term, terms.STRING)
     end
-    obstacle.unless(is_numeric(to) and (term.java == "String" or is_numeric(term)), "a conversion", "from %s to %s", term.java, to.java)
+    obstacle.unless(
+        is_numeric(to) and (term.java == "String" or is_numeric(term)),
+        "a conversion",
+        "from %s to %s",
+        term.java,
+        to.java
+    )
     return term.java == "String" and terms.cast(term, to) or values.convert(term, to)
 end
 
@@ -257,18 +299,24 @@ local convert_types = mapping_rule(function(component, draft, stream, map)
     for _, row in ipairs(component:flag("AUTOCAST") and {} or component:rows("MANUALTABLE")) do
         sources[row.OUTPUT_COLUMN or ""] = row.INPUT_COLUMN
     end
-    only_output(component, draft, map, "converted", lists.map(schema.columns(component), function(column)
-        local name = sources[column.name] or lists.index_of(names, column.name) and column.name
-        local from = name and schema.find(stream.columns, name)
-        if not from or not (sources[column.name] or component:flag("AUTOCAST") or from.java == column.java) then
-            return { column = column, term = values.blank(column) }
-        end
-        local term = column_of(stream, name)
-        if term.java == "String" and component:flag("EMPTYTONULL") then
-            term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
-        end
-        return { column = column, term = converted(term, from, column, draft.notes) }
-    end))
+    only_output(
+        component,
+        draft,
+        map,
+        "converted",
+        lists.map(schema.columns(component), function(column)
+            local name = sources[column.name] or lists.index_of(names, column.name) and column.name
+            local from = name and schema.find(stream.columns, name)
+            if not from or not (sources[column.name] or component:flag("AUTOCAST") or from.java == column.java) then
+                return { column = column, term = values.blank(column) }
+            end
+            local term = column_of(stream, name)
+            if term.java == "String" and component:flag("EMPTYTONULL") then
+                term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
+            end
+            return { column = column, term = converted(term, from, column, draft.notes) }
+        end)
+    )
     if not component:flag("DIEONERROR") then
         map:add(draft:dropped_errors(component))
     end
@@ -287,7 +335,8 @@ local function unite(name, streams, comment, draft)
             if other.java ~= column.java and not (values.is_number(other) and other.type == column.type) then
                 values.mismatch("%s is both %s and %s", column.name, column.java, other.java)
             end
-            column.type, column.nullable = other.type == "timestamp" and other.type or column.type, column.nullable or other.nullable
+            column.type, column.nullable =
+                other.type == "timestamp" and other.type or column.type, column.nullable or other.nullable
             column.padded = column.padded or other.padded or other.scale ~= column.scale
             column.scale = column.scale and math.max(column.scale, other.scale)
         end
@@ -317,7 +366,10 @@ local function unite_rows(component, draft)
         return draft.streams[link]
     end)
     if #component.outputs > 0 then
-        draft:send(component, unite(drafts.label(component.outputs[1], "united"), streams, drafts.origin(component), draft))
+        draft:send(
+            component,
+            unite(drafts.label(component.outputs[1], "united"), streams, drafts.origin(component), draft)
+        )
     end
 end
 
@@ -342,7 +394,10 @@ end
 ---@param component Component
 ---@param draft SpecDraft
 local function keep_rows(component, draft)
-    obstacle.unless((component:setting("KEYS_MANAGEMENT") or "KEEP_ALL") == "KEEP_ALL", "a hash that keeps one row of a key")
+    obstacle.unless(
+        (component:setting("KEYS_MANAGEMENT") or "KEEP_ALL") == "KEEP_ALL",
+        "a hash that keeps one row of a key"
+    )
     local owner, stream = hash_owner(component, draft), assert(draft:incoming(component))
     draft.kept[owner] = lists.extend(draft.kept[owner] or {}, { { flow = stream.flow, columns = stream.columns } })
     draft:send(component, terms.with(stream, { is_shared = true }))

@@ -29,7 +29,12 @@ local xml = {}
 ---@return string  The same, if it has only the steps that Tenon's paths have.
 function xml.path(query)
     local plain = query:gsub("%[%d+%]", ""):gsub("%[@[%w_:.-]+%s*=%s*'[^']*'%]", ""):gsub("text%(%)$", "")
-    obstacle.unless(query ~= "" and not plain:find("//") and not plain:find("::") and not plain:find("[][()|=%s]"), "an XPath", "%s", query)
+    obstacle.unless(
+        query ~= "" and not plain:find("//") and not plain:find("::") and not plain:find("[][()|=%s]"),
+        "an XPath",
+        "%s",
+        query
+    )
     return (query:gsub("^%./(.)", "%1"))
 end
 
@@ -43,7 +48,9 @@ function xml.reading(component, loop, columns, namespaces, draft)
     settings.refuse(component, "ADVANCED_SEPARATOR")
     local path = settings.path(component, "FILENAME", draft)
     local source = form.new("xml"):set("path", path):set("loop", loop):set("namespaces", namespaces):set("trim", false)
-    draft.notes:differs("An empty XML node is null, and a repeated one is a bad row. Talend gave empty text, and the first.")
+    draft.notes:differs(
+        "An empty XML node is null, and a repeated one is a bad row. Talend gave empty text, and the first."
+    )
     return { source = source, place = path, name = loop:match("([%w_]*)$"), columns = columns }
 end
 
@@ -91,7 +98,15 @@ end
 ---@param columns TalendColumn[]
 ---@param draft SpecDraft
 local function write_tree(component, tree, columns, draft)
-    settings.refuse(component, "USESTREAM", "SPLIT", "MERGE", "ADVANCED_SEPARATOR", "FILE_VALID", "USE_DYNAMIC_GROUPING")
+    settings.refuse(
+        component,
+        "USESTREAM",
+        "SPLIT",
+        "MERGE",
+        "ADVANCED_SEPARATOR",
+        "FILE_VALID",
+        "USE_DYNAMIC_GROUPING"
+    )
     obstacle.unless(not tree.root.word, "an XML file for each row")
     local path = settings.path(component, "FILENAME", draft)
     draft:write(component, {
@@ -123,7 +138,8 @@ local function write_flat(component, draft)
         local name = row.SCHEMA_COLUMN_NAME == "false" and settings.constant(row.LABEL) or column.name
         return { name = name, column = column.name, is_attribute = row.AS_ATTRIBUTE == "true", children = {} }
     end)
-    local branch = { name = settings.constant(component:setting("ROW_TAG") or '"row"'), word = "loop", children = leaves }
+    local branch =
+        { name = settings.constant(component:setting("ROW_TAG") or '"row"'), word = "loop", children = leaves }
     local tags = #component:rows("ROOT_TAGS") > 0 and component:rows("ROOT_TAGS") or { { TAG = '"root"' } }
     for index = #tags, 1, -1 do
         branch = { name = settings.constant(tags[index].TAG), children = { branch } }
@@ -143,7 +159,9 @@ local function tree_rows(component)
     local rows = {}
     for _, part in ipairs({ "ROOT", "GROUP", "LOOP" }) do
         for index, row in ipairs(component:rows(part)) do
-            row.word = row.ATTRIBUTE == "main" and (part == "GROUP" and "group" or part == "LOOP" and index == 1 and "loop") or nil
+            row.word = row.ATTRIBUTE == "main"
+                    and (part == "GROUP" and "group" or part == "LOOP" and index == 1 and "loop")
+                or nil
             row.rank = (tonumber(row.ORDER or "") or 0) + #rows / 1e6
             table.insert(rows, row)
         end
@@ -166,7 +184,10 @@ local function write_advanced(component, draft)
         if row.ATTRIBUTE == "ns" then
             namespaces:set(path, obstacle.unless(text, "a namespace that varies"))
         elseif row.ATTRIBUTE == "attri" then
-            table.insert(last.children, { name = path, is_attribute = true, column = column, text = text, children = {} })
+            table.insert(
+                last.children,
+                { name = path, is_attribute = true, column = column, text = text, children = {} }
+            )
         else
             obstacle.unless(column or not text, "an XML element with fixed text", "%s", path)
             local parent, name = path:match("^(.*)/([^/]+)$")
@@ -179,10 +200,16 @@ local function write_advanced(component, draft)
         xml.note_groups(draft.notes)
     end
     local root = obstacle.unless(top.children[1], "an XML tree with no root")
-    local tree = { root = root, namespaces = namespaces, omits_empty = component.settings.CREATE_EMPTY_ELEMENT == "false" }
-    write_tree(component, tree, lists.filter(columns, function(column)
-        return used[column.name]
-    end), draft)
+    local tree =
+        { root = root, namespaces = namespaces, omits_empty = component.settings.CREATE_EMPTY_ELEMENT == "false" }
+    write_tree(
+        component,
+        tree,
+        lists.filter(columns, function(column)
+            return used[column.name]
+        end),
+        draft
+    )
 end
 
 ---@type table<string, ComponentRule>

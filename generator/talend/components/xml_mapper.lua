@@ -14,7 +14,11 @@ local xml = require("talend.components.xml")
 ---@param visit fun(node: ParsedElement, path: string)
 local function walk(node, path, visit)
     for _, child in ipairs(item.children(node, "children")) do
-        local own = ("%s/%s%s"):format(path or "", child.attributes.nodeType == "ATTRIBUT" and "@" or "", child.attributes.name or "")
+        local own = ("%s/%s%s"):format(
+            path or "",
+            child.attributes.nodeType == "ATTRIBUT" and "@" or "",
+            child.attributes.name or ""
+        )
         visit(child, own)
         walk(child, own, visit)
     end
@@ -31,7 +35,9 @@ local function node_column(node, taken, path)
         name, parents = (step or "node") .. (name ~= "" and "_" .. name or ""), rest or ""
     until not taken[name:lower()]
     taken[name:lower()] = true
-    return mapper.column(terms.with({ nullable = "true" }, terms.with(node.attributes, { name = name:gsub("^%d", "_%0") })))
+    return mapper.column(
+        terms.with({ nullable = "true" }, terms.with(node.attributes, { name = (name:gsub("^%d", "_%0")) }))
+    )
 end
 
 ---@param loop string
@@ -44,13 +50,6 @@ local function relative(loop, path)
     end
     local at = (up .. path:sub(#loop + 2)):gsub("/$", "")
     return at ~= "" and at or "."
-end
-
----@param node ParsedElement
----@param namespaces Form
-local function add_namespace(node, namespaces)
-    local name, uri = node.attributes.name or "", node.attributes.defaultValue
-    namespaces:set(name:find("^[%w_.-]+$") and name or "", obstacle.unless(uri, "a namespace that varies"))
 end
 
 ---@param element ParsedElement
@@ -77,7 +76,9 @@ local function read_document(link, column, java, renamed, draft)
             loop = path
         end
         if node.attributes.nodeType == "NAME_SPACE" then
-            add_namespace(node, (node.attributes.name or ""):find("^[%w_.-]+$") and namespaces or form.new())
+            -- A name with no prefix matches in any namespace, so the default one is not needed.
+            local prefix = (node.attributes.name or ""):match("^[%w_.-]+$")
+            namespaces:set(prefix, prefix and node.attributes.defaultValue)
         elseif java:find(reference, 1, true) or (node.attributes.expression or ""):find("%S") then
             table.insert(mapped, node_column(node, taken, path))
             mapped[#mapped].column.at = path
@@ -90,10 +91,9 @@ local function read_document(link, column, java, renamed, draft)
         local at = relative(loop, each.at)
         each.at = at ~= each.name and at or nil
     end
-    -- Any bad value stopped a tXMLMap.
     local reader = draft.streams[link].document.component
-    local strict = setmetatable({ outputs = { link }, settings = terms.with(reader.settings, { DIE_ON_ERROR = "true" }) }, { __index = reader })
-    reading.read(strict, xml.reading(reader, loop, columns, #namespaces.entries > 0 and namespaces or nil, draft), draft)
+    local how = xml.reading(reader, loop, columns, #namespaces.entries > 0 and namespaces or nil, draft)
+    draft.streams[link] = reading.read(reader, terms.with(how, { stops_at_bad_row = true }), draft)
     return mapped
 end
 
@@ -110,7 +110,9 @@ local function output_document(element, column, notes)
         local given = node.attributes
         obstacle.unless(given.aggregate ~= "true" and given.choice ~= "true", "an aggregate or a choice in an XML tree")
         if given.nodeType == "NAME_SPACE" then
-            return add_namespace(node, namespaces)
+            local uri = obstacle.unless(given.defaultValue, "a namespace that varies")
+            namespaces:set((given.name or ""):match("^[%w_.-]+$") or "", uri)
+            return
         end
         local word = given.loop == "true" and "loop" or given.group == "true" and "group" or nil
         at[path] = { name = given.name or "", word = word, is_attribute = given.nodeType == "ATTRIBUT", children = {} }
@@ -127,7 +129,8 @@ local function output_document(element, column, notes)
         table.insert(obstacle.unless(at[path:match("^(.*)/")], "an XML element with no parent").children, at[path])
     end)
     local root = obstacle.unless(top.children[1], "an XML tree with no root")
-    return mapped, { root = root, namespaces = namespaces, omits_empty = element.attributes.enableEmptyElement == "false" }
+    return mapped,
+        { root = root, namespaces = namespaces, omits_empty = element.attributes.enableEmptyElement == "false" }
 end
 
 ---@param element ParsedElement
@@ -141,7 +144,8 @@ local function columns_of(element)
     obstacle.unless(not document or #nodes == 1, "an XML document beside other columns")
     return lists.map(nodes, function(node)
         return mapper.column(terms.with({ nullable = "true" }, node.attributes))
-    end), document
+    end),
+        document
 end
 
 ---@param mapping Mapping

@@ -34,7 +34,8 @@ local function convert(pattern, is_read)
         local run = letter and pattern:match("^" .. letter .. "+", at) or quoted or pattern:sub(at, at)
         if letter then
             local choices = SPECIFIERS[letter] or { is_read and ZONES[letter] and "%z" }
-            local specifier = obstacle.unless(choices[math.min(#run, #choices)], "a date pattern", "'%s' in %s", run, pattern)
+            local specifier =
+                obstacle.unless(choices[math.min(#run, #choices)], "a date pattern", "'%s' in %s", run, pattern)
             table.insert(parts, is_read and specifier:gsub("-", "") or specifier)
         else
             local text = quoted and quoted ~= "''" and quoted:sub(2, -2) or run:sub(1, 1)

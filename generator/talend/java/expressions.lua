@@ -35,7 +35,12 @@ local OPPOSITES = { ["<"] = ">=", [">"] = "<=", ["<="] = ">", [">="] = "<" }
 ---Says that Java throws here for some rows, where Tenon gives a value.
 ---@param cause string
 function Translator:may_throw(cause)
-    obstacle.unless(not self.scope.catches_errors, "an exception that the tMap catches", "%s is no error in Tenon", cause)
+    obstacle.unless(
+        not self.scope.catches_errors,
+        "an exception that the tMap catches",
+        "%s is no error in Tenon",
+        cause
+    )
     self.notes:differs(("Talend's job died on %s. Tenon's goes on, as SQL does."):format(cause))
 end
 
@@ -139,7 +144,13 @@ end
 ---@return Term?
 function Translator:ordering(operator, node)
     local call, zero = node.args[1], node.args[2]
-    if call.kind ~= "call" or call.text ~= "compareTo" or #call.args ~= 1 or zero.kind ~= "number" or zero.text ~= "0" then
+    if
+        call.kind ~= "call"
+        or call.text ~= "compareTo"
+        or #call.args ~= 1
+        or zero.kind ~= "number"
+        or zero.text ~= "0"
+    then
         return nil
     end
     local a, b = self:value(self:term(call.target)), self:value(self:term(call.args[1]))
@@ -167,7 +178,10 @@ function KINDS.number(_, node)
     local digits, suffix = node.text:gsub("_", ""):lower():match("^(.-)([lfd]?)$")
     if digits:find("^%d+$") and (suffix == "" or suffix == "l") then
         local number = math.tointeger(tonumber(digits, digits:find("^0") and 8 or nil))
-        return terms.with(terms.int(obstacle.unless(number, "a number", node.text)), { java = suffix == "l" and "Long" or nil })
+        return terms.with(
+            terms.int(obstacle.unless(number, "a number", node.text)),
+            { java = suffix == "l" and "Long" or nil }
+        )
     end
     local number = obstacle.unless(not digits:find("x") and suffix ~= "l" and tonumber(digits), "a number", node.text)
     local class = suffix == "f" and terms.FLOAT or terms.DOUBLE
@@ -224,7 +238,11 @@ function KINDS.call(self, node)
     if owner ~= "" and LIBRARY_PACKAGES[package] then
         obstacle.unless(routines.classes[class], "a user routine", "%s.%s", class, node.text)
         local name = class .. "." .. node.text
-        return self:apply(name, obstacle.unless(routines.classes[class][node.text], "the call " .. name), self:terms(node.args))
+        return self:apply(
+            name,
+            obstacle.unless(routines.classes[class][node.text], "the call " .. name),
+            self:terms(node.args)
+        )
     end
     local receiver = self:value(self:term(node.target))
     local name = receiver.java .. "." .. node.text

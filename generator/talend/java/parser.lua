@@ -70,7 +70,11 @@ end
 
 function Parser:refuse()
     local kind, text = self:peek()
-    obstacle.raise("Java that is not a plain expression", kind == "end" and "it ends early" or "at '%s'", text:sub(1, 1))
+    obstacle.raise(
+        "Java that is not a plain expression",
+        kind == "end" and "it ends early" or "at '%s'",
+        text:sub(1, 1)
+    )
 end
 
 ---@param symbol string

@@ -50,7 +50,7 @@ local constants = {
     ["Math.PI"] = call(DOUBLE, "pi"),
 }
 for mode in ("UP DOWN CEILING FLOOR HALF_UP HALF_DOWN HALF_EVEN"):gmatch("%S+") do
-    local term = terms.with(terms.NULL, { java = "RoundingMode", constant = mode })
+    local term = terms.with(terms.string(mode), { java = "RoundingMode" })
     constants["RoundingMode." .. mode], constants["BigDecimal.ROUND_" .. mode] = term, term
 end
 
@@ -88,7 +88,8 @@ end)
 
 define("BigDecimal.valueOf", "number", function(_, number)
     local is_plain = number.constant and number.type == "decimal"
-    return is_plain and decimal_literal(number.text) or terms.cast(terms.cast(number, DOUBLE), values.CLASSES.BigDecimal)
+    return is_plain and decimal_literal(number.text)
+        or terms.cast(terms.cast(number, DOUBLE), values.CLASSES.BigDecimal)
 end)
 
 for names, name in pairs({
@@ -166,7 +167,8 @@ for count = 1, 8 do
         for flags, letter in format:gsub("%%%%", ""):gmatch("%%([-+0,%d.]*)(.?)") do
             index = index + 1
             local arg = args[index]
-            local fits = arg and (letter == "s" or letter == "d" and values.is_whole(arg) or letter == "f" and arg.scale)
+            local fits = arg
+                and (letter == "s" or letter == "d" and values.is_whole(arg) or letter == "f" and arg.scale)
             -- Java rounds a double's decimal digits, and C its binary ones.
             obstacle.unless(fits, "the call String.format", "with %%%s%s", flags, letter)
             args[index] = letter == "s" and values.shown(arg, translator.notes) or arg
@@ -269,7 +271,8 @@ end)
 
 -- Dates
 
-local UNITS = { yyyy = "year", MM = "month", dd = "day", HH = "hour", mm = "minute", ss = "second", SSS = "millisecond" }
+local UNITS =
+    { yyyy = "year", MM = "month", dd = "day", HH = "hour", mm = "minute", ss = "second", SSS = "millisecond" }
 local MILLISECONDS = { day = 86400000, hour = 3600000, minute = 60000, second = 1000, millisecond = 1 }
 
 ---@param translator JavaTranslator

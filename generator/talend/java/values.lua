@@ -145,7 +145,7 @@ function values.assign(term, column)
         if column.primitive then
             values.mismatch("null cannot stand in a column that is not nullable")
         end
-        return column.type == "string" and terms.new(class, "null") or terms.cast(term, class)
+        return terms.cast(term, class)
     elseif values.is_number(term) and values.is_number(column) then
         local fits = RANKS[term.java] <= RANKS[column.java] or math.type(term.constant) == "integer"
         if not fits then
