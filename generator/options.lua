@@ -115,7 +115,9 @@ local KINDS = {
 local function check_value(name, given, option, place, report)
     local kinds = type(option.is) == "table" and option.is or { option.is }
     local value
-    for _, kind in ipairs(kinds --[[@as OptionKind[] ]]) do
+    for _, kind in
+        ipairs(kinds --[[@as OptionKind[] ]])
+    do
         if value == nil then
             value = KINDS[kind][2](given)
         end
@@ -165,7 +167,12 @@ function options.check(node, takes, report, takes_items)
         end
     end
     if not takes_items and node.body[1] ~= nil then
-        report:error(node.place, "%s takes only named options, but was given %s", node.word, options.describe(node.body[1]))
+        report:error(
+            node.place,
+            "%s takes only named options, but was given %s",
+            node.word,
+            options.describe(node.body[1])
+        )
     end
     return values, sound
 end

@@ -19,9 +19,9 @@ local contexts = {}
 ---@field is_local? boolean  It is part of a name in SQL, so the spec needs it when it is built.
 
 ---@class Contexts
----@field private variables ContextVariable[]
----@field private named table<string, ContextVariable>  By Talend's name.
----@field private taken table<string, boolean>
+---@field package variables ContextVariable[]
+---@field package named table<string, ContextVariable>  By Talend's name.
+---@field package taken table<string, boolean>
 local Contexts = {}
 Contexts.__index = Contexts
 
@@ -55,7 +55,7 @@ end
 
 ---The variables that some component takes its password from. Literal passwords are hidden on the way.
 ---@param job TalendJob
----@param notes Findings
+---@param notes ImportNotes
 ---@return table<string, boolean>
 local function password_variables(job, notes)
     local found = {}
@@ -73,7 +73,7 @@ end
 
 ---@param given Cells
 ---@param is_password boolean
----@param notes Findings
+---@param notes ImportNotes
 function Contexts:declare(given, is_password, notes)
     local class, value = (given.type or "id_String"):gsub("^id_", ""), given.value or ""
     local typed = TEXT_TYPES[class] and terms.STRING or class ~= "Object" and values.CLASSES[class] or nil
@@ -93,7 +93,7 @@ end
 
 ---@param job TalendJob
 ---@param chosen? string  The context whose values become the defaults.
----@param notes Findings
+---@param notes ImportNotes
 ---@return Contexts
 function contexts.new(job, chosen, notes)
     local self =

@@ -41,7 +41,7 @@ local drafts = {}
 
 ---@class SpecDraft
 ---@field job TalendJob
----@field notes Findings
+---@field notes ImportNotes
 ---@field contexts Contexts
 ---@field subjob integer  Counts from 1, in the order in which they run.
 ---@field streams table<Link, Stream>
@@ -51,23 +51,33 @@ local drafts = {}
 ---@field kept table<Component, Stream[]>  What each tHashOutput holds.
 ---@field databases table<string, Database>
 ---@field statements PendingStatement[]
----@field private declarations {form: Form, comment?: string}[]
----@field private taken table<string, boolean>
----@field private columns_of table<string, TalendColumn[]>
+---@field package declarations {form: Form, comment?: string}[]
+---@field package taken table<string, boolean>
+---@field package columns_of table<string, TalendColumn[]>
 local Draft = {}
 Draft.__index = Draft
 
 ---@param job TalendJob
----@param notes Findings
+---@param notes ImportNotes
 ---@param contexts Contexts
 ---@return SpecDraft
 function drafts.new(job, notes, contexts)
-    local draft = { job = job, notes = notes, contexts = contexts, subjob = 0, taken = { reject = true } }
-    local collections = "streams accesses globals sequences kept databases statements declarations columns_of"
-    for field in collections:gmatch("%S+") do
-        draft[field] = {}
-    end
-    return setmetatable(draft, Draft) --[[@as SpecDraft]]
+    return setmetatable({
+        job = job,
+        notes = notes,
+        contexts = contexts,
+        subjob = 0,
+        streams = {},
+        accesses = {},
+        globals = {},
+        sequences = {},
+        kept = {},
+        databases = {},
+        statements = {},
+        declarations = {},
+        taken = { reject = true },
+        columns_of = {},
+    }, Draft)
 end
 
 ---@param wanted string

@@ -16,15 +16,15 @@ local MASK = "***"
 ---@field text string
 ---@field components string[]
 
----@class Findings
+---@class ImportNotes
 ---@field component? string  The one being translated.
 ---@field blockers Blocker[]
 ---@field differences Difference[]
----@field private passwords string[]
+---@field package passwords string[]
 local Findings = {}
 Findings.__index = Findings
 
----@return Findings
+---@return ImportNotes
 function findings.new()
     return setmetatable({ blockers = {}, differences = {}, passwords = {} }, Findings)
 end

@@ -43,7 +43,7 @@ end
 
 ---Counts it as not translated if the spec has an error that no mark accounts for.
 ---@param spec string
----@param notes Findings
+---@param notes ImportNotes
 local function check(spec, notes)
     local scratch <close> = files.scratch()
     local path = scratch.path .. "/job.lua"
@@ -61,7 +61,7 @@ end
 ---@param path string
 ---@param context? string
 ---@return string spec
----@return Findings
+---@return ImportNotes
 function import.job(job, path, context)
     local spec, notes = translate(job, import.name_of(path), context)
     if #notes.blockers == 0 then
@@ -107,7 +107,7 @@ local function ranking(blocked)
     end)
 end
 
----@param notes Findings
+---@param notes ImportNotes
 ---@return string[]
 local function kinds_of(notes)
     local kinds = {}

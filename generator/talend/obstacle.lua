@@ -15,7 +15,7 @@ end
 
 ---Gives the value, or raises if it is nil or false.
 ---@generic T
----@param value T?
+---@param value T|false|nil
 ---@param kind string
 ---@param format? string
 ---@param ... any
@@ -24,7 +24,7 @@ function obstacle.unless(value, kind, format, ...)
     if not value then
         obstacle.raise(kind, format, ...)
     end
-    return value
+    return value --[[@as any]]
 end
 
 ---@generic T

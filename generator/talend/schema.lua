@@ -57,7 +57,7 @@ end
 
 ---The columns of a source, which must all be of types that Tenon has.
 ---@param component Component
----@param notes Findings
+---@param notes ImportNotes
 ---@return TalendColumn[]
 function schema.source_columns(component, notes)
     local columns = schema.columns(component)
@@ -98,7 +98,7 @@ end
 ---A value as Talend wrote it in a text file or on the console.
 ---@param term Term
 ---@param column TalendColumn
----@param notes Findings
+---@param notes ImportNotes
 ---@return Term
 function schema.printed(term, column, notes)
     if term.is_null then

@@ -119,7 +119,7 @@ function settings.count(component, name)
     if not text or text == '""' or text:find("^%-%d+$") then
         return nil
     end
-    local count = text:find("^%d+$") and math.tointeger(tonumber(text, text:find("^0") and 8 or nil))
+    local count = text:find("^%d+$") and math.tointeger(tonumber(text))
     return obstacle.unless(count, "a setting that must be constant", "%s = %s", name, text)
 end
 
@@ -203,7 +203,7 @@ end
 function settings.sql(java, dialect, draft)
     local marked = lists.map(settings.pieces(java), function(piece)
         obstacle.unless(not piece.global, "globalMap", "%s", piece.global)
-        return piece.text or "\0" .. obstacle.unless(piece.variable, "the time in SQL") .. "\0"
+        return piece.text or ("\0" .. obstacle.unless(piece.variable, "the time in SQL") .. "\0")
     end)
     local sql = table.concat(marked):gsub("[ \t]*\r?\n", "\n"):gsub("\r", "\n"):match("^%s*(.*%S)")
     obstacle.unless(sql, "a component with no SQL")

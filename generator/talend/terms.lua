@@ -132,7 +132,7 @@ function terms.call(typed, name, ...)
     local nullable = false
     local texts = lists.map({ ... }, function(arg)
         arg = type(arg) == "string" and terms.string(arg) or type(arg) == "number" and terms.int(arg) or arg
-        nullable = nullable or arg.nullable
+        nullable = nullable or arg.nullable == true
         return arg.text
     end)
     return terms.with(terms.new(typed, ("%s(%s)"):format(name, table.concat(texts, ", "))), { nullable = nullable })

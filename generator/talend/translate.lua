@@ -92,7 +92,7 @@ end
 ---@param name string
 ---@param context? string
 ---@return string spec
----@return Findings
+---@return ImportNotes
 return function(job, name, context)
     local notes = findings.new()
     local draft = drafts.new(job, notes, contexts.new(job, context, notes))

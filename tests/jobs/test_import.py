@@ -40,7 +40,7 @@ def lookups_job():
             "missed": {"columns": columns, "rejectInnerJoin": True},
             "others": {"columns": columns, "reject": True},
         },
-        {"label String": 'c.name + "/" + b.band + "/" + c.size'},
+        {"n Integer!": 'Numeric.sequence("s", 1, 1)', "label String": 'c.name + "/" + b.band + "/" + c.size + "/" + Var.n'},
     )
     for output in "adults", "missed", "others":
         job.write(mapper, output)
@@ -54,9 +54,9 @@ def test_lookups_and_rejects(tenon):
         "bands": "30;first;1\n30;second;2\n",
     }
     run(tenon, lookups_job(), files)
-    assert lines(tenon, "adults") == ["1;New;New/first/6;1", "2;Nowhere;Nowhere/null/1;0"]
-    assert lines(tenon, "missed") == ["3;;null/null/0;0", "4;;null/null/0;0"]
-    assert lines(tenon, "others") == ["5;New;New/null/6;0"]
+    assert lines(tenon, "adults") == ["1;New;New/first/6/1;1", "2;Nowhere;Nowhere/null/1/2;0"]
+    assert lines(tenon, "missed") == ["3;;null/null/0/3;0", "4;;null/null/0/4;0"]
+    assert lines(tenon, "others") == ["5;New;New/null/6/5;0"]
 
 
 EXPRESSIONS = [
@@ -82,6 +82,7 @@ EXPRESSIONS = [
     ("String", 'r.n == 1 || r.n == 2 ? "low" : r.n < 0 && !(r.n == -1) ? "minus" : null', "minus"),
     ("Integer", "r.none == null ? 5 : r.none", "5"),
     ("String", 'String.format("%04d|%s", -r.n, r.none)', "0007|null"),
+    ("String", 'String.format("%06d", r.none)', "  null"),
     ("BigDecimal 2", "r.money", "1.01"),
     ("BigDecimal", "r.money.multiply(new BigDecimal(100))", "100.5"),
     ("BigDecimal", 'r.money.divide(new BigDecimal("3"), 3, RoundingMode.DOWN)', "0.335"),

@@ -109,7 +109,7 @@ function lookups.join(input, steps, builder)
         end)
         steps:add(mark)
         on = test and terms.logic(on, "and", test) or on
-        matches_null = matches_null or (test and test.text:find(" is not distinct from ", 1, true))
+        matches_null = matches_null or (test ~= nil and test.text:find(" is not distinct from ", 1, true) ~= nil)
     end
     builder.visible[input.name] = input
     local condition = input.filter and builder:filter(input.filter, builder:scope({ joining = input }), steps)

@@ -46,8 +46,20 @@ local mapper = {}
 ---@field visible table<string, MappedInput>  The inputs that have been joined.
 ---@field vars table<string, Term>
 ---@field numbered? TalendColumn  Counts the main rows.
+---@field var_count? Term  The same, if the variables are computed once for each.
 local Builder = {}
 Builder.__index = Builder
+
+---@param mapped MappedColumn
+---@param scope JavaScope
+---@return Term
+local function assigned(mapped, scope)
+    local column = mapped.column
+    if mapped.java then
+        return expressions.assigned(mapped.java, column, scope)
+    end
+    return values.blank(column)
+end
 
 ---@param kind string
 ---@return boolean
@@ -89,6 +101,7 @@ end
 ---@field joining? MappedInput  Its row is the one being tried.
 ---@field has_missed? boolean   The row has missed an inner join, so Tenon has not computed the variables.
 ---@field is_guarded? boolean   Talend's handling of errors covers this place.
+---@field is_repeat? boolean    A variable is being translated a second time.
 ---@field count? Term           Counts the rows that come here.
 
 ---@param options ScopeOptions
@@ -100,7 +113,7 @@ function Builder:scope(options)
         contexts = self.draft.contexts,
         catches_errors = options.is_guarded and self.mapping.survives_errors,
         row_number = options.count and function(name)
-            return self:start_sequence(name, options.count)
+            return options.is_repeat and options.count or self:start_sequence(name, options.count)
         end,
     }
     function scope.column(flow, name)
@@ -114,22 +127,12 @@ function Builder:scope(options)
                 return each.column.name == name
             end)
         obstacle.unless(not var or self.vars[name], "a variable's value from the row before", "Var.%s", name)
-        return var and options.has_missed and self:assigned(var, self:scope({ has_missed = true }))
-            or var and self.vars[name]
-            or nil
+        if var and options.has_missed then
+            return assigned(var, self:scope({ has_missed = true, count = self.var_count, is_repeat = true }))
+        end
+        return var and self.vars[name] or nil
     end
     return scope
-end
-
----@param mapped MappedColumn
----@param scope JavaScope
----@return Term
-function Builder:assigned(mapped, scope)
-    local column = mapped.column
-    if mapped.java then
-        return expressions.assigned(mapped.java, column, scope)
-    end
-    return values.blank(column)
 end
 
 ---@param mapped MappedColumn
@@ -139,7 +142,7 @@ function Builder:select(mapped, scope)
     local column = mapped.column
     local term, todo = self.draft:attempt(("%s = %s"):format(column.name, mapped.java), function()
         obstacle.unless(values.CLASSES[column.class], "a column of type " .. column.class)
-        return self:assigned(mapped, scope)
+        return assigned(mapped, scope)
     end)
     return {
         column = column,
@@ -186,9 +189,10 @@ end
 ---@param multiplies boolean  A main row may give several joined ones.
 function Builder:add_vars(map, multiplies)
     local main, let = self.mapping.inputs[1], form.new("let")
-    local count = self.numbered and not multiplies and self:column(main, self.numbered.name, false) or nil
+    self.var_count = self.numbered and not multiplies and self:column(main, self.numbered.name, false) or nil
     for _, var in ipairs(self.mapping.vars) do
-        local selection, name = self:select(var, self:scope({ is_guarded = true, count = count })), var.column.name
+        local selection, name =
+            self:select(var, self:scope({ is_guarded = true, count = self.var_count })), var.column.name
         let:add(selection.todo):add(selection.term.text .. " as " .. terms.identifier(name))
         local typed = terms.with(selection.term, { primitive = var.column.primitive })
         self.vars[name] = terms.with(terms.new(typed, terms.identifier(name)), { column = name })

@@ -13,7 +13,7 @@ local terms = require("talend.terms")
 
 local reading = {}
 
----@class Reading
+---@class FileReading
 ---@field source Form
 ---@field place string
 ---@field name? string                     Better than "row1".
@@ -42,7 +42,7 @@ end
 
 ---How the input declares a column, and what turns the value read into Talend's.
 ---@param column TalendColumn
----@param how Reading
+---@param how FileReading
 ---@param draft SpecDraft
 ---@return TalendColumn declared
 ---@return fun(term: Term): Term
@@ -115,7 +115,7 @@ end
 
 ---Declares the input, and after it a map if Talend did more to the fields than Tenon's reader does.
 ---@param component Component
----@param how Reading
+---@param how FileReading
 ---@param draft SpecDraft
 ---@return Stream
 function reading.read(component, how, draft)

@@ -268,7 +268,7 @@ end)
 ---@param term Term
 ---@param from TalendColumn
 ---@param to TalendColumn
----@param notes Findings
+---@param notes ImportNotes
 ---@return Term
 local function converted(term, from, to, notes)
     local function is_numeric(typed)
@@ -386,8 +386,9 @@ local function hash_owner(component, draft)
     if component.kind == "tHashOutput" and not component:flag("LINK_WITH") then
         return component
     end
-    local owner = component:flag("LINK_WITH") and draft.job.named[component:setting("LIST")]
-    obstacle.unless(owner and not owner:flag("LINK_WITH"), "a hash that is not linked to its first tHashOutput")
+    local owner = draft.job.named[component:setting("LIST")]
+    local is_linked = component:flag("LINK_WITH") and owner and not owner:flag("LINK_WITH")
+    obstacle.unless(is_linked, "a hash that is not linked to its first tHashOutput")
     return owner
 end
 

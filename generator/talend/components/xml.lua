@@ -43,7 +43,7 @@ end
 ---@param columns TalendColumn[]
 ---@param namespaces? Form
 ---@param draft SpecDraft
----@return Reading
+---@return FileReading
 function xml.reading(component, loop, columns, namespaces, draft)
     settings.refuse(component, "ADVANCED_SEPARATOR")
     local path = settings.path(component, "FILENAME", draft)
@@ -147,18 +147,19 @@ local function write_flat(component, draft)
     write_tree(component, { root = branch, namespaces = form.new() }, columns, draft)
 end
 
----@param notes Findings
+---@param notes ImportNotes
 function xml.note_groups(notes)
     notes:differs("An XML group holds all the rows of its value. Talend started a new one whenever the value changed.")
 end
 
 ---The rows of ROOT, GROUP and LOOP in document order. Those on the way to the loop are marked "main".
 ---@param component Component
----@return Cells[]
+---@return table[]
 local function tree_rows(component)
     local rows = {}
     for _, part in ipairs({ "ROOT", "GROUP", "LOOP" }) do
-        for index, row in ipairs(component:rows(part)) do
+        for index, cells in ipairs(component:rows(part)) do
+            local row = cells --[[@as table]]
             row.word = row.ATTRIBUTE == "main"
                     and (part == "GROUP" and "group" or part == "LOOP" and index == 1 and "loop")
                 or nil

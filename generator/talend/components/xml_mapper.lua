@@ -67,13 +67,12 @@ end
 ---@param draft SpecDraft
 ---@return MappedColumn[]
 local function read_document(link, column, java, renamed, draft)
-    local loop, mapped, taken, namespaces = nil, {}, {}, form.new()
+    local loops, mapped, taken, namespaces = {}, {}, {}, form.new()
     walk(column, nil, function(node, path)
         local reference = ("[%s.%s:%s]"):format(link.label, column.attributes.name, path)
         if node.attributes.loop == "true" then
-            obstacle.unless(not loop, "several loops in one XML document")
             obstacle.unless(node.attributes.optional ~= "true", "an optional XML loop")
-            loop = path
+            table.insert(loops, path)
         end
         if node.attributes.nodeType == "NAME_SPACE" then
             -- A name with no prefix matches in any namespace, so the default one is not needed.
@@ -85,7 +84,8 @@ local function read_document(link, column, java, renamed, draft)
             renamed[reference] = link.label .. "." .. mapped[#mapped].column.name
         end
     end)
-    obstacle.unless(loop and #mapped > 0, "an XML document with no loop, or no node that is used")
+    local loop = obstacle.unless(#mapped > 0 and loops[1], "an XML document with no loop, or no node that is used")
+    obstacle.unless(#loops == 1, "several loops in one XML document")
     local columns = lists.pluck(mapped, "column")
     for _, each in ipairs(columns) do
         local at = relative(loop, each.at)
@@ -99,7 +99,7 @@ end
 
 ---@param element ParsedElement  An output's table.
 ---@param column ParsedElement
----@param notes Findings
+---@param notes ImportNotes
 ---@return MappedColumn[]
 ---@return XmlTree
 local function output_document(element, column, notes)
@@ -155,9 +155,13 @@ local function rename_paths(mapping, renamed)
         holder[field] = holder[field] and holder[field]:gsub("%[[%w_]+%.[%w_]+:/[^%]]*%]", renamed)
     end
     local columns = lists.extend({}, mapping.vars)
-    for _, each in ipairs(lists.extend(lists.extend({}, mapping.inputs), mapping.outputs)) do
-        rename(each, "filter")
-        lists.extend(columns, each.keys or each.columns)
+    for _, input in ipairs(mapping.inputs) do
+        rename(input, "filter")
+        lists.extend(columns, input.keys)
+    end
+    for _, output in ipairs(mapping.outputs) do
+        rename(output, "filter")
+        lists.extend(columns, output.columns)
     end
     for _, mapped in ipairs(columns) do
         rename(mapped, "java")

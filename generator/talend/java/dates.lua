@@ -36,7 +36,7 @@ local function convert(pattern, is_read)
             local choices = SPECIFIERS[letter] or { is_read and ZONES[letter] and "%z" }
             local specifier =
                 obstacle.unless(choices[math.min(#run, #choices)], "a date pattern", "'%s' in %s", run, pattern)
-            table.insert(parts, is_read and specifier:gsub("-", "") or specifier)
+            table.insert(parts, is_read and (specifier --[[@as string]]):gsub("-", "") or specifier)
         else
             local text = quoted and quoted ~= "''" and quoted:sub(2, -2) or run:sub(1, 1)
             local resumes = quoted and at > 1 and pattern:sub(at - 1, at - 1) == "'"
@@ -49,7 +49,7 @@ end
 
 ---@param pattern string
 ---@param is_read boolean
----@param notes Findings
+---@param notes ImportNotes
 ---@return string format
 ---@return boolean has_time
 function dates.format(pattern, is_read, notes)
@@ -57,7 +57,7 @@ function dates.format(pattern, is_read, notes)
     local sound = formats.check(format, types.timestamp, { file = "", line = 0 }, diagnostics.new(), is_read)
     obstacle.unless(sound, "a date pattern", "%s would misread dates", pattern)
     if is_read then
-        notes:differs("A date that does not exist, such as 30 February, is an error. Talend rolled it over.")
+        notes:differs("A date that does not exist, or has text after it, is refused. Talend rolled it over, or cut it.")
     end
     if is_read and format:find("%%y") then
         notes:differs("A two-digit year is read as 1969 to 2068. Java took 80 years back to 20 ahead.")
@@ -70,7 +70,7 @@ end
 
 ---@param term Term
 ---@param pattern string
----@param notes Findings
+---@param notes ImportNotes
 ---@return Term
 function dates.print(term, pattern, notes)
     local format, has_time = dates.format(pattern, false, notes)
@@ -82,7 +82,7 @@ end
 
 ---@param term Term
 ---@param pattern string
----@param notes Findings
+---@param notes ImportNotes
 ---@return Term
 function dates.read(term, pattern, notes)
     return terms.call(terms.TIMESTAMP, "strptime", term, (dates.format(pattern, true, notes)))

@@ -13,7 +13,7 @@ local expressions = {}
 
 ---What an expression can see.
 ---@class JavaScope
----@field notes Findings
+---@field notes ImportNotes
 ---@field contexts Contexts
 ---@field column? fun(flow: string, name: string): Term?
 ---@field row_number? fun(sequence: string): Term  Counts the times that the whole expression is evaluated.
@@ -21,7 +21,7 @@ local expressions = {}
 
 ---@class JavaTranslator
 ---@field scope JavaScope
----@field notes Findings
+---@field notes ImportNotes
 ---@field present table<string, integer>  The texts of terms that a test around this place has shown not to be null.
 ---@field branches integer                How many conditions decide whether this place is evaluated.
 local Translator = {}
@@ -114,7 +114,8 @@ function Translator:same(a, b)
         local mend = "Java compares the objects there, not their values; write = if their values were meant"
         obstacle.raise("== between objects", mend)
     elseif values.is_number(a) and values.is_number(b) then
-        return terms.equal(select(2, values.promote(self:value(a), self:value(b))))
+        local _, left, right = values.promote(self:value(a), self:value(b))
+        return terms.equal(left, right)
     elseif a.java ~= b.java then
         values.mismatch("== cannot take %s and %s", a.java, b.java)
     end
@@ -162,7 +163,7 @@ function Translator:ordering(operator, node)
     return operator == "==" and terms.equal(a, b) or terms.negate(terms.equal(a, b))
 end
 
----@type table<string, fun(self: JavaTranslator, node: JavaNode): Term>
+---@type table<string, fun(translator: JavaTranslator, node: JavaNode): Term>
 local KINDS = {}
 
 function KINDS.string(_, node)
@@ -170,8 +171,8 @@ function KINDS.string(_, node)
     return terms.string(node.text)
 end
 
-function KINDS.character(self, node)
-    return terms.with(KINDS.string(self, node), terms.typed(values.CLASSES.Character))
+function KINDS.character(translator, node)
+    return terms.with(KINDS.string(translator, node), terms.typed(values.CLASSES.Character))
 end
 
 function KINDS.number(_, node)
@@ -199,13 +200,13 @@ function KINDS.name(_, node)
     return obstacle.unless(node.text == "null" and terms.NULL, "a Java variable", "%s", node.text)
 end
 
-function KINDS.field(self, node)
+function KINDS.field(translator, node)
     local owner = obstacle.unless(parser.dotted(node.target), "a Java field", "%s", node.text)
-    local term = owner == "context" and self.scope.contexts:term(node.text)
-        or self.scope.column and self.scope.column(owner, node.text)
+    local term = owner == "context" and translator.scope.contexts:term(node.text)
+        or translator.scope.column and translator.scope.column(owner, node.text)
         or routines.constants[owner:match("[^.]*$") .. "." .. node.text]
     obstacle.unless(term, "an unknown column", "%s.%s", owner, node.text)
-    return (self.present[term.text] or 0) > 0 and terms.with(term, { nullable = false }) or term
+    return (translator.present[term.text] or 0) > 0 and terms.with(term, { nullable = false }) or term
 end
 
 ---@param name string
@@ -230,7 +231,7 @@ function Translator:terms(nodes)
     end)
 end
 
-function KINDS.call(self, node)
+function KINDS.call(translator, node)
     local owner = parser.dotted(node.target) or ""
     local package, class = owner:match("^(.-)%.?([^.]*)$")
     obstacle.unless(owner ~= "globalMap", "globalMap")
@@ -238,81 +239,82 @@ function KINDS.call(self, node)
     if owner ~= "" and LIBRARY_PACKAGES[package] then
         obstacle.unless(routines.classes[class], "a user routine", "%s.%s", class, node.text)
         local name = class .. "." .. node.text
-        return self:apply(
+        return translator:apply(
             name,
             obstacle.unless(routines.classes[class][node.text], "the call " .. name),
-            self:terms(node.args)
+            translator:terms(node.args)
         )
     end
-    local receiver = self:value(self:term(node.target))
+    local receiver = translator:value(translator:term(node.target))
     local name = receiver.java .. "." .. node.text
     local overloads = obstacle.unless(methods.named[node.text], "the call " .. name)
-    return self:apply(name, overloads, lists.extend({ receiver }, self:terms(node.args)))
+    return translator:apply(name, overloads, lists.extend({ receiver }, translator:terms(node.args)))
 end
 
-function KINDS.new(self, node)
+function KINDS.new(translator, node)
     local name = "new " .. node.text
     local overloads = obstacle.unless((routines.classes[node.text] or {}).new, "the call " .. name)
-    return self:apply(name, overloads, self:terms(node.args))
+    return translator:apply(name, overloads, translator:terms(node.args))
 end
 
-function KINDS.index(self, node)
+function KINDS.index(translator, node)
     local call = node.target --[[@as JavaNode]]
     obstacle.unless(call.kind == "call" and call.text == "split" and call.target and #call.args == 1, "an array")
-    local args = self:terms({ call.target, call.args[1], node.args[1] })
-    return self:apply("String.split", methods.split_part, args)
+    local args = translator:terms({ call.target, call.args[1], node.args[1] })
+    return translator:apply("String.split", methods.split_part, args)
 end
 
-function KINDS.cast(self, node)
-    local term, number_class = self:term(node.args[1]), values.CLASSES[CAST_CLASSES[node.text]]
+function KINDS.cast(translator, node)
+    local term, number_class = translator:term(node.args[1]), values.CLASSES[CAST_CLASSES[node.text]]
     if number_class and values.is_number(term) then
-        return values.convert(self:value(term), number_class)
+        return values.convert(translator:value(term), number_class)
     end
     obstacle.unless(term.java == node.text or term.java == "null", "a cast", "from %s to %s", term.java, node.text)
     return terms.with(term, { primitive = false })
 end
 
-function KINDS.unary(self, node)
+function KINDS.unary(translator, node)
     if node.text == "!" then
-        return terms.negate(self:condition(node.args[1]))
+        return terms.negate(translator:condition(node.args[1]))
     end
-    local term = self:value(self:term(node.args[1]))
+    local term = translator:value(translator:term(node.args[1]))
     obstacle.unless(node.text ~= "~" and values.is_number(term), "the operator " .. node.text, "on %s", term.java)
     return node.text == "-" and terms.minus(term) or term
 end
 
-function KINDS.binary(self, node)
+function KINDS.binary(translator, node)
     local operator = node.text
     if operator == "&&" or operator == "||" then
-        local left = self:condition(node.args[1])
-        local right = self:branch(left[operator == "&&" and "if_true" or "if_false"], self.condition, node.args[2])
+        local left = translator:condition(node.args[1])
+        local right =
+            translator:branch(left[operator == "&&" and "if_true" or "if_false"], translator.condition, node.args[2])
         return terms.logic(left, operator == "&&" and "and" or "or", right)
     end
     local is_equality = operator == "==" or operator == "!="
-    local ordering = (is_equality or OPPOSITES[operator]) and self:ordering(operator, node)
+    local ordering = (is_equality or OPPOSITES[operator]) and translator:ordering(operator, node)
     if ordering then
         return ordering
     end
-    local a, b = self:term(node.args[1]), self:term(node.args[2])
+    local a, b = translator:term(node.args[1]), translator:term(node.args[2])
     if is_equality then
-        return operator == "==" and self:same(a, b) or terms.negate(self:same(a, b))
+        return operator == "==" and translator:same(a, b) or terms.negate(translator:same(a, b))
     elseif operator == "+" and (a.java == "String" or b.java == "String") then
-        return self:join_texts(a, b)
+        return translator:join_texts(a, b)
     elseif OPPOSITES[operator] or operator:find("^[-+*/%%]$") then
-        return self:arithmetic(operator, a, b)
+        return translator:arithmetic(operator, a, b)
     elseif (operator == "&" or operator == "|") and a.java == "Boolean" and b.java == "Boolean" then
-        return terms.logic(self:value(a), operator == "&" and "and" or "or", self:value(b))
+        return terms.logic(translator:value(a), operator == "&" and "and" or "or", translator:value(b))
     end
     local shifts = operator == "<<" and values.is_whole(a) and values.is_whole(b) and b.constant and b.constant >= 0
     obstacle.unless(shifts and b.constant < 31, "the operator " .. operator)
     local factor = terms.int(1 << b.constant)
-    return a.constant == 1 and factor or self:arithmetic("*", a, factor)
+    return a.constant == 1 and factor or translator:arithmetic("*", a, factor)
 end
 
-function KINDS.choice(self, node)
-    local condition = self:condition(node.args[1])
-    local yes = self:branch(condition.if_true, self.term, node.args[2])
-    local no = self:branch(condition.if_false, self.term, node.args[3])
+function KINDS.choice(translator, node)
+    local condition = translator:condition(node.args[1])
+    local yes = translator:branch(condition.if_true, translator.term, node.args[2])
+    local no = translator:branch(condition.if_false, translator.term, node.args[3])
     local class = terms.typed(yes.java == "null" and no or yes)
     if values.is_number(yes) and values.is_number(no) and yes.java ~= no.java then
         class, yes, no = values.promote(yes, no)
@@ -344,7 +346,7 @@ end
 
 ---@param scope JavaScope
 ---@return JavaTranslator
-local function translator(scope)
+local function new_translator(scope)
     return setmetatable({ scope = scope, notes = scope.notes, present = {}, branches = 0 }, Translator)
 end
 
@@ -352,7 +354,7 @@ end
 ---@param scope JavaScope
 ---@return Term
 function expressions.value(text, scope)
-    return translator(scope):term(parser.parse(text))
+    return new_translator(scope):term(parser.parse(text))
 end
 
 ---@param java string|JavaNode
@@ -360,7 +362,7 @@ end
 ---@param scope JavaScope
 ---@return Term  As it is once assigned to the column.
 function expressions.assigned(java, column, scope)
-    local state = translator(scope)
+    local state = new_translator(scope)
     local term = state:term(type(java) == "string" and parser.parse(java) or java --[[@as JavaNode]])
     return values.assign(column.primitive and state:value(term) or term, column)
 end
@@ -369,7 +371,7 @@ end
 ---@param scope JavaScope
 ---@return Term  Null may stand for false.
 function expressions.filter(text, scope)
-    return terms.loose(translator(scope):condition(parser.parse(text)))
+    return terms.loose(new_translator(scope):condition(parser.parse(text)))
 end
 
 return expressions

@@ -65,7 +65,8 @@ Parser.__index = Parser
 ---@return string kind
 ---@return string text
 function Parser:peek(ahead)
-    return table.unpack(self.tokens[self.at + (ahead or 0)] or { "end", "" })
+    local found = self.tokens[self.at + (ahead or 0)] or { "end", "" }
+    return found[1], found[2]
 end
 
 function Parser:refuse()
@@ -165,8 +166,8 @@ function Parser:postfix()
         if self:accept(".") then
             local name = self:name()
             local is_call = self:accept("(")
-            node = { kind = is_call and "call" or "field", text = name, target = node }
-            node.args = is_call and self:arguments() or {}
+            local args = is_call and self:arguments() or {}
+            node = { kind = is_call and "call" or "field", text = name, target = node, args = args }
         elseif self:accept("[") then
             node = { kind = "index", text = "[]", target = node, args = { self:expression() } }
             self:expect("]")

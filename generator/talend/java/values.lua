@@ -98,7 +98,7 @@ end
 
 ---The text that `+` and String.valueOf() make of a value.
 ---@param term Term
----@param notes Findings
+---@param notes ImportNotes
 ---@return Term  It may be of another type, whose default text is meant.
 function values.shown(term, notes)
     obstacle.unless(term.java ~= "Date", "a date as text with no pattern", "Java would print the machine's time zone")
@@ -111,7 +111,7 @@ function values.shown(term, notes)
 end
 
 ---@param term Term
----@param notes Findings
+---@param notes ImportNotes
 ---@return Term
 function values.decimal_text(term, notes)
     if not term.padded then
