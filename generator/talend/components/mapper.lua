@@ -12,6 +12,8 @@ local values = require("talend.java.values")
 
 local mapper = {}
 
+local LONGEST_VARIABLE = 20000
+
 ---@class MappedColumn
 ---@field column TalendColumn
 ---@field java? string
@@ -45,6 +47,7 @@ local mapper = {}
 ---@field draft SpecDraft
 ---@field visible table<string, MappedInput>  The inputs that have been joined.
 ---@field vars table<string, Term>
+---@field is_sound table<MappedColumn, boolean>  The variables that were translated.
 ---@field numbered? TalendColumn  Counts the main rows.
 ---@field var_count? Term  The same, if the variables are computed once for each.
 local Builder = {}
@@ -127,8 +130,10 @@ function Builder:scope(options)
                 return each.column.name == name
             end)
         obstacle.unless(not var or self.vars[name], "a variable's value from the row before", "Var.%s", name)
-        if var and options.has_missed then
-            return assigned(var, self:scope({ has_missed = true, count = self.var_count, is_repeat = true }))
+        if var and options.has_missed and self.is_sound[var] then
+            local term = assigned(var, self:scope({ has_missed = true, count = self.var_count, is_repeat = true }))
+            obstacle.unless(#term.text <= LONGEST_VARIABLE, "a variable that is too long to spell out", "Var.%s", name)
+            return term
         end
         return var and self.vars[name] or nil
     end
@@ -193,6 +198,7 @@ function Builder:add_vars(map, multiplies)
     for _, var in ipairs(self.mapping.vars) do
         local selection, name =
             self:select(var, self:scope({ is_guarded = true, count = self.var_count })), var.column.name
+        self.is_sound[var] = not selection.todo
         let:add(selection.todo):add(selection.term.text .. " as " .. terms.identifier(name))
         local typed = terms.with(selection.term, { primitive = var.column.primitive })
         self.vars[name] = terms.with(terms.new(typed, terms.identifier(name)), { column = name })
@@ -268,8 +274,10 @@ end
 ---@param draft SpecDraft
 function mapper.translate(component, mapping, draft)
     local main = mapping.inputs[1]
-    local builder =
-        setmetatable({ mapping = mapping, draft = draft, visible = { [main.name] = main }, vars = {} }, Builder)
+    local builder = setmetatable(
+        { mapping = mapping, draft = draft, visible = { [main.name] = main }, vars = {}, is_sound = {} },
+        Builder
+    )
     mapping.outputs, main.alias = builder:live_outputs(), main.stream.flow
     if #mapping.outputs == 0 then
         return
