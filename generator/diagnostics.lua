@@ -196,7 +196,9 @@ local function render(entry, sources)
     from, to = from or 1, to or 1
     local cut = #shown > WIDEST_EXCERPT and math.max(0, from - WIDEST_EXCERPT // 2) or 0
     shown = shown:sub(cut + 1, cut + WIDEST_EXCERPT)
-    local caret = (" "):rep(diagnostics.width(shown:sub(1, from - cut - 1))) .. "^" .. ("~"):rep(diagnostics.width(shown:sub(from - cut, to - cut)) - 1)
+    local caret = (" "):rep(diagnostics.width(shown:sub(1, from - cut - 1)))
+        .. "^"
+        .. ("~"):rep(diagnostics.width(shown:sub(from - cut, to - cut)) - 1)
     local parts = {
         ("%s:%d: %s\n"):format(diagnostics.printable(place.file), line, heading),
         ("%5d | %s\n      | %s\n"):format(line, diagnostics.printable(shown), caret),

@@ -65,11 +65,17 @@ local function add_options(column, given, report)
     column.options, column.at = given, given.at
     local sound = true
     if given.format and column.type ~= types.date and column.type ~= types.timestamp then
-        report:error(column.place, "'format' is for dates and timestamps, but '%s' is %s", column.name, column.type.name)
+        report:error(
+            column.place,
+            "'format' is for dates and timestamps, but '%s' is %s",
+            column.name,
+            column.type.name
+        )
     elseif given.format and #given.format > 0 then
         column.formats = given.format
         for _, format in ipairs(given.format) do
-            sound = value_formats.check(format, column.type, diagnostics.within(column.place, format), report, true) and sound
+            sound = value_formats.check(format, column.type, diagnostics.within(column.place, format), report, true)
+                and sound
         end
     end
     if given.default ~= nil and sound then
@@ -141,7 +147,11 @@ function columns.check(declared, more_options, place, report)
         local column = parse(long[1], place, report) --[[@as FlowColumn?]]
         if column then
             column.fed_by = {}
-            add_options(column, options.check({ word = "a column", body = long, place = place }, takes, report, true), report)
+            add_options(
+                column,
+                options.check({ word = "a column", body = long, place = place }, takes, report, true),
+                report
+            )
         end
         return column
     end)

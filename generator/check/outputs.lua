@@ -67,7 +67,7 @@ local function check_item(text, place, scope)
     local value = expr.check(item.ast, scope:for_checker(true), report)
     place = diagnostics.within(place, text)
     if value and not item.alias and item.ast.kind ~= "name" then
-        report:error(place, "this column needs a name: end it with \"as name\"")
+        report:error(place, 'this column needs a name: end it with "as name"')
         return nil
     end
     return value and { { name = item.alias or value.name, expr = value, place = place } }
@@ -169,12 +169,17 @@ local function check_shape(given, selected, place, scope)
     for _, e in ipairs(shape.group_by and #keys == #(given.group_by or {}) and all or {}) do
         local stray = stray_ref(e, keys)
         if stray then
-            local message = "'%s' can differ within a group: add it to 'group_by', or use an aggregate such as first(%s)"
+            local message =
+                "'%s' can differ within a group: add it to 'group_by', or use an aggregate such as first(%s)"
             report:error(stray.place, message, stray.name, stray.name)
         end
     end
     if shape.distinct and has.window then
-        report:error(has.window.place, "%s cannot stand with 'distinct'; use it in a map of this output", has.window.name)
+        report:error(
+            has.window.place,
+            "%s cannot stand with 'distinct'; use it in a map of this output",
+            has.window.name
+        )
     end
     return (shape.group_by or #shape.order_by > 0 or shape.distinct or shape.limit or has.window) and shape or nil
 end
@@ -224,7 +229,11 @@ local function align(joiner, target, report)
 
     local shape, own = target.output.shape, lists.pluck(target.selected, "expr")
     for _, column in ipairs(lists.extend(lists.extend({}, aligned), target.selected)) do
-        if graph.find_kind(column.expr, "window") or graph.find_kind(column.expr, "aggregate") or (shape or {}).group_by then
+        if
+            graph.find_kind(column.expr, "window")
+            or graph.find_kind(column.expr, "aggregate")
+            or (shape or {}).group_by
+        then
             report:error(column.place, "rows that 'into' brings together are grouped or numbered in a map of their own")
             return false
         end
@@ -252,7 +261,14 @@ local function flow_of(draft, context)
             local common = expr.common_type(column.type, own.expr.type)
             if not common then
                 local message = "'%s' is %s here, but %s in '%s'"
-                context.report:error(own.place, message, own.name, own.expr.type.name, column.type.name, draft.output.name)
+                context.report:error(
+                    own.place,
+                    message,
+                    own.name,
+                    own.expr.type.name,
+                    column.type.name,
+                    draft.output.name
+                )
                 own.expr = selected.expr
             end
             column.type, column.nullable = common or column.type, column.nullable or own.expr.nullable
@@ -263,13 +279,17 @@ local function flow_of(draft, context)
 
     local flow = graph.flow(draft.output.name, draft.output.place, flow_columns)
     for _, feeder in ipairs(feeders) do
-        graph.feed(feeder.output, flow, lists.map(feeder.selected, function(selected, index)
-            local widened = expr.convert(selected.expr, flow_columns[index].type)
-            for _, key in ipairs(feeder.output.shape and feeder.output.shape.order_by or {}) do
-                key.expr = expr.same(key.expr, selected.expr) and widened or key.expr
-            end
-            return widened
-        end))
+        graph.feed(
+            feeder.output,
+            flow,
+            lists.map(feeder.selected, function(selected, index)
+                local widened = expr.convert(selected.expr, flow_columns[index].type)
+                for _, key in ipairs(feeder.output.shape and feeder.output.shape.order_by or {}) do
+                    key.expr = expr.same(key.expr, selected.expr) and widened or key.expr
+                end
+                return widened
+            end)
+        )
     end
     context.name_flow(flow, draft.given)
     endpoints.add_destinations(flow, "to", draft.given.to, draft.given.after or {}, context)
@@ -291,7 +311,12 @@ function outputs.check(nodes, map, scope)
             targets[node.name] = draft
         elseif not targets[into] then
             local hint = diagnostics.suggest(into, lists.keys(targets))
-            context.report:error(diagnostics.within(node.place, into), "no earlier output of this map is '%s'%s", into, hint)
+            context.report:error(
+                diagnostics.within(node.place, into),
+                "no earlier output of this map is '%s'%s",
+                into,
+                hint
+            )
         elseif align(draft, targets[into], context.report) then
             table.insert(targets[into].joiners, draft)
         end

@@ -42,7 +42,14 @@ function Scope:for_catching(place)
     scope:add(self.bindings)
     scope:add(lists.map({ "reason", "step", "message" }, function(name)
         local nullable = name ~= "reason"
-        return { name = name, qualifier = "reject", reject = name, type = types.string, nullable = nullable, place = place }
+        return {
+            name = name,
+            qualifier = "reject",
+            reject = name,
+            type = types.string,
+            nullable = nullable,
+            place = place,
+        }
     end))
     scope.incomplete, scope.catching = self.incomplete, true
     return scope
@@ -125,7 +132,13 @@ function Scope:column(qualifier, name, place)
     elseif qualifier then
         local own = self:of_flow(qualifier, place)
         if own then
-            report:error(place, "'%s' has no column '%s'%s", qualifier, name, diagnostics.suggest(name, lists.pluck(own, "name")))
+            report:error(
+                place,
+                "'%s' has no column '%s'%s",
+                qualifier,
+                name,
+                diagnostics.suggest(name, lists.pluck(own, "name"))
+            )
         end
     elseif not self.incomplete then
         local quoted = (place.text or ""):sub(place.from or 1, place.from or 1) == '"'

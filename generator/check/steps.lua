@@ -63,10 +63,18 @@ local function check_let(node, scope, context)
         local value = item and item.alias and Scope.typed(expr.check(item.ast, scope:for_checker(), report))
         local earlier = item and value and scope:candidates(nil, item.alias)[1]
         if item and earlier and earlier.expr and earlier.name == item.alias then
-            report:error(place, "'%s' is already a value of this map", item.alias):note(earlier.place, "it is named here")
+            report
+                :error(place, "'%s' is already a value of this map", item.alias)
+                :note(earlier.place, "it is named here")
         elseif item and value then
-            local binding =
-                { name = item.alias, type = value.type, nullable = value.nullable, step = step, expr = value, place = place }
+            local binding = {
+                name = item.alias,
+                type = value.type,
+                nullable = value.nullable,
+                step = step,
+                expr = value,
+                place = place,
+            }
             table.insert(step.bindings, binding)
             scope:add({ binding })
         else

@@ -56,9 +56,12 @@ local WHY_EMPTY = {
         local takes_all = lists.find(map.outputs, function(output)
             return not output.catches and not output.where
         end)
-        return takes_all and not has_step(map, function(step)
-            return step.kind == "where"
-        end) and ("the map has no where, and '%s' takes every row"):format(takes_all.name) or nil
+        return takes_all
+                and not has_step(map, function(step)
+                    return step.kind == "where"
+                end)
+                and ("the map has no where, and '%s' takes every row"):format(takes_all.name)
+            or nil
     end,
     errors = function(map, job)
         return not can_fail(map, job) and "nothing in the map can fail" or nil
@@ -77,7 +80,12 @@ return function(job, report)
             for _, kind in ipairs(output.catches or {}) do
                 local why = WHY_EMPTY[kind](map, job)
                 if why then
-                    report:warning(diagnostics.within(output.place, kind), "catching '%s' can get no rows: %s", kind, why)
+                    report:warning(
+                        diagnostics.within(output.place, kind),
+                        "catching '%s' can get no rows: %s",
+                        kind,
+                        why
+                    )
                 end
             end
         end

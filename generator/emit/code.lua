@@ -16,7 +16,10 @@ Code.__index = Code
 ---@param read? fun(ref: Expr): Value
 ---@return Code
 function Code.new(unit, on_error, read)
-    return setmetatable({ unit = unit, lines = {}, can_fail = false, on_error = on_error, read = read, locals = 0 }, Code)
+    return setmetatable(
+        { unit = unit, lines = {}, can_fail = false, on_error = on_error, read = read, locals = 0 },
+        Code
+    )
 end
 
 ---Adds a line, or several. Indentation comes later.

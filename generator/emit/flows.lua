@@ -58,11 +58,21 @@ end
 ---@param code Code
 local function append_kept(sink, layout, code)
     local values = flows.kept_values(sink, sink.flow, layout)
-    local key = sink.order and keys.ordered(lists.map(sink.order, function(each)
-        return rows.value(each.column --[[@as Stored]], "row->")
-    end), sink.order, code) or 'TN_STR("")'
+    local key = sink.order
+            and keys.ordered(
+                lists.map(sink.order, function(each)
+                    return rows.value(each.column --[[@as Stored]], "row->")
+                end),
+                sink.order,
+                code
+            )
+        or 'TN_STR("")'
     layout.uses_origin[sink.flow] = layout.uses_origin[sink.flow] or layout.uses_origin[sink.result]
-    rows.pack(values, ("tn_record_append(&chunk->buffers[%s], %s, %s)"):format(layout:buffer(sink), key, rows.packed_size(values)), code)
+    rows.pack(
+        values,
+        ("tn_record_append(&chunk->buffers[%s], %s, %s)"):format(layout:buffer(sink), key, rows.packed_size(values)),
+        code
+    )
 end
 
 ---@class SinkEmitter
@@ -79,7 +89,11 @@ flows.SINKS = {
         end,
         append = function(sink, layout, code)
             code:line("{\ntn_buffer *const out = &chunk->buffers[%s];", layout:buffer(sink))
-            sink.endpoint.format.destination.append(sink.endpoint, rows.values(sink.flow.columns --[[@as Stored[] ]], "row->"), code)
+            sink.endpoint.format.destination.append(
+                sink.endpoint,
+                rows.values(sink.flow.columns --[[@as Stored[] ]], "row->"),
+                code
+            )
             code:line("}")
         end,
     },
@@ -130,7 +144,11 @@ function flows.take(flow, layout)
         flows.SINKS[sink.kind].append(sink, layout, code)
     end
     for _, map in ipairs(flow.maps) do
-        code:line("*(struct %s *)tn_buffer_push(&chunk->buffers[%s], sizeof *row) = *row;", row, flows.inbox(map, layout))
+        code:line(
+            "*(struct %s *)tn_buffer_push(&chunk->buffers[%s], sizeof *row) = *row;",
+            row,
+            flows.inbox(map, layout)
+        )
     end
     if flow.is_named then
         code:line("chunk->counts[%s]++;", layout:count(flow, "rows"))

@@ -70,12 +70,19 @@ local function average(state, call, code)
     check_sum(state, call, code)
     local is_empty = ("(%s == 0)"):format(state.count)
     if call.type == types.double then
-        return rows.unless(is_empty, { type = call.type, value = ("(double)%s / (double)%s"):format(state.total, state.count) })
+        return rows.unless(
+            is_empty,
+            { type = call.type, value = ("(double)%s / (double)%s"):format(state.total, state.count) }
+        )
     end
     local total = { name = "sum", type = sum_members(call.args[1].type).total, nullable = false, place = call.place }
     local count = { name = "count", type = types.int, nullable = true, place = call.place }
     code.read = function(ref)
-        return { type = ref.type, value = ref.ref == total and state.total or state.count, null = ref.nullable and is_empty or nil }
+        return {
+            type = ref.type,
+            value = ref.ref == total and state.total or state.count,
+            null = ref.nullable and is_empty or nil,
+        }
     end
     return expr.emit(expr.call("/", { graph.ref(total), graph.ref(count) }, call.place), code)
 end
@@ -107,7 +114,9 @@ end
 ---@return Accumulator
 local function extreme(operator)
     return picker(function(kept, arg)
-        return (arg.type == types.string and "tn_str_compare(%s, %s) " .. operator .. " 0" or "%s " .. operator .. " %s"):format(arg.value, kept)
+        return (
+            arg.type == types.string and "tn_str_compare(%s, %s) " .. operator .. " 0" or "%s " .. operator .. " %s"
+        ):format(arg.value, kept)
     end)
 end
 
@@ -133,7 +142,11 @@ local ACCUMULATORS = {
         update = add,
         result = function(state, call, code)
             check_sum(state, call, code)
-            return { type = call.type, value = ("(%s)%s"):format(call.type.c, state.total), null = state.count .. " == 0" }
+            return {
+                type = call.type,
+                value = ("(%s)%s"):format(call.type.c, state.total),
+                null = state.count .. " == 0",
+            }
         end,
     },
     avg = { members = sum_members, update = add, result = average },
@@ -240,7 +253,12 @@ end
 ---@return string
 function groups.open(sink, layout)
     local state, update, finish = layout:name(sink, "state"), layout:name(sink, "update"), layout:name(sink, "finish")
-    return ("tn_group_open(&(tn_group_spec){sizeof(struct %s), %s, %s, %s})"):format(state, update, finish, sink.key_count == 0)
+    return ("tn_group_open(&(tn_group_spec){sizeof(struct %s), %s, %s, %s})"):format(
+        state,
+        update,
+        finish,
+        sink.key_count == 0
+    )
 end
 
 ---@param sink Sink
@@ -249,7 +267,11 @@ end
 function groups.append(sink, layout, code)
     local key_columns, args = split(sink, sink.flow)
     local key, values = keys.build(rows.values(key_columns, "row->"), code), rows.values(args, "row->")
-    local start = ("tn_group_append(chunk, &chunk->buffers[%s], %s, %s)"):format(layout:buffer(sink), key, rows.packed_size(values))
+    local start = ("tn_group_append(chunk, &chunk->buffers[%s], %s, %s)"):format(
+        layout:buffer(sink),
+        key,
+        rows.packed_size(values)
+    )
     rows.pack(values, start, code)
 end
 

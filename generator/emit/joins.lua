@@ -38,7 +38,10 @@ end
 ---@param code Code
 ---@return Value
 local function ordered_text(bound, code)
-    return { type = types.string, value = bound.type == types.string and bound.value or keys.ordered({ bound }, {}, code) }
+    return {
+        type = types.string,
+        value = bound.type == types.string and bound.value or keys.ordered({ bound }, {}, code),
+    }
 end
 
 ---@param sink Sink
@@ -46,7 +49,11 @@ end
 ---@return string
 function joins.open(sink, layout)
     local step = assert(sink.join)
-    local parts = keys.described((split(step, rows.values(sink.flow.columns --[[@as Stored[] ]], ""))))
+    local parts = keys.described(
+        (
+            split(step, rows.values(sink.flow.columns --[[@as Stored[] ]], ""))
+        )
+    )
     local fields = { ".name = " .. c.string(step.name) }
     if parts then
         local name = layout:name(sink, "key_parts", function(name)
@@ -78,7 +85,11 @@ function joins.append(sink, layout, code)
     end
     lists.extend(payload, rows.values(kept_columns(step), "row->"))
     local lanes, built = layout:buffer(sink), keys.build(key, code)
-    rows.pack(payload, ("tn_keyed_append(&chunk->buffers[%s], %s, %s)"):format(lanes, built, rows.packed_size(payload)), code)
+    rows.pack(
+        payload,
+        ("tn_keyed_append(&chunk->buffers[%s], %s, %s)"):format(lanes, built, rows.packed_size(payload)),
+        code
+    )
     code:line("}")
 end
 
@@ -122,9 +133,12 @@ end
 ---@param code Code
 function Probe:store_key(code)
     local own = ("row->%s."):format(self.member)
-    local key, bounds, is_null = split(self.step, lists.map(graph.indexed(self.step), function(part)
-        return expr.emit(part.probe, code)
-    end))
+    local key, bounds, is_null = split(
+        self.step,
+        lists.map(graph.indexed(self.step), function(part)
+            return expr.emit(part.probe, code)
+        end)
+    )
     table.insert(self.members, 1, keys.room(key, "key"))
     keys.store(key, own .. "key", code)
     self.key = keys.stored(key, own .. "key")
@@ -148,7 +162,8 @@ end
 ---Each is a loop over the batch, so that its rows wait for memory together.
 ---@return string[] bodies  In which `row` is the row.
 function Probe:fetches()
-    local index, hash = ("tn_chunk_index(chunk, %s)"):format(self.map:use(self.step)), ("row->%s.hash"):format(self.member)
+    local index, hash =
+        ("tn_chunk_index(chunk, %s)"):format(self.map:use(self.step)), ("row->%s.hash"):format(self.member)
     return {
         ("%s\ntn_index_prefetch(%s, %s);"):format(self:hash(), index, hash),
         ("tn_index_peek(%s, %s);"):format(index, hash),
@@ -170,10 +185,21 @@ function Probe:conflict()
         local name = c.string(expr.show(part.probe, function(ref)
             return ref.name
         end))
-        code:line("key = tn_key_describe(ev, key, %s, %s, %s);", name, value_text.of(value, code), value.null or "false")
+        code:line(
+            "key = tn_key_describe(ev, key, %s, %s, %s);",
+            name,
+            value_text.of(value, code),
+            value.null or "false"
+        )
     end
     code:line("tn_match_conflict(ev, %s, key, first, second);", c.string(self.step.name))
-    return self.map:define(code, "TN_COLD static void", self.step, "conflict", { "const char *first", "const char *second" })
+    return self.map:define(
+        code,
+        "TN_COLD static void",
+        self.step,
+        "conflict",
+        { "const char *first", "const char *second" }
+    )
 end
 
 ---Reads a payload into the row.
@@ -198,14 +224,18 @@ function Probe:open_loop(code)
     code:line(template.render("join.find", {
         use = self.map:use(step),
         find = self.is_null and ("%s ? (tn_matches){0} : %s"):format(self.is_null, find) or find,
-        miss = (self.is_null and ("!%s && "):format(self.is_null) or "") .. ("tn_index_miss(index, %s)"):format(self.key),
+        miss = (self.is_null and ("!%s && "):format(self.is_null) or "")
+            .. ("tn_index_miss(index, %s)"):format(self.key),
     }))
     if #self.bounds > 0 then
         code:line("matches = tn_index_narrow(index, matches, %s, %s);", self.bounds[1], self.bounds[#self.bounds])
     end
     code:line(step.match == "one" and "tn_str chosen = {NULL, 0};" or "bool found = false;")
     code:line("for (size_t m = 0; m < matches.count; m++) {")
-    code:line("const char *const payload = tn_match(matches, %s);", step.match == "last" and "matches.count - 1 - m" or "m")
+    code:line(
+        "const char *const payload = tn_match(matches, %s);",
+        step.match == "last" and "matches.count - 1 - m" or "m"
+    )
     if step.match == "all" then
         self.map:note_step(step, code)
     end

@@ -5,15 +5,26 @@ local types = require("types")
 
 local keys = {}
 
-local ORDERED_WRITERS =
-    { int64_t = "int64", int32_t = "int32", tn_int128 = "int128", double = "double", float = "float", bool = "bool", tn_str = "text" }
+local ORDERED_WRITERS = {
+    int64_t = "int64",
+    int32_t = "int32",
+    tn_int128 = "int128",
+    double = "double",
+    float = "float",
+    bool = "bool",
+    tn_str = "text",
+}
 
 ---@param values Value[]
 ---@return Value[]  With no text, and the two zeros made one.
 local function plain(values)
     return lists.map(values, function(value)
         local is_binary = value.type == types.double or value.type == types.float
-        return { type = value.type, value = is_binary and ("(%s + 0.0F)"):format(value.value) or value.value, null = value.null }
+        return {
+            type = value.type,
+            value = is_binary and ("(%s + 0.0F)"):format(value.value) or value.value,
+            null = value.null,
+        }
     end)
 end
 
@@ -34,7 +45,8 @@ end
 ---@param name string
 ---@return string
 function keys.room(values, name)
-    return keys.form(values) == "fixed" and ("char %s[%s];"):format(name, rows.packed_size(plain(values))) or ("tn_str %s;"):format(name)
+    return keys.form(values) == "fixed" and ("char %s[%s];"):format(name, rows.packed_size(plain(values)))
+        or ("tn_str %s;"):format(name)
 end
 
 ---@param values Value[]
@@ -96,7 +108,9 @@ end
 function keys.described(values)
     local form = keys.form(values)
     local parts = lists.map(rows.parts(plain(values)), function(part)
-        return part.fixed and ("sizeof(%s)"):format(part.fixed) or form == "text" and "TN_PART_BARE_TEXT" or "TN_PART_PACKED_TEXT"
+        return part.fixed and ("sizeof(%s)"):format(part.fixed)
+            or form == "text" and "TN_PART_BARE_TEXT"
+            or "TN_PART_PACKED_TEXT"
     end)
     return (form == "text" or form == "packed") and table.concat(parts, ", ") .. ", TN_PART_END" or nil
 end
@@ -108,15 +122,22 @@ end
 function keys.ordered(values, orders, code)
     local at, key = code:temp("at"), code:temp("key")
     local sizes = lists.map(values, function(value)
-        return value.type == types.string and ("%s.len + 1"):format(value.value) or ("1 + sizeof(%s)"):format(value.type.c)
+        return value.type == types.string and ("%s.len + 1"):format(value.value)
+            or ("1 + sizeof(%s)"):format(value.type.c)
     end)
     code.unit:include("tenon/key.h")
     code:line("char *%s = tn_arena_reserve(&ev->arena, %s);", at, #sizes > 0 and table.concat(sizes, " + ") or "0")
     for index, value in ipairs(values) do
         local order = orders[index] or {}
         local start = value.null and value.type ~= types.string and ("tn_key_present(%s)"):format(at) or at
-        local write = ("tn_key_%s(%s, %s, %s)"):format(ORDERED_WRITERS[value.type.c], start, value.value, order.descending == true)
-        local unless_null = value.null and ("%s ? tn_key_null(%s, %s) : "):format(value.null, at, order.nulls_first == true)
+        local write = ("tn_key_%s(%s, %s, %s)"):format(
+            ORDERED_WRITERS[value.type.c],
+            start,
+            value.value,
+            order.descending == true
+        )
+        local unless_null = value.null
+            and ("%s ? tn_key_null(%s, %s) : "):format(value.null, at, order.nulls_first == true)
         code:line("%s = %s%s;", at, unless_null or "", write)
     end
     code:line("const tn_str %s = tn_arena_keep(&ev->arena, %s);", key, at)

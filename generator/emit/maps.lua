@@ -155,7 +155,9 @@ end
 ---@param arguments? string
 ---@return string
 function Emitter:settled(call, arguments)
-    return self.has_catches and ("%s(%s, %s)"):format(self.layout:name(self.map, "settle"), arguments or ARGUMENTS, call) or call
+    return self.has_catches
+            and ("%s(%s, %s)"):format(self.layout:name(self.map, "settle"), arguments or ARGUMENTS, call)
+        or call
 end
 
 ---Sets the members of `out`.
@@ -168,15 +170,27 @@ local function fill_row(output, code)
         local target = rows.value(column, "out.")
         local value = (target.value or target.text or e.kind == "call") and expr.emit(e, code)
         if not (target.value or target.text) then
-            code:line(value and ("(void)%s;%s"):format(value.value, value.null and (" (void)%s;"):format(value.null) or "") or "")
-        elseif #output.columns >= cells.FEWEST and cells.row_of(value) == "*in" and (e.type == types.string or not target.value) then
+            code:line(
+                value and ("(void)%s;%s"):format(value.value, value.null and (" (void)%s;"):format(value.null) or "")
+                    or ""
+            )
+        elseif
+            #output.columns >= cells.FEWEST
+            and cells.row_of(value) == "*in"
+            and (e.type == types.string or not target.value)
+        then
             targets[#targets + 1], sources[#sources + 1] = target, value
         else
             rows.assign(target, value, code)
         end
     end
     if #targets > 0 then
-        code:line("tn_cells_copy(&out, %s, in, %s, %d);", cells.table(targets, code), cells.table(sources, code), #targets)
+        code:line(
+            "tn_cells_copy(&out, %s, in, %s, %d);",
+            cells.table(targets, code),
+            cells.table(sources, code),
+            #targets
+        )
     end
 end
 
@@ -255,14 +269,17 @@ function Emitter:sift(fate, step)
     local tally = kind and self:tally(kind, step)
     local note = { self.has_catches and "rows[r].fate = fate;" or nil }
     note[#note + 1] = tally and ("left += fate == %s;"):format(fate_of(kind --[[@as string]])) or nil
-    table.insert(self.loops, template.render("map.sift", {
-        left = tally and ", left = 0" or "",
-        alive = self.is_sifted and "alive" or "count",
-        index = self.is_sifted and "live[i]" or "i",
-        fate = fate,
-        note = note,
-        tally = tally and ("chunk->counts[%s] += left;"):format(tally) or "",
-    }))
+    table.insert(
+        self.loops,
+        template.render("map.sift", {
+            left = tally and ", left = 0" or "",
+            alive = self.is_sifted and "alive" or "count",
+            index = self.is_sifted and "live[i]" or "i",
+            fate = fate,
+            note = note,
+            tally = tally and ("chunk->counts[%s] += left;"):format(tally) or "",
+        })
+    )
     self.is_sifted = true
 end
 
@@ -326,7 +343,10 @@ function Emitter:staged_step(step, code)
         steps.unique_key(step, self:sieve(step), code)
         code = self:end_stage(code)
         local is_new = "is_new_" .. self.number[step]
-        table.insert(self.loops, ("const bool *const %s = tn_unique_sift(%s, is_last);"):format(is_new, self:sieve(step)))
+        table.insert(
+            self.loops,
+            ("const bool *const %s = tn_unique_sift(%s, is_last);"):format(is_new, self:sieve(step))
+        )
         self:sift(("!%s ? TN_DEFERRED : %s[i] ? TN_GOES_ON : TN_DUPLICATES"):format(is_new, is_new), step)
     else
         local probe = self.probes[step]
@@ -376,7 +396,12 @@ function Emitter:nest(first, code)
             local is_new = code:temp("is_new")
             steps.unique_key(step, self:sieve(step), code)
             code:line("const bool *const %s = tn_unique_sift(%s, false);", is_new, self:sieve(step))
-            code:line("if (!%s)\nreturn TN_DEFERRED;\nif (!*%s) {\n%s\n}", is_new, is_new, self:leave("duplicates", step))
+            code:line(
+                "if (!%s)\nreturn TN_DEFERRED;\nif (!*%s) {\n%s\n}",
+                is_new,
+                is_new,
+                self:leave("duplicates", step)
+            )
         else
             local probe = self.probes[step]
             probe:store_key(code)
@@ -443,7 +468,8 @@ function Emitter:state_struct(named)
     local members = rows.members(named)
     for _, step in ipairs(self.map.steps) do
         local probe = self.probes[step]
-        members[#members + 1] = probe and ("struct {\n%s\n} %s;"):format(table.concat(probe.members, "\n"), probe.member)
+        members[#members + 1] = probe
+            and ("struct {\n%s\n} %s;"):format(table.concat(probe.members, "\n"), probe.member)
     end
     lists.extend(members, self.has_catches and { "tn_str error;", "tn_fate fate;", "int step;" } or {})
     return rows.struct(self.layout:name(self.map, "state"), #members > 0 and members or { "bool unused;" })
@@ -462,16 +488,18 @@ function Emitter:drivers()
         rows = template.render(is_ordered and "map.chunk_rows" or "map.batch_rows", {
             row = layout:name(map, "state"),
             buffer = is_ordered and layout:number("buffers", map, "room") or "",
-            live = (self.is_sifted and live .. "\nsize_t alive;\n(void)alive, (void)live;" or "") .. (is_ordered and "\n(void)is_last;" or ""),
+            live = (self.is_sifted and live .. "\nsize_t alive;\n(void)alive, (void)live;" or "")
+                .. (is_ordered and "\n(void)is_last;" or ""),
         }),
         loops = self.loops,
     })
-    local drain = inbox and template.render(is_ordered and "map.drain_at_once" or "map.drain_in_batches", {
-        name = layout:name(map, "drain"),
-        inbox = inbox,
-        main = layout:row(map.main),
-        run = layout:name(map, "map"),
-    })
+    local drain = inbox
+        and template.render(is_ordered and "map.drain_at_once" or "map.drain_in_batches", {
+            name = layout:name(map, "drain"),
+            inbox = inbox,
+            main = layout:row(map.main),
+            run = layout:name(map, "map"),
+        })
     return { run, drain }
 end
 
@@ -525,8 +553,13 @@ return function(map, layout, use, fallible)
     end
     self:last_loop(self:define(code, layout.inline .. " tn_fate", map, "finish"))
 
-    layout.uses_origin[map.main] = layout.uses_origin[map.main] or self.can_fail or lists.find(map.outputs, function(output)
-        return layout.uses_origin[output.flow]
-    end) ~= nil
-    return table.concat(lists.extend(lists.extend({ self:state_struct(named) }, self.functions), self:drivers()), "\n\n")
+    layout.uses_origin[map.main] = layout.uses_origin[map.main]
+        or self.can_fail
+        or lists.find(map.outputs, function(output)
+            return layout.uses_origin[output.flow]
+        end) ~= nil
+    return table.concat(
+        lists.extend(lists.extend({ self:state_struct(named) }, self.functions), self:drivers()),
+        "\n\n"
+    )
 end

@@ -12,9 +12,12 @@ local pipelines = {}
 function pipelines.uses(pipeline)
     local uses = {}
     for _, map in ipairs(pipeline.maps) do
-        lists.extend(uses, lists.filter(map.steps, function(step)
-            return step.kind == "join" or step.kind == "unique"
-        end))
+        lists.extend(
+            uses,
+            lists.filter(map.steps, function(step)
+                return step.kind == "join" or step.kind == "unique"
+            end)
+        )
     end
     return uses
 end
@@ -39,7 +42,8 @@ end
 ---@param layout Layout
 ---@return string
 function pipelines.use_number(step, homes, layout)
-    return #homes > 1 and layout:variable(step, "use", "unsigned ") or tostring(lists.index_of(pipelines.uses(homes[1]), step) - 1)
+    return #homes > 1 and layout:variable(step, "use", "unsigned ")
+        or tostring(lists.index_of(pipelines.uses(homes[1]), step) - 1)
 end
 
 ---@param sink Sink
@@ -74,7 +78,10 @@ local function consult(pipeline, homes, layout, begins, finishes)
         local own, kind = homes[step], step.sink and "lookup" or "unique"
         local keeper = step.sink and layout:sink(step.sink) or layout:variable(step, "set", "tn_unique *")
         if not step.sink and own[1] == pipeline then
-            table.insert(begins, ("%s = tn_unique_open(%s);"):format(keeper, layout:number("stages", step, "stage", true)))
+            table.insert(
+                begins,
+                ("%s = tn_unique_open(%s);"):format(keeper, layout:number("stages", step, "stage", true))
+            )
         end
         if #own > 1 then
             table.insert(begins, ("%s = %d;"):format(pipelines.use_number(step, own, layout), number - 1))
@@ -89,7 +96,11 @@ local function consult(pipeline, homes, layout, begins, finishes)
     local has_state, buffers = #layout.unit:list("ordered_values") > 0, #layout.unit:list("ordered_buffers")
     return template.render("program.consult", {
         uses = table.concat(uses, ", "),
-        state = has_state and (", .state = &ordered_state, .state_size = sizeof ordered_state, .state_buffers = %d"):format(buffers) or "",
+        state = has_state
+                and (", .state = &ordered_state, .state_size = sizeof ordered_state, .state_buffers = %d"):format(
+                    buffers
+                )
+            or "",
         column_count = pipeline.flow.source and #pipeline.flow.columns or 0,
     })
 end

@@ -83,7 +83,8 @@ local function emit_pipelines(job, layout)
     for index = #job.pipelines, 1, -1 do -- A sort keeps origins only if a later pipeline turns out to use them.
         local flow = job.pipelines[index].flow
         emit_below(flow, layout, homes, texts, fallible)
-        heads[index] = (flow.bad_rows and flows.take(flow.bad_rows, layout) .. "\n\n" or "") .. readers.process(flow, layout)
+        heads[index] = (flow.bad_rows and flows.take(flow.bad_rows, layout) .. "\n\n" or "")
+            .. readers.process(flow, layout)
     end
 
     local listed = {}

@@ -49,7 +49,11 @@ end
 ---@return Value?  What stands in for null; nothing if that is a bad row.
 local function absent_value(column)
     if column.default then
-        return { type = column.type, value = value_parse.literal(column.type, column.default), text = c.str(column.default) }
+        return {
+            type = column.type,
+            value = value_parse.literal(column.type, column.default),
+            text = c.str(column.default),
+        }
     end
     return column.nullable and rows.null(column.type) or nil
 end
@@ -119,13 +123,21 @@ end
 local function set_aside(flow, layout)
     local bad_rows = assert(flow.bad_rows)
     local row, code = layout:row(bad_rows), Code.new(layout.unit, "")
-    for _, column in ipairs(rows.carried(bad_rows.columns --[[@as Stored[] ]])) do
+    for _, column in
+        ipairs(rows.carried(bad_rows.columns --[[@as Stored[] ]]))
+    do
         local target = rows.value(column, ".")
-        code:line("%s = bad.%s,%s", target.value, column.name, target.null and (" %s = !fault.column,"):format(target.null) or "")
+        code:line(
+            "%s = bad.%s,%s",
+            target.value,
+            column.name,
+            target.null and (" %s = !fault.column,"):format(target.null) or ""
+        )
     end
     -- Every shard reads all of a lookup, and the first speaks for them all.
     local guard = flow.source.is_main and "" or "if (tn_shard.number > 1)\nreturn;\n"
-    return guard .. template.render("read.set_aside", { row = row, members = code.lines, take = layout:name(bad_rows, "take") })
+    return guard
+        .. template.render("read.set_aside", { row = row, members = code.lines, take = layout:name(bad_rows, "take") })
 end
 
 ---@param flow Flow
@@ -141,7 +153,9 @@ local function reject(flow, layout)
         name = layout:name(flow, "reject"),
         ev = (#cases > 0 or flow.bad_rows) and "tn_eval *const ev = &chunk->eval;" or "",
         names = table.concat(lists.map(lists.pluck(flow.columns, "name"), c.string), ", "),
-        explain = #cases > 0 and template.render("read.explain", { is_null = null_test(source, types.int), cases = cases }) or "",
+        explain = #cases > 0
+                and template.render("read.explain", { is_null = null_test(source, types.int), cases = cases })
+            or "",
         count = layout:count(flow, "bad"),
         outcome = flow.bad_rows and set_aside(flow, layout) or "tn_bad_row_stop(chunk, rows, r, fault);",
     })
@@ -215,8 +229,12 @@ function readers.process(flow, layout)
     if not flow.source then
         return decode_record(flow, layout) .. "\n\n" .. template.render("read.records", holes)
     end
-    holes.column_count, holes.count, holes.reject = tostring(#flow.columns), layout:count(flow, "rows"), layout:name(flow, "reject")
-    return table.concat({ decode_fields(flow, layout), reject(flow, layout), template.render("read.rows", holes) }, "\n\n")
+    holes.column_count, holes.count, holes.reject =
+        tostring(#flow.columns), layout:count(flow, "rows"), layout:name(flow, "reject")
+    return table.concat(
+        { decode_fields(flow, layout), reject(flow, layout), template.render("read.rows", holes) },
+        "\n\n"
+    )
 end
 
 return readers

@@ -116,8 +116,11 @@ function rows.parts(values)
     local parts = {}
     for _, value in ipairs(values) do
         local text = value.type == types.string and value.value or value.text
-        parts[#parts + 1] = text and { c = text, null = value.null } or value.null and { c = value.null, fixed = "bool" } or nil
-        parts[#parts + 1] = value.type ~= types.string and value.value and { c = value.value, fixed = value.type.c } or nil
+        parts[#parts + 1] = text and { c = text, null = value.null }
+            or value.null and { c = value.null, fixed = "bool" }
+            or nil
+        parts[#parts + 1] = value.type ~= types.string and value.value and { c = value.value, fixed = value.type.c }
+            or nil
     end
     return parts
 end
@@ -142,7 +145,8 @@ function rows.pack(values, start, code)
         code:line(#parts > 1 and ("char *%s = %s;"):format(at, start) or ("(void)%s;"):format(start))
     end
     for index, part in ipairs(parts) do
-        local call = part.fixed and ("tn_pack_value(%s, &(%s){%s}, sizeof(%s))"):format(at, part.fixed, part.c, part.fixed)
+        local call = part.fixed
+                and ("tn_pack_value(%s, &(%s){%s}, sizeof(%s))"):format(at, part.fixed, part.c, part.fixed)
             or ("tn_pack_text(%s, %s, %s)"):format(at, part.c, part.null or "false")
         code:line(index < #parts and ("%s = %s;"):format(at, call) or call .. ";")
     end
@@ -160,7 +164,8 @@ function rows.unpack(targets, start, code)
         if part.null then
             code:line("%s = tn_packed_is_null(%s);", part.null, at)
         end
-        local call = part.fixed and "tn_unpack_value(%s, &%s, sizeof(" .. part.fixed .. "))" or "tn_unpack_text(%s, &%s)"
+        local call = part.fixed and "tn_unpack_value(%s, &%s, sizeof(" .. part.fixed .. "))"
+            or "tn_unpack_text(%s, &%s)"
         code:line("%s = %s;", at, call:format(at, part.c))
     end
     return at
@@ -170,7 +175,10 @@ end
 ---@param owner string
 ---@return Value
 function rows.origin(owner)
-    return { type = { c = "tn_origin" } --[[@as Type]], value = owner .. "origin" }
+    return {
+        type = { c = "tn_origin" } --[[@as Type]],
+        value = owner .. "origin",
+    }
 end
 
 return rows

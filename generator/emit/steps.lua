@@ -40,7 +40,10 @@ end
 ---@return string
 local function ordered_member(c_type, hint, unit)
     local name = unit:name(hint)
-    table.insert(unit:list(c_type == "tn_buffer" and "ordered_buffers" or "ordered_values"), ("%s %s;"):format(c_type, name))
+    table.insert(
+        unit:list(c_type == "tn_buffer" and "ordered_buffers" or "ordered_values"),
+        ("%s %s;"):format(c_type, name)
+    )
     return "ordered_state." .. name
 end
 
@@ -59,12 +62,24 @@ local function lag(binding, code)
     if value.type == types.string then
         local kept = ordered_member("tn_buffer", "lag", code.unit)
         code:line("%s = tn_arena_copy(&ev->arena, %s.data, tn_buffer_size(&%s));", target.value, kept, kept)
-        code:line("tn_buffer_cut(&%s, 0);\ntn_put(tn_buffer_push(&%s, %s.len), %s);", kept, kept, value.value, value.value)
+        code:line(
+            "tn_buffer_cut(&%s, 0);\ntn_put(tn_buffer_push(&%s, %s.len), %s);",
+            kept,
+            kept,
+            value.value,
+            value.value
+        )
     else
         local kept = ordered_member(value.type.c, "lag", code.unit)
         code:line("%s = %s;\n%s = %s;", target.value, kept, kept, value.value)
     end
-    code:line("%s = !%s;\n%s = %s;", target.null, present, present, value.null and ("!(%s)"):format(value.null) or "true")
+    code:line(
+        "%s = !%s;\n%s = %s;",
+        target.null,
+        present,
+        present,
+        value.null and ("!(%s)"):format(value.null) or "true"
+    )
 end
 
 ---@param step Step

@@ -55,12 +55,17 @@ end
 ---@return string[]
 local function join_details(step)
     local details = lists.map(graph.indexed(step), function(key)
-        local role = key == step.low and "range: %s <= %s" or key == step.high and "range: %s >= %s"
-            or key.nulls_match and "key: %s is not distinct from %s" or "key: %s = %s"
+        local role = key == step.low and "range: %s <= %s"
+            or key == step.high and "range: %s >= %s"
+            or key.nulls_match and "key: %s is not distinct from %s"
+            or "key: %s = %s"
         return role:format(phrases.expression(key.stored), phrases.expression(key.probe))
     end)
     if phrases.must_scan(step) then
-        table.insert(details, ("must scan all of %s for each row: 'on' has no equality or range to index"):format(step.name))
+        table.insert(
+            details,
+            ("must scan all of %s for each row: 'on' has no equality or range to index"):format(step.name)
+        )
     end
     details[#details + 1] = step.on_load and "loads only: " .. phrases.expression(step.on_load)
     details[#details + 1] = step.condition and "tests each: " .. phrases.expression(step.condition)
@@ -76,9 +81,10 @@ function phrases.step(step)
         local match = step.word ~= "cross_join" and ", match " .. step.match or ""
         return ("%s %s%s%s"):format(step.word, step.lookup.name, alias, match), join_details(step)
     elseif step.kind == "let" then
-        return "let", lists.map(step.bindings, function(binding)
-            return ("%s = %s"):format(binding.name, phrases.expression(binding.expr))
-        end)
+        return "let",
+            lists.map(step.bindings, function(binding)
+                return ("%s = %s"):format(binding.name, phrases.expression(binding.expr))
+            end)
     end
     return ("%s %s"):format(step.kind, listed(step.key or { step.condition })), {}
 end

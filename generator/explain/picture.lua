@@ -5,7 +5,8 @@ local phrases = require("explain.phrases")
 
 local LONGEST_LINE = 48
 local ENTITIES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;", ["\\"] = "\\\\", ["]"] = "&#93;" }
-local COLOURS = { input = "#d6e6f7", output = "#d9efd9", catch = "#f9e0d4", map = "#fdf3cf", faint = "#666666", alarm = "#c0392b" }
+local COLOURS =
+    { input = "#d6e6f7", output = "#d9efd9", catch = "#f9e0d4", map = "#fdf3cf", faint = "#666666", alarm = "#c0392b" }
 
 ---Text for an HTML-like label, broken into lines at spaces.
 ---@param text string
@@ -16,9 +17,14 @@ local function escaped(text)
         local fits = #lines > 0 and #lines[#lines] + #word < LONGEST_LINE
         lines[fits and #lines or #lines + 1] = fits and lines[#lines] .. " " .. word or word
     end
-    return #lines == 0 and " " or table.concat(lists.map(lines, function(line)
-        return (line:gsub('[&<>"\\%]]', ENTITIES))
-    end), '<br align="left"/>') .. (#lines > 1 and '<br align="left"/>' or "")
+    return #lines == 0 and " "
+        or table.concat(
+                lists.map(lines, function(line)
+                    return (line:gsub('[&<>"\\%]]', ENTITIES))
+                end),
+                '<br align="left"/>'
+            )
+            .. (#lines > 1 and '<br align="left"/>' or "")
 end
 
 ---@param text string
@@ -45,7 +51,10 @@ end
 ---@param port? string
 ---@return string
 local function wide_row(content, port)
-    return ('<tr><td colspan="2" align="left" balign="left"%s>%s</td></tr>'):format(port and (' port="%s"'):format(port) or "", content)
+    return ('<tr><td colspan="2" align="left" balign="left"%s>%s</td></tr>'):format(
+        port and (' port="%s"'):format(port) or "",
+        content
+    )
 end
 
 ---@param flow Flow
@@ -61,7 +70,8 @@ local function flow_node(flow, id, outputs, job)
         end
     end
     for _, column in ipairs(flow.columns) do
-        local about = #outputs > 0 and table.concat(lists.map(column.defined_as, phrases.expression), "; ") or column.type.name
+        local about = #outputs > 0 and table.concat(lists.map(column.defined_as, phrases.expression), "; ")
+            or column.type.name
         local cells = '<tr><td align="left">%s</td><td align="left" balign="left">%s</td></tr>'
         table.insert(table_rows, cells:format(escaped(column.name), small(about)))
     end
@@ -96,7 +106,8 @@ return function(job)
         table.insert(nodes, map_node(map, id))
         table.insert(edges, ("  %s:e -> %s:main:w [penwidth=2];"):format(id_of[map.name], id))
         for index, step in ipairs(map.steps) do
-            edges[#edges + 1] = step.lookup and ("  %s:e -> %s:step%d:w [style=dashed];"):format(id_of[step.lookup.name], id, index)
+            edges[#edges + 1] = step.lookup
+                and ("  %s:e -> %s:step%d:w [style=dashed];"):format(id_of[step.lookup.name], id, index)
         end
         for _, output in ipairs(map.outputs) do
             local colour = output.catches and (' [color="%s"]'):format(COLOURS.alarm) or ""

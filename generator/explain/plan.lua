@@ -30,9 +30,16 @@ function Page:aligned(depth, table_rows)
         end
     end
     for _, row in ipairs(table_rows) do
-        self:line(depth, "%s", table.concat(lists.map(row, function(cell, index)
-            return cell .. (" "):rep(widths[index] - diagnostics.width(cell))
-        end), "  "))
+        self:line(
+            depth,
+            "%s",
+            table.concat(
+                lists.map(row, function(cell, index)
+                    return cell .. (" "):rep(widths[index] - diagnostics.width(cell))
+                end),
+                "  "
+            )
+        )
     end
 end
 
@@ -58,10 +65,15 @@ end
 ---@param flow Flow
 function Page:input(flow)
     self:line(0, "input %s: %s", flow.name, phrases.ends(flow, self.job))
-    self:aligned(1, lists.map(flow.columns, function(column)
-        local use = column.needs_value and "read" or column.needs_text and "checked and copied" or "checked, not used"
-        return { column.name, column.type.name, use }
-    end))
+    self:aligned(
+        1,
+        lists.map(flow.columns, function(column)
+            local use = column.needs_value and "read"
+                or column.needs_text and "checked and copied"
+                or "checked, not used"
+            return { column.name, column.type.name, use }
+        end)
+    )
     self:line(0, "")
 end
 
@@ -69,21 +81,31 @@ end
 function Page:output(output)
     local flow = assert(output.target)
     local ends = output.name ~= flow.name and "into " .. flow.name or phrases.ends(flow, self.job)
-    local feeder = lists.index_of(lists.filter(output.map.outputs, function(each)
-        return each.target == flow
-    end), output)
+    local feeder = lists.index_of(
+        lists.filter(output.map.outputs, function(each)
+            return each.target == flow
+        end),
+        output
+    )
     self:line(1, "output %s%s", output.name, ends and ": " .. ends or "")
     for _, phrase in ipairs(phrases.output(output)) do
         self:line(2, "%s", phrase)
     end
-    self:aligned(2, lists.map(flow.columns, function(column)
-        local e = column.defined_as[feeder]
-        local shown, origins = phrases.expression(e), self:origins(e, {}, {})
-        local hidden = lists.find(origins, function(origin)
-            return not shown:find(origin, 1, true)
+    self:aligned(
+        2,
+        lists.map(flow.columns, function(column)
+            local e = column.defined_as[feeder]
+            local shown, origins = phrases.expression(e), self:origins(e, {}, {})
+            local hidden = lists.find(origins, function(origin)
+                return not shown:find(origin, 1, true)
+            end)
+            return {
+                column.name,
+                column.type.name,
+                ("= %s%s"):format(shown, hidden and ", from " .. table.concat(origins, ", ") or ""),
+            }
         end)
-        return { column.name, column.type.name, ("= %s%s"):format(shown, hidden and ", from " .. table.concat(origins, ", ") or "") }
-    end))
+    )
 end
 
 ---@param map Map
@@ -110,8 +132,16 @@ function Page:pipeline(pipeline, number)
         local action = (SINKS[sink.kind] or "writes %s"):format(sink.flow.name)
         actions[#actions + 1] = not lists.index_of(actions, action) and action or nil
     end
-    local source = flow.store and ("the %s of %s"):format(flow.store.kind == "group" and "groups" or flow.store.kind, flow.name)
-    self:line(1, "%d. reads %s%s%s", number, source or flow.name, #actions > 0 and "; " or "", table.concat(actions, ", "))
+    local source = flow.store
+        and ("the %s of %s"):format(flow.store.kind == "group" and "groups" or flow.store.kind, flow.name)
+    self:line(
+        1,
+        "%d. reads %s%s%s",
+        number,
+        source or flow.name,
+        #actions > 0 and "; " or "",
+        table.concat(actions, ", ")
+    )
 end
 
 ---@param job Job

@@ -15,9 +15,10 @@ end
 local function has_text(column)
     if column.has_text == nil then
         column.has_text = column.kept_from ~= nil and has_text(column.kept_from)
-            or #column.fed_by > 0 and not lists.find(column.fed_by, function(e)
-                return not passed_on(e) or not has_text(passed_on(e) --[[@as FlowColumn]])
-            end)
+            or #column.fed_by > 0
+                and not lists.find(column.fed_by, function(e)
+                    return not passed_on(e) or not has_text(passed_on(e) --[[@as FlowColumn]])
+                end)
     end
     return column.has_text
 end

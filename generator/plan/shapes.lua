@@ -51,7 +51,9 @@ end
 ---@return Map
 function Chain:reopen(flow)
     local map = graph.map(flow)
-    self.feeders = { { name = self.flow.name, place = self.flow.place, map = map } --[[@as Output]] }
+    self.feeders = {
+        { name = self.flow.name, place = self.flow.place, map = map } --[[@as Output]],
+    }
     map.outputs = { self.feeders[1] }
     return map
 end
@@ -135,7 +137,8 @@ function Chain:sort(limit)
     self:compute(function(flow)
         local keys = lists.map(order, function(key)
             local column = flow.columns[key.expr.index]
-            return column and { expr = key.expr, column = column, descending = key.descending, nulls_first = key.nulls_first }
+            return column
+                and { expr = key.expr, column = column, descending = key.descending, nulls_first = key.nulls_first }
         end)
         return graph.keep(flow, { kind = "sort", order = keys, limit = limit })
     end)

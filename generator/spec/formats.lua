@@ -16,7 +16,9 @@ end
 ---@param name string
 ---@return Format?
 function formats.find(name)
-    return name:match("^[%w_]+$") and resources.read("generator/formats/" .. name .. ".lua") and require("formats." .. name)
+    return name:match("^[%w_]+$")
+            and resources.read("generator/formats/" .. name .. ".lua")
+            and require("formats." .. name)
         or nil
 end
 

@@ -47,7 +47,8 @@ function Loader:read(path)
         local text, unreadable = file:read((MOST_SOURCE_MEBIBYTES << 20) + 1)
         file:close()
         if unreadable or #(text or "") > MOST_SOURCE_MEBIBYTES << 20 then
-            return nil, ("%s: %s"):format(path, unreadable or ("over the limit of %d MiB"):format(MOST_SOURCE_MEBIBYTES))
+            return nil,
+                ("%s: %s"):format(path, unreadable or ("over the limit of %d MiB"):format(MOST_SOURCE_MEBIBYTES))
         end
         self.job.sources[path] = (text or ""):gsub("^\239\187\191", "")
         table.insert(self.job.files_read, path)
@@ -187,7 +188,8 @@ end
 ---@return Node[] nodes  Every constructor called.
 return function(job, report)
     local globals = sandbox.new()
-    local loader = setmetatable({ job = job, report = report, declarations = {}, nodes = {}, globals = globals }, Loader)
+    local loader =
+        setmetatable({ job = job, report = report, declarations = {}, nodes = {}, globals = globals }, Loader)
     report.sources = job.sources
 
     for name, word in pairs(words) do
