@@ -4,7 +4,7 @@ local lists = require("lists")
 
 local graph = {}
 
----@class FlowColumn: Column
+---@class FlowColumn: Column, Stored
 ---@field has_text? boolean     Its default text comes free with it, from the reader.
 ---@field needs_value? boolean  Something reads its C value.
 ---@field needs_text? boolean   Something reads its default text.
@@ -53,7 +53,7 @@ local graph = {}
 ---@field nulls_first? boolean
 
 ---What a `ref` expression names in a map.
----@class Binding
+---@class Binding: Stored
 ---@field name string
 ---@field qualifier? string
 ---@field type Type
@@ -92,8 +92,8 @@ local graph = {}
 ---@field name string
 ---@field place Place
 ---@field map Map
----@field flow Flow
----@field columns Expr[]  One for each of the flow's.
+---@field flow? Flow
+---@field columns? Expr[]  One for each of the flow's.
 ---@field target? Flow  The spec's flow, where `flow` may be one that the plan put before it.
 ---@field where? Expr
 ---@field catches? string[]
@@ -197,7 +197,7 @@ end
 ---@param columns Expr[]
 ---@return Output
 function graph.output(map, flow, columns)
-    local output = graph.feed({ name = flow.name, place = flow.place, map = map } --[[@as Output]], flow, columns)
+    local output = graph.feed({ name = flow.name, place = flow.place, map = map }, flow, columns)
     table.insert(map.outputs, output)
     return output
 end

@@ -48,12 +48,12 @@
 ---@field params Param[]
 ---@field param_named table<string, Param>
 ---@field endpoints Endpoint[]     In the spec's order.
----@field read_file fun(relative: string, place: Place): string?  A file beside the spec, which joins `files_read`.
+---@field read_file? fun(relative: string, place: Place): string?  A file beside the spec, which joins `files_read`.
 ---@field flows Flow[]             The spec's inputs and outputs, in its order.
 ---@field maps Map[]               The spec's own.
----@field pipelines Pipeline[]     In the order that they run.
+---@field pipelines? Pipeline[]     In the order that they run.
 ---@field unshardable? string      Why the parts of --shard would not add up to the whole.
----@field repeated string[]        The flows that every shard goes through whole.
+---@field repeated? string[]        The flows that every shard goes through whole.
 
 ---@class CheckContext
 ---@field job Job

@@ -30,6 +30,7 @@ local NOT_WITH_INTO = { "to", "group_by", "order_by", "limit", "distinct", "afte
 ---@param scope MapScope
 ---@return Selected[]?
 local function expand_star(item, scope)
+    ---@type Binding[]?
     local bindings = lists.filter(scope.bindings, function(binding)
         return binding.column
     end)
@@ -107,7 +108,7 @@ local function check_term(ast, selected, scope, is_order)
     end
     local place, report = ast.place, scope.context.report
     local number = place.text:sub(place.from, place.to):match("^%d+$")
-    local term = is_order and ast.kind == "name" and not ast.qualifier and alias(ast.name)
+    local term = is_order and ast.kind == "name" and not ast.qualifier and alias(ast.name) or nil
     if number then
         term = (selected[tonumber(number)] or {}).expr
         if not term then
@@ -120,7 +121,7 @@ local function check_term(ast, selected, scope, is_order)
         report:error(place, "this is known only after the rows are %s", is_order and "sorted" or "grouped")
         return nil
     end
-    return Scope.typed(term or nil)
+    return Scope.typed(term)
 end
 
 ---@param e Expr
@@ -190,7 +191,7 @@ end
 ---@return Draft
 local function draft_of(node, map, scope)
     local given = options.check(node, words.output.options, scope.context.report)
-    local output = { name = node.name, place = node.place, map = map } --[[@as Output]]
+    local output = { name = node.name, place = node.place, map = map }
     if given.catch and #given.catch > 0 then
         output.catches, scope = given.catch, scope:for_catching(node.place)
     end

@@ -46,7 +46,7 @@ end
 function flows.kept_values(sink, flow, layout)
     local values = { layout.uses_origin[sink.result] and rows.origin("row->") or nil }
     for index, wanted in ipairs(sink.result.columns) do
-        local value = rows.value(flow.columns[index] --[[@as Stored]], "row->")
+        local value = rows.value(flow.columns[index], "row->")
         value.value, value.text = wanted.needs_value and value.value or nil, wanted.needs_text and value.text or nil
         values[#values + 1] = (value.value or value.text) and value or nil
     end
@@ -61,7 +61,7 @@ local function append_kept(sink, layout, code)
     local key = sink.order
             and keys.ordered(
                 lists.map(sink.order, function(each)
-                    return rows.value(each.column --[[@as Stored]], "row->")
+                    return rows.value(each.column, "row->")
                 end),
                 sink.order,
                 code
@@ -91,7 +91,7 @@ flows.SINKS = {
             code:line("{\ntn_buffer *const out = &chunk->buffers[%s];", layout:buffer(sink))
             sink.endpoint.format.destination.append(
                 sink.endpoint,
-                rows.values(sink.flow.columns --[[@as Stored[] ]], "row->"),
+                rows.values(sink.flow.columns, "row->"),
                 code
             )
             code:line("}")
@@ -135,8 +135,7 @@ end
 ---Defines `bool NAME_take(chunk, row)`, which is false after a row error.
 ---@param flow Flow
 ---@param layout Layout
----@return string text
----@return boolean can_fail
+---@return string
 function flows.take(flow, layout)
     local row, code, before = layout:row(flow), Code.new(layout.unit, "return false;"), {}
     for _, sink in ipairs(flow.sinks) do
@@ -158,7 +157,8 @@ function flows.take(flow, layout)
     local head = ("%s bool %s"):format(#flow.feeders == 1 and layout.inline or "static", layout:name(flow, "take"))
     local definition = code:as_function(head, { "tn_chunk *chunk", ("const struct %s *restrict row"):format(row) })
     table.insert(before, ('/* Takes a row of "%s". */\n%s'):format(c.comment(flow.name), definition))
-    return table.concat(before, "\n\n"), code.can_fail
+    layout.can_refuse[flow] = code.can_fail
+    return table.concat(before, "\n\n")
 end
 
 return flows

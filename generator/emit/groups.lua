@@ -18,7 +18,7 @@ local WIDE_INT = types.decimal(types.MAX_PRECISION, 0)
 ---@alias State table<string, string>  A C lvalue for each member.
 
 ---@class Accumulator
----@field members fun(arg: Type): table<string, Type>
+---@field members fun(arg: Type?): table<string, Type>
 ---@field update fun(state: State, arg: Value, call: Expr, code: Code)  For a row whose argument counts.
 ---@field result fun(state: State, call: Expr, code: Code): Value
 ---@field takes_nulls? boolean
@@ -211,7 +211,7 @@ local function updates(sink, layout)
     end
     for index, aggregate in ipairs(sink.aggregates) do
         local accumulator = ACCUMULATORS[aggregate.call.name]
-        local arg = aggregate.arg and rows.value(aggregate.arg --[[@as Stored]], "row.") or {}
+        local arg = aggregate.arg and rows.value(aggregate.arg, "row.") or {}
         local skips = arg.null and not accumulator.takes_nulls
         code:line(skips and ("if (!%s) {"):format(arg.null) or "{")
         accumulator.update(states[index], arg, aggregate.call, code)
@@ -300,7 +300,7 @@ function groups.decode(sink, layout, code)
     end
     for index, aggregate in ipairs(sink.aggregates) do
         local value = ACCUMULATORS[aggregate.call.name].result(states[index], aggregate.call, code)
-        rows.assign(rows.value(aggregate.result --[[@as Stored]], "row->"), value, code)
+        rows.assign(rows.value(aggregate.result, "row->"), value, code)
     end
 end
 

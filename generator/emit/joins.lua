@@ -51,7 +51,7 @@ function joins.open(sink, layout)
     local step = assert(sink.join)
     local parts = keys.described(
         (
-            split(step, rows.values(sink.flow.columns --[[@as Stored[] ]], ""))
+            split(step, rows.values(sink.flow.columns, ""))
         )
     )
     local fields = { ".name = " .. c.string(step.name) }
@@ -76,7 +76,7 @@ end
 ---@param code Code
 function joins.append(sink, layout, code)
     local step = assert(sink.join)
-    local key, bounds, is_null = split(step, rows.values(sink.flow.columns --[[@as Stored[] ]], "row->"))
+    local key, bounds, is_null = split(step, rows.values(sink.flow.columns, "row->"))
     code:line(is_null and ("if (!(%s)) {"):format(is_null) or "{")
     local payload = { step.match == "one" and rows.origin("row->") or nil }
     layout.uses_origin[sink.flow] = #payload > 0
@@ -96,7 +96,7 @@ end
 ---A join within the C of its map. Its values lie in a member of the map's row.
 ---@class Probe
 ---@field step Step
----@field map MapEmitter
+---@field map MapCode
 ---@field member string
 ---@field members string[]
 ---@field key string
@@ -106,12 +106,12 @@ local Probe = {}
 Probe.__index = Probe
 
 ---@param step Step
----@param map MapEmitter
+---@param map MapCode
 ---@return Probe
 function joins.probe(step, map)
     map.layout:row(step.sink.flow)
     map.layout.unit:include("tenon/join.h")
-    local members = lists.extend({ "uint64_t hash;" }, rows.members(kept_columns(step)))
+    local members = rows.members(kept_columns(step))
     members[#members + 1] = step.word == "left_join" and "bool missed;" or nil
     local member = ("%s_%d"):format(c.identifier(step.name), lists.index_of(map.map.steps, step))
     return setmetatable({ step = step, map = map, member = member, members = members, bounds = {} }, Probe)
@@ -121,7 +121,7 @@ end
 ---@param is_matching boolean  Whether the join's own condition is asking.
 ---@return Value
 function Probe:value(binding, is_matching)
-    local value = rows.value(binding.column --[[@as Stored]], ("row->%s."):format(self.member))
+    local value = rows.value(binding.column, ("row->%s."):format(self.member))
     if self.step.word == "left_join" and not is_matching then
         local missed = ("row->%s.missed"):format(self.member)
         value.null = value.null and ("(%s || %s)"):format(missed, value.null) or missed
@@ -155,20 +155,14 @@ function Probe:store_key(code)
 end
 
 ---@return string
-function Probe:hash()
-    return ("row->%s.hash = tn_hash(%s);"):format(self.member, self.key)
+function Probe:index()
+    return ("tn_chunk_index(chunk, %s)"):format(self.map.use(self.step))
 end
 
----Each is a loop over the batch, so that its rows wait for memory together.
----@return string[] bodies  In which `row` is the row.
-function Probe:fetches()
-    local index, hash =
-        ("tn_chunk_index(chunk, %s)"):format(self.map:use(self.step)), ("row->%s.hash"):format(self.member)
-    return {
-        ("%s\ntn_index_prefetch(%s, %s);"):format(self:hash(), index, hash),
-        ("tn_index_peek(%s, %s);"):format(index, hash),
-        self.bounds[1] and ("tn_index_peek_range(%s, %s, %s, %s);"):format(index, self.key, hash, self.bounds[1]),
-    }
+---@param hash string
+---@return string  A statement that fetches ahead in the range index.
+function Probe:peek_range(hash)
+    return ("tn_index_peek_range(%s, %s, %s, %s);"):format(self:index(), self.key, hash, self.bounds[1])
 end
 
 ---Defines the function that words the error of match = "one".
@@ -216,20 +210,26 @@ function Probe:unpack(payload, code)
     return finish
 end
 
+---Declares `matches`: the rows of the key that may be within the bounds.
+---@param code Code
+---@param index string
+---@param hash string
+function Probe:find(code, index, hash)
+    local find, miss = ("tn_index_find(index, %s, hash)"):format(self.key), ("tn_index_miss(index, %s)"):format(self.key)
+    if self.is_null then
+        find, miss = ("%s ? (tn_matches){0} : %s"):format(self.is_null, find), ("!%s && %s"):format(self.is_null, miss)
+    end
+    code:line(template.render("join.find", { index = index, hash = hash, find = find, miss = miss }))
+    if #self.bounds > 0 then
+        code:line("matches = tn_index_narrow(index, matches, %s, %s);", self.bounds[1], self.bounds[#self.bounds])
+    end
+end
+
 ---Opens a loop over the matches that pass the whole condition. Inside it, the row has the match's values.
 ---@param code Code
 ---@return string finish  Where the match's payload ends.
 function Probe:open_loop(code)
-    local step, find = self.step, ("tn_index_find(index, %s, row->%s.hash)"):format(self.key, self.member)
-    code:line(template.render("join.find", {
-        use = self.map:use(step),
-        find = self.is_null and ("%s ? (tn_matches){0} : %s"):format(self.is_null, find) or find,
-        miss = (self.is_null and ("!%s && "):format(self.is_null) or "")
-            .. ("tn_index_miss(index, %s)"):format(self.key),
-    }))
-    if #self.bounds > 0 then
-        code:line("matches = tn_index_narrow(index, matches, %s, %s);", self.bounds[1], self.bounds[#self.bounds])
-    end
+    local step = self.step
     code:line(step.match == "one" and "tn_str chosen = {NULL, 0};" or "bool found = false;")
     code:line("for (size_t m = 0; m < matches.count; m++) {")
     code:line(
@@ -264,7 +264,6 @@ end
 ---@param leave string  The statement for a row that has none and may not go on.
 function Probe:match_single(code, leave)
     local step = self.step
-    code:line("{")
     local finish = self:open_loop(code)
     if step.match == "one" then
         code:line("const char *const end = %s;", finish)
@@ -285,7 +284,7 @@ function Probe:match_single(code, leave)
     else
         code:line(leave)
     end
-    code:line("}\n}")
+    code:line("}")
 end
 
 ---Takes the row through the rest of the map once for each match, and ends the function.

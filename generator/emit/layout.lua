@@ -6,6 +6,7 @@ local rows = require("emit.rows")
 ---@field inline string  How the functions on a row's path are declared.
 ---@field is_wide boolean  Inlining every column would take the C compiler too long.
 ---@field uses_origin table<Flow, boolean>  Whether a message may have to say where a flow's row came from.
+---@field can_refuse table<Flow, boolean>   Whether a destination may be unable to hold a row of it.
 ---@field private names table<any, table<string, string>>
 local Layout = {}
 Layout.__index = Layout
@@ -15,7 +16,7 @@ Layout.__index = Layout
 ---@return Layout
 function Layout.new(unit, is_wide)
     local inline = is_wide and "static" or "TN_INLINE"
-    return setmetatable({ unit = unit, inline = inline, is_wide = is_wide, uses_origin = {}, names = {} }, Layout)
+    return setmetatable({ unit = unit, inline = inline, is_wide = is_wide, uses_origin = {}, can_refuse = {}, names = {} }, Layout)
 end
 
 ---The C name of something that belongs to a flow, map, step or sink. `declare` runs when it is first asked for.
@@ -81,8 +82,8 @@ end
 ---@return string  The tag of its row's struct.
 function Layout:row(flow)
     return self:name(flow, "row", function(name)
-        rows.name_members(flow.columns --[[@as Stored[] ]])
-        local members = rows.members(flow.columns --[[@as Stored[] ]])
+        rows.name_members(flow.columns)
+        local members = rows.members(flow.columns)
         table.insert(members, 1, "tn_origin origin;")
         table.insert(self.unit:list("structs"), rows.struct(name, members))
     end)

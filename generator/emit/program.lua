@@ -14,7 +14,6 @@ local rows = require("emit.rows")
 local system = require("host.system")
 local template = require("template")
 
-local LARGEST_BATCH = 64
 local VALUES_PER_BATCH = 4096 -- Keeps a batch of wide rows in cache, and on the stack.
 local MOST_INLINED_COLUMNS = 160
 
@@ -28,7 +27,7 @@ local function measure(job)
     end
     for _, pipeline in ipairs(job.pipelines) do
         for _, map in ipairs(pipeline.maps) do
-            local width = #rows.carried(map.main.columns --[[@as Stored[] ]])
+            local width = #rows.carried(map.main.columns)
             for _, step in ipairs(map.steps) do
                 width = width + #step.bindings
             end
@@ -43,18 +42,17 @@ end
 ---@param layout Layout
 ---@param homes table<Step, Pipeline[]>
 ---@param texts table<Flow|Map, string>
----@param fallible table<Flow, boolean>
-local function emit_below(flow, layout, homes, texts, fallible)
+local function emit_below(flow, layout, homes, texts)
     for _, map in ipairs(flow.maps) do
         for _, fed in ipairs(graph.fed_flows(map)) do
             if not texts[fed] then
-                emit_below(fed, layout, homes, texts, fallible)
-                texts[fed], fallible[fed] = flows.take(fed, layout)
+                emit_below(fed, layout, homes, texts)
+                texts[fed] = flows.take(fed, layout)
             end
         end
         texts[map] = emit_map(map, layout, function(step)
             return pipelines.use_number(step, homes[step], layout)
-        end, fallible)
+        end)
     end
 end
 
@@ -76,13 +74,13 @@ end
 ---@param layout Layout
 ---@return string[]
 local function emit_pipelines(job, layout)
-    local homes, texts, fallible, sources, heads = pipelines.homes(job), {}, {}, {}, {}
+    local homes, texts, sources, heads = pipelines.homes(job), {}, {}, {}
     for index, pipeline in ipairs(job.pipelines) do
         sources[index] = pipelines.source(pipeline.flow, layout)
     end
     for index = #job.pipelines, 1, -1 do -- A sort keeps origins only if a later pipeline turns out to use them.
         local flow = job.pipelines[index].flow
-        emit_below(flow, layout, homes, texts, fallible)
+        emit_below(flow, layout, homes, texts)
         heads[index] = (flow.bad_rows and flows.take(flow.bad_rows, layout) .. "\n\n" or "")
             .. readers.process(flow, layout)
     end
@@ -184,7 +182,7 @@ return function(job, target)
         includes = lists.map(unit.includes, function(header)
             return ("#include <%s>"):format(header)
         end),
-        batch = math.max(1, math.min(LARGEST_BATCH, VALUES_PER_BATCH // widest)),
+        batch = math.max(1, VALUES_PER_BATCH // widest),
         buffers = unit:list("buffers"),
         counts = unit:list("counts"),
         stages = unit:list("stages"),

@@ -17,9 +17,9 @@ local readers = {}
 ---@param type Type
 ---@return string
 local function null_test(source, type)
-    local format = source.format.source
+    local format = assert(source.format.source)
     local texts = format.null_texts and format.null_texts(source) or {}
-    local tests = { format.null_flags and "rows->nulls[at]" or nil }
+    local tests = { format.null_flags and "column.nulls[at]" or nil }
     if lists.index_of(texts, "") or (type ~= types.string and not format.null_flags) then
         table.insert(tests, "field.len == 0")
     end
@@ -34,7 +34,7 @@ end
 ---@param layout Layout
 ---@return ParseRequest
 local function request_for(source, column, layout)
-    local format = source.format.source
+    local format = assert(source.format.source)
     return {
         type = column.type,
         text = "field",
@@ -65,33 +65,33 @@ end
 ---@param code Code
 local function decode_column(source, column, number, layout, code)
     local is_carried, absent = column.needs_value or column.needs_text, absent_value(column)
-    local target = is_carried and rows.value(column --[[@as Stored]], "row->") or { type = column.type }
+    local target = is_carried and rows.value(column, "batch[r].") or { type = column.type }
     local is_null = null_test(source, column.type)
     if column.type == types.string and not is_carried and absent then
         return
     end
-    code:line("\n/* %s %s */", c.comment(column.name), column.type.name)
-    code:line("at = first + field_of[%d];\nfield = tn_rows_field(rows, at);", number - 1)
-
+    local body, spoil = Code.new(layout.unit, ""), ("tn_spoil(spoilt, r, %d);"):format(number)
     if column.type == types.string and is_null == "field.len == 0" and column.nullable then
-        return rows.assign(target, { type = column.type, value = "field", null = is_null }, code)
-    end
-    code:line("if (%s) {", is_null)
-    if absent then
-        rows.assign(target, absent, code)
+        rows.assign(target, { type = column.type, value = "field", null = is_null }, body)
     else
-        code:line("return %d;", number)
+        body:line("if (TN_UNLIKELY(%s)) {", is_null)
+        if absent then
+            rows.assign(target, absent, body)
+        else
+            body:line(spoil)
+        end
+        body:line("continue;\n}")
+        if column.type == types.string then
+            rows.assign(target, { type = column.type, value = "field" }, body)
+        else
+            local request = request_for(source, column, layout)
+            request.value, request.rendered = target.value, target.text
+            body:line("if (TN_UNLIKELY(!%s))\n%s", value_parse.emit(layout.unit, request), spoil)
+            rows.assign({ type = column.type, null = target.null }, { type = column.type }, body)
+        end
     end
-    code:line("} else {")
-    if column.type == types.string then
-        rows.assign(target, { type = column.type, value = "field" }, code)
-    else
-        local request = request_for(source, column, layout)
-        request.value, request.rendered = target.value, target.text
-        code:line("if (TN_UNLIKELY(!%s))\nreturn %d;", value_parse.emit(layout.unit, request), number)
-        rows.assign({ type = column.type, null = target.null }, { type = column.type }, code)
-    end
-    code:line("}")
+    local title = c.comment(("%s %s"):format(column.name, column.type.name))
+    code:line(template.render("read.column", { title = title, index = number - 1, body = body.lines }))
 end
 
 ---@param flow Flow
@@ -100,21 +100,18 @@ end
 local function decode_fields(flow, layout)
     local code, row = Code.new(layout.unit, ""), layout:row(flow)
     for number, column in ipairs(flow.columns) do
-        decode_column(flow.source --[[@as Endpoint]], column, number, layout, code)
+        decode_column(assert(flow.source), column, number, layout, code)
     end
-    if #code.lines > 0 then
-        table.insert(code.lines, 1, "size_t at;\ntn_str field;\n(void)field;")
-    end
-    code:line("return 0;")
     local parameters = {
         "tn_chunk *chunk",
         "const tn_rows *rows",
-        "const uint32_t *field_of",
         "size_t first",
-        ("struct %s *restrict row"):format(row),
+        "size_t count",
+        ("struct %s *restrict batch"):format(row),
+        "tn_spoilt *spoilt",
     }
-    return "/* Gives 0, or the number of the first column that is wrong. */\n"
-        .. code:as_function(("%s int %s"):format(layout.inline, layout:name(flow, "decode")), parameters)
+    return "/* A column at a time, so that each loop is small and keeps its constants in registers. */\n"
+        .. code:as_function("static void " .. layout:name(flow, "decode"), parameters)
 end
 
 ---@param flow Flow
@@ -124,7 +121,7 @@ local function set_aside(flow, layout)
     local bad_rows = assert(flow.bad_rows)
     local row, code = layout:row(bad_rows), Code.new(layout.unit, "")
     for _, column in
-        ipairs(rows.carried(bad_rows.columns --[[@as Stored[] ]]))
+        ipairs(rows.carried(bad_rows.columns))
     do
         local target = rows.value(column, ".")
         code:line(
@@ -229,8 +226,7 @@ function readers.process(flow, layout)
     if not flow.source then
         return decode_record(flow, layout) .. "\n\n" .. template.render("read.records", holes)
     end
-    holes.column_count, holes.count, holes.reject =
-        tostring(#flow.columns), layout:count(flow, "rows"), layout:name(flow, "reject")
+    holes.count, holes.reject = layout:count(flow, "rows"), layout:name(flow, "reject")
     return table.concat(
         { decode_fields(flow, layout), reject(flow, layout), template.render("read.rows", holes) },
         "\n\n"

@@ -5,6 +5,9 @@ local types = require("types")
 
 local rows = {}
 
+---@type Type
+local ORIGIN = { kind = "int", name = "origin", c = "tn_origin", zero = "0" }
+
 ---Anything that a struct has members for: a column, or a value that a map names.
 ---@class Stored
 ---@field name string
@@ -176,7 +179,7 @@ end
 ---@return Value
 function rows.origin(owner)
     return {
-        type = { c = "tn_origin" } --[[@as Type]],
+        type = ORIGIN,
         value = owner .. "origin",
     }
 end

@@ -10,7 +10,7 @@ local steps = {}
 ---@param binding Binding
 ---@return Value
 local function target_of(binding)
-    return rows.value(binding --[[@as Stored]], "row->")
+    return rows.value(binding, "row->")
 end
 
 ---@param step Step

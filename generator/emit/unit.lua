@@ -43,6 +43,7 @@ end
 function Unit:include(header)
     self:once("#include " .. header, function()
         table.insert(self.includes, header)
+        return true
     end)
 end
 

@@ -5,6 +5,10 @@ local expr = require("expr")
 local graph = require("graph")
 local lists = require("lists")
 
+---Stands in an expression for a value that the next flow will carry.
+---@class Spot: Expr
+---@field index? integer
+
 ---The end of the chain so far: outputs that have no flow yet, and what they have still to compute.
 ---@class Chain
 ---@field flow Flow  The named flow, where it will end.
@@ -52,7 +56,7 @@ end
 function Chain:reopen(flow)
     local map = graph.map(flow)
     self.feeders = {
-        { name = self.flow.name, place = self.flow.place, map = map } --[[@as Output]],
+        { name = self.flow.name, place = self.flow.place, map = map },
     }
     map.outputs = { self.feeders[1] }
     return map
@@ -75,7 +79,7 @@ function Chain:compute(through)
     local map = self:reopen(through and through(flow, values) or flow)
     local refs = graph.refs(map.main)
     self:rewrite(function(e)
-        return e.index and refs[e.index]
+        return refs[(e --[[@as Spot]]).index]
     end)
     return map
 end
@@ -136,7 +140,7 @@ function Chain:sort(limit)
     local order = self.order
     self:compute(function(flow)
         local keys = lists.map(order, function(key)
-            local column = flow.columns[key.expr.index]
+            local column = flow.columns[(key.expr --[[@as Spot]]).index]
             return column
                 and { expr = key.expr, column = column, descending = key.descending, nulls_first = key.nulls_first }
         end)

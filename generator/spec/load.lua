@@ -73,7 +73,7 @@ local function fault_at(problem, place)
     local message = type(problem) == "string" and problem or "the spec raised " .. options.describe(problem)
     local file, line, rest = message:match("^(.-):(%d+): (.*)$")
     if file and place.file:sub(1, #file) == file then
-        place, message = { file = place.file, line = math.tointeger(line) }, rest
+        place, message = { file = place.file, line = math.tointeger(line) or 0 }, rest
     end
     return { is_fault = true, place = place, message = message }
 end

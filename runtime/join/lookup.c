@@ -141,6 +141,8 @@ static size_t lookup_misses_wanted(lookup_sink *self, const tn_chunk *chunk)
     return has_room ? LOOKUP_MISSES_PER_CHUNK : 0;
 }
 
+enum { LOOKUP_CACHED_BYTES = 128 << 10 };
+
 static bool lookup_defers(const tn_visit *visit)
 {
     return visit->mode == TN_USE_WAITING || visit->mode == TN_USE_ASKING;
@@ -153,16 +155,31 @@ static void lookup_arrive(void *subject, const tn_visit *visit)
     tn_lookup_view *view = subject;
     lookup_sink *self = lookup_of(visit->keeper);
     view->visit = visit;
-    view->index.reach = TN_MIN(self->usual_size + 24, (size_t)64);
     view->index.misses_wanted = lookup_defers(visit) ? SIZE_MAX : lookup_misses_wanted(self, visit->chunk);
     bool direct = visit->mode == TN_USE_DIRECT;
     if (!direct)
         tn_record_index_build(&view->answers, &(tn_index_source){&visit->answers, 1, tn_records_count(visit->answers),
                                                                  &self->spec, false});
+    size_t buckets = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         view->index.tables[lane] = direct ? self->indexes[lane].table : view->answers.table;
         view->index.left_out[lane] = self->lanes[lane].is_bare ? sizeof(tn_origin) : 0;
+        buckets += view->index.tables[lane].bucket_count;
     }
+    bool is_small = buckets * (sizeof(tn_bucket) + TN_BUCKET_SLOTS / 2 * self->usual_size) < LOOKUP_CACHED_BYTES;
+    view->index.reach = is_small ? 0 : TN_MIN(self->usual_size + 24, (size_t)64);
+}
+
+tn_probe tn_probe_start(tn_index *index, uint64_t *hashes, size_t count)
+{
+    if (index->reach) {
+        memset(hashes + count, 0, TN_PROBE_LEAD * sizeof *hashes);
+        for (size_t i = 0; i < TN_PROBE_LEAD; i++)
+            tn_index_prefetch(index, hashes[i]);
+        for (size_t i = 0; i < TN_PROBE_LEAD / 2; i++)
+            tn_index_peek(index, hashes[i]);
+    }
+    return (tn_probe){index, hashes};
 }
 
 bool tn_index_note_miss(tn_index *index, tn_str key)

@@ -3,6 +3,23 @@
 #include <stdio.h>
 #include <tenon/utf8.h>
 
+void tn_spoil(tn_spoilt *spoilt, size_t row, int column)
+{
+    if (!spoilt->any)
+        *spoilt = (tn_spoilt){.any = true};
+    if (!spoilt->columns[row])
+        spoilt->columns[row] = (int16_t)column;
+}
+
+void tn_spoilt_start(tn_spoilt *spoilt, const tn_rows *rows, size_t first, size_t count)
+{
+    spoilt->any = false;
+    for (size_t row = 0; rows->faults && row < count; row++) {
+        if (rows->faults[first + row])
+            tn_spoil(spoilt, row, -1);
+    }
+}
+
 static tn_str bad_row_text(tn_arena *arena, tn_str text)
 {
     enum { ESCAPE_SIZE = sizeof "\\xff" };

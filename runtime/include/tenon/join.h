@@ -3,14 +3,14 @@
  *     tn_sink *customers = tn_lookup_open(&(tn_lookup_spec){.name = "customers", .origin_size = 8});
  *     char *at = tn_keyed_append(chunk->buffers + FIRST_LANE, key, payload_size);
  *
- * Later pipelines run under tn_pipeline_consult(), and probe in batches of about 64
- * rows, so that the waits for memory overlap:
+ * Later pipelines run under tn_pipeline_consult(), and probe a batch of rows at a time,
+ * so that memory is fetched while earlier rows are worked on:
  *
  *     tn_index *index = tn_chunk_index(chunk, USE);
- *     for each row: hashes[i] = tn_hash(key), tn_index_prefetch(index, hashes[i]);
- *     for each row: tn_index_peek(index, hashes[i]);
+ *     for each row: hashes[i] = tn_hash(key);
+ *     tn_probe probe = tn_probe_start(index, hashes, count);
  *     for each row:
- *         tn_matches matches = tn_index_find(index, key, hashes[i]);
+ *         tn_matches matches = tn_index_find(index, key, tn_probe_next(&probe));
  *         if (!matches.count && tn_index_miss(index, key))
  *             continue;                                       deferred: neither matched nor unmatched
  *         matches = tn_index_narrow(index, matches, x, x);    only for a range
@@ -74,7 +74,7 @@ typedef struct tn_list {
 typedef struct tn_index {
     tn_table tables[TN_LANES];
     uint8_t left_out[TN_LANES]; /* bytes of origin that a lane's records lack */
-    size_t reach;               /* how far into a record to fetch ahead */
+    size_t reach;               /* how far into a record to fetch ahead; 0 if all stays in cache */
     size_t misses_wanted;
 } tn_index;
 
@@ -100,6 +100,17 @@ TN_INLINE const char *tn_match(tn_matches matches, size_t i)
            matches.left_out;
 }
 
+/* A key's bucket is fetched this many rows before its turn, and its record half as many. */
+#define TN_PROBE_LEAD 16
+
+typedef struct tn_probe {
+    tn_index *index;
+    const uint64_t *hash;
+} tn_probe;
+
+/* `hashes` has room for TN_PROBE_LEAD more than `count`. */
+tn_probe tn_probe_start(tn_index *index, uint64_t *hashes, size_t count);
+
 TN_INLINE void tn_index_prefetch(const tn_index *index, uint64_t hash)
 {
     tn_table_prefetch(&index->tables[tn_hash_lane(hash)], hash);
@@ -108,6 +119,16 @@ TN_INLINE void tn_index_prefetch(const tn_index *index, uint64_t hash)
 TN_INLINE void tn_index_peek(const tn_index *index, uint64_t hash)
 {
     tn_table_peek(&index->tables[tn_hash_lane(hash)], hash, 0, index->reach);
+}
+
+/* The next row's hash. */
+TN_INLINE uint64_t tn_probe_next(tn_probe *probe)
+{
+    if (probe->index->reach) {
+        tn_index_prefetch(probe->index, probe->hash[TN_PROBE_LEAD]);
+        tn_index_peek(probe->index, probe->hash[TN_PROBE_LEAD / 2]);
+    }
+    return *probe->hash++;
 }
 
 /* The list of a stub, from the end of its key. */

@@ -40,6 +40,39 @@ bool tn_sum_fits_int(tn_eval *ev, tn_int128 sum, const char *call);
 bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, bool overflowed, const char *call);
 bool tn_sum_fits_double(tn_eval *ev, double sum, const char *call);
 
+/* One declared column of a reader's rows, from some row on. A row's `at` is its distance times `stride`. */
+typedef struct tn_column {
+    const char *text; /* one byte on, as a field starts after its bound */
+    const uint32_t *before, *after;
+    const bool *nulls;
+    size_t stride;
+} tn_column;
+
+TN_INLINE tn_column tn_rows_column(const tn_rows *rows, size_t first, size_t column)
+{
+    size_t at = first * rows->stride + rows->field_of[column];
+    return (tn_column){rows->text + 1, rows->before + at, rows->after + at, rows->nulls ? rows->nulls + at : NULL,
+                       rows->stride};
+}
+
+TN_INLINE tn_str tn_column_field(tn_column column, size_t at)
+{
+    uint32_t before = column.before[at];
+    return (tn_str){column.text + before, column.after[at] - before - 1};
+}
+
+#define TN_LARGEST_BATCH 128
+
+/* The bad rows of a batch. */
+typedef struct tn_spoilt {
+    bool any;
+    int16_t columns[TN_LARGEST_BATCH]; /* set only if `any`: each row's first wrong column from 1, or 0, or -1 */
+} tn_spoilt;
+
+/* Starts with the faults that the reader found, as -1. */
+void tn_spoilt_start(tn_spoilt *spoilt, const tn_rows *rows, size_t first, size_t count);
+void tn_spoil(tn_spoilt *spoilt, size_t row, int column) TN_COLD;
+
 /* A row of `bad_rows`. Bytes that are not UTF-8 are written as \xNN. */
 typedef struct tn_bad_row {
     tn_str file, column, reason, text;

@@ -76,11 +76,26 @@ TN_INLINE tn_str tn_numeral_text(const tn_numeral *numeral, char mark, size_t pl
     return tn_arena_keep(arena, copy + length);
 }
 
+/* Most files give every value of a column all its places, and then the mark's position is known beforehand. */
+TN_INLINE bool tn_full_decimal_scan(tn_type type, char mark, tn_str text, tn_numeral *numeral)
+{
+    bool negative = text.ptr[0] == '-';
+    const char *digits = text.ptr + negative;
+    size_t places = (size_t)type.scale, length = text.len - negative, whole = length - places - 1;
+    if (!places || places > 14 || whole - 1 >= TN_MIN((size_t)(type.precision - type.scale), 15 - places))
+        return false;
+    uint32_t is_digit = tn_digit_bits(digits, '0') ^ UINT32_C(1) << whole;
+    *numeral = (tn_numeral){.digits = digits, .whole = whole, .places = places, .negative = negative};
+    return (size_t)__builtin_ctz(~is_digit) >= length && digits[whole] == mark &&
+           (digits[0] != '0') | (whole + negative == 1);
+}
+
 TN_INLINE bool tn_decimal_scan(tn_type type, char mark, tn_str text, tn_numeral *numeral)
 {
     size_t most_whole = (size_t)(type.precision - type.scale);
-    return tn_numeral_scan(text, mark, type.precision < 16 ? 16 : 31, numeral) && numeral->whole <= most_whole &&
-           numeral->places <= (size_t)type.scale && (!numeral->negative | (numeral->nonzero != 0));
+    return TN_LIKELY(tn_full_decimal_scan(type, mark, text, numeral)) ||
+           (tn_numeral_scan(text, mark, type.precision < 16 ? 16 : 31, numeral) && numeral->whole <= most_whole &&
+            numeral->places <= (size_t)type.scale && (!numeral->negative | (numeral->nonzero != 0)));
 }
 
 TN_INLINE bool tn_read_decimal(const tn_value_rule *rule, const tn_number_style *style, tn_str text, int64_t *value,
@@ -90,7 +105,12 @@ TN_INLINE bool tn_read_decimal(const tn_value_rule *rule, const tn_number_style 
     size_t scale = (size_t)rule->type.scale;
     if (TN_UNLIKELY(!tn_decimal_scan(rule->type, style->mark, text, &numeral) || numeral.whole > 16))
         return tn_read_unusual(rule, style, text, value, sizeof *value, rendered, arena);
-    if (value && scale <= 8) {
+    if (value && scale && scale < 7 && TN_LIKELY(numeral.places == scale && numeral.whole < 8 - scale)) {
+        /* All in one word, where the whole part moves up over the mark. */
+        uint64_t word = tn_load64(numeral.digits) << 8 * (7 - scale - numeral.whole);
+        uint64_t places = UINT64_MAX << (64 - 8 * scale);
+        *value = tn_with_sign(tn_word_value((word & places) | (word << 8 & ~places)), numeral.negative);
+    } else if (value && scale <= 8) {
         uint64_t places = tn_low_bytes(tn_load64(numeral.digits + numeral.whole + 1), numeral.places);
         uint64_t fraction = scale ? tn_word_value(places << (64 - 8 * scale)) : 0;
         *value = tn_with_sign(tn_digits_value(numeral.digits, numeral.whole) * tn_power_of_ten(scale) + fraction,

@@ -1,7 +1,8 @@
+-- The ranges never overlap, so the peers may use their as-of joins. A plain BETWEEN takes DuckDB many minutes.
 CREATE VIEW visits AS FROM read_csv('visits.csv', auto_detect=false, header=true,
   columns={id:'BIGINT',
            address:'BIGINT', page:'TEXT'});
 CREATE VIEW blocks AS FROM read_csv('blocks.csv', auto_detect=false, header=true,
   columns={low:'BIGINT',
            high:'BIGINT', city:'TEXT'});
-COPY (SELECT id, page, city FROM visits JOIN blocks ON address BETWEEN low AND high) TO 'out/placed.csv';
+COPY (SELECT id, page, city FROM visits ASOF JOIN blocks ON address >= low WHERE address <= high) TO 'out/placed.csv';

@@ -1,0 +1,117 @@
+-- The outputs of a map: which rows each takes, and how a row is cancelled in all of them.
+local MapCode = require("emit.map_code")
+local c = require("c")
+local cells = require("emit.cells")
+local expr = require("expr")
+local flows = require("emit.flows")
+local graph = require("graph")
+local lists = require("lists")
+local rows = require("emit.rows")
+local types = require("types")
+
+local outputs = {}
+
+---Sets the members of `out`.
+---@param output Output
+---@param code Code
+local function fill_row(output, code)
+    local targets, sources = {}, {} -- Of the text that is only passed on.
+    for index, e in ipairs(output.columns) do
+        local target = rows.value(output.flow.columns[index], "out.")
+        if target.value or target.text then
+            local value, is_text = expr.emit(e, code), e.type == types.string or not target.value
+            if is_text and #output.columns >= cells.FEWEST and cells.row_of(value) == "*in" then
+                targets[#targets + 1], sources[#sources + 1] = target, value
+            else
+                rows.assign(target, value, code)
+            end
+        elseif e.kind == "call" then -- It is computed only for its errors.
+            local value = expr.emit(e, code)
+            code:line("(void)%s, (void)%s;", value.value, value.null or "0")
+        end
+    end
+    if #targets > 0 then
+        local to, from = cells.table(targets, code), cells.table(sources, code)
+        code:line("tn_cells_copy(&out, %s, in, %s, %d);", to, from, #targets)
+    end
+end
+
+---@param output Output
+---@param layout Layout
+---@param code Code
+---@param also? string  A statement for a row that it takes.
+local function offer(output, layout, code, also)
+    code:line('/* Output "%s" */', c.comment(output.name))
+    code:line(output.where and ("if (%s) {"):format(expr.emit_condition(output.where, code)) or "{")
+    code:line("struct %s out;\nout.origin = in->origin;", layout:row(output.flow))
+    fill_row(output, code)
+    local take = ("%s(chunk, &out)"):format(layout:name(output.flow, "take"))
+    if layout.can_refuse[output.flow] then
+        code:require(take)
+    else
+        code:line(take .. ";")
+    end
+    code:line(also and also .. "\n}" or "}")
+end
+
+---Defines the functions that hand a row that has left to the outputs that catch it.
+---@param own MapCode
+function outputs.catches(own)
+    local code = own:new_code(nil, true)
+    for _, output in ipairs(own.map.outputs) do
+        if output.catches then
+            local fates = lists.map(output.catches, MapCode.fate_of)
+            code:line("if (fate == %s) {", table.concat(fates, " || fate == "))
+            offer(output, own.layout, code)
+            code:line("}")
+        end
+    end
+    code:line("return TN_GOES_ON;")
+    local catch = own:define(code, "static inline tn_fate", own.map, "catch", { "tn_fate fate" })
+
+    code = own:new_code()
+    code:line("return fate == TN_GOES_ON || fate >= TN_ERRORS ? fate : %s(%s, fate);", catch, MapCode.ARGUMENTS)
+    own:define(code, "TN_INLINE tn_fate", own.map, "settle", { "tn_fate fate" })
+end
+
+---Offers the row to each ordinary output, and ends the function.
+---@param own MapCode
+---@param code Code
+function outputs.ordinary(own, code)
+    local ordinary = lists.filter(own.map.outputs, function(output)
+        return not output.catches
+    end)
+    local takes_all = #lists.pluck(ordinary, "where") < #ordinary
+    own:note_step(nil, code)
+    code:line(takes_all and "" or "bool taken = false;")
+    for _, output in ipairs(ordinary) do
+        offer(output, own.layout, code, not takes_all and "taken = true;" or nil)
+    end
+    if not takes_all then
+        code:line("if (!taken) {\n%s\n}", own:leave("filtered"))
+    end
+    code:line("return TN_GOES_ON;")
+end
+
+---What notes the size of all that a row adds to, and what cuts it back.
+---@param own MapCode
+---@return string[] marks
+---@return string[] restores
+function outputs.transaction(own)
+    local marks, restores, counts = {}, {}, own.cancelled_counts
+    for _, flow in ipairs(graph.fed_flows(own.map)) do
+        local buffers, own_counts = flows.traces(flow, own.layout)
+        lists.extend(counts, own_counts)
+        for _, buffer in ipairs(buffers) do
+            table.insert(marks, ("const size_t %s_mark = tn_buffer_size(&chunk->buffers[%s]);"):format(buffer, buffer))
+            table.insert(restores, ("tn_buffer_cut(&chunk->buffers[%s], %s_mark);"):format(buffer, buffer))
+        end
+    end
+    for _, count in ipairs(counts) do
+        table.insert(marks, ("const uint64_t %s_mark = chunk->counts[%s];"):format(count, count))
+        table.insert(restores, ("chunk->counts[%s] = %s_mark;"):format(count, count))
+    end
+    return marks, restores
+end
+
+return outputs
