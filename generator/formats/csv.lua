@@ -4,6 +4,7 @@ local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
 local params = require("params")
+local spellings = require("formats.shared.spellings")
 local template = require("template")
 local value = require("host.value")
 local writer = require("formats.shared.csv_writer")
@@ -156,12 +157,6 @@ local function check_destination(destination, context)
 end
 
 ---@param source Endpoint
----@return string
-local function number_style(source)
-    return source.id .. "_numbers"
-end
-
----@param source Endpoint
 ---@param unit Unit
 ---@return string
 local function open_source(source, unit)
@@ -178,7 +173,7 @@ local function open_source(source, unit)
     unit:include("tenon/value.h")
     unit:define(template.render("csv.source", {
         variable = variable,
-        numbers = number_style(source),
+        numbers = spellings.number_style(source),
         separator = c.string(given.separator),
         quote = given.quote and c.char(given.quote) or 0,
         escape = given.escape and c.char(given.escape) or 0,
@@ -196,7 +191,7 @@ local function open_source(source, unit)
         is_typed = tostring(is_typed ~= nil),
     }))
 
-    local file = files.declare(source, unit, { splits = true })
+    local file = files.declare(source, unit)
     local settings = {
         separator = "text",
         decimal = "text",
@@ -210,7 +205,7 @@ local function open_source(source, unit)
         files.setting(source, unit, option, settings[option], variable .. "." .. option)
     end
     local styled = ("%s = tn_number_style_of(%s.decimal, %s.thousands);"):format(
-        number_style(source),
+        spellings.number_style(source),
         variable,
         variable
     )
@@ -225,7 +220,7 @@ return {
         options = SOURCE_OPTIONS,
         check = check_dialect,
         open = open_source,
-        number_style = number_style,
+        number_style = spellings.number_style,
         null_texts = function(source)
             return source.options.nulls
         end,

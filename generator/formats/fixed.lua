@@ -85,7 +85,7 @@ local function open_source(source, unit)
     unit:include("tenon/fixed_read.h")
     spellings.define_marks(source, unit)
     local input = statics.struct(unit, "tn_fixed_input", source.flow .. "_fixed", {
-        file = files.declare(source, unit, { splits = true }),
+        file = files.declare(source, unit),
         columns = statics.array(unit, "tn_fixed_column", source.flow .. "_columns", columns),
         column_count = #columns,
         width = line_width,

@@ -25,7 +25,7 @@ local source_format = {
     open = function(source, unit)
         unit:include("tenon/json_read.h")
         local fields, lines = json_paths.define(source, unit), source.options.lines
-        fields.file = files.declare(source, unit, { splits = true })
+        fields.file = files.declare(source, unit)
         fields.trim = source.options.trim
         fields.layout = (fields.loop_count > 0 or lines == false) and "TN_JSON_DOCUMENT"
             or (lines and "TN_JSON_LINES" or "TN_JSON_DETECT")

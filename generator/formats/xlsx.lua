@@ -48,7 +48,7 @@ local function open_source(source, unit)
     end)
     unit:include("tenon/xlsx_read.h")
     local input = statics.struct(unit, "tn_xlsx_input", source.flow .. "_xlsx", {
-        file = files.declare(source, unit, { splits = true }),
+        file = files.declare(source, unit),
         columns = statics.array(unit, "tn_xlsx_column", source.flow .. "_columns", columns),
         column_count = #columns,
         sheet = c.string(type(given.sheet) == "string" and given.sheet or ""),

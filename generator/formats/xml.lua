@@ -43,7 +43,7 @@ local source_format = {
         unit:include("tenon/xml_read.h")
         spellings.define_marks(source, unit)
         local fields = xml_paths.define(paths_of[source], source, unit)
-        fields.file = files.declare(source, unit, { splits = true })
+        fields.file = files.declare(source, unit)
         return ("tn_xml_source_open(&%s)"):format(
             statics.struct(unit, "const tn_xml_input", source.flow .. "_xml", fields)
         )

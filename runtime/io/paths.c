@@ -66,7 +66,7 @@ static bool paths_is_glob(const tn_file *file)
 
 bool tn_input_splits(const tn_file *file)
 {
-    return tn_shard.count > 1 && file->is_main && file->splits && !paths_is_glob(file);
+    return tn_shard.count > 1 && file->is_main && !paths_is_glob(file);
 }
 
 static void paths_add(tn_buffer *found, const char *path)

@@ -66,7 +66,7 @@ static void read_with_runtime(tn_str text, const tn_csv_options *options, transc
         abort();
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    const tn_file file = {.flow = "rows", .path = path, .is_main = true, .splits = true};
+    const tn_file file = {.flow = "rows", .path = path, .is_main = true};
     into->sink = (tn_sink){.lanes = 1, .commit = transcribe_commit};
     transcribed_columns = options->column_count;
     const tn_outlet outlets[] = {{&into->sink, 0}, {NULL, 0}};

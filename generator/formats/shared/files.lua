@@ -173,9 +173,8 @@ end
 
 ---@param endpoint Endpoint
 ---@param unit Unit
----@param traits { splits?: boolean }
 ---@return string
-local function define_file(endpoint, unit, traits)
+local function define_file(endpoint, unit)
     local given, variable = endpoint.options, unit:name(endpoint.flow .. "_file")
     local takes = (endpoint.is_output and endpoint.format.destination or endpoint.format.source).options
     local fields = {
@@ -193,7 +192,6 @@ local function define_file(endpoint, unit, traits)
         append = given.append,
         sees_outputs = #endpoint.after > 0,
         is_main = endpoint.is_main,
-        splits = traits.splits,
     }
     for _, flag in ipairs(lists.keys(flags)) do
         fields[#fields + 1] = flags[flag] and (".%s = true"):format(flag) or nil
@@ -213,11 +211,10 @@ end
 ---Gives a C expression for the endpoint's `tn_file *`, the same at every call.
 ---@param endpoint Endpoint
 ---@param unit Unit
----@param traits? { splits?: boolean }  `splits`: its reader can take a shard's part of one file.
 ---@return string
-function files.declare(endpoint, unit, traits)
+function files.declare(endpoint, unit)
     return unit:once("file " .. endpoint.id, function()
-        return define_file(endpoint, unit, traits or {})
+        return define_file(endpoint, unit)
     end)
 end
 

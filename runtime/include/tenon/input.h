@@ -9,7 +9,7 @@
  * or a glob's matches. They last for the job.
  *
  * Under --shard, a main input gives only this shard's files, which may be none.
- * A single file goes to every shard if its reader `splits`, else to the first. */
+ * A single file goes to every shard, whose reader takes its part or refuses. */
 const char *const *tn_input_paths(const tn_file *file);
 
 /* Whether the reader must take only this shard's part of the file. */

@@ -35,7 +35,6 @@ typedef struct tn_file {
     bool append;
     bool sees_outputs; /* it has `after`: it reads, or appends to, what this job has written to its path */
     bool is_main;      /* an input that --shard divides */
-    bool splits;       /* its reader can take a shard's part of one file */
 
     /* Set at run time: */
     size_t dir_length; /* how much of `path` came from --dir, and so is never a pattern */
