@@ -181,5 +181,5 @@ tn_number_style tn_number_style_of(const char *decimal, const char *thousands)
     if (problem)
         tn_fail(TN_EXIT_USAGE, "%s", problem);
     decimal = decimal && *decimal ? decimal : tn_plain_numbers.decimal;
-    return (tn_number_style){decimal, thousands ? thousands : "", (char)(decimal[1] ? '0' : decimal[0])};
+    return (tn_number_style){decimal, thousands ? thousands : "", (char)(decimal[1] ? '0' : decimal[0]), true};
 }

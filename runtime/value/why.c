@@ -63,6 +63,8 @@ static const char *why_style_options(const char *decimal, const tn_number_style 
 static const char *why_style_mend(const tn_number_style *style, tn_str text, tn_arena *arena)
 {
     const char *comma = why_style_options(",", style, text, arena), *point = why_style_options(".", style, text, arena);
+    if (!style->is_settable)
+        return comma || point ? " like 1234.5" : "";
     if (comma && point)
         return tn_arena_printf(arena, "; set %s, or else %s", comma, point).ptr;
     return comma || point ? tn_arena_printf(arena, "; set %s", comma ? comma : point).ptr : "";

@@ -44,7 +44,7 @@ static void ints(void **state)
                                        {"1 200", "!set thousands = \" \""},
                                        {"1,200", "!set decimal = \",\", or else thousands = \",\""},
                                        {NULL, NULL}};
-    assert_examples((tn_type){.kind = TN_INT}, tn_plain_numbers, examples);
+    assert_examples((tn_type){.kind = TN_INT}, tn_number_style_of(NULL, NULL), examples);
 }
 
 static void decimals(void **state)
@@ -61,7 +61,8 @@ static void decimals(void **state)
                                      {"12,5", "!set decimal = \",\""},
                                      {"1.299,99", "!set decimal = \",\" and thousands = \".\""},
                                      {NULL, NULL}};
-    assert_examples((tn_type){TN_DECIMAL, 5, 2}, tn_plain_numbers, narrow);
+    assert_examples((tn_type){TN_DECIMAL, 5, 2}, tn_number_style_of(NULL, NULL), narrow);
+    assert_reads((tn_value_rule){.type = {TN_DECIMAL, 5, 2}}, &tn_plain_numbers, "12,5", "!not a number like 1234.5");
     static const example wide[] = {
         {"-999999999999999999999999999999999999.99", "-999999999999999999999999999999999999.99"},
         {"1e36", "!before the point"},

@@ -43,10 +43,11 @@ typedef struct tn_number_style {
     const char *decimal;
     const char *thousands; /* empty for none */
     char mark;             /* `decimal` if that is one byte; else '0', which no inline path takes for a mark */
+    bool is_settable;      /* its source has the options `decimal` and `thousands` */
 } tn_number_style;
 
 /* A decimal point, and no thousands. */
-static const tn_number_style tn_plain_numbers __attribute__((unused)) = {".", "", '.'};
+static const tn_number_style tn_plain_numbers __attribute__((unused)) = {".", "", '.', false};
 
 /* Keeps both pointers; NULL or "" means the default. Fails the job if there is a tn_number_style_problem(). */
 tn_number_style tn_number_style_of(const char *decimal, const char *thousands);
