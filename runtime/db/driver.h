@@ -43,6 +43,8 @@ typedef enum tn_db_holds {
     TN_DB_HOLDS_FLOAT,     /* 32 bits, and `limit` decimal places */
     TN_DB_HOLDS_DOUBLE,    /* 64 bits, and `limit` decimal places */
     TN_DB_HOLDS_NUMERIC,   /* a 64-bit integer or a double, or text that looks like neither */
+    TN_DB_HOLDS_LABELS,    /* those in `labels`, though it would take a number for the label in that place */
+    TN_DB_HOLDS_YEAR,      /* a whole number, though it would add a century to a short one */
     TN_DB_HOLDS_DATE,      /* no time of day */
     TN_DB_HOLDS_TIME,      /* no date, and `limit` places of a second */
     TN_DB_HOLDS_TIMESTAMP, /* `limit` places of a second */
@@ -55,8 +57,9 @@ typedef struct tn_db_field {
     const char *name;
     tn_db_holds holds;
     int32_t limit;
-    bool drops_zone;   /* ignores an offset after a time */
-    bool needs_prefix; /* an index can cover only its start */
+    const char *labels; /* as in "('a','b')" */
+    bool drops_zone;    /* ignores an offset after a time */
+    bool needs_prefix;  /* an index can cover only its start */
 
     const tn_db_column *column; /* the output's column that fills it; not set by drivers */
     const char *quoted;         /* likewise */

@@ -107,6 +107,8 @@ static const char *fit_number(const tn_db_field *field, tn_str *cell)
     }
     if (kind == TN_STRING && (figure.has_prefix || (holds == TN_DB_HOLDS_NUMERIC && figure.has_exponent)))
         return "holds numbers, and would respell this text; cast it to a number, or give the column a text type";
+    if (holds == TN_DB_HOLDS_YEAR && (figure.count == 0 || figure.lowest + figure.count <= 2))
+        return "would add a century; give the year in four digits";
     if (figure.count > 0 && -figure.lowest > field->limit)
         return "has too few decimal places; use round(), or widen the column";
 
@@ -158,6 +160,18 @@ static const char *fit_text(const tn_db_field *field, tn_str cell)
     return characters > (size_t)field->limit ? "is too short for it; use left(), or widen the column" : NULL;
 }
 
+static const char *fit_label(const tn_db_field *field, tn_str cell)
+{
+    fit_figure figure;
+    if (!fit_read_figure(cell, &figure))
+        return NULL;
+    for (const char *at = field->labels; (at = strpbrk(at, "(,")); at++) {
+        if (at[1] == '\'' && strncmp(at + 2, cell.ptr, cell.len) == 0 && at[2 + cell.len] == '\'')
+            return NULL;
+    }
+    return "has no such label, and would take the number for a label's place; give the label itself";
+}
+
 bool tn_db_needs_fitting(const tn_db_field *field)
 {
     tn_kind kind = field->column->kind;
@@ -190,6 +204,8 @@ const char *tn_db_fit(const tn_db_field *field, tn_str *cell)
     switch (field->holds) {
     case TN_DB_HOLDS_TEXT:
         return fit_text(field, *cell);
+    case TN_DB_HOLDS_LABELS:
+        return fit_label(field, *cell);
     case TN_DB_HOLDS_DATE:
     case TN_DB_HOLDS_TIME:
     case TN_DB_HOLDS_TIMESTAMP:

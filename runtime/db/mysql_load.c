@@ -64,10 +64,11 @@ static tn_db_field maria_field(const char *name, const char *type)
         {"tinyint", TN_DB_HOLDS_EXACT},      {"smallint", TN_DB_HOLDS_EXACT},
         {"mediumint", TN_DB_HOLDS_EXACT},    {"int", TN_DB_HOLDS_EXACT},
         {"bigint", TN_DB_HOLDS_EXACT},       {"decimal", TN_DB_HOLDS_EXACT},
-        {"year", TN_DB_HOLDS_EXACT},         {"bit", TN_DB_HOLDS_BITS},
+        {"year", TN_DB_HOLDS_YEAR},          {"bit", TN_DB_HOLDS_BITS},
         {"float", TN_DB_HOLDS_FLOAT},        {"double", TN_DB_HOLDS_DOUBLE},
         {"date", TN_DB_HOLDS_DATE},          {"time", TN_DB_HOLDS_TIME},
         {"datetime", TN_DB_HOLDS_TIMESTAMP}, {"timestamp", TN_DB_HOLDS_TIMESTAMP},
+        {"enum", TN_DB_HOLDS_LABELS},        {"set", TN_DB_HOLDS_LABELS},
     };
     size_t size = strcspn(type, "( ");
     tn_db_field field = {.name = name};
@@ -75,6 +76,8 @@ static tn_db_field maria_field(const char *name, const char *type)
         if (strlen(kinds[i].word) == size && strncmp(type, kinds[i].word, size) == 0)
             field.holds = kinds[i].holds;
     }
+    if (field.holds == TN_DB_HOLDS_LABELS)
+        field.labels = type + size;
     char *rest = NULL;
     long width = type[size] == '(' ? strtol(type + size + 1, &rest, 10) : 0;
     if (field.holds == TN_DB_HOLDS_TIME || field.holds == TN_DB_HOLDS_TIMESTAMP)
