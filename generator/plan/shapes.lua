@@ -79,7 +79,8 @@ function Chain:compute(through)
     local map = self:reopen(through and through(flow, values) or flow)
     local refs = graph.refs(map.main)
     self:rewrite(function(e)
-        return refs[(e --[[@as Spot]]).index]
+        ---@cast e Spot
+        return refs[e.index]
     end)
     return map
 end
@@ -140,7 +141,8 @@ function Chain:sort(limit)
     local order = self.order
     self:compute(function(flow)
         local keys = lists.map(order, function(key)
-            local column = flow.columns[(key.expr --[[@as Spot]]).index]
+            local spot = key.expr --[[@as Spot]]
+            local column = flow.columns[spot.index]
             return column
                 and { expr = key.expr, column = column, descending = key.descending, nulls_first = key.nulls_first }
         end)
@@ -179,7 +181,7 @@ end
 ---@param output Output
 ---@param shape Shape
 return function(output, shape)
-    local flow = output.flow
+    local flow = assert(output.flow)
     local order = lists.map(shape.order_by, function(key)
         return { expr = key.expr, descending = key.descending, nulls_first = key.nulls_first }
     end)

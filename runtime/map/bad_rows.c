@@ -54,7 +54,7 @@ void tn_bad_row_stop(tn_chunk *chunk, const tn_rows *rows, uint32_t row, tn_faul
 {
     tn_arena *arena = &chunk->eval.arena;
     const char *subject = fault.column ? tn_arena_printf(arena, "column '%s'", fault.column).ptr
-                                      : tn_arena_quote(arena, rows->spelling(rows, row, arena));
+                                       : tn_arena_quote(arena, rows->spelling(rows, row, arena));
     tn_chunk_fail(chunk, TN_EXIT_DATA, tn_rows_origin(rows, row), "%s: %s (the input's bad_rows sets such rows aside)",
                   subject, fault.reason);
 }

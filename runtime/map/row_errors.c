@@ -5,9 +5,9 @@
 tn_str tn_fate_reason(tn_fate fate)
 {
     static const tn_str reasons[] = {
-        [TN_GOES_ON] = TN_STR_INIT(""),           [TN_UNMATCHED] = TN_STR_INIT("unmatched"),
-        [TN_FILTERED] = TN_STR_INIT("filtered"),  [TN_DUPLICATES] = TN_STR_INIT("duplicates"),
-        [TN_ERRORS] = TN_STR_INIT("errors"),      [TN_DEFERRED] = TN_STR_INIT(""),
+        [TN_GOES_ON] = TN_STR_INIT(""),          [TN_UNMATCHED] = TN_STR_INIT("unmatched"),
+        [TN_FILTERED] = TN_STR_INIT("filtered"), [TN_DUPLICATES] = TN_STR_INIT("duplicates"),
+        [TN_ERRORS] = TN_STR_INIT("errors"),     [TN_DEFERRED] = TN_STR_INIT(""),
     };
     return reasons[fate];
 }

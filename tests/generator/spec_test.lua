@@ -107,13 +107,20 @@ return {
         refused(output('columns = { "id" }, order_by = "3"'), "from 1 to 1")
         refused(map('output "items" { columns = { "id" } }'), "already a flow named 'items'")
         refused(map('output "o" { columns = { "id" }, to = values {} }'), "is not a destination")
-        refused(map('output "a" { columns = { "id" } }, output "b" { into = "a", columns = { "name" } }'), "needs its columns")
-        refused(map('output "a" { columns = { "id" } }, output "b" { into = "a", columns = { "name as id" } }'), "is string here")
+        refused(
+            map('output "a" { columns = { "id" } }, output "b" { into = "a", columns = { "name" } }'),
+            "needs its columns"
+        )
+        refused(
+            map('output "a" { columns = { "id" } }, output "b" { into = "a", columns = { "name as id" } }'),
+            "is string here"
+        )
         refused('input "t" { from = values { { 1, "x" } }, columns = { "a int", "b int" } }', "row 1, column 'b'")
     end,
 
     a_cycle_of_after_is_refused = function()
-        local both = 'output "a" { columns = { "id" }, after = "b", %s }, output "b" { columns = { "id" }, after = "a", %s }'
+        local both =
+            'output "a" { columns = { "id" }, after = "b", %s }, output "b" { columns = { "id" }, after = "a", %s }'
         refused(map(both:format(OUT, OUT)), "a cycle of 'after'")
     end,
 
@@ -138,7 +145,8 @@ return {
     end,
 
     a_flow_that_is_its_own_lookup_is_spooled = function()
-        local joined = 'left_join "items" { as = "p", on = "p.id = items.id" }, output "o" { columns = { "p.name" }, %s }'
+        local joined =
+            'left_join "items" { as = "p", on = "p.id = items.id" }, output "o" { columns = { "p.name" }, %s }'
         local order, job = sinks_of(map(joined:format(OUT)))
         assert(order == "items>spool+lookup items>destination", order)
         assert(job.unshardable:find("both a main flow and a lookup"))

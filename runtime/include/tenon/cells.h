@@ -11,8 +11,14 @@ typedef struct tn_cell {
     uint32_t text, null;
 } tn_cell;
 
-#define TN_CELL(row, text) {offsetof(__typeof__(row), text), 0}
-#define TN_NULLABLE_CELL(row, text, null) {offsetof(__typeof__(row), text), offsetof(__typeof__(row), null)}
+#define TN_CELL(row, text)                                                                                             \
+    {                                                                                                                  \
+        offsetof(__typeof__(row), text), 0                                                                             \
+    }
+#define TN_NULLABLE_CELL(row, text, null)                                                                              \
+    {                                                                                                                  \
+        offsetof(__typeof__(row), text), offsetof(__typeof__(row), null)                                               \
+    }
 
 TN_INLINE tn_str tn_cell_text(const void *row, tn_cell cell)
 {
