@@ -67,7 +67,8 @@ static struct tn_shard budget_shard(const char *given)
     uint64_t number = *given >= '0' && *given <= '9' ? strtoull(given, &end, 10) : 0, count;
     if (!number || *end != '/' || !tn_options_parse_count(end + 1, &count) || number > count ||
         count > BUDGET_MOST_SHARDS)
-        tn_fail(TN_EXIT_USAGE, "--shard takes K/N, with K from 1 to N, not '%s'", given);
+        tn_fail(TN_EXIT_USAGE, "--shard takes K/N, with K from 1 to N and N up to %d, not '%s'", BUDGET_MOST_SHARDS,
+                given);
     if (count > 1 && tn_this_job->unshardable)
         tn_fail(TN_EXIT_USAGE, "--shard cannot divide this job: %s", tn_this_job->unshardable);
     return (struct tn_shard){(unsigned)number, (unsigned)count};
