@@ -11,7 +11,6 @@ local xml_names = require("formats.shared.xml_names")
 local xlsx_writer = {}
 
 local LONGEST_NAME = 31
-local MOST_COLUMNS = 16384
 local HEADING_STYLE = 1
 local FORBIDDEN_IN_NAME = "[%c:\\/?*%[%]]"
 
@@ -58,9 +57,6 @@ function xlsx_writer.check(destination, context)
         if other ~= destination and sheet_name(other):lower() == name:lower() then
             report:error(at, "two outputs write the sheet '%s'; give each its own", name):note(other.place, "the other")
         end
-    end
-    if #destination.columns > MOST_COLUMNS then
-        report:error(destination.place, "a sheet holds at most %d columns", MOST_COLUMNS)
     end
     for _, column in ipairs(destination.columns) do
         if not xml_names.can_hold(column.name) then
