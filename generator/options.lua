@@ -24,27 +24,33 @@ end
 
 local DEEPEST_LIST = 50
 
----A table's positional entries, with the plain lists among them spliced in. Holes are skipped.
+---A table's positional entries. A spec may leave holes, write `wanted and step`, and put a `todo` anywhere.
 ---@param list table
----@param is_leaf? fun(item: table): boolean  Tells a table that is an entry in its own right.
 ---@return any[]
-function options.flatten(list, is_leaf)
+function options.items(list)
+    local indexes = {}
+    for key in next, list do
+        indexes[#indexes + 1] = type(key) == "number" and key or nil
+    end
+    table.sort(indexes)
+    return lists.map(indexes, function(index)
+        local item = list[index]
+        return not (options.is_node(item) and item.word == "todo") and item or nil
+    end)
+end
+
+---A table's items, with the lists among them spliced in. One with named entries is no list, as those would be lost.
+---@param list table
+---@return any[]
+function options.flatten(list)
     local flat, open = {}, {}
     local function add(items, depth)
-        local indexes = {}
-        for key in next, items do
-            indexes[#indexes + 1] = math.type(key) == "integer" and key or nil
-        end
-        table.sort(indexes)
         open[items] = true
-        for _, index in ipairs(indexes) do
-            local item = rawget(items, index)
-            local is_list = type(item) == "table" and not options.is_node(item) and not (is_leaf and is_leaf(item))
-            if is_list and not open[item] and depth < DEEPEST_LIST then
+        for _, item in ipairs(options.items(items)) do
+            if type(item) == "table" and #lists.keys(item) == 0 and not open[item] and depth < DEEPEST_LIST then
                 add(item, depth + 1)
-            elseif item ~= false and not (options.is_node(item) and item.word == "todo") then
-                -- A spec may write `wanted and step`, and put a `todo` anywhere.
-                flat[#flat + 1] = item
+            else
+                table.insert(flat, item)
             end
         end
         open[items] = nil
@@ -60,6 +66,8 @@ function options.describe(value)
         return value.word .. " { ... }"
     elseif type(value) == "string" then
         return ("'%s'"):format(value)
+    elseif type(value) == "table" and #lists.keys(value) > 0 then
+        return ("a table with '%s ='"):format(lists.keys(value)[1])
     end
     return (type(value) == "table" or type(value) == "function") and "a " .. type(value) or tostring(value)
 end
@@ -97,7 +105,7 @@ local KINDS = {
         "text or a list of texts",
         function(value)
             local flat = options.flatten({ value })
-            local sound = value and (type(value) ~= "table" or #lists.keys(value) == 0)
+            local sound = value
             for _, item in ipairs(flat) do
                 sound = sound and type(item) == "string"
             end
@@ -166,13 +174,9 @@ function options.check(node, takes, report, takes_items)
             end
         end
     end
-    if not takes_items and node.body[1] ~= nil then
-        report:error(
-            node.place,
-            "%s takes only named options, but was given %s",
-            node.word,
-            options.describe(node.body[1])
-        )
+    local stray = not takes_items and options.items(node.body)[1]
+    if stray then
+        report:error(node.place, "%s takes only named options, but was given %s", node.word, options.describe(stray))
     end
     return values, sound
 end

@@ -92,13 +92,6 @@ local function add_options(column, given, report)
     end
 end
 
----A list of columns is spliced in, but a table with named options is one column.
----@param item table
----@return boolean
-local function is_long_form(item)
-    return #lists.keys(item) > 0
-end
-
 ---Reports a name that two columns share, and too many columns.
 ---@param list Column[]
 ---@param place Place
@@ -132,12 +125,12 @@ function columns.check(declared, more_options, place, report)
             takes[name] = option
         end
     end
-    if is_long_form(declared) then
+    if #lists.keys(declared) > 0 then
         report:error(diagnostics.within(place, "columns"), [['columns' is a list, such as { "id int", "name string" }]])
         return nil
     end
 
-    local items = options.flatten(declared, is_long_form)
+    local items = options.flatten(declared)
     local list = lists.map(items, function(item)
         local long = type(item) == "table" and not options.is_node(item) and item or { item }
         if type(long[1]) ~= "string" or long[2] ~= nil then

@@ -43,7 +43,7 @@ function endpoints.check(node, format, flow, after, role, context)
     local endpoint = {
         format = format,
         options = values,
-        items = table.move(node.body, 1, #node.body, 1, {}),
+        items = options.items(node.body),
         place = node.place,
         flow = flow.name,
         columns = flow.columns,

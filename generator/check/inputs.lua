@@ -105,7 +105,9 @@ function inputs.check(node, context)
         endpoints.check_options_alone(given.from, "source", report)
     end
 
-    if given.bad_rows then
+    if given.bad_rows and #options.flatten({ given.bad_rows }) == 0 then
+        report:error(diagnostics.within(node.place, "bad_rows"), "'bad_rows' needs a destination, such as csv { ... }")
+    elseif given.bad_rows then
         flow.bad_rows = bad_rows_of(flow)
         endpoints.add_destinations(flow.bad_rows, "bad_rows", given.bad_rows, {}, context)
     elseif given.max_bad_rows then

@@ -122,10 +122,12 @@ function Loader:constructor(name, word)
             local form = word.text and '%s "..."' or word.named and '%s "name" { ... }' or "%s { ... }"
             error(fault_at(("write %s; is a comma or a brace missing?"):format(form:format(name)), node.place))
         end
-        node.body = body
-        return node
+        return rawset(node, "body", body)
     end
     local metatable = { __metatable = options.NODE, __call = complete }
+    function metatable.__newindex(_, key)
+        error(fault_at(("'%s' belongs in the braces of this %s"):format(key, name), self:here()))
+    end
 
     return function(argument)
         local node = setmetatable({ word = name, place = self:here() }, metatable)
@@ -138,7 +140,7 @@ function Loader:constructor(name, word)
         elseif type(argument) ~= "string" or argument == "" then
             complete(node, nil)
         end
-        node.name, node.place.text = argument, argument
+        rawset(node, "name", argument).place.text = argument
         return word.text and complete(node, {}) or node
     end
 end
@@ -157,6 +159,24 @@ function Loader:missing_global(name)
     local message = WITHHELD[name] and ("a spec cannot use '%s'; take what varies as a param"):format(name)
         or ("unknown name '%s'%s"):format(name, diagnostics.suggest(name, known))
     error(fault_at(message, diagnostics.within(self:here(), name)))
+end
+
+---The passes list a table's own entries, so they would miss those that a metatable supplies.
+---@param body table
+---@return boolean
+local function holds_metatable(body)
+    local tables, seen = { body }, {}
+    for _, each in ipairs(tables) do
+        if debug.getmetatable(each) then
+            return true
+        end
+        for _, value in next, each do
+            if type(value) == "table" and not seen[value] and not options.is_node(value) then
+                tables[#tables + 1], seen[value] = value, true
+            end
+        end
+    end
+    return false
 end
 
 function Loader:run()
@@ -178,6 +198,8 @@ function Loader:run()
     for _, node in ipairs(self.nodes) do
         if not node.body then
             self.report:error(node.place, '%s "%s" needs its options after it, in braces', node.word, node.name)
+        elseif holds_metatable(node.body) then
+            self.report:error(node.place, "%s takes plain tables: copy in what the metatable supplies", node.word)
         end
     end
 end

@@ -137,6 +137,25 @@ return {
         assert(says(output('columns = { "id" }') .. 'where "id > 1"', "this where is in no map"))
     end,
 
+    nothing_that_a_spec_says_is_ignored = function()
+        local o = 'output "o" { columns = { "id" }, to = console {} }'
+        refused(map(("{ %s, where = 'id > 1' }"):format(o)), "not a table with 'where ='")
+        refused(output('columns = { "id", { "name", as = "label" } }'), "not a table")
+        refused(map('output "o" { columns = "id", to = { { path = "o.csv" } } }'), "'path =' is not a destination")
+        refused(
+            ITEMS .. ("local o = %s\no.where = 'id > 1'"):format(o),
+            "job.lua:3: error: 'where' belongs in the braces"
+        )
+        refused('input "i" { from = csv(setmetatable({}, { __index = { skip = 1 } })) }', "csv takes plain tables")
+        refused('input "i" { from = csv { nil, "x", path = "i" }, columns = { "id int" } }', "was given 'x'")
+        refused('input "i" { from = csv { path = "i" }, columns = { "id int" }, bad_rows = {} }', "needs a destination")
+    end,
+
+    a_hole_among_values_loses_no_row = function()
+        local job = says('input "v" { from = values { { 1 }, nil, { 2 }, false, { 3 } }, columns = { "id int" } }')
+        assert(table.concat(lists.pluck(job.flows[1].source.items, 1)) == "123")
+    end,
+
     lookups_load_first_and_nothing_is_spooled_needlessly = function()
         local joined = 'left_join "kinds" { on = "kinds.id = items.id" }, output "o" { columns = { "label" }, %s }'
         local order, job = sinks_of(map(joined:format(OUT)))
