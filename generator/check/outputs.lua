@@ -240,11 +240,15 @@ local function align(joiner, target, report)
         end
     end
     for _, key in ipairs(shape and shape.order_by or {}) do
-        if not lists.find(own, function(e)
-            return expr.same(e, key.expr)
-        end) then
-            report:error(key.expr.place, "an output that others go 'into' is sorted by its own columns only")
+        -- Columns that are equal here may differ in the joiner's rows, so a key has to be one of them.
+        local meant = lists.index_of(own, key.expr) and { key.expr }
+            or lists.filter(own, function(e)
+                return expr.same(e, key.expr)
+            end)
+        if #meant ~= 1 then
+            report:error(key.expr.place, "an output that others go 'into' is sorted by the names of its own columns")
         end
+        key.expr = meant[1] or key.expr
     end
     return true
 end
@@ -286,7 +290,7 @@ local function flow_of(draft, context)
             lists.map(feeder.selected, function(selected, index)
                 local widened = expr.convert(selected.expr, flow_columns[index].type)
                 for _, key in ipairs(feeder.output.shape and feeder.output.shape.order_by or {}) do
-                    key.expr = expr.same(key.expr, selected.expr) and widened or key.expr
+                    key.expr = key.expr == selected.expr and widened or key.expr
                 end
                 return widened
             end)

@@ -93,7 +93,7 @@ function Chain:gather()
     end
     local refs = graph.refs(flow)
     for _, key in ipairs(self.order) do
-        key.expr = refs[index_in(self.columns, key.expr)]
+        key.expr = refs[lists.index_of(self.columns, key.expr)]
     end
     self.columns = refs
     self:reopen(flow)

@@ -143,6 +143,16 @@ def test_shapes_combine(shop):
     assert rows(shop, "stats") == ["2.0,a,,4.0"]
 
 
+def test_rows_that_go_into_an_output_are_sorted_by_the_column_that_is_named(tenon):
+    done = tenon.run("""
+        input "spans" { from = values { { 1, 9 }, { 2, 0 } }, columns = { "low int", "high int" } }
+        map "spans" {
+          output "all" { columns = { "low", "low as high" }, order_by = "high", to = csv { path = "-" } },
+          output "wide" { columns = { "low", "high" }, into = "all" },
+        }""")
+    assert done.stdout == "low,high\n2,0\n1,1\n2,2\n1,9\n"
+
+
 def test_a_sum_that_overflows_is_an_error(tenon):
     tenon.write({"orders.csv": f"id,sku,qty\n1,a,{2**63 - 1}\n2,a,1\n"})
     done = tenon.run(ORDERS + f'map "orders" {{ output "total" {{ columns = {{ "sum(qty) as n" }}, {to("t")} }} }}',
