@@ -72,6 +72,21 @@ function options.describe(value)
     return (type(value) == "table" or type(value) == "function") and "a " .. type(value) or tostring(value)
 end
 
+---Lua's own spelling keeps only 14 digits of a float.
+---@param value string|number|boolean
+---@return string
+function options.text_of(value)
+    if math.type(value) == "float" then
+        for digits = 15, 17 do
+            local text = ("%." .. digits .. "g"):format(value)
+            if tonumber(text) == value then
+                return text
+            end
+        end
+    end
+    return tostring(value)
+end
+
 ---@param name type
 ---@return fun(value: any): any
 local function of_lua_type(name)
@@ -141,7 +156,9 @@ local function check_value(name, given, option, place, report)
     for _, item in ipairs(option.choices and (type(value) == "table" and value or { value }) or {}) do
         if not lists.index_of(option.choices, item) then
             local at = diagnostics.within(place, type(item) == "string" and item or name)
-            local hint = diagnostics.suggest(tostring(item), lists.map(option.choices, tostring))
+            local spelt = lists.map(option.choices, tostring)
+            local hint = lists.index_of(spelt, item) and "; write it without quotes"
+                or diagnostics.suggest(tostring(item), spelt)
             report:error(at, "'%s' cannot be %s%s", name, options.describe(item), hint)
             return nil
         end

@@ -39,26 +39,11 @@ local function check_type(name, place, report)
     return type or types.string
 end
 
----Lua's own spelling keeps only 14 digits of a float.
----@param value string|number|boolean
----@return string
-local function spell_default(value)
-    if math.type(value) == "float" then
-        for digits = 15, 17 do
-            local text = ("%." .. digits .. "g"):format(value)
-            if tonumber(text) == value then
-                return text
-            end
-        end
-    end
-    return tostring(value)
-end
-
 ---@param param DeclaredParam
 ---@param given string|number|boolean
 ---@param report Report
 local function check_default(param, given, report)
-    local at, text = diagnostics.within(param.place, "default"), spell_default(given)
+    local at, text = diagnostics.within(param.place, "default"), options.text_of(given)
     if param.secret and text ~= "" then
         -- The place has no text to look for, so that no excerpt is taken from the secret's line.
         local nowhere = { file = param.place.file, line = 0 }

@@ -79,7 +79,7 @@ local function add_options(column, given, report)
         end
     end
     if given.default ~= nil and sound then
-        local text = tostring(given.default)
+        local text = options.text_of(given.default)
         local value, shown = value_parse.literal(column.type, text, column.formats)
         if not value and column.formats then
             value, shown = value_parse.literal(column.type, text)
@@ -133,7 +133,7 @@ function columns.check(declared, more_options, place, report)
     local items = options.flatten(declared)
     local list = lists.map(items, function(item)
         local long = type(item) == "table" and not options.is_node(item) and item or { item }
-        if type(long[1]) ~= "string" or long[2] ~= nil then
+        if type(long[1]) ~= "string" or #options.items(long) > 1 then
             report:error(place, 'a column is "name type", or a table of that and its options')
             return nil
         end

@@ -121,7 +121,8 @@ local function check_term(ast, selected, scope, is_order)
         report:error(place, "this is known only after the rows are %s", is_order and "sorted" or "grouped")
         return nil
     end
-    return Scope.typed(term)
+    -- A sort key that is a column takes its type with it, once `into` has had its say.
+    return is_order and lists.index_of(lists.pluck(selected, "expr"), term) and term or Scope.typed(term)
 end
 
 ---@param e Expr

@@ -6,22 +6,6 @@ local options = require("options")
 local template = require("template")
 local value_parse = require("value.parse")
 
----The shortest text that Lua reads back as the same number.
----@param number number
----@return string
-local function number_text(number)
-    if math.type(number) == "integer" then
-        return tostring(number)
-    end
-    for digits = 15, 16 do
-        local text = ("%%.%dg"):format(digits):format(number)
-        if tonumber(text) == number then
-            return text
-        end
-    end
-    return ("%.17g"):format(number)
-end
-
 ---@param cell any
 ---@param column Column
 ---@return string? text  Its default text.
@@ -32,7 +16,7 @@ local function read_cell(cell, column)
     elseif type(cell) == "table" or type(cell) == "function" then
         return nil, ("%s is not a value"):format(options.describe(cell))
     end
-    local text = type(cell) == "number" and number_text(cell) or tostring(cell)
+    local text = options.text_of(cell)
     local sound, shown = value_parse.literal(column.type, text, column.formats)
     if sound then
         return column.formats and text or shown

@@ -3,6 +3,7 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
+local options = require("options")
 local params = require("params")
 local spellings = require("formats.shared.spellings")
 local statics = require("formats.shared.statics")
@@ -16,7 +17,7 @@ local WANTS = { string = "TEXT", double = "REAL", float = "REAL", date = "DATE",
 ---@return any[]
 local function listed_sheets(source)
     local sheet = source.options.sheet
-    return type(sheet) == "table" and sheet or { math.type(sheet) and sheet or nil }
+    return type(sheet) == "string" and {} or options.flatten({ sheet })
 end
 
 ---@param source Endpoint

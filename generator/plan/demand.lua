@@ -71,7 +71,7 @@ local function need_for_sink(sink)
             need(column, "needs_text")
         end
     end
-    for _, column in ipairs(as_values) do
+    for _, column in ipairs(lists.extend(lists.pluck(sink.aggregates or {}, "result"), as_values)) do
         need(column, "needs_value")
     end
 end

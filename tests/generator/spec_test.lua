@@ -147,8 +147,15 @@ return {
             "job.lua:3: error: 'where' belongs in the braces"
         )
         refused('input "i" { from = csv(setmetatable({}, { __index = { skip = 1 } })) }', "csv takes plain tables")
+        refused('input "i" { from = xlsx { path = "i", sheet = { name = "a" } }, columns = { "id int" } }', "are named")
         refused('input "i" { from = csv { nil, "x", path = "i" }, columns = { "id int" } }', "was given 'x'")
         refused('input "i" { from = csv { path = "i" }, columns = { "id int" }, bad_rows = {} }', "needs a destination")
+    end,
+
+    a_number_as_a_default_keeps_its_digits = function()
+        local column = '{ "x decimal(20,1)", default = 123456789012345.5 }'
+        local job = says(('input "i" { from = csv { path = "i" }, columns = { %s } }'):format(column))
+        assert(job.flows[1].columns[1].default == "123456789012345.5")
     end,
 
     a_hole_among_values_loses_no_row = function()

@@ -153,6 +153,17 @@ def test_rows_that_go_into_an_output_are_sorted_by_the_column_that_is_named(teno
     assert done.stdout == "low,high\n2,0\n1,1\n2,2\n1,9\n"
 
 
+def test_an_aggregate_may_go_unused_and_a_bare_null_may_be_a_sort_key(tenon):
+    done = tenon.run("""
+        input "sales" { from = values { { "a", 2 }, { "b", 1 } }, columns = { "shop string", "n int" } }
+        map "sales" { output "totals" { group_by = "shop", columns = { "shop", "sum(n) as n", "avg(n) as mean" } } }
+        map "totals" {
+          output "all" { columns = { "shop", "null as n" }, order_by = "n", to = csv { path = "-" } },
+          output "counted" { columns = { "shop", "n" }, into = "all" },
+        }""", env={"CFLAGS": "-Wall -Wextra -Werror"})
+    assert done.stdout == "shop,n\nb,1\na,2\na,\nb,\n"
+
+
 def test_a_sum_that_overflows_is_an_error(tenon):
     tenon.write({"orders.csv": f"id,sku,qty\n1,a,{2**63 - 1}\n2,a,1\n"})
     done = tenon.run(ORDERS + f'map "orders" {{ output "total" {{ columns = {{ "sum(qty) as n" }}, {to("t")} }} }}',
