@@ -1,8 +1,13 @@
 -- Collects what is wrong with a spec, and shows each fault in its line of source.
+local source_text = require("source_text")
+
 local diagnostics = {}
 
 local MOST_SHOWN = 50
 local WIDEST_EXCERPT = 160
+
+---@type table<string, table<string, Mention[]>>
+local mentions_in = {}
 
 ---@class Diagnostic
 ---@field severity "error"|"warning"|"note"
@@ -133,28 +138,6 @@ function diagnostics.width(text)
     return select(2, text:gsub("[^\128-\191]", ""))
 end
 
----Finds a place's text in the source, as a whole string or else as a whole word.
----@param source string
----@param start integer
----@param text string
----@return integer?
-local function find_text(source, start, text)
-    local best
-    for _, around in ipairs({ { '"', '"' }, { "'", "'" }, { "[[", "]]" }, { "[[\n", "]]" } }) do
-        local at = source:find(around[1] .. text .. around[2], start, true)
-        best = at and math.min(best or math.maxinteger, at + #around[1]) or best
-    end
-    if text:match("^[%a_][%w_]*$") then
-        local word = "%f[%w_]" .. text .. "%f[^%w_]"
-        local as_option, on_line = source:find(word .. "%s*=", start), source:match("[^\n]*", start):find(word)
-        best = as_option and math.min(best or math.maxinteger, as_option) or best
-        if on_line and (not best or source:sub(start, best):find("\n", 1, true)) and not as_option then
-            return start + on_line - 1
-        end
-    end
-    return best
-end
-
 ---@param place Place
 ---@param source string
 ---@return integer line
@@ -172,10 +155,15 @@ local function locate(place, source)
         return place.line, shown, shown:find("%S+")
     end
     local from, to = place.from or 1, place.to or place.from or #text
-    local found = find_text(source, start, text) or find_text(source, 1, text)
-    if not found then -- The spec computed this text.
+    mentions_in[source] = mentions_in[source] or source_text.mentions(source)
+    local line_end = source:find("\n", start, true) or #source
+    local mention = source_text.choose(mentions_in[source][text] or {}, start, line_end, place.is_repeat)
+    if not mention then -- The spec computed this text.
         return place.line, text, from, to
+    elseif mention.is_escaped then
+        return select(2, source:sub(1, mention.at - 1):gsub("\n", "")) + 1, text, from, to
     end
+    local found = mention.at
     local before = source:sub(1, found + from - 2)
     local line_start = #before + 2 - (before:reverse():find("\n", 1, true) or #before + 1)
     local column = found + from - line_start

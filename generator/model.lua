@@ -9,6 +9,7 @@
 ---@field text? string   The string or the option's name that is at fault.
 ---@field from? integer  The bytes of `text` that the caret marks.
 ---@field to? integer
+---@field is_repeat? boolean  The text stands twice, and this is the second.
 
 ---@class Column
 ---@field name string

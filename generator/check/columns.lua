@@ -105,9 +105,9 @@ function columns.check_names(list, place, advice, report)
     local named = {}
     for _, column in ipairs(list) do
         if named[column.name] then
-            report
-                :error(column.place, "two columns are named '%s'%s", column.name, advice)
-                :note(named[column.name].place, "the first is here")
+            local first, again = named[column.name].place, diagnostics.within(column.place)
+            again.is_repeat = again.text == first.text
+            report:error(again, "two columns are named '%s'%s", column.name, advice):note(first, "the first is here")
         end
         named[column.name] = column
     end

@@ -158,6 +158,23 @@ return {
         assert(job.flows[1].columns[1].default == "123456789012345.5")
     end,
 
+    a_fault_is_shown_on_its_own_line = function()
+        local lines = {
+            'columns = { -- "nam", isn\'t it',
+            '--[[ "nam" ]] "name || \'limit\' as a",',
+            '"nam",',
+            '"\\"Odd\\" as b" },',
+            'limit = "3"',
+        }
+        refused(
+            output(table.concat(lines, "\n")),
+            ":6: error: unknown column 'nam'",
+            ":7: error: unknown column 'Odd'",
+            ":8: error: 'limit'"
+        )
+        refused(output('columns = { "id",\n"id" }'), ":5: error: two columns", ":4: note: the first")
+    end,
+
     a_hole_among_values_loses_no_row = function()
         local job = says('input "v" { from = values { { 1 }, nil, { 2 }, false, { 3 } }, columns = { "id int" } }')
         assert(table.concat(lists.pluck(job.flows[1].source.items, 1)) == "123")
