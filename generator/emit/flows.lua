@@ -57,28 +57,54 @@ end
 ---@param layout Layout
 ---@param code Code
 local function append_kept(sink, layout, code)
-    local values = flows.kept_values(sink, sink.flow, layout)
-    local key = sink.order
-            and keys.ordered(
-                lists.map(sink.order, function(each)
-                    return rows.value(each.column, "row->")
-                end),
-                sink.order,
-                code
-            )
-        or 'TN_STR("")'
+    local values, key = flows.kept_values(sink, sink.flow, layout), sink.order and "row->key" or 'TN_STR("")'
+    local start = "tn_record_append(&chunk->buffers[%s], %s, %s)"
     layout.uses_origin[sink.flow] = layout.uses_origin[sink.flow] or layout.uses_origin[sink.result]
-    rows.pack(
-        values,
-        ("tn_record_append(&chunk->buffers[%s], %s, %s)"):format(layout:buffer(sink), key, rows.packed_size(values)),
-        code
-    )
+    rows.pack(values, start:format(layout:buffer(sink), key, rows.packed_size(values)), code)
+end
+
+---@param sink Sink
+---@param owner string
+---@return Value[]?  The values of a key of several parts, which is built before the row is taken.
+local function compound_key(sink, owner)
+    local key_of = flows.SINKS[sink.kind].key
+    local values = key_of and key_of(sink, owner)
+    return values and (keys.form(values) == "packed" or #rows.parts(values) > 1) and values or nil
+end
+
+---Sets the `key` of a row that is otherwise complete. Reading bytes that were only just written
+---stalls a CPU, so a map can do this for a batch of rows before any of them is taken.
+---@param flow Flow
+---@param owner string
+---@param code Code
+---@return boolean  Whether there is such a key.
+function flows.fill_key(flow, owner, code)
+    local sink = flow.sinks[1]
+    local values = sink and compound_key(sink, owner)
+    if values then
+        keys.pack(values, owner .. "key", code)
+    elseif sink and sink.order then
+        values = lists.map(sink.order, function(each)
+            return rows.value(each.column, owner)
+        end)
+        code:line("%skey = %s;", owner, keys.ordered(values, sink.order, code))
+    end
+    return values ~= nil
+end
+
+---@param sink Sink
+---@param code Code
+---@return string?  The tn_str of a keyed sink's key for `row`.
+local function key_for(sink, code)
+    local key_of, compound = flows.SINKS[sink.kind].key, compound_key(sink, "row->")
+    return compound and keys.packed(compound, "row->key") or key_of and keys.build(key_of(sink, "row->"), code)
 end
 
 ---@class SinkEmitter
 ---@field header? string
 ---@field open fun(sink: Sink, layout: Layout): string
----@field append fun(sink: Sink, layout: Layout, code: Code)  Adds `row`.
+---@field key? fun(sink: Sink, owner: string): Value[]
+---@field append fun(sink: Sink, layout: Layout, code: Code, key: string?)  Adds `row`.
 ---@field source? string  The function that reads it back.
 
 ---@type table<string, SinkEmitter>
@@ -97,8 +123,8 @@ flows.SINKS = {
             code:line("}")
         end,
     },
-    lookup = { open = joins.open, append = joins.append },
-    group = { open = groups.open, append = groups.append, source = "tn_group_source" },
+    lookup = { open = joins.open, key = joins.key, append = joins.append },
+    group = { open = groups.open, key = groups.key, append = groups.append, source = "tn_group_source" },
     sort = {
         header = "tenon/sort.h",
         open = function(sink)
@@ -140,7 +166,7 @@ function flows.take(flow, layout)
     local row, code, before = layout:row(flow), Code.new(layout.unit, "return false;"), {}
     for _, sink in ipairs(flow.sinks) do
         before[#before + 1] = sink.kind == "group" and groups.functions(sink, layout) or nil
-        flows.SINKS[sink.kind].append(sink, layout, code)
+        flows.SINKS[sink.kind].append(sink, layout, code, key_for(sink, code))
     end
     for _, map in ipairs(flow.maps) do
         code:line(

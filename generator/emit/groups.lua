@@ -262,17 +262,20 @@ function groups.open(sink, layout)
 end
 
 ---@param sink Sink
+---@param owner string
+---@return Value[]
+function groups.key(sink, owner)
+    return rows.values(split(sink, sink.flow), owner)
+end
+
+---@param sink Sink
 ---@param layout Layout
 ---@param code Code
-function groups.append(sink, layout, code)
-    local key_columns, args = split(sink, sink.flow)
-    local key, values = keys.build(rows.values(key_columns, "row->"), code), rows.values(args, "row->")
-    local start = ("tn_group_append(chunk, &chunk->buffers[%s], %s, %s)"):format(
-        layout:buffer(sink),
-        key,
-        rows.packed_size(values)
-    )
-    rows.pack(values, start, code)
+---@param key? string
+function groups.append(sink, layout, code, key)
+    local values = rows.values(select(2, split(sink, sink.flow)), "row->")
+    local start = "tn_group_append(chunk, &chunk->buffers[%s], %s, %s)"
+    rows.pack(values, start:format(layout:buffer(sink), key, rows.packed_size(values)), code)
 end
 
 ---Fills `row` from a finished group's `record`.

@@ -45,15 +45,18 @@ local function ordered_text(bound, code)
 end
 
 ---@param sink Sink
+---@param owner string
+---@return Value[]
+function joins.key(sink, owner)
+    return (split(assert(sink.join), rows.values(sink.flow.columns, owner)))
+end
+
+---@param sink Sink
 ---@param layout Layout
 ---@return string
 function joins.open(sink, layout)
     local step = assert(sink.join)
-    local parts = keys.described(
-        (
-            split(step, rows.values(sink.flow.columns, ""))
-        )
-    )
+    local parts = keys.described(joins.key(sink, ""))
     local fields = { ".name = " .. c.string(step.name) }
     if parts then
         local name = layout:name(sink, "key_parts", function(name)
@@ -74,9 +77,10 @@ end
 ---@param sink Sink
 ---@param layout Layout
 ---@param code Code
-function joins.append(sink, layout, code)
+---@param key? string
+function joins.append(sink, layout, code, key)
     local step = assert(sink.join)
-    local key, bounds, is_null = split(step, rows.values(sink.flow.columns, "row->"))
+    local _, bounds, is_null = split(step, rows.values(sink.flow.columns, "row->"))
     code:line(is_null and ("if (!(%s)) {"):format(is_null) or "{")
     local payload = { step.match == "one" and rows.origin("row->") or nil }
     layout.uses_origin[sink.flow] = #payload > 0
@@ -84,12 +88,8 @@ function joins.append(sink, layout, code)
         table.insert(payload, ordered_text(bound, code))
     end
     lists.extend(payload, rows.values(kept_columns(step), "row->"))
-    local lanes, built = layout:buffer(sink), keys.build(key, code)
-    rows.pack(
-        payload,
-        ("tn_keyed_append(&chunk->buffers[%s], %s, %s)"):format(lanes, built, rows.packed_size(payload)),
-        code
-    )
+    local start = "tn_keyed_append(&chunk->buffers[%s], %s, %s)"
+    rows.pack(payload, start:format(layout:buffer(sink), key, rows.packed_size(payload)), code)
     code:line("}")
 end
 

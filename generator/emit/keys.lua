@@ -56,6 +56,25 @@ function keys.stored(values, room)
     return keys.form(values) == "fixed" and ("TN_KEY_OF(%s)"):format(room) or room
 end
 
+---Packs a key of any form into the arena.
+---@param values Value[]
+---@param target string  A tn_str.
+---@param code Code
+function keys.pack(values, target, code)
+    values = plain(values)
+    code:line("%s.len = %s;", target, rows.packed_size(values))
+    code:line("%s = tn_arena_keep(&ev->arena, tn_arena_reserve(&ev->arena, %s.len) + %s.len);", target, target, target)
+    rows.pack(values, ("(char *)%s.ptr"):format(target), code)
+end
+
+---@param values Value[]
+---@param packed string  What `pack` set.
+---@return string  The same, with a length that the compiler knows if it is fixed.
+function keys.packed(values, packed)
+    local is_fixed = keys.form(values) == "fixed"
+    return is_fixed and ("(tn_str){%s.ptr, %s}"):format(packed, rows.packed_size(plain(values))) or packed
+end
+
 ---A value's null is part of the key if it has a flag.
 ---@param values Value[]
 ---@param room string
@@ -63,13 +82,10 @@ end
 function keys.store(values, room, code)
     local form = keys.form(values)
     code.unit:include("tenon/hash.h")
-    values = plain(values)
     if form == "fixed" then
-        rows.pack(values, room, code)
+        rows.pack(plain(values), room, code)
     elseif form == "packed" then
-        code:line("%s.len = %s;", room, rows.packed_size(values))
-        code:line("%s = tn_arena_keep(&ev->arena, tn_arena_reserve(&ev->arena, %s.len) + %s.len);", room, room, room)
-        rows.pack(values, ("(char *)%s.ptr"):format(room), code)
+        keys.pack(values, room, code)
     else
         code:line("%s = %s;", room, form == "text" and values[1].value or types.string.zero)
     end

@@ -84,7 +84,8 @@ function Layout:row(flow)
     return self:name(flow, "row", function(name)
         rows.name_members(flow.columns)
         local members = rows.members(flow.columns)
-        table.insert(members, 1, "tn_origin origin;")
+        local sink = flow.sinks[1] or {}
+        table.insert(members, 1, (sink.order or sink.key_count) and "tn_origin origin;\ntn_str key;" or "tn_origin origin;")
         table.insert(self.unit:list("structs"), rows.struct(name, members))
     end)
 end

@@ -63,12 +63,15 @@ end
 
 ---Makes a function of the stage, and starts another.
 ---@param role string
+---@param out? string  The declaration of a parameter `out`.
 ---@return string call
-function Stages:define_stage(role)
-    local code, probe = self.code, self.probe
+function Stages:define_stage(role, out)
+    local code, parameters, arguments = self.code, { out }, { BATCH_ARGUMENTS, out and "out" }
+    parameters[#parameters + 1] = self.probe and "tn_probe *probe"
+    arguments[#arguments + 1] = self.probe and "&" .. self.probe
     self.code, self.probe = self:new_code(), nil
-    local name = self:define(code, self.layout.inline .. " tn_fate", self.map, role, { probe and "tn_probe *probe" })
-    return ("%s(%s%s)"):format(name, BATCH_ARGUMENTS, probe and ", &" .. probe or "")
+    local name = self:define(code, self.layout.inline .. " tn_fate", self.map, role, parameters)
+    return ("%s(%s)"):format(name, table.concat(arguments, ", "))
 end
 
 ---@param step? Step  The step that ends the stage, if rows may leave there.
@@ -202,6 +205,20 @@ function Stages:nest(first, code)
     outputs.ordinary(self, code)
 end
 
+---Ends a map whose one output has a key to build: makes some rows, and only then hands them on.
+function Stages:keyed_loop()
+    local flow = assert(self.map.outputs[1].flow)
+    outputs.make_only(self, self.code)
+    local holes = {
+        alive = self:alive(),
+        index = self.is_sifted and "live[i]" or "i",
+        row = self.layout:row(flow),
+        make = self:define_stage("finish", ("struct %s *restrict out"):format(self.layout:row(flow))),
+        take = self.layout:name(flow, "take"),
+    }
+    table.insert(self.loops, template.render("map.make_then_take", holes))
+end
+
 function Stages:last_loop()
     local call = self:define_stage("finish")
     if self.has_catches and self.is_sifted then
@@ -286,10 +303,14 @@ return function(map, layout, use)
             self:staged_step(step)
         end
     end
-    if not self.fans_out then
+    if self.fans_out then
+        self:last_loop()
+    elseif outputs.is_one_keyed(self) then
+        self:keyed_loop()
+    else
         outputs.ordinary(self, self.code)
+        self:last_loop()
     end
-    self:last_loop()
 
     local uses_origin = layout.uses_origin
     for _, flow in ipairs(graph.fed_flows(map)) do

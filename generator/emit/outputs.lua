@@ -1,4 +1,5 @@
 -- The outputs of a map: which rows each takes, and how a row is cancelled in all of them.
+local Code = require("emit.code")
 local MapCode = require("emit.map_code")
 local c = require("c")
 local cells = require("emit.cells")
@@ -11,13 +12,14 @@ local types = require("types")
 
 local outputs = {}
 
----Sets the members of `out`.
+---Sets the members of `out`, a pointer.
 ---@param output Output
 ---@param code Code
 local function fill_row(output, code)
+    code:line("out->origin = in->origin;")
     local targets, sources = {}, {} -- Of the text that is only passed on.
     for index, e in ipairs(output.columns) do
-        local target = rows.value(output.flow.columns[index], "out.")
+        local target = rows.value(output.flow.columns[index], "out->")
         if target.value or target.text then
             local value, is_text = expr.emit(e, code), e.type == types.string or not target.value
             if is_text and #output.columns >= cells.FEWEST and cells.row_of(value) == "*in" then
@@ -32,8 +34,9 @@ local function fill_row(output, code)
     end
     if #targets > 0 then
         local to, from = cells.table(targets, code), cells.table(sources, code)
-        code:line("tn_cells_copy(&out, %s, in, %s, %d);", to, from, #targets)
+        code:line("tn_cells_copy(out, %s, in, %s, %d);", to, from, #targets)
     end
+    flows.fill_key(output.flow, "out->", code)
 end
 
 ---@param output Output
@@ -43,9 +46,9 @@ end
 local function offer(output, layout, code, also)
     code:line('/* Output "%s" */', c.comment(output.name))
     code:line(output.where and ("if (%s) {"):format(expr.emit_condition(output.where, code)) or "{")
-    code:line("struct %s out;\nout.origin = in->origin;", layout:row(output.flow))
+    code:line("struct %s made, *const out = &made;", layout:row(output.flow))
     fill_row(output, code)
-    local take = ("%s(chunk, &out)"):format(layout:name(output.flow, "take"))
+    local take = ("%s(chunk, out)"):format(layout:name(output.flow, "take"))
     if layout.can_refuse[output.flow] then
         code:require(take)
     else
@@ -90,6 +93,26 @@ function outputs.ordinary(own, code)
     if not takes_all then
         code:line("if (!taken) {\n%s\n}", own:leave("filtered"))
     end
+    code:line("return TN_GOES_ON;")
+end
+
+---Whether a map's only output takes every row, and builds a key that its sink reads straight back.
+---@param own MapCode
+---@return boolean
+function outputs.is_one_keyed(own)
+    local output, other = own.map.outputs[1], own.map.outputs[2]
+    if other or output.where or output.catches then
+        return false
+    end
+    own.layout:row(output.flow)
+    return flows.fill_key(output.flow, "", Code.new(own.layout.unit, ""))
+end
+
+---Ends a function that fills `out` for that output, and does not take it.
+---@param own MapCode
+---@param code Code
+function outputs.make_only(own, code)
+    fill_row(own.map.outputs[1], code)
     code:line("return TN_GOES_ON;")
 end
 

@@ -101,7 +101,7 @@ TN_INLINE const char *tn_match(tn_matches matches, size_t i)
 }
 
 /* A key's bucket is fetched this many rows before its turn, and its record half as many. */
-#define TN_PROBE_LEAD 16
+#define TN_PROBE_LEAD 32
 
 typedef struct tn_probe {
     tn_index *index;

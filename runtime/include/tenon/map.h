@@ -63,6 +63,9 @@ TN_INLINE tn_str tn_column_field(tn_column column, size_t at)
 
 #define TN_LARGEST_BATCH 128
 
+/* How many rows have their keys built before the first is hashed: reading fresh bytes would stall. */
+#define TN_ROWS_MADE_AHEAD 32
+
 /* The bad rows of a batch. */
 typedef struct tn_spoilt {
     bool any;
