@@ -115,11 +115,7 @@ flows.SINKS = {
         end,
         append = function(sink, layout, code)
             code:line("{\ntn_buffer *const out = &chunk->buffers[%s];", layout:buffer(sink))
-            sink.endpoint.format.destination.append(
-                sink.endpoint,
-                rows.values(sink.flow.columns, "row->"),
-                code
-            )
+            sink.endpoint.format.destination.append(sink.endpoint, rows.values(sink.flow.columns, "row->"), code)
             code:line("}")
         end,
     },

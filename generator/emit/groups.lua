@@ -22,6 +22,7 @@ local WIDE_INT = types.decimal(types.MAX_PRECISION, 0)
 ---@field update fun(state: State, arg: Value, call: Expr, code: Code)  For a row whose argument counts.
 ---@field result fun(state: State, call: Expr, code: Code): Value
 ---@field takes_nulls? boolean
+---@field merge? fun(state: State, other: State, call: Expr): string?  Nil where the order of rows could matter.
 
 ---@param target string
 ---@param value Value
@@ -34,16 +35,16 @@ end
 ---@return table<string, Type>
 local function sum_members(arg)
     local exact = arg == types.int and WIDE_INT or arg.scale and types.decimal(types.MAX_PRECISION, arg.scale)
-    local overflowed = (arg.precision or 0) > SAFE_SUM_DIGITS and types.bool or nil
-    return { total = exact or types.double, count = types.int, overflowed = overflowed }
+    local wraps = (arg.precision or 0) > SAFE_SUM_DIGITS and types.int or nil
+    return { total = exact or types.double, count = types.int, wraps = wraps }
 end
 
 ---@param state State
 ---@param arg Value
 ---@param code Code
 local function add(state, arg, _, code)
-    if state.overflowed then
-        code:line("%s |= __builtin_add_overflow(%s, %s, &%s);", state.overflowed, state.total, arg.value, state.total)
+    if state.wraps then
+        code:line("%s += tn_sum_add(&%s, %s);", state.wraps, state.total, arg.value)
     else
         code:line("%s += %s;", state.total, arg.value)
     end
@@ -56,7 +57,7 @@ end
 local function check_sum(state, call, code)
     local words, arg = c.string(call.place.text:sub(call.place.from, call.place.to)), call.args[1].type
     if arg.scale then
-        code:require(("tn_sum_fits_decimal(ev, %s, %s, %s)"):format(state.total, state.overflowed or "false", words))
+        code:require(("tn_sum_fits_decimal(ev, %s, %s, %s)"):format(state.total, state.wraps or "0", words))
     elseif arg ~= types.int or call.name == "sum" then
         code:require(("tn_sum_fits_%s(ev, %s, %s)"):format(arg == types.int and "int" or "double", state.total, words))
     end
@@ -110,14 +111,43 @@ local function picker(replaces, takes_nulls)
     }
 end
 
+---@param type Type
+---@return boolean
+local function is_exact(type)
+    return type ~= types.double and type ~= types.float and type ~= types.string
+end
+
+---@param state State
+---@param other State
+---@param call Expr
+---@return string?
+local function merge_sums(state, other, call)
+    local totals = state.wraps
+            and ("%s += %s + tn_sum_add(&%s, %s);"):format(state.wraps, other.wraps, state.total, other.total)
+        or ("%s += %s;"):format(state.total, other.total)
+    return is_exact(call.args[1].type) and ("%s\n%s += %s;"):format(totals, state.count, other.count) or nil
+end
+
 ---@param operator string
 ---@return Accumulator
 local function extreme(operator)
-    return picker(function(kept, arg)
+    local accumulator = picker(function(kept, arg)
         return (
             arg.type == types.string and "tn_str_compare(%s, %s) " .. operator .. " 0" or "%s " .. operator .. " %s"
         ):format(arg.value, kept)
     end)
+    function accumulator.merge(state, other, call)
+        local is_better = ("%s && (!%s || %s %s %s)"):format(
+            other.present,
+            state.present,
+            other.kept,
+            operator,
+            state.kept
+        )
+        local taken = ("%s = %s;\n%s = true;"):format(state.kept, other.kept, state.present)
+        return is_exact(call.type) and ("if (%s) {\n%s\n}"):format(is_better, taken) or nil
+    end
+    return accumulator
 end
 
 ---@type table<string, Accumulator>
@@ -136,10 +166,14 @@ local ACCUMULATORS = {
         result = function(state, call)
             return { type = call.type, value = state.count }
         end,
+        merge = function(state, other, call)
+            return not call.distinct and ("%s += %s;"):format(state.count, other.count) or nil
+        end,
     },
     sum = {
         members = sum_members,
         update = add,
+        merge = merge_sums,
         result = function(state, call, code)
             check_sum(state, call, code)
             return {
@@ -149,7 +183,7 @@ local ACCUMULATORS = {
             }
         end,
     },
-    avg = { members = sum_members, update = add, result = average },
+    avg = { members = sum_members, update = add, merge = merge_sums, result = average },
     min = extreme("<"),
     max = extreme(">"),
     first = picker(function()
@@ -220,6 +254,17 @@ local function updates(sink, layout)
     return #code.lines > 0 and code.lines or { "(void)state;" }
 end
 
+---@param sink Sink
+---@return string[]?  Nil unless every aggregate can be merged.
+local function merges(sink)
+    local states, others = states_of(sink, "state->"), states_of(sink, "other.")
+    local merged = lists.map(sink.aggregates, function(aggregate, index)
+        local merge = ACCUMULATORS[aggregate.call.name].merge
+        return merge and merge(states[index], others[index], aggregate.call)
+    end)
+    return #merged == #sink.aggregates and merged or nil
+end
+
 ---The functions that the runtime calls.
 ---@param sink Sink
 ---@param layout Layout
@@ -237,6 +282,7 @@ function groups.functions(sink, layout)
     code:line(#members == 0 and "(void)state;" or "")
     rows.pack(packed, ("tn_record_append(out, key, %s)"):format(rows.packed_size(packed)), code)
 
+    local merged = merges(sink)
     layout.unit:include("tenon/group.h")
     return template.render("group.functions", {
         state = layout:name(sink, "state"),
@@ -245,6 +291,10 @@ function groups.functions(sink, layout)
         updates = updates(sink, layout),
         finish = layout:name(sink, "finish"),
         pack = code.lines,
+        merge = merged and template.render(
+            "group.merge",
+            { name = layout:name(sink, "merge"), state = layout:name(sink, "state"), merges = merged }
+        ) or "",
     })
 end
 
@@ -253,12 +303,9 @@ end
 ---@return string
 function groups.open(sink, layout)
     local state, update, finish = layout:name(sink, "state"), layout:name(sink, "update"), layout:name(sink, "finish")
-    return ("tn_group_open(&(tn_group_spec){sizeof(struct %s), %s, %s, %s})"):format(
-        state,
-        update,
-        finish,
-        sink.key_count == 0
-    )
+    local merge = merges(sink) and layout:name(sink, "merge") or "NULL"
+    local spec = ("{sizeof(struct %s), %s, %s, %s, %s}"):format(state, update, finish, sink.key_count == 0, merge)
+    return ("tn_group_open(&(tn_group_spec)%s)"):format(spec)
 end
 
 ---@param sink Sink

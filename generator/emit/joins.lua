@@ -215,7 +215,8 @@ end
 ---@param index string
 ---@param hash string
 function Probe:find(code, index, hash)
-    local find, miss = ("tn_index_find(index, %s, hash)"):format(self.key), ("tn_index_miss(index, %s)"):format(self.key)
+    local find, miss =
+        ("tn_index_find(index, %s, hash)"):format(self.key), ("tn_index_miss(index, %s)"):format(self.key)
     if self.is_null then
         find, miss = ("%s ? (tn_matches){0} : %s"):format(self.is_null, find), ("!%s && %s"):format(self.is_null, miss)
     end

@@ -16,7 +16,10 @@ Layout.__index = Layout
 ---@return Layout
 function Layout.new(unit, is_wide)
     local inline = is_wide and "static" or "TN_INLINE"
-    return setmetatable({ unit = unit, inline = inline, is_wide = is_wide, uses_origin = {}, can_refuse = {}, names = {} }, Layout)
+    return setmetatable(
+        { unit = unit, inline = inline, is_wide = is_wide, uses_origin = {}, can_refuse = {}, names = {} },
+        Layout
+    )
 end
 
 ---The C name of something that belongs to a flow, map, step or sink. `declare` runs when it is first asked for.
@@ -85,7 +88,11 @@ function Layout:row(flow)
         rows.name_members(flow.columns)
         local members = rows.members(flow.columns)
         local sink = flow.sinks[1] or {}
-        table.insert(members, 1, (sink.order or sink.key_count) and "tn_origin origin;\ntn_str key;" or "tn_origin origin;")
+        table.insert(
+            members,
+            1,
+            (sink.order or sink.key_count) and "tn_origin origin;\ntn_str key;" or "tn_origin origin;"
+        )
         table.insert(self.unit:list("structs"), rows.struct(name, members))
     end)
 end

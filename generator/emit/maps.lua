@@ -112,12 +112,12 @@ function Stages:staged_join(step)
     self:end_stage()
     local row = ("struct %s *const row = &rows[r];\n"):format(self.layout:name(self.map, "state"))
     self:each_row(("%shashes[i] = tn_hash(%s);"):format(row, probe.key))
-    if step.low or step.high then
-        self:each_row(row .. probe:peek_range("hashes[i]"))
-    end
     self.probe, self.has_hashes = "probe_" .. self.number[step], true
     local start = "tn_probe %s = tn_probe_start(%s, hashes, %s);"
     table.insert(self.loops, start:format(self.probe, probe:index(), self:alive()))
+    if step.low or step.high then
+        self:each_row(row .. probe:peek_range("hashes[i]"))
+    end
     self:match(step, self.code, "probe->index", "tn_probe_next(probe)")
 end
 
@@ -249,7 +249,8 @@ function Stages:state_struct(named)
     local members = rows.members(named)
     for _, step in ipairs(self.map.steps) do
         local probe = self.probes[step]
-        members[#members + 1] = probe and ("struct {\n%s\n} %s;"):format(table.concat(probe.members, "\n"), probe.member)
+        members[#members + 1] = probe
+            and ("struct {\n%s\n} %s;"):format(table.concat(probe.members, "\n"), probe.member)
     end
     lists.extend(members, self.has_catches and { "tn_str error;", "tn_fate fate;", "int step;" } or {})
     return rows.struct(self.layout:name(self.map, "state"), #members > 0 and members or { "bool unused;" })

@@ -120,9 +120,7 @@ end
 local function set_aside(flow, layout)
     local bad_rows = assert(flow.bad_rows)
     local row, code = layout:row(bad_rows), Code.new(layout.unit, "")
-    for _, column in
-        ipairs(rows.carried(bad_rows.columns))
-    do
+    for _, column in ipairs(rows.carried(bad_rows.columns)) do
         local target = rows.value(column, ".")
         code:line(
             "%s = bad.%s,%s",

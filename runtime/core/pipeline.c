@@ -35,7 +35,6 @@ typedef struct pipeline_lane {
 typedef struct pipeline_run {
     const tn_pipeline *pipeline;
     uint64_t first_sequence;
-    uint32_t workers; /* numbers the threads */
 
     pthread_mutex_t claim_lock; /* guards this group */
     uint64_t claimed;
@@ -50,7 +49,6 @@ typedef struct pipeline_run {
     pipeline_lane *lanes;
     size_t lane_count;
     uint64_t sound, retired;
-    unsigned held_up; /* threads that wait for commits or have ended, and chunks that have failed */
     uint64_t *turns; /* for each ordered stage, the chunk that may enter */
 } pipeline_run;
 
@@ -150,12 +148,47 @@ static void pipeline_commit(const pipeline_lane *lane, tn_slot *slot, uint64_t s
     tn_buffer_cut(buffer, 0);
 }
 
+void tn_chunk_relieve(tn_chunk *chunk)
+{
+    tn_slot *slot = chunk->slot;
+    pipeline_run *run = slot->run;
+    size_t held = 0;
+    for (size_t i = 0; i < run->lane_count; i++)
+        held += tn_buffer_size(&slot->buffers[run->lanes[i].buffer]);
+    if (held < PIPELINE_HEAVY_BYTES || chunk->failed)
+        return;
+
+    pipeline_prepare(run, chunk);
+    pthread_mutex_lock(&run->lock);
+    while (run->retired != chunk->number)
+        pthread_cond_wait(&run->slot_freed, &run->lock);
+    pthread_mutex_unlock(&run->lock);
+    for (size_t i = 0; i < run->lane_count; i++)
+        pipeline_commit(&run->lanes[i], slot, chunk->sequence);
+}
+
 /* The latest slot to be freed is taken first, as it is likeliest to be in cache. */
 static void pipeline_free_slot(pipeline_run *run, tn_slot *slot)
 {
     slot->next_free = run->free_slots;
     run->free_slots = slot;
     pthread_cond_broadcast(&run->slot_freed);
+}
+
+static tn_slot *pipeline_take_slot(pipeline_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    while (!run->free_slots)
+        pthread_cond_wait(&run->slot_freed, &run->lock);
+    tn_slot *slot = run->free_slots;
+    run->free_slots = slot->next_free;
+    pthread_mutex_unlock(&run->lock);
+    if (!slot->buffers) {
+        slot->run = run;
+        slot->buffers = tn_alloc((run->pipeline->buffer_count + 1) * sizeof *slot->buffers);
+        slot->counts = tn_alloc((run->pipeline->count_count + 1) * sizeof *slot->counts);
+    }
+    return slot;
 }
 
 static void pipeline_add_counts(const tn_pipeline *pipeline, tn_slot *slot)
@@ -213,85 +246,19 @@ static bool pipeline_drain(pipeline_run *run, pipeline_lane *lane)
     return unlocked;
 }
 
-/* A keyed sink's lanes are left to the threads that own them, in whose caches their tables are, unless that holds someone up. */
-static void pipeline_drain_lanes(pipeline_run *run, uint32_t worker)
-{
-    for (bool again = true; again;) {
-        again = false;
-        for (pipeline_lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++) {
-            bool is_own = lane->sink->lanes == 1 || lane->number % tn_limits.threads == worker;
-            if (is_own || run->held_up)
-                again |= pipeline_drain(run, lane);
-        }
-    }
-}
-
-/* Waits for `is_over`, which only committing brings about. */
-static void pipeline_await(pipeline_run *run, bool (*is_over)(const pipeline_run *, uint64_t), uint64_t number)
-{
-    if (is_over(run, number))
-        return;
-    run->held_up++;
-    pipeline_drain_lanes(run, 0);
-    while (!is_over(run, number))
-        pthread_cond_wait(&run->slot_freed, &run->lock);
-    run->held_up--;
-}
-
-static bool pipeline_is_oldest(const pipeline_run *run, uint64_t number)
-{
-    return run->retired == number;
-}
-
-static bool pipeline_has_slot(const pipeline_run *run, uint64_t unused)
-{
-    (void)unused;
-    return run->free_slots;
-}
-
-void tn_chunk_relieve(tn_chunk *chunk)
-{
-    tn_slot *slot = chunk->slot;
-    pipeline_run *run = slot->run;
-    size_t held = 0;
-    for (size_t i = 0; i < run->lane_count; i++)
-        held += tn_buffer_size(&slot->buffers[run->lanes[i].buffer]);
-    if (held < PIPELINE_HEAVY_BYTES || chunk->failed)
-        return;
-
-    pipeline_prepare(run, chunk);
-    pthread_mutex_lock(&run->lock);
-    pipeline_await(run, pipeline_is_oldest, chunk->number);
-    pthread_mutex_unlock(&run->lock);
-    for (size_t i = 0; i < run->lane_count; i++)
-        pipeline_commit(&run->lanes[i], slot, chunk->sequence);
-}
-
-static tn_slot *pipeline_take_slot(pipeline_run *run)
-{
-    pthread_mutex_lock(&run->lock);
-    pipeline_await(run, pipeline_has_slot, 0);
-    tn_slot *slot = run->free_slots;
-    run->free_slots = slot->next_free;
-    pthread_mutex_unlock(&run->lock);
-    if (!slot->buffers) {
-        slot->run = run;
-        slot->buffers = tn_alloc((run->pipeline->buffer_count + 1) * sizeof *slot->buffers);
-        slot->counts = tn_alloc((run->pipeline->count_count + 1) * sizeof *slot->counts);
-    }
-    return slot;
-}
-
-static void pipeline_hand_in(pipeline_run *run, const tn_chunk *chunk, uint32_t worker)
+static void pipeline_hand_in(pipeline_run *run, const tn_chunk *chunk)
 {
     tn_slot *slot = chunk->slot;
     slot->skipped = chunk->skipped;
     slot->lanes_left = run->lane_count;
     pthread_mutex_lock(&run->lock);
     run->done[chunk->number % run->slot_count] = slot;
-    run->held_up += slot->failure.message != NULL;
     pipeline_advance(run);
-    pipeline_drain_lanes(run, worker);
+    for (bool again = true; again;) {
+        again = false;
+        for (size_t i = 0; i < run->lane_count; i++)
+            again |= pipeline_drain(run, &run->lanes[i]);
+    }
     pthread_mutex_unlock(&run->lock);
 }
 
@@ -320,7 +287,6 @@ static void *pipeline_work(void *shared)
 {
     pipeline_run *run = shared;
     tn_source *source = run->pipeline->source;
-    uint32_t worker = __atomic_fetch_add(&run->workers, 1, __ATOMIC_RELAXED);
     tn_chunk chunk = {.reader = tn_alloc(source->reader_size + 1)};
     for (;;) {
         tn_slot *slot = pipeline_take_slot(run);
@@ -342,12 +308,10 @@ static void *pipeline_work(void *shared)
         }
         if (!chunk.failed)
             pipeline_prepare(run, &chunk);
-        pipeline_hand_in(run, &chunk, worker);
+        pipeline_hand_in(run, &chunk);
     }
     pthread_mutex_lock(&run->lock);
     pipeline_free_slot(run, chunk.slot);
-    run->held_up++;
-    pipeline_drain_lanes(run, worker);
     pthread_mutex_unlock(&run->lock);
     if (source->free_reader)
         source->free_reader(source, chunk.reader);

@@ -1,5 +1,6 @@
 #include <tenon/group.h>
 
+#include "group/combiner.h"
 #include "group/group_source.h"
 #include "group/heap.h"
 #include "store/partitions.h"
@@ -26,6 +27,7 @@ typedef struct group_sink {
     tn_group_spec spec;
     tn_set empty_set;
     group_table *lanes;
+    tn_combiners combiners;
     size_t allowance;
     bool spilled;
     tn_store *runs[TN_LANES];
@@ -79,7 +81,9 @@ static uint64_t group_take(const group_sink *self, group_table *table, tn_str re
             const tn_record *record = &batch.records[i];
             tn_place place = tn_batch_find(&batch, i, &slots);
             const char *arguments = tn_unpack_value(record->payload.ptr, &position, sizeof position);
-            if (place.key)
+            if (TN_UNLIKELY(position == TN_PARTIAL_STATE) && place.key)
+                self->spec.merge((char *)place.key - self->empty_set.before, arguments);
+            else if (place.key)
                 rows[count++] = (tn_group_row){(char *)place.key - self->empty_set.before, arguments};
             else if (!table->waiting)
                 rows[count++] =
@@ -99,6 +103,22 @@ static void group_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t se
     if (group_take(self, &self->lanes[lane], bytes) >> TN_POSITION_BITS != sequence)
         tn_fail(TN_EXIT_LIMIT, "too many rows to group: the limits are 2^%d chunks in a job and 2^%d rows from a chunk",
                 64 - TN_POSITION_BITS, TN_POSITION_BITS);
+}
+
+static void group_prepare(tn_sink *sink, tn_buffer *buffer)
+{
+    group_sink *self = (group_sink *)sink;
+    tn_combiners_fold(&self->combiners, &self->spec, &self->empty_set, buffer);
+}
+
+static void group_merge_partial_states(group_sink *self)
+{
+    tn_buffer lanes[TN_LANES] = {0};
+    tn_combiners_empty(&self->combiners, &self->spec, lanes);
+    for (unsigned lane = 0; lane < TN_LANES; lane++) {
+        group_take(self, &self->lanes[lane], tn_buffer_text(&lanes[lane]));
+        tn_buffer_free(&lanes[lane]);
+    }
 }
 
 static char *group_only_state(const group_sink *self, group_table *table)
@@ -187,6 +207,7 @@ static void group_finish_lane_on_disk(void *subject, size_t lane)
 static void group_finish(tn_sink *sink)
 {
     group_sink *self = (group_sink *)sink;
+    group_merge_partial_states(self);
     if (self->spec.keyless)
         group_only_state(self, &self->lanes[tn_hash_lane(tn_hash(TN_STR("")))]);
     size_t bytes = 0;
@@ -205,9 +226,11 @@ tn_sink *tn_group_open(const tn_group_spec *spec)
     group_sink *self = tn_alloc(sizeof *self);
     *self = (group_sink){
         .sink = {.lanes = TN_LANES,
+                 .prepare = spec->merge && !spec->keyless && tn_limits.threads > 1 ? group_prepare : NULL,
                  .commit = spec->keyless ? group_commit_keyless : group_commit,
                  .finish = group_finish},
         .spec = *spec,
+        .combiners = {.lock = PTHREAD_MUTEX_INITIALIZER},
         .empty_set = {.before = spec->state_size + sizeof(uint64_t), .alignment_mask = spec->state_size % 16 ? 7 : 15},
         .lanes = tn_memory_take(TN_LANES * sizeof *self->lanes),
     };

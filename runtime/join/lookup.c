@@ -160,26 +160,17 @@ static void lookup_arrive(void *subject, const tn_visit *visit)
     if (!direct)
         tn_record_index_build(&view->answers, &(tn_index_source){&visit->answers, 1, tn_records_count(visit->answers),
                                                                  &self->spec, false});
-    size_t buckets = 0;
+    size_t buckets = 0, list_bytes = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         view->index.tables[lane] = direct ? self->indexes[lane].table : view->answers.table;
         view->index.left_out[lane] = self->lanes[lane].is_bare ? sizeof(tn_origin) : 0;
         buckets += view->index.tables[lane].bucket_count;
+        list_bytes += (direct ? &self->indexes[lane] : &view->answers)->heap.size;
     }
     bool is_small = buckets * (sizeof(tn_bucket) + TN_BUCKET_SLOTS / 2 * self->usual_size) < LOOKUP_CACHED_BYTES;
+    view->index.fetches_lists =
+        list_bytes > buckets * sizeof(tn_bucket) / 4 && list_bytes > LOOKUP_CACHED_BYTES / 4 && buckets > TN_LANES;
     view->index.reach = is_small ? 0 : TN_MIN(self->usual_size + 24, (size_t)64);
-}
-
-tn_probe tn_probe_start(tn_index *index, uint64_t *hashes, size_t count)
-{
-    if (index->reach) {
-        memset(hashes + count, 0, TN_PROBE_LEAD * sizeof *hashes);
-        for (size_t i = 0; i < TN_PROBE_LEAD; i++)
-            tn_index_prefetch(index, hashes[i]);
-        for (size_t i = 0; i < TN_PROBE_LEAD / 2; i++)
-            tn_index_peek(index, hashes[i]);
-    }
-    return (tn_probe){index, hashes};
 }
 
 bool tn_index_note_miss(tn_index *index, tn_str key)

@@ -16,7 +16,7 @@
  * `leap` goes further along those links, by skew-binary strides, so any skip takes logarithmic time.
  * Bounds are compared as words: their own bytes if they all fit, or else their ranks. */
 
-enum { RANGES_SHORTEST = 5 };
+enum { RANGES_SHORTEST = 16 };
 
 /* Row 0 is a sentinel that outlasts all. Most searches need nothing but the last row that has started. */
 typedef struct ranges_row {

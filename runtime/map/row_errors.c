@@ -39,10 +39,10 @@ bool tn_sum_fits_int(tn_eval *ev, tn_int128 sum, const char *call)
            tn_eval_fail(ev, "%s overflows an int; cast what it adds to decimal(38,0)", call);
 }
 
-bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, bool overflowed, const char *call)
+bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, int64_t wraps, const char *call)
 {
     const tn_int128 limit = (tn_int128)UINT64_C(10000000000000000000) * UINT64_C(10000000000000000000);
-    return (!overflowed && sum < limit && sum > -limit) || tn_eval_fail(ev, "%s overflows 38 digits", call);
+    return (!wraps && sum < limit && sum > -limit) || tn_eval_fail(ev, "%s overflows 38 digits", call);
 }
 
 bool tn_sum_fits_double(tn_eval *ev, double sum, const char *call)

@@ -164,6 +164,30 @@ def test_an_aggregate_may_go_unused_and_a_bare_null_may_be_a_sort_key(tenon):
     assert done.stdout == "shop,n\nb,1\na,2\na,\nb,\n"
 
 
+@pytest.mark.parametrize("group_count", [5, 3000, 60000])
+def test_totals_that_threads_fold_on_their_own_are_right_and_in_order(tenon, group_count):
+    chance = random.Random(group_count)
+    data = [(f"k{chance.randrange(group_count)}", chance.choice([None, *range(-9, 9)])) for _ in range(150000)]
+    tenon.write({"orders.csv": "id,sku,qty\n" + "".join(f"1,{sku},{'' if qty is None else qty}\n" for sku, qty in data)})
+    job = tenon.build(ORDERS + f"""
+        map "orders" {{
+          output "totals" {{
+            group_by = "sku", {to("totals")},
+            columns = {{ "sku", "count(*) as n", "sum(cast(qty as decimal(38,0))) as total", "min(qty) as low" }},
+          }},
+        }}""", env=STRICT)
+    groups = {}
+    for sku, qty in data:
+        groups.setdefault(sku, []).append(qty)
+    expected = []
+    for sku, every in groups.items():
+        known = [qty for qty in every if qty is not None]
+        expected.append(f"{sku},{len(every)},{sum(known) if known else ''},{min(known, default='')}")
+    for options in (["--threads", 1], ["--threads", 4], ["--threads", 3, "--memory", "2M"]):
+        job(*options, env={"TENON_CHUNK_BYTES": 5000})
+        assert rows(tenon, "totals") == expected
+
+
 def test_a_sum_that_overflows_is_an_error(tenon):
     tenon.write({"orders.csv": f"id,sku,qty\n1,a,{2**63 - 1}\n2,a,1\n"})
     done = tenon.run(ORDERS + f'map "orders" {{ output "total" {{ columns = {{ "sum(qty) as n" }}, {to("t")} }} }}',

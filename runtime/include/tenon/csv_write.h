@@ -35,7 +35,8 @@ bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text) TN_COLD;
 TN_INLINE uint32_t tn_csv_special_bits(tn_bytes16 bytes, char separator, char quote)
 {
     typedef signed char tn_signed16 __attribute__((vector_size(16)));
-    if (quote == '"') /* One flipped bit makes it the byte after the controls, and another spares an unsigned compare. */
+    if (quote ==
+        '"') /* One flipped bit makes it the byte after the controls, and another spares an unsigned compare. */
         return tn_lane_bits((tn_bytes16)((bytes == (uint8_t)separator) | ((tn_signed16)(bytes ^ 0x82) < -0x5f)));
     return tn_lane_bits((tn_bytes16)((bytes == (uint8_t)separator) | (bytes == (uint8_t)quote) | (bytes <= '\r')));
 }

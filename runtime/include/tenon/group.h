@@ -15,7 +15,7 @@
  *     {
  *         char *at = tn_record_append(out, key, payload_size);
  *         ...
- *     tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(struct state), update, finish, false});
+ *     tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(struct state), update, finish, false, NULL});
  *     char *at = tn_group_append(chunk, chunk->buffers + FIRST_LANE, key, arguments_size);
  *     tn_source *source = tn_group_source(groups);
  *
@@ -42,6 +42,10 @@ typedef struct tn_group_spec {
     void (*finish)(const void *state, tn_str key, tn_buffer *out);
 
     bool keyless; /* every key is empty, and there is one group even with no rows */
+
+    /* Adds another state, which is unaligned and may be still zeroed. NULL unless no aggregate
+     * depends on the rows' order or uses the heap; `update` may then be given no heap. */
+    void (*merge)(void *state, const char *other);
 } tn_group_spec;
 
 tn_sink *tn_group_open(const tn_group_spec *spec);

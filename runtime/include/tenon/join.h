@@ -75,6 +75,7 @@ typedef struct tn_index {
     tn_table tables[TN_LANES];
     uint8_t left_out[TN_LANES]; /* bytes of origin that a lane's records lack */
     size_t reach;               /* how far into a record to fetch ahead; 0 if all stays in cache */
+    bool fetches_lists;         /* many keys repeat, so their rows are fetched ahead too */
     size_t misses_wanted;
 } tn_index;
 

@@ -32,17 +32,24 @@ tn_str tn_key_describe(tn_eval *ev, tn_str so_far, const char *name, tn_str valu
 /* Whether two payloads of a lookup are equal past their origins. */
 TN_INLINE bool tn_payloads_agree(tn_str a, tn_str b)
 {
-    return a.len == b.len && memcmp(a.ptr + sizeof(tn_origin), b.ptr + sizeof(tn_origin), a.len - sizeof(tn_origin)) == 0;
+    return a.len == b.len &&
+           memcmp(a.ptr + sizeof(tn_origin), b.ptr + sizeof(tn_origin), a.len - sizeof(tn_origin)) == 0;
+}
+
+/* Gives 1 or -1 if the sum wrapped around. Wraps that cancel out do no harm, so the order of rows cannot matter. */
+TN_INLINE int tn_sum_add(tn_int128 *sum, tn_int128 more)
+{
+    return TN_UNLIKELY(__builtin_add_overflow(*sum, more, sum)) ? (more < 0 ? -1 : 1) : 0;
 }
 
 /* These check a finished sum, and give false after a row error that quotes `call`. */
 bool tn_sum_fits_int(tn_eval *ev, tn_int128 sum, const char *call);
-bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, bool overflowed, const char *call);
+bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, int64_t wraps, const char *call);
 bool tn_sum_fits_double(tn_eval *ev, double sum, const char *call);
 
 /* One declared column of a reader's rows, from some row on. A row's `at` is its distance times `stride`. */
 typedef struct tn_column {
-    const char *text; /* one byte on, as a field starts after its bound */
+    const char *text;
     const uint32_t *before, *after;
     const bool *nulls;
     size_t stride;
@@ -51,14 +58,14 @@ typedef struct tn_column {
 TN_INLINE tn_column tn_rows_column(const tn_rows *rows, size_t first, size_t column)
 {
     size_t at = first * rows->stride + rows->field_of[column];
-    return (tn_column){rows->text + 1, rows->before + at, rows->after + at, rows->nulls ? rows->nulls + at : NULL,
+    return (tn_column){rows->text, rows->before + at, rows->after + at, rows->nulls ? rows->nulls + at : NULL,
                        rows->stride};
 }
 
 TN_INLINE tn_str tn_column_field(tn_column column, size_t at)
 {
-    uint32_t before = column.before[at];
-    return (tn_str){column.text + before, column.after[at] - before - 1};
+    uint32_t start = column.before[at] + 1;
+    return (tn_str){column.text + start, column.after[at] - start};
 }
 
 #define TN_LARGEST_BATCH 128
