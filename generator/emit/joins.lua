@@ -262,7 +262,7 @@ end
 
 ---Finds the row's one match.
 ---@param code Code
----@param leave string  The statement for a row that has none and may not go on.
+---@param leave string  The statements for a row that has none.
 function Probe:match_single(code, leave)
     local step = self.step
     local finish = self:open_loop(code)
@@ -282,10 +282,8 @@ function Probe:match_single(code, leave)
     code:line("if (!%s) {", step.match == "one" and "chosen.ptr" or "found")
     if step.word == "left_join" then
         self:set_missed(true, code)
-    else
-        code:line(leave)
     end
-    code:line("}")
+    code:line(leave .. "\n}")
 end
 
 ---Takes the row through the rest of the map once for each match, and ends the function.
@@ -298,11 +296,10 @@ function Probe:match_all(code, rest, leave)
     code:line("found = true;\nchunk->counts[%s]++;", self.map.layout:count(self.map.map, "pairs"))
     code:line("if (%s == TN_ERRORS)\nreturn TN_ERRORS;\n}", self.map:settled(rest))
     code:line("if (found)\nreturn TN_GOES_ON;")
+    code:line(leave)
     if self.step.word == "left_join" then
         self:set_missed(true, code)
         code:line("return %s;", rest)
-    else
-        code:line(leave)
     end
 end
 

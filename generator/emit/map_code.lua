@@ -124,6 +124,12 @@ function MapCode:note_step(step, code)
     end
 end
 
+---@param step? Step
+---@return boolean  Whether the rows that it counts go on all the same.
+local function is_kept(step)
+    return step ~= nil and step.word == "left_join"
+end
+
 ---The count of the rows that leave at a step, if the summary reports it.
 ---@param kind string
 ---@param step? Step
@@ -139,12 +145,18 @@ function MapCode:tally(kind, step)
         table.insert(self.layout.unit:list("tallies"), {
             map = self.map,
             order = self.number[step] or #self.map.steps + (kind == "errors" and 2 or 1),
-            c = ("{%s, %s, %s, &job_counts[%s]}"):format(c.string(self.map.name), c.string(kind), join, name),
+            c = ("{%s, %s, %s, &job_counts[%s], %s}"):format(
+                c.string(self.map.name),
+                c.string(kind),
+                join,
+                name,
+                is_kept(step)
+            ),
         })
     end)
 end
 
----The statements for a row that leaves inside the last loop.
+---The statements for a row that leaves in the middle of a stage. At a left join it is only counted.
 ---@param kind string
 ---@param step? Step
 ---@return string
@@ -153,7 +165,9 @@ function MapCode:leave(kind, step)
     if tally and not lists.index_of(self.cancelled_counts, tally) then
         table.insert(self.cancelled_counts, tally)
     end
-    return (tally and ("chunk->counts[%s]++;\n"):format(tally) or "") .. ("return %s;"):format(MapCode.fate_of(kind))
+    local statements = { tally and ("chunk->counts[%s]++;"):format(tally) }
+    statements[#statements + 1] = not is_kept(step) and ("return %s;"):format(MapCode.fate_of(kind)) or nil
+    return table.concat(statements, "\n")
 end
 
 ---Wraps a call that gives a fate in the one that hands its row to the catching outputs.

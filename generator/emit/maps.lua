@@ -162,7 +162,7 @@ end
 ---@param index string
 ---@param hash string
 function Stages:match(step, code, index, hash)
-    local probe, leave = self.probes[step], step.word ~= "left_join" and self:leave("unmatched", step) or ""
+    local probe, leave = self.probes[step], self:leave("unmatched", step)
     code:line("{")
     probe:find(code, index, hash)
     if step.match == "all" then

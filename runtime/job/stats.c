@@ -87,7 +87,7 @@ static void stats_print_tallies(void)
         stats_print_text("{\"map\": ", tally->map);
         stats_print_text(", \"kind\": ", tally->kind);
         stats_print_text(", \"step\": ", tally->step);
-        stats_print(", \"rows\": %" PRIu64 "}", tn_summary_count(tally->rows));
+        stats_print(", \"rows\": %" PRIu64 "%s}", tn_summary_count(tally->rows), tally->kept ? ", \"kept\": true" : "");
     }
     stats_print("\n  ]");
 }

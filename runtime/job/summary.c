@@ -73,8 +73,8 @@ static void summary_print_flow(const tn_flow *flow, int width)
 static void summary_print_tally(const tn_tally *tally, int width)
 {
     char counts[256];
-    (void)snprintf(counts, sizeof counts, "%" PRIu64 " %s%s%s", tn_summary_count(tally->rows), tally->kind,
-                   tally->step ? " in " : "", tally->step ? tally->step : "");
+    (void)snprintf(counts, sizeof counts, "%" PRIu64 " %s%s%s%s", tn_summary_count(tally->rows), tally->kind,
+                   tally->step ? " in " : "", tally->step ? tally->step : "", tally->kept ? ", kept" : "");
     summary_print_line("map", tally->map, width, counts);
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """How a job's time changes with threads, a busy core, and ten times the rows, columns or keys; and its build."""
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -8,7 +9,7 @@ from pathlib import Path
 import timing
 import workload
 
-RUNS_OF_CACHED = 100
+RUNS_OF_CACHED, STARTS = 100, 500
 JOB = ["./job", "--quiet"]
 
 COPY_OF_COLUMNS = """
@@ -97,11 +98,24 @@ def builds(table, options):
     table.row("A cached `tenon run`, with the job's own run", f"{run:.0f} ms", "20 ms", met=run <= 20)
 
 
+def start_up(table, options):
+    with tempfile.TemporaryDirectory(dir=options.scratch) as scratch:
+        folder, example = Path(scratch), timing.ROOT / "examples/movies"
+        shutil.copy(example / "directors.txt", folder)
+        (folder / "movies.csv").write_text("movieID;title;releaseYear;url;directorID\n" +
+                                           "".join(f"{i};Film {i};1999;films.example/{i};10\n" for i in range(20)))
+        subprocess.run([options.tenon, "build", example / "job.lua", "-o", "job"], cwd=folder, check=True)
+        subprocess.run(["cc", "-O2", "-xc", "-", "-o", "empty"], input=b"int main(void) {}", cwd=folder, check=True)
+        loops = {name: f"for ((i = 0; i < {STARTS}; i++)); do ./{name} --quiet; done" for name in ("job", "empty")}
+        compare(table, f"A join of twenty rows against an empty process, {STARTS} times",
+                *seconds(loops, folder, options), most=3)
+
+
 def main():
     options = timing.option_parser(__doc__).parse_args()
     timing.install_peers()
     table = timing.Table("What", "Measured", "Target")
-    for part in (threads, growth, builds):
+    for part in (threads, growth, start_up, builds):
         part(table, options)
     return int(table.missed > 0)
 

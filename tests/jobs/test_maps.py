@@ -1,4 +1,5 @@
 """What maps do with rows: steps, catches, cancelling, chains and spools."""
+import json
 import random
 
 import pytest
@@ -54,7 +55,11 @@ def test_steps_after_a_fan_out_treat_each_match_on_its_own(shop):
             catch = {{ "filtered", "duplicates", "unmatched" }},
             columns = {{ "id", "cost", "reject.reason", "reject.step" }}, {to("left")},
           }},
-        }}""", env=STRICT)()
+        }}""", env=STRICT)("--stats", "stats.json")
+    tallies = json.loads(shop.read("stats.json"))["rejects"]
+    assert [(each["kind"], each["step"], each["rows"], "kept" in each) for each in tallies] == [
+        ("unmatched", "prices", 2, True), ("filtered", None, 1, False), ("duplicates", None, 3, False),
+        ("unmatched", "same", 1, False)]
     assert rows(shop, "kept") == ["1,10,a", "1,0,a"]
     assert rows(shop, "left") == ["2,7,filtered,", "3,-1,unmatched,same", "4,-1,duplicates,", "5,10,duplicates,",
                                   "5,0,duplicates,"]

@@ -22,6 +22,7 @@ typedef struct tn_tally {
     const char *kind; /* "unmatched", "filtered", "duplicates" or "errors" */
     const char *step; /* the join's name, or NULL */
     uint64_t *rows;
+    bool kept; /* a left join's: they went on all the same */
 } tn_tally;
 
 /* A file that a flow reads or writes. By the time that the job runs, `path` has
