@@ -19,8 +19,9 @@ JOINED = ("SELECT order_id, product, quantity, price, ordered, name, email FROM 
           "ON id = customer_id")
 
 
-def compare(table, what, folder, options, job, peers):
-    timings = timing.side_by_side(peers | {"Tenon": job}, folder, options.runs, self_timed=workload.self_timed(peers),
+def compare(table, what, folder, options, job, peers, self_timed=True):
+    timings = timing.side_by_side(peers | {"Tenon": job}, folder, options.runs,
+                                  self_timed=workload.self_timed(peers) if self_timed else (),
                                   before=lambda _: workload.empty_outputs(folder))
     ours = timings.pop("Tenon").seconds
     peer, theirs = min(((name.split()[0], each.seconds) for name, each in timings.items()), key=lambda pair: pair[1])
@@ -56,11 +57,11 @@ def main():
         compare(table, "A million rows as a console table", folder, options, JOB,
                 {"DuckDB": [timing.DUCKDB, "-table", "-c", JOINED % (ORDERS % "orders.csv")]})
 
-    # The job syncs its files before it ends, so the peers' are synced too.
+    # The job syncs its files before it ends, so the peers' are synced too. Here Polars's time includes Python's start-up.
     with workload.prepared(NAME, argparse.Namespace(**vars(options) | {"scratch": options.disk})) as folder:
         synced = {name: " ".join(f"'{word}'" for word in command) + "; sync out/*"
                   for name, command in workload.peers(NAME).items()}
-        compare(table, "On a disk, synced", folder, options, JOB, {name.lower(): line for name, line in synced.items()})
+        compare(table, "On a disk, synced", folder, options, JOB, synced, self_timed=False)
     return int(table.missed > 0)
 
 
