@@ -31,9 +31,8 @@ end
 
 ---@param source Endpoint
 ---@param column FlowColumn
----@param layout Layout
 ---@return ParseRequest
-local function request_for(source, column, layout)
+local function request_for(source, column)
     local format = assert(source.format.source)
     return {
         type = column.type,
@@ -41,7 +40,6 @@ local function request_for(source, column, layout)
         formats = column.formats,
         also_default = format.typed,
         style = types.is_number(column.type) and format.number_style and "&" .. format.number_style(source) or nil,
-        outline = layout.is_wide,
     }
 end
 
@@ -58,49 +56,75 @@ local function absent_value(column)
     return column.nullable and rows.null(column.type) or nil
 end
 
+---What is done with each field of a column.
 ---@param source Endpoint
 ---@param column FlowColumn
----@param number integer
+---@param target Value
 ---@param layout Layout
----@param code Code
-local function decode_column(source, column, number, layout, code)
-    local is_carried, absent = column.needs_value or column.needs_text, absent_value(column)
-    local target = is_carried and rows.value(column, "batch[r].") or { type = column.type }
-    local is_null = null_test(source, column.type)
-    if column.type == types.string and not is_carried and absent then
-        return
-    end
-    local body, spoil = Code.new(layout.unit, ""), ("tn_spoil(spoilt, r, %d);"):format(number)
+---@return string
+local function decode_field(source, column, target, layout)
+    local code, spoil = Code.new(layout.unit, ""), "tn_spoil(spoilt, r, index + 1);"
+    local is_null, absent = null_test(source, column.type), absent_value(column)
     if column.type == types.string and is_null == "field.len == 0" and column.nullable then
-        rows.assign(target, { type = column.type, value = "field", null = is_null }, body)
+        rows.assign(target, { type = column.type, value = "field", null = is_null }, code)
+        return table.concat(code.lines, "\n")
+    end
+    code:line("if (TN_UNLIKELY(%s)) {", is_null)
+    if absent then
+        rows.assign(target, absent, code)
     else
-        body:line("if (TN_UNLIKELY(%s)) {", is_null)
-        if absent then
-            rows.assign(target, absent, body)
-        else
-            body:line(spoil)
-        end
-        body:line("continue;\n}")
-        if column.type == types.string then
-            rows.assign(target, { type = column.type, value = "field" }, body)
-        else
-            local request = request_for(source, column, layout)
-            request.value, request.rendered = target.value, target.text
-            body:line("if (TN_UNLIKELY(!%s))\n%s", value_parse.emit(layout.unit, request), spoil)
-            rows.assign({ type = column.type, null = target.null }, { type = column.type }, body)
+        code:line(spoil)
+    end
+    code:line("continue;\n}")
+    if column.type == types.string then
+        rows.assign(target, { type = column.type, value = "field" }, code)
+    else
+        local request = request_for(source, column)
+        request.value, request.rendered = target.value, target.text
+        code:line("if (TN_UNLIKELY(!%s))\n%s", value_parse.emit(layout.unit, request), spoil)
+        rows.assign({ type = column.type, null = target.null }, { type = column.type }, code)
+    end
+    return table.concat(code.lines, "\n")
+end
+
+---Calls a loop over one column of a batch. Columns that are read alike share it.
+---@param flow Flow
+---@param index integer  From 0.
+---@param loops string[]  Gains the loop if it is new.
+---@param layout Layout
+---@return string?
+local function decode_column(flow, index, loops, layout)
+    local column = flow.columns[index + 1]
+    local is_carried = column.needs_value or column.needs_text
+    if column.type == types.string and not is_carried and absent_value(column) then
+        return nil
+    end
+    local members, target = is_carried and rows.value(column, "&batch->") or {}, { type = column.type }
+    local parameters, arguments = "", ""
+    for _, form in ipairs({ "value", "text", "null" }) do
+        if members[form] then
+            local c_type = ({ value = column.type.c, text = "tn_str", null = "bool" })[form]
+            parameters, arguments = ("%s, %s *%s"):format(parameters, c_type, form), arguments .. ", " .. members[form]
+            target[form] = ("TN_IN_ROW(%s, r, struct %s)"):format(form, layout:row(flow))
         end
     end
-    local title = c.comment(("%s %s"):format(column.name, column.type.name))
-    code:line(template.render("read.column", { title = title, index = number - 1, body = body.lines }))
+    local holes = { parameters = parameters, body = decode_field(assert(flow.source), column, target, layout) }
+    local name = layout.unit:once(layout:row(flow) .. parameters .. holes.body, function()
+        holes.name = layout.unit:name(flow.name:sub(1, 24) .. "_" .. column.type.kind .. "s")
+        holes.inline = layout.is_wide and "__attribute__((noinline)) static" or "TN_INLINE"
+        table.insert(loops, template.render("read.column", holes))
+        return holes.name
+    end)
+    return ("%s(chunk, rows, first, count, spoilt, %d%s);"):format(name, index, arguments)
 end
 
 ---@param flow Flow
 ---@param layout Layout
 ---@return string
 local function decode_fields(flow, layout)
-    local code, row = Code.new(layout.unit, ""), layout:row(flow)
-    for number, column in ipairs(flow.columns) do
-        decode_column(assert(flow.source), column, number, layout, code)
+    local code, row, loops = Code.new(layout.unit, ""), layout:row(flow), {}
+    for index = 0, #flow.columns - 1 do
+        code.lines[#code.lines + 1] = decode_column(flow, index, loops, layout)
     end
     local parameters = {
         "tn_chunk *chunk",
@@ -110,8 +134,9 @@ local function decode_fields(flow, layout)
         ("struct %s *restrict batch"):format(row),
         "tn_spoilt *spoilt",
     }
-    return "/* A column at a time, so that each loop is small and keeps its constants in registers. */\n"
-        .. code:as_function("static void " .. layout:name(flow, "decode"), parameters)
+    local comment = "/* A column at a time, so that each loop is small and keeps its constants in registers. */\n"
+    table.insert(loops, comment .. code:as_function("static void " .. layout:name(flow, "decode"), parameters))
+    return table.concat(loops, "\n\n")
 end
 
 ---@param flow Flow
@@ -141,7 +166,7 @@ end
 local function reject(flow, layout)
     local source = assert(flow.source)
     local cases = lists.map(flow.columns, function(column, number)
-        local why = column.type ~= types.string and value_parse.why(layout.unit, request_for(source, column, layout))
+        local why = column.type ~= types.string and value_parse.why(layout.unit, request_for(source, column))
         return why and ("case %d:\nfault.reason = %s;\nbreak;"):format(number, why)
     end)
     return template.render("read.reject", {

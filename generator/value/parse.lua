@@ -14,7 +14,6 @@ local parse = {}
 ---@field style? string          A C `const tn_number_style *`.
 ---@field value? string          The C lvalue for the value.
 ---@field rendered? string       The C lvalue for its default text.
----@field outline? boolean       Calls rather than inlines.
 
 local PLAIN = "&tn_plain_numbers"
 
@@ -55,12 +54,12 @@ end
 local function choose_reader(unit, request)
     local type, style = request.type, request.style or PLAIN
     local format = request.formats and request.formats[1]
-    if type.kind == "int" and not request.outline then
+    if type.kind == "int" then
         return "tn_read_int", { style }
     end
     local rule = rule_of(unit, request)
-    local shape = format and not request.outline and date_formats.shape(unit, format, type)
-    if request.outline or (format and not shape) then
+    local shape = format and date_formats.shape(unit, format, type)
+    if format and not shape then
         return "tn_read_value", { rule, style }
     elseif type.kind == "date" then
         return "tn_read_date", { rule, shape or "NULL" }

@@ -68,6 +68,9 @@ TN_INLINE tn_str tn_column_field(tn_column column, size_t at)
     return (tn_str){column.text + start, column.after[at] - start};
 }
 
+/* Given a member of a batch's first row, the same member of row `r`. */
+#define TN_IN_ROW(member, r, row_type) (*(__typeof__(member))(void *)((char *)(member) + (r) * sizeof(row_type)))
+
 #define TN_LARGEST_BATCH 128
 
 /* How many rows have their keys built before the first is hashed: reading fresh bytes would stall. */

@@ -10,7 +10,7 @@
 
 #include <tenon/value.h>
 
-/* The same paths behind one call, for jobs too wide to inline them. `value` points to the type's C form. */
+/* The same paths behind one call, for any rule. `value` points to the type's C form. */
 bool tn_read_value(const tn_value_rule *rule, const tn_number_style *style, tn_str text, void *value, tn_str *rendered,
                    tn_arena *arena);
 
