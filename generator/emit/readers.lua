@@ -99,7 +99,8 @@ local function decode_column(flow, index, loops, layout)
     if column.type == types.string and not is_carried and absent_value(column) then
         return nil
     end
-    local members, target = is_carried and rows.value(column, "&batch->") or {}, { type = column.type }
+    local members = is_carried and rows.value(column, "&batch->") or {}
+    local target = { type = column.type } ---@type table<string, any>
     local parameters, arguments = "", ""
     for _, form in ipairs({ "value", "text", "null" }) do
         if members[form] then
