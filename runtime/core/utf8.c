@@ -27,20 +27,28 @@ size_t tn_utf8_char_length(const char *at, const char *end)
     return length;
 }
 
-/* Defines a check of one span, in vectors of any width. A byte is judged by itself and the three before it.
- * Bytes are signed here, which makes continuation bytes the lowest and keeps the others in order. */
+/* Defines the checks of one span, in vectors of any width. A byte is judged by itself and the three before it.
+ * Bytes are signed here, which makes continuation bytes the lowest and keeps the others in order.
+ * `pairs_only` is far quicker, and passes only characters of one or two bytes, which is most text. */
 #define UTF8_DEFINE_SPAN_CHECK(name, width)                                                                            \
-    static bool name(const char *span)                                                                                 \
+    static bool name(const char *span, bool pairs_only)                                                                \
     {                                                                                                                  \
         typedef signed char lanes __attribute__((vector_size(width), aligned(1), may_alias));                          \
         typedef unsigned char plain __attribute__((vector_size(width), aligned(1), may_alias));                        \
         lanes wrong = {0};                                                                                             \
-        for (const char *at = span; at < span + UTF8_SPAN; at += (width)) {                                            \
+        for (const char *at = span; pairs_only && at < span + UTF8_SPAN; at += (width)) {                              \
+            /* Of the bytes from 0xc0 on, only 0xc2 to 0xdf may stand, each before a continuation byte. */             \
+            lanes byte = *(const lanes *)at, before = *(const lanes *)(at - 1);                                        \
+            lanes follows_lead = (lanes)((plain)before - (0xc2 - 0x80)) < (signed char)(0x80 + 0xe0 - 0xc2);           \
+            lanes follows_other = before < (signed char)0xc0;                                                          \
+            wrong |= (follows_lead ^ (byte < (signed char)0xc0)) | (before & ~(follows_lead | follows_other));         \
+        }                                                                                                              \
+        for (const char *at = span; !pairs_only && at < span + UTF8_SPAN; at += (width)) {                             \
             lanes byte = *(const lanes *)at, lead = *(const lanes *)(at - 1);                                          \
             lanes owed =                                                                                               \
                 ((plain)lead >= 0xc0) | (*(const plain *)(at - 2) >= 0xe0) | (*(const plain *)(at - 3) >= 0xf0);       \
             wrong |= owed ^ (byte < (signed char)0xc0);                                                                \
-            wrong |= ((plain)byte >= 0xf5) | (((plain)byte & 0xfe) == 0xc0);                                           \
+            wrong |= ((plain)lead >= 0xf5) | (((plain)lead & 0xfe) == 0xc0);                                           \
             /* Overlong forms, surrogates and what lies past U+10FFFF show in the first two bytes. */                  \
             wrong |= lead == (((byte < (signed char)0xa0) & (0xe0 ^ 0xed)) ^ (signed char)0xed);                       \
             wrong |= lead == (((byte < (signed char)0x90) & (0xf0 ^ 0xf4)) ^ (signed char)0xf4);                       \
@@ -49,26 +57,20 @@ size_t tn_utf8_char_length(const char *at, const char *end)
         memcpy(words, &wrong, sizeof words);                                                                           \
         for (size_t i = 0; i < TN_COUNT(words); i++)                                                                   \
             any |= words[i];                                                                                           \
-        return !any;                                                                                                   \
+        return !(any & 0x8080808080808080);                                                                            \
     }
 
+/* clang-format off */
 UTF8_DEFINE_SPAN_CHECK(utf8_check_span, 16)
 #ifdef __x86_64__
 TN_AVX2 UTF8_DEFINE_SPAN_CHECK(utf8_check_span_avx2, 32)
 #endif
 
-    TN_INLINE bool utf8_span_is_ascii(const char *span)
-{
-    tn_bytes16 seen = *(const tn_bytes16 *)(span - UTF8_LOOKBACK);
-#pragma GCC unroll 16
-    for (size_t i = 0; i < UTF8_SPAN; i += sizeof seen)
-        seen |= *(const tn_bytes16 *)(span + i);
-    return !tn_lane_bits((tn_bytes16)(seen > 0x7f));
-}
-
 bool tn_utf8_valid(tn_str text)
+/* clang-format on */
 {
-    bool (*check_span)(const char *) = utf8_check_span;
+    bool (*check_span)(const char *, bool) = utf8_check_span;
+    bool pairs_only = true;
 #ifdef __x86_64__
     if (tn_cpu_kernel() == TN_KERNEL_AVX2)
         check_span = utf8_check_span_avx2;
@@ -84,7 +86,8 @@ bool tn_utf8_valid(tn_str text)
             memcpy(copy + UTF8_LOOKBACK - back, span - back, back + TN_MIN(text.len - done, (size_t)UTF8_SPAN));
             span = copy + UTF8_LOOKBACK;
         }
-        if (!utf8_span_is_ascii(span) && !check_span(span))
+        pairs_only = pairs_only && check_span(span, true);
+        if (!pairs_only && !check_span(span, false))
             return false;
     }
     return true;

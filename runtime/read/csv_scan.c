@@ -134,6 +134,12 @@ TN_INLINE uint64_t scan_quotes(const scan_primitives cpu, const csv_dialect *dia
     return inside;
 }
 
+TN_INLINE uint32_t *scan_add_bounds(const scan_primitives cpu, uint32_t *to, uint64_t bounds, uint32_t base)
+{
+    cpu.extract(to, bounds, base);
+    return to + __builtin_popcountll(bounds);
+}
+
 /* `simple` promises a separator of one byte and no escape. */
 TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv_dialect *dialect, const char *text,
                          uint32_t start, uint32_t end, csv_index *index)
@@ -143,14 +149,22 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
     scan_carry carry = {0};
     uint64_t field_start = 1, after_space = 0, edge_spaces = 0;
     uint32_t line_end_count = 0, high = 0;
+    bool is_bare = simple; /* no quote and no space so far, as in files of codes and numbers */
 
     for (uint32_t base = start; base < end;) {
         uint32_t *to = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *to);
         for (uint32_t stop = TN_MIN(end, base + SCAN_SPAN); base < stop; base += SCAN_BLOCK) {
             const char *block = text + base;
             uint64_t line_ends = cpu.equal(block, '\n', '\r'), separators = cpu.equal(block, separator, separator);
-            uint64_t quotes = cpu.equal(block, quote, quote), spaces = cpu.equal(block, space, space);
             high |= cpu.any_high(block);
+            is_bare = is_bare && !cpu.equal(block, quote, ' ');
+            if (is_bare) {
+                field_start = (separators | line_ends) >> 63;
+                to = scan_add_bounds(cpu, to, separators | line_ends, base);
+                line_end_count += (uint32_t)__builtin_popcountll(line_ends);
+                continue;
+            }
+            uint64_t quotes = cpu.equal(block, quote, quote), spaces = cpu.equal(block, space, space);
 
             /* Starts are found with no regard for quotes: outside them, the bound before is outside too. */
             uint64_t bounds = separators | line_ends, last_bytes = bounds;
@@ -176,8 +190,7 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
             edge_spaces |= (spaces & starts) | ((spaces << 1 | after_space) & bounds);
             after_space = spaces >> 63;
             line_end_count += (uint32_t)__builtin_popcountll(line_ends);
-            cpu.extract(to, bounds, base);
-            to += __builtin_popcountll(bounds);
+            to = scan_add_bounds(cpu, to, bounds, base);
         }
         index->bounds.at = (char *)to;
     }
