@@ -150,7 +150,8 @@ static void counts_more_distinct_values_than_fit(void **state)
     finish_count(&(int64_t){ROWS / 3 * 2}, TN_STR(""), &expected);
     FOR_EACH_BUDGET
     {
-        tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(int64_t), count_a_third_twice, finish_count, true, NULL});
+        tn_sink *groups =
+            tn_group_open(&(tn_group_spec){sizeof(int64_t), count_a_third_twice, finish_count, true, NULL});
         number_source source = row_numbers(0, ROWS);
         feed(&source.source, load_rows, groups);
         assert_source_gives(tn_group_source(groups), &expected);
