@@ -1,6 +1,7 @@
 import polars as pl
 
-c = pl.col
+# Told that the order does not matter, Polars leaves the sort out.
+KEEPS_ORDER = True
 
 
 def outputs():

@@ -1,4 +1,5 @@
--- The ranges never overlap, so the peers may use their as-of joins. A plain BETWEEN takes DuckDB many minutes.
+-- The ranges never overlap, so the peers may use their as-of joins. Left to itself, DuckDB picks a nested loop.
+SET asof_loop_join_threshold=0;
 CREATE VIEW visits AS FROM read_csv('visits.csv', auto_detect=false, header=true,
   columns={id:'BIGINT',
            address:'BIGINT', page:'TEXT'});
