@@ -49,8 +49,10 @@ def main():
         write_files(folder, max(1, round(ROWS * options.scale / DISTINCT_ROWS)))
         (folder / "job.lua").write_text(SPEC)
         subprocess.run([options.tenon, "build", "job.lua", "-o", "job"], cwd=folder, check=True)
-        commands = {name: ["./job", "--quiet", "--in", f"sales={name}.csv", "--set", f"sales.encoding={encoding}"]
-                    for name, (_, encoding, _) in WAYS.items()}
+        # The first run of a round is slow, and would flatter every ratio if it were the plain file's.
+        commands = {"warm-up": ["./job", "--quiet", "--in", "sales=plain.csv"]}
+        commands |= {name: ["./job", "--quiet", "--in", f"sales={name}.csv", "--set", f"sales.encoding={encoding}"]
+                     for name, (_, encoding, _) in WAYS.items()}
         commands["piped"] = "cat plain.csv | ./job --quiet --in sales=-"
         commands["gzip"] = ["./job", "--quiet", "--in", "sales=plain.csv.gz"]
         commands["gzip -dc"] = "gzip -dc plain.csv.gz > out.csv"
