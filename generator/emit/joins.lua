@@ -159,10 +159,11 @@ function Probe:index()
     return ("tn_chunk_index(chunk, %s)"):format(self.map.use(self.step))
 end
 
----@param hash string
+---@param index string
+---@param probe string
 ---@return string  A statement that fetches ahead in the range index.
-function Probe:peek_range(hash)
-    return ("tn_index_peek_range(%s, %s, %s, %s);"):format(self:index(), self.key, hash, self.bounds[1])
+function Probe:peek_range(index, probe)
+    return ("tn_index_peek_range(%s, %s, %s, %s);"):format(index, self.key, probe, self.bounds[1])
 end
 
 ---Defines the function that words the error of match = "one".
@@ -212,15 +213,13 @@ end
 
 ---Declares `matches`: the rows of the key that may be within the bounds.
 ---@param code Code
----@param index string
----@param hash string
-function Probe:find(code, index, hash)
+function Probe:find(code)
     local find, miss =
-        ("tn_index_find(index, %s, hash)"):format(self.key), ("tn_index_miss(index, %s)"):format(self.key)
+        ("tn_index_find(index, %s, probe)"):format(self.key), ("tn_index_miss(index, %s)"):format(self.key)
     if self.is_null then
         find, miss = ("%s ? (tn_matches){0} : %s"):format(self.is_null, find), ("!%s && %s"):format(self.is_null, miss)
     end
-    code:line(template.render("join.find", { index = index, hash = hash, find = find, miss = miss }))
+    code:line(template.render("join.find", { find = find, miss = miss }))
     if #self.bounds > 0 then
         code:line("matches = tn_index_narrow(index, matches, %s, %s);", self.bounds[1], self.bounds[#self.bounds])
     end
@@ -260,11 +259,32 @@ function Probe:set_missed(missed, code)
     end
 end
 
+---With no other condition, the index has kept one row for each key, or two that conflict.
+---@param code Code
+---@param leave string
+function Probe:match_by_key(code, leave)
+    if self.step.match == "one" then
+        code:line(template.render("join.refuse_two", { conflict = self:conflict(), fail = code:fail() }))
+    end
+    code:line("if (TN_LIKELY(matches.count)) {")
+    self:unpack("tn_match(matches, 0)", code)
+    self:set_missed(false, code)
+    code:line("} else {")
+    if self.step.word == "left_join" then
+        self:set_missed(true, code)
+    end
+    code:line(leave .. "\n}")
+end
+
 ---Finds the row's one match.
 ---@param code Code
 ---@param leave string  The statements for a row that has none.
 function Probe:match_single(code, leave)
     local step = self.step
+    if not step.condition then
+        self:match_by_key(code, leave)
+        return
+    end
     local finish = self:open_loop(code)
     if step.match == "one" then
         code:line("const char *const end = %s;", finish)
@@ -273,7 +293,7 @@ function Probe:match_single(code, leave)
         code:line("found = true;\nbreak;")
     end
     code:line("}")
-    if step.match == "one" and step.condition then
+    if step.match == "one" then
         code:line("if (chosen.ptr && matches.count > 1) {")
         self:unpack("chosen.ptr", code)
         code:line("}")

@@ -1,8 +1,8 @@
 -- A map in C. Its steps run in stages, each a loop over the rows of a batch that are still alive,
 -- and leave their values in the map's own row. A stage ends where a `where` can drop rows without a
--- branch, and before a join, whose hashes must be known some rows ahead. Only the last loop writes
--- outputs, row by row, so these keep their order and a row can be cancelled. After a join that fans
--- out, the steps that remain are nested inside that last loop.
+-- branch, and on both sides of a join's search. Then each output has a loop (output_loops.lua), or one
+-- last loop writes them all, row by row, so that a row can be cancelled. After a join that fans out,
+-- the steps that remain are nested inside that last loop.
 local MapCode = require("emit.map_code")
 local c = require("c")
 local expr = require("expr")
@@ -10,6 +10,7 @@ local flows = require("emit.flows")
 local graph = require("graph")
 local joins = require("emit.joins")
 local lists = require("lists")
+local output_loops = require("emit.output_loops")
 local outputs = require("emit.outputs")
 local rows = require("emit.rows")
 local steps = require("emit.steps")
@@ -21,23 +22,26 @@ local BATCH_ARGUMENTS = "chunk, &in[r], &rows[r]"
 ---@class Stages: MapCode
 ---@field code Code        The stage being written.
 ---@field loops string[]
+---@field flags string[]   More members of its row.
 ---@field is_sifted? boolean  Whether `live` lists the rows that go on, rather than all being alive.
----@field probe? string    The cursor of the join that this stage starts with.
----@field has_hashes? boolean
+---@field index? string    That of the join which this stage searches.
+---@field has_probes? boolean
 ---@field fans_out? boolean
 local Stages = setmetatable({}, MapCode)
 Stages.__index = Stages
 
----@return string
-function Stages:alive()
-    return self.is_sifted and "alive" or "count"
+---@param of_all? boolean  Even the rows that have left.
+---@return table<string, any>  The holes of a loop: how many rows, and the index of row `i`.
+function Stages:rows_of(of_all)
+    local is_sifted = self.is_sifted and not of_all
+    return { alive = is_sifted and "alive" or "count", index = is_sifted and "live[i]" or "i" }
 end
 
 ---@param body string  In which `r` is the row's index.
----@param of_all? boolean  Even the rows that have left.
+---@param of_all? boolean
 function Stages:each_row(body, of_all)
-    local is_sifted = self.is_sifted and not of_all
-    local holes = { alive = is_sifted and "alive" or "count", index = is_sifted and "live[i]" or "i", body = body }
+    local holes = self:rows_of(of_all)
+    holes.body = body
     table.insert(self.loops, template.render("map.each", holes))
 end
 
@@ -49,41 +53,37 @@ function Stages:sift(fate, step)
     local tally = kind and self:tally(kind, step)
     local note = { self.has_catches and "rows[r].fate = fate;" or nil }
     note[#note + 1] = kind and tally and ("left += fate == %s;"):format(MapCode.fate_of(kind)) or nil
-    local holes = {
-        left = tally and ", left = 0" or "",
-        alive = self:alive(),
-        index = self.is_sifted and "live[i]" or "i",
-        fate = fate,
-        note = note,
-        tally = tally and ("chunk->counts[%s] += left;"):format(tally) or "",
-    }
+    local holes = self:rows_of()
+    holes.left, holes.fate, holes.note = tally and ", left = 0" or "", fate, note
+    holes.tally = tally and ("chunk->counts[%s] += left;"):format(tally) or ""
     table.insert(self.loops, template.render("map.sift", holes))
     self.is_sifted = true
 end
 
 ---Makes a function of the stage, and starts another.
+---@param owner table
 ---@param role string
 ---@param out? string  The declaration of a parameter `out`.
 ---@return string call
-function Stages:define_stage(role, out)
+function Stages:define_stage(owner, role, out)
     local code, parameters, arguments = self.code, { out }, { BATCH_ARGUMENTS, out and "out" }
-    parameters[#parameters + 1] = self.probe and "tn_probe *probe"
-    arguments[#arguments + 1] = self.probe and "&" .. self.probe
-    self.code, self.probe = self:new_code(), nil
-    local name = self:define(code, self.layout.inline .. " tn_fate", self.map, role, parameters)
+    parameters[#parameters + 1] = self.index and "tn_index *index, tn_probe probe"
+    arguments[#arguments + 1] = self.index and self.index .. ", *next_probe++"
+    self.code, self.index = self:new_code(), nil
+    local name = self:define(code, self.layout.inline .. " tn_fate", owner, role, parameters)
     return ("%s(%s)"):format(name, table.concat(arguments, ", "))
 end
 
 ---@param step? Step  The step that ends the stage, if rows may leave there.
 ---@param passes? string  A C condition for going on from that step.
 function Stages:end_stage(step, passes)
-    local code, may_drop = self.code, step or self.code.can_fail or self.probe
+    local code, may_drop = self.code, step or self.code.can_fail or self.index
     if #code.lines == 0 and not step then
         return
     end
     local leaves = step and MapCode.fate_of(LEAVES_AS[step.kind])
     code:line(leaves and ("return %s ? TN_GOES_ON : %s;"):format(passes, leaves) or "return TN_GOES_ON;")
-    local call = self:define_stage("stage" .. #self.functions + 1)
+    local call = self:define_stage(self.map, "stage" .. #self.functions + 1)
     if may_drop then
         self:sift(call, step)
     else
@@ -111,14 +111,17 @@ function Stages:staged_join(step)
     probe:store_key(self.code)
     self:end_stage()
     local row = ("struct %s *const row = &rows[r];\n"):format(self.layout:name(self.map, "state"))
-    self:each_row(("%shashes[i] = tn_hash(%s);"):format(row, probe.key))
-    self.probe, self.has_hashes = "probe_" .. self.number[step], true
-    local start = "tn_probe %s = tn_probe_start(%s, hashes, %s);"
-    table.insert(self.loops, start:format(self.probe, probe:index(), self:alive()))
+    self.index, self.has_probes = "index_" .. self.number[step], true
+    table.insert(self.loops, ("tn_index *const %s = %s;"):format(self.index, probe:index()))
+    self:each_row(("%sprobes[i] = tn_index_aim(%s, %s);"):format(row, self.index, probe.key))
+    table.insert(self.loops, ("tn_index_guess(%s, next_probe = probes, %s);"):format(self.index, self:rows_of().alive))
     if step.low or step.high then
-        self:each_row(row .. probe:peek_range("hashes[i]"))
+        self:each_row(row .. probe:peek_range(self.index, "probes[i]"))
     end
-    self:match(step, self.code, "probe->index", "tn_probe_next(probe)")
+    self:match(step, self.code)
+    if not self.fans_out then
+        self:end_stage()
+    end
 end
 
 ---@param step Step
@@ -159,12 +162,11 @@ end
 ---Adds a join whose key is ready. If it fans out, that includes all that follows it.
 ---@param step Step
 ---@param code Code
----@param index string
----@param hash string
-function Stages:match(step, code, index, hash)
+---@param prelude? string  Declares `index` and `probe`, unless they are parameters.
+function Stages:match(step, code, prelude)
     local probe, leave = self.probes[step], self:leave("unmatched", step)
-    code:line("{")
-    probe:find(code, index, hash)
+    code:line("{\n%s", prelude or "")
+    probe:find(code)
     if step.match == "all" then
         local inner = self:new_code()
         self.fans_out = true
@@ -196,7 +198,7 @@ function Stages:nest(first, code)
         else
             local probe = self.probes[step]
             probe:store_key(code)
-            self:match(step, code, probe:index(), ("tn_hash(%s)"):format(probe.key))
+            self:match(step, code, template.render("join.alone", { index = probe:index(), key = probe.key }))
             if step.match == "all" then
                 return
             end
@@ -205,22 +207,8 @@ function Stages:nest(first, code)
     outputs.ordinary(self, code)
 end
 
----Ends a map whose one output has a key to build: makes some rows, and only then hands them on.
-function Stages:keyed_loop()
-    local flow = assert(self.map.outputs[1].flow)
-    outputs.make_only(self, self.code)
-    local holes = {
-        alive = self:alive(),
-        index = self.is_sifted and "live[i]" or "i",
-        row = self.layout:row(flow),
-        make = self:define_stage("finish", ("struct %s *restrict out"):format(self.layout:row(flow))),
-        take = self.layout:name(flow, "take"),
-    }
-    table.insert(self.loops, template.render("map.make_then_take", holes))
-end
-
 function Stages:last_loop()
-    local call = self:define_stage("finish")
+    local call = self:define_stage(self.map, "finish")
     if self.has_catches and self.is_sifted then
         call = ("rows[r].fate == TN_GOES_ON ? %s : rows[r].fate"):format(call)
     end
@@ -246,7 +234,7 @@ end
 ---@param named Binding[]
 ---@return string
 function Stages:state_struct(named)
-    local members = rows.members(named)
+    local members = lists.extend(rows.members(named), self.flags)
     for _, step in ipairs(self.map.steps) do
         local probe = self.probes[step]
         members[#members + 1] = probe
@@ -273,7 +261,7 @@ function Stages:drivers()
     local form = is_ordered and "map.ordered_" or "map.batched_"
     holes.scratch = {}
     holes.scratch[1] = self.is_sifted and template.render(form .. "live", holes) or nil
-    holes.scratch[#holes.scratch + 1] = self.has_hashes and template.render(form .. "hashes", holes) or nil
+    holes.scratch[#holes.scratch + 1] = self.has_probes and template.render(form .. "probes", holes) or nil
     return { template.render(form .. "run", holes), inbox and template.render(form .. "drain", holes) }
 end
 
@@ -284,7 +272,7 @@ end
 ---@return string
 return function(map, layout, use)
     local self = setmetatable(MapCode.new(map, layout, use), Stages) --[[@as Stages]]
-    self.code, self.loops = self:new_code(), {}
+    self.code, self.loops, self.flags = self:new_code(), {}, {}
     layout:row(map.main)
     local named = {}
     for _, step in ipairs(map.steps) do
@@ -295,7 +283,8 @@ return function(map, layout, use)
         binding.needs_value = true
     end
     rows.name_members(named)
-    if self.has_catches then
+    local by_output = output_loops.suit(map)
+    if self.has_catches and not by_output then
         outputs.catches(self)
     end
 
@@ -304,10 +293,10 @@ return function(map, layout, use)
             self:staged_step(step)
         end
     end
-    if self.fans_out then
+    if by_output then
+        output_loops.add(self)
+    elseif self.fans_out then
         self:last_loop()
-    elseif outputs.is_one_keyed(self) then
-        self:keyed_loop()
     else
         outputs.ordinary(self, self.code)
         self:last_loop()

@@ -1,5 +1,4 @@
 -- The outputs of a map: which rows each takes, and how a row is cancelled in all of them.
-local Code = require("emit.code")
 local MapCode = require("emit.map_code")
 local c = require("c")
 local cells = require("emit.cells")
@@ -12,9 +11,16 @@ local types = require("types")
 
 local outputs = {}
 
+---@param output Output
+---@return boolean
+function outputs.is_ordinary(output)
+    return not output.catches
+end
+
 ---Sets the members of `out`, a pointer.
 ---@param output Output
 ---@param code Code
+---@return boolean  Whether it has a key.
 local function fill_row(output, code)
     code:line("out->origin = in->origin;")
     local targets, sources = {}, {} -- Of the text that is only passed on.
@@ -36,7 +42,7 @@ local function fill_row(output, code)
         local to, from = cells.table(targets, code), cells.table(sources, code)
         code:line("tn_cells_copy(out, %s, in, %s, %d);", to, from, #targets)
     end
-    flows.fill_key(output.flow, "out->", code)
+    return flows.fill_key(output.flow, "out->", code)
 end
 
 ---@param output Output
@@ -81,9 +87,7 @@ end
 ---@param own MapCode
 ---@param code Code
 function outputs.ordinary(own, code)
-    local ordinary = lists.filter(own.map.outputs, function(output)
-        return not output.catches
-    end)
+    local ordinary = lists.filter(own.map.outputs, outputs.is_ordinary)
     local takes_all = #lists.pluck(ordinary, "where") < #ordinary
     own:note_step(nil, code)
     code:line(takes_all and "" or "bool taken = false;")
@@ -96,24 +100,18 @@ function outputs.ordinary(own, code)
     code:line("return TN_GOES_ON;")
 end
 
----Whether a map's only output takes every row, and builds a key that its sink reads straight back.
----@param own MapCode
----@return boolean
-function outputs.is_one_keyed(own)
-    local output, other = own.map.outputs[1], own.map.outputs[2]
-    if other or output.where or output.catches then
-        return false
-    end
-    own.layout:row(output.flow)
-    return flows.fill_key(output.flow, "", Code.new(own.layout.unit, ""))
-end
-
----Ends a function that fills `out` for that output, and does not take it.
----@param own MapCode
+---The body of a function that fills `out` and does not take it. An ordinary output's `where` has been tested.
+---@param output Output
 ---@param code Code
-function outputs.make_only(own, code)
-    fill_row(own.map.outputs[1], code)
+---@return boolean  Whether it computes anything.
+function outputs.make(output, code)
+    if output.catches then
+        code:line("const tn_fate fate = row->fate;\n(void)fate;")
+        code:line(output.where and ("if (!(%s))\nreturn fate;"):format(expr.emit_condition(output.where, code)) or "")
+    end
+    local has_key = fill_row(output, code)
     code:line("return TN_GOES_ON;")
+    return has_key or lists.index_of(lists.pluck(output.columns, "kind"), "call") ~= nil
 end
 
 ---What notes the size of all that a row adds to, and what cuts it back.

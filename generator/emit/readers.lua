@@ -87,6 +87,33 @@ local function decode_field(source, column, target, layout)
     return table.concat(code.lines, "\n")
 end
 
+---Opens the loop over the fields, or over those that a sweep has left.
+---@param source Endpoint
+---@param column FlowColumn
+---@param target Value
+---@param row string
+---@param unit Unit
+---@return string
+local function field_loop(source, column, target, row, unit)
+    local request = request_for(source, column)
+    request.value = target.value
+    local sweep, rule = value_parse.sweep(unit, request)
+    if not sweep or null_test(source, column.type) ~= "field.len == 0" then
+        return template.render("read.every_field", {})
+    end
+    local value, text = target.value and "value" or "NULL", target.text and "text" or "NULL"
+    if column.type == types.string then
+        value, text = "NULL", value
+    end
+    return template.render("read.unswept_fields", {
+        targets = ("%s, %s, %s"):format(value, text, target.null and "null" or "NULL"),
+        row = row,
+        takes_empty = tostring(column.nullable and not column.default),
+        sweep = sweep,
+        rule = rule,
+    })
+end
+
 ---Calls a loop over one column of a batch. Columns that are read alike share it.
 ---@param flow Flow
 ---@param index integer  From 0.
@@ -109,10 +136,14 @@ local function decode_column(flow, index, loops, layout)
             target[form] = ("TN_IN_ROW(%s, r, struct %s)"):format(form, layout:row(flow))
         end
     end
-    local holes = { parameters = parameters, body = decode_field(assert(flow.source), column, target, layout) }
-    local name = layout.unit:once(layout:row(flow) .. parameters .. holes.body, function()
+    local source, row = assert(flow.source), layout:row(flow)
+    local holes = {
+        parameters = parameters,
+        loop = field_loop(source, column, target, row, layout.unit),
+        body = decode_field(source, column, target, layout),
+    }
+    local name = layout.unit:once(row .. parameters .. holes.loop .. holes.body, function()
         holes.name = layout.unit:name(flow.name:sub(1, 24) .. "_" .. column.type.kind .. "s")
-        holes.inline = layout.is_wide and "__attribute__((noinline)) static" or "TN_INLINE"
         table.insert(loops, template.render("read.column", holes))
         return holes.name
     end)

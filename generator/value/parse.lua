@@ -89,6 +89,22 @@ function parse.emit(unit, request)
     return ("%s(%s)"):format(reader, table.concat(arguments, ", "))
 end
 
+---The function of tenon/column.h that reads many such texts at once, if there is one.
+---@param unit Unit
+---@param request ParseRequest
+---@return string? name
+---@return string? rule  Its own arguments, each followed by a comma.
+function parse.sweep(unit, request)
+    local type, format = request.type, request.formats and request.formats[1]
+    if type.kind == "string" then
+        return "tn_sweep_strings", ""
+    elseif type.kind == "int" or (type.kind == "decimal" and not (request.value and type.c == "tn_int128")) then
+        return "tn_sweep_numbers", ("(tn_type)%s, (%s)->mark, "):format(parse.c_type(type), request.style or PLAIN)
+    end
+    local shape = type.kind == "date" and (not format and "NULL" or date_formats.shape(unit, format, type))
+    return shape and "tn_sweep_dates" or nil, shape and shape .. ", " or nil
+end
+
 ---A C `const char *` that says why the text was refused.
 ---@param unit Unit
 ---@param request ParseRequest

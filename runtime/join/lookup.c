@@ -65,8 +65,8 @@ static void lookup_commit(tn_sink *sink, unsigned number, tn_str bytes, uint64_t
     }
 }
 
-/* Fails for a bare lane in which a key needs a list. */
-static bool lookup_try_to_index(lookup_sink *self, size_t number)
+/* Leaves no table for a bare lane in which a key needs a list. */
+static void lookup_index_records(lookup_sink *self, size_t number)
 {
     const lookup_lane *lane = &self->lanes[number];
     const tn_store *records = self->records[number];
@@ -78,20 +78,14 @@ static bool lookup_try_to_index(lookup_sink *self, size_t number)
     for (size_t block = 0; block < source.block_count; block++)
         blocks[block] = tn_store_block(records, block, &(tn_buffer){0});
     source.blocks = blocks;
-    bool indexed = tn_record_index_build(&self->indexes[number], &source);
+    tn_record_index_build(&self->indexes[number], &source);
     free(blocks);
-    return indexed;
 }
 
 static void lookup_index_lane(void *subject, size_t lane)
 {
     lookup_sink *self = subject;
-    if (!lookup_try_to_index(self, lane)) {
-        lookup_put_origins_back(self, lane);
-        lookup_try_to_index(self, lane);
-    }
-    tn_buffer_free(&self->lanes[lane].origins.steps);
-
+    lookup_index_records(self, lane);
     tn_record_index *index = &self->indexes[lane];
     for (size_t slot = 0; lookup_has_ranges(self) && slot < tn_table_slot_count(&index->table); slot++) {
         const char *packed = tn_table_key(&index->table, slot);
@@ -99,6 +93,27 @@ static void lookup_index_lane(void *subject, size_t lane)
         if (key_end && tn_packed_is_null(key_end))
             tn_ranges_build(tn_stub_list(key_end), &self->spec, &index->heap);
     }
+}
+
+static void lookup_index_lane_with_origins(void *subject, size_t lane)
+{
+    lookup_sink *self = subject;
+    tn_record_index_free(&self->indexes[lane]);
+    lookup_put_origins_back(self, lane);
+    lookup_index_lane(self, lane);
+}
+
+/* Probes take all lanes to be alike, so if one needs its origins then all get theirs back. */
+static void lookup_index(lookup_sink *self, size_t bytes)
+{
+    tn_parallel_over(bytes, TN_LANES, lookup_index_lane, self);
+    bool is_whole = true;
+    for (unsigned lane = 0; lane < TN_LANES; lane++)
+        is_whole &= self->indexes[lane].table.buckets != NULL;
+    if (!is_whole)
+        tn_parallel_over(bytes, TN_LANES, lookup_index_lane_with_origins, self);
+    for (unsigned lane = 0; lane < TN_LANES; lane++)
+        tn_buffer_free(&self->lanes[lane].origins.steps);
 }
 
 static void lookup_spill_lane(void *subject, size_t lane)
@@ -123,7 +138,10 @@ static void lookup_finish(tn_sink *sink)
         count * (LOOKUP_TABLE_ROW_BYTES + self->spec.origin_size + (lookup_has_ranges(self) ? TN_RANGE_ROW_BYTES : 0));
     /* Spilling costs the main flow a pass, which is too much to pay for a little memory. */
     self->spilled |= index_bytes > tn_memory_block_size() && !tn_memory_allows(TN_SHARE_TABLES, index_bytes);
-    tn_parallel_over(bytes, TN_LANES, self->spilled ? lookup_spill_lane : lookup_index_lane, self);
+    if (self->spilled)
+        tn_parallel_over(bytes, TN_LANES, lookup_spill_lane, self);
+    else
+        lookup_index(self, bytes);
 }
 
 static bool lookup_fits(tn_keeper *keeper)
@@ -163,14 +181,13 @@ static void lookup_arrive(void *subject, const tn_visit *visit)
     size_t buckets = 0, list_bytes = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         view->index.tables[lane] = direct ? self->indexes[lane].table : view->answers.table;
-        view->index.left_out[lane] = self->lanes[lane].is_bare ? sizeof(tn_origin) : 0;
         buckets += view->index.tables[lane].bucket_count;
         list_bytes += (direct ? &self->indexes[lane] : &view->answers)->heap.size;
     }
-    bool is_small = buckets * (sizeof(tn_bucket) + TN_BUCKET_SLOTS / 2 * self->usual_size) < LOOKUP_CACHED_BYTES;
+    view->index.left_out = self->lanes[0].is_bare ? sizeof(tn_origin) : 0;
     view->index.fetches_lists =
         list_bytes > buckets * sizeof(tn_bucket) / 4 && list_bytes > LOOKUP_CACHED_BYTES / 4 && buckets > TN_LANES;
-    view->index.reach = is_small ? 0 : TN_MIN(self->usual_size + 24, (size_t)64);
+    view->index.reach = TN_MIN(self->usual_size + 24, (size_t)64);
 }
 
 bool tn_index_note_miss(tn_index *index, tn_str key)

@@ -60,17 +60,17 @@ TN_INLINE void csv_refine_rows(csv_part *part, const csv_layout *layout, const b
     const uint32_t *bounds = csv_items(&part->index.bounds), *firsts = csv_items(&part->firsts);
     const uint32_t *widths = csv_items(&part->widths), *field_of = layout->field_of;
     const uint32_t columns = layout->columns, count = part->rows.count, rest = layout->dialect.separator_size - 1;
-    uint32_t *before = csv_items(&part->before), *after = csv_items(&part->after), most = 0;
+    uint32_t *pairs = csv_items(&part->pairs), most = 0;
     for (uint32_t column = 0; column < columns; column++)
         most = TN_MAX(most, field_of[column]);
 
-    for (uint32_t row = 0; row < count; row++, before += columns, after += columns) {
+    for (uint32_t row = 0; row < count; row++, pairs += 2 * (size_t)columns) {
         const uint32_t *own = bounds + firsts[row], width = widths[row];
         if (TN_LIKELY(width > most && rest == 0)) {
             for (size_t column = 0; column < columns; column++) {
                 uint32_t from = own[field_of[column]], to = own[(size_t)field_of[column] + 1];
                 csv_strip(text, &from, &to, spaces, quotes, quote);
-                before[column] = from, after[column] = to;
+                pairs[2 * column] = from, pairs[2 * column + 1] = to;
             }
             continue;
         }
@@ -80,22 +80,29 @@ TN_INLINE void csv_refine_rows(csv_part *part, const csv_layout *layout, const b
                 from = own[field] + (field ? rest : 0), to = own[field + 1];
                 csv_strip(text, &from, &to, spaces, quotes, quote);
             }
-            before[column] = from, after[column] = to;
+            pairs[2 * column] = from, pairs[2 * column + 1] = to;
         }
     }
 }
 
+/* `slot_of` says which of a row's `slots` holds each column, and is NULL if they stand in order. */
+static uint32_t *csv_lay_out_pairs(csv_part *part, uint32_t slots, const uint32_t *slot_of, uint32_t columns)
+{
+    uint32_t *pair_of = csv_resize(&part->pair_of, columns);
+    for (uint32_t column = 0; column < columns; column++)
+        pair_of[column] = 2 * (slot_of ? slot_of[column] : column);
+    size_t count = 2 * (size_t)slots * part->rows.count;
+    uint32_t *pairs = csv_resize(&part->pairs, count + 1);
+    pairs[count] = 0; /* tn_rows has an `after` for every `before` */
+    part->rows.before = pairs;
+    part->rows.field_of = pair_of;
+    part->rows.stride = 2 * slots;
+    return pairs;
+}
+
 void tn_csv_refine(csv_part *part, const csv_layout *layout)
 {
-    tn_rows *rows = &part->rows;
-    rows->before = csv_resize(&part->before, (size_t)rows->count * layout->columns);
-    rows->after = csv_resize(&part->after, (size_t)rows->count * layout->columns);
-    rows->stride = layout->columns;
-    uint32_t *in_order = csv_resize(&part->in_order, layout->columns);
-    for (uint32_t column = 0; column < layout->columns; column++)
-        in_order[column] = column;
-    rows->field_of = in_order;
-
+    csv_lay_out_pairs(part, layout->columns, NULL, layout->columns);
     if (part->index.has_edge_spaces)
         csv_refine_rows(part, layout, true, part->index.has_quotes);
     else if (part->index.has_quotes)
@@ -104,24 +111,18 @@ void tn_csv_refine(csv_part *part, const csv_layout *layout)
         csv_refine_rows(part, layout, false, false);
 }
 
-void tn_csv_unquote_all(csv_part *part, char quote)
+void tn_csv_unquote_all(csv_part *part, const csv_layout *layout)
 {
-    typedef uint32_t words __attribute__((vector_size(16), aligned(4), may_alias));
     const uint8_t *text = (const uint8_t *)part->text.data + 1;
-    const uint32_t count = part->last_bound;
-    memset(tn_buffer_reserve(&part->index.bounds, sizeof(words)), 0, sizeof(words));
     const uint32_t *bounds = csv_items(&part->index.bounds);
-    uint32_t *before = csv_resize(&part->before, count), *after = csv_resize(&part->after, count);
-    for (size_t i = 0; i < count; i += 4) {
-        uint32_t firsts = text[bounds[i]] | text[bounds[i + 1]] << 8 | text[bounds[i + 2]] << 16 |
-                          (uint32_t)text[bounds[i + 3]] << 24;
-        const words places = {0xff, 0xff00, 0xff0000, 0xff000000};
-        words minus_one_if_quoted = (words)(((firsts ^ (uint8_t)quote * 0x01010101U) & places) == 0);
-        *(words *)(before + i) = *(const words *)(bounds + i) - minus_one_if_quoted;
-        *(words *)(after + i) = *(const words *)(bounds + i + 1) + minus_one_if_quoted;
+    uint32_t *pairs = csv_lay_out_pairs(part, part->stride, layout->field_of, layout->columns);
+    const uint8_t quote = (uint8_t)layout->dialect.quote;
+    const uint64_t inward = 1 - (UINT64_C(1) << 32);
+#pragma GCC unroll 4
+    for (size_t i = 0, count = part->last_bound; i < count; i++) {
+        uint64_t pair = tn_load64(bounds + i) + (inward & -(uint64_t)(text[bounds[i]] == quote));
+        memcpy(pairs + 2 * i, &pair, sizeof pair);
     }
-    part->rows.before = before;
-    part->rows.after = after;
 }
 
 static const char *csv_column_name(const csv_layout *layout, uint32_t field)
@@ -166,14 +167,14 @@ static uint32_t csv_apply_field_marks(csv_part *part, const csv_layout *layout, 
                                           "field %u, %s, has text after its closing quote; %s", field + 1,
                                           tn_arena_quote(&part->arena, cell), mend));
     } else if (of_kind[CSV_MARK_DROP]) {
-        uint32_t *before = csv_items(&part->before) + (size_t)row * layout->columns;
-        uint32_t *after = csv_items(&part->after) + (size_t)row * layout->columns;
+        uint32_t *pairs = csv_items(&part->pairs) + (size_t)row * part->rows.stride;
+        const uint32_t *pair_of = part->rows.field_of;
         uint32_t first = field < layout->fields ? layout->column_of[field] : layout->columns;
         if (first < layout->columns)
-            csv_unescape(part, before + first, after + first, mark, stop);
+            csv_unescape(part, pairs + pair_of[first], pairs + pair_of[first] + 1, mark, stop);
         for (uint32_t column = first + 1; layout->shares_fields && column < layout->columns; column++)
             if (layout->field_of[column] == field)
-                before[column] = before[first], after[column] = after[first];
+                memmove(pairs + pair_of[column], pairs + pair_of[first], 2 * sizeof *pairs);
     }
     return of_kind[CSV_MARK_LINE];
 }

@@ -4,13 +4,13 @@
 
 #include "read/csv_rows.h"
 
-/* Takes the quotes off every field, four at a time, and so keeps the rows' own stride. */
-void tn_csv_unquote_all(csv_part *part, char quote);
+/* Takes the quotes off every field in one loop, which is quicker unless few of them are declared. */
+void tn_csv_unquote_all(csv_part *part, const csv_layout *layout);
 
 /* Lays out the declared columns alone, without their spaces and quotes. Needs the lists of rows. */
 void tn_csv_refine(csv_part *part, const csv_layout *layout);
 
-/* After refining: unescapes, counts quoted line breaks, and finds text after quotes. May move the text. */
+/* After either: unescapes, counts quoted line breaks, and finds text after quotes. May move the text. */
 void tn_csv_apply_marks(csv_part *part, const csv_layout *layout);
 
 void tn_csv_fault_invalid_utf8(csv_part *part, const csv_layout *layout) TN_COLD;

@@ -220,7 +220,7 @@ static uint32_t head_offer(head_reader *reader, tn_header *search, const csv_dia
     const tn_rows *rows = &reader->probe.rows;
     tn_str *cells = tn_alloc(count * sizeof *cells);
     for (uint32_t field = 0; field < count && rows->count > 0; field++) {
-        cells[field] = tn_rows_field(rows, field);
+        cells[field] = tn_rows_field(rows, rows->field_of[field]);
         *named = cells[field].len > 0 ? field + 1 : *named;
     }
     bool found = rows->count > 0 && tn_header_try(search, cells, count, line, reader->layout->field_of);

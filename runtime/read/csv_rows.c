@@ -18,8 +18,7 @@ void tn_csv_part_reset(csv_part *part)
 void tn_csv_part_free(csv_part *part)
 {
     tn_buffer *buffers[] = {&part->text,   &part->index.bounds, &part->index.marks, &part->blanks,
-                            &part->firsts, &part->widths,       &part->lines,       &part->before,
-                            &part->after,  &part->in_order,     &part->faults};
+                            &part->firsts, &part->widths,       &part->lines,       &part->pairs, &part->pair_of,     &part->faults};
     for (size_t i = 0; i < TN_COUNT(buffers); i++)
         tn_buffer_free(buffers[i]);
     tn_arena_free(&part->arena);
@@ -141,7 +140,7 @@ static uint32_t csv_find_stride(csv_part *part, const csv_layout *layout)
 
 static uint32_t csv_first_bound(const csv_part *part, uint32_t row)
 {
-    return part->firsts.at != part->firsts.data ? csv_items(&part->firsts)[row] : row * part->rows.stride;
+    return part->firsts.at != part->firsts.data ? csv_items(&part->firsts)[row] : row * part->stride;
 }
 
 uint32_t tn_csv_width(const tn_rows *rows, uint32_t row)
@@ -265,30 +264,29 @@ void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
         return;
 
     bool valid = !index->has_high_bytes || tn_utf8_valid((tn_str){rows->text + part->start, part->end - part->start});
-    uint32_t stride = csv_find_stride(part, layout);
+    uint32_t stride = part->stride = csv_find_stride(part, layout);
     bool has_marks = csv_count(&index->marks) > 0 && *csv_items(&index->marks) >> CSV_MARK_BITS < part->end;
-    bool unquotes_in_vain = index->has_quotes && 3 * layout->columns < stride;
-    if (stride && valid && !has_marks && !unquotes_in_vain && !index->has_edge_spaces &&
-        layout->dialect.separator_size == 1) {
+    bool is_tidy = stride && !index->has_edge_spaces && layout->dialect.separator_size == 1 &&
+                   !(index->has_quotes && 3 * layout->columns < stride);
+    if (!stride)
+        csv_walk(part, layout);
+    else if (!is_tidy || !valid || has_marks)
+        csv_list_rows(part, stride, layout->usual_fields);
+
+    if (!is_tidy) {
+        tn_csv_refine(part, layout);
+    } else if (index->has_quotes) {
+        tn_csv_unquote_all(part, layout);
+    } else {
         rows->before = csv_items(&index->bounds);
-        rows->after = rows->before + 1;
         rows->field_of = layout->field_of;
         rows->stride = stride;
-        if (index->has_quotes)
-            tn_csv_unquote_all(part, layout->dialect.quote);
-        return;
     }
-
-    if (stride)
-        csv_list_rows(part, stride, layout->usual_fields);
-    else
-        csv_walk(part, layout);
-    tn_csv_refine(part, layout);
+    rows->after = rows->before + 1;
     if (!valid)
         tn_csv_fault_invalid_utf8(part, layout);
     if (has_marks)
         tn_csv_apply_marks(part, layout);
-
     rows->text = part->text.data;
 }
 

@@ -33,7 +33,9 @@ typedef struct csv_part {
     uint32_t dropped;      /* rows that tn_csv_part_narrow() took from the front */
 
     tn_buffer firsts, widths, lines; /* for each row: the bound before it, and the fields to read */
-    tn_buffer before, after, in_order, faults;
+    uint32_t stride;                 /* or, if those are empty, the bounds to a row */
+    tn_buffer pairs, pair_of;        /* fields that have bounds of their own, side by side; and where each column's are */
+    tn_buffer faults;
     tn_arena arena; /* for faults */
     struct {
         uint32_t width;

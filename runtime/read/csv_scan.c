@@ -11,7 +11,7 @@
 #include <arm_neon.h>
 #endif
 
-enum { SCAN_BLOCK = 64, SCAN_SPAN = 64 * SCAN_BLOCK, SCAN_GUESS_REACH = 16384 };
+enum { SCAN_BLOCK = 64, SCAN_SPAN = 64 * SCAN_BLOCK, SCAN_FEW = 6, SCAN_GUESS_REACH = 16384 };
 
 typedef struct scan_primitives {
     uint64_t (*equal)(const char *block, char one, char other);  /* the bytes that are either */
@@ -134,9 +134,23 @@ TN_INLINE uint64_t scan_quotes(const scan_primitives cpu, const csv_dialect *dia
     return inside;
 }
 
-TN_INLINE uint32_t *scan_add_bounds(const scan_primitives cpu, uint32_t *to, uint64_t bounds, uint32_t base)
+/* Whole groups leave fewer branches to mispredict than a bit at a time. */
+static inline void scan_extract_few(uint32_t *to, uint64_t bits, uint32_t base)
 {
-    cpu.extract(to, bounds, base);
+    do {
+#pragma GCC unroll 6
+        for (int i = 0; i < SCAN_FEW; i++, bits &= bits - 1)
+            *to++ = base + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
+    } while (bits);
+}
+
+TN_INLINE uint32_t *scan_add_bounds(const scan_primitives cpu, uint32_t *to, uint64_t bounds, uint32_t base,
+                                    bool is_sparse)
+{
+    if (is_sparse)
+        scan_extract_few(to, bounds, base);
+    else
+        cpu.extract(to, bounds, base);
     return to + __builtin_popcountll(bounds);
 }
 
@@ -152,6 +166,7 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
     bool is_bare = simple; /* no quote and no space so far, as in files of codes and numbers */
 
     for (uint32_t base = start; base < end;) {
+        const bool is_sparse = csv_count(&index->bounds) < (base - start) / SCAN_BLOCK * (SCAN_FEW - 1);
         uint32_t *to = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *to);
         for (uint32_t stop = TN_MIN(end, base + SCAN_SPAN); base < stop; base += SCAN_BLOCK) {
             const char *block = text + base;
@@ -160,7 +175,7 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
             is_bare = is_bare && !cpu.equal(block, quote, ' ');
             if (is_bare) {
                 field_start = (separators | line_ends) >> 63;
-                to = scan_add_bounds(cpu, to, separators | line_ends, base);
+                to = scan_add_bounds(cpu, to, separators | line_ends, base, is_sparse);
                 line_end_count += (uint32_t)__builtin_popcountll(line_ends);
                 continue;
             }
@@ -190,7 +205,7 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
             edge_spaces |= (spaces & starts) | ((spaces << 1 | after_space) & bounds);
             after_space = spaces >> 63;
             line_end_count += (uint32_t)__builtin_popcountll(line_ends);
-            to = scan_add_bounds(cpu, to, bounds, base);
+            to = scan_add_bounds(cpu, to, bounds, base, is_sparse);
         }
         index->bounds.at = (char *)to;
     }
@@ -227,16 +242,6 @@ static inline uint32_t scan_portable_any_high(const char *block)
     return tn_lane_bits((tn_bytes16)((lanes[0] | lanes[1] | lanes[2] | lanes[3]) > 0x7f));
 }
 
-/* Whole groups leave fewer branches to mispredict than a bit at a time. */
-static inline void scan_portable_extract(uint32_t *to, uint64_t bits, uint32_t base)
-{
-    for (; bits; to += 6) {
-#pragma GCC unroll 6
-        for (int i = 0; i < 6; i++, bits &= bits - 1)
-            to[i] = base + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
-    }
-}
-
 static inline uint64_t scan_portable_prefix_xor(uint64_t bits)
 {
 #pragma GCC unroll 6
@@ -249,7 +254,7 @@ __attribute__((flatten)) static void scan_portable(const csv_dialect *dialect, c
                                                    uint32_t end, csv_index *index)
 {
     const scan_primitives cpu = {scan_portable_equal, scan_portable_any_high, scan_portable_prefix_xor,
-                                 scan_portable_extract};
+                                 scan_extract_few};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -348,7 +353,7 @@ static inline uint32_t scan_neon_any_high(const char *block)
 __attribute__((flatten)) static void scan_neon(const csv_dialect *dialect, const char *text, uint32_t start,
                                                uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_neon_equal, scan_neon_any_high, scan_portable_prefix_xor, scan_portable_extract};
+    const scan_primitives cpu = {scan_neon_equal, scan_neon_any_high, scan_portable_prefix_xor, scan_extract_few};
     scan_with(cpu, dialect, text, start, end, index);
 }
 

@@ -43,14 +43,19 @@ static void put_numbering(tn_buffer *out, uint64_t row)
     tn_buffer_append(&numbering.previous, &row, 1 + row % 8);
 }
 
+static tn_probe probe_for(const tn_index *index, tn_str key)
+{
+    tn_probe probe = tn_index_aim(index, key);
+    tn_index_guess(index, &probe, 1);
+    return probe;
+}
+
 static bool find(tn_chunk *chunk, unsigned use, uint64_t number, tn_matches *matches)
 {
     char room[400];
     tn_index *index = tn_chunk_index(chunk, use);
     tn_str key = key_of(number, room);
-    tn_index_prefetch(index, tn_hash(key));
-    tn_index_peek(index, tn_hash(key));
-    *matches = tn_index_find(index, key, tn_hash(key));
+    *matches = tn_index_find(index, key, probe_for(index, key));
     return matches->count || !tn_index_miss(index, key);
 }
 
@@ -352,7 +357,7 @@ static void probe_ranges(tn_chunk *chunk)
             continue;
         char room[400];
         tn_str key = key_of(main_keys[row], room);
-        tn_index_peek_range(tn_chunk_index(chunk, 0), key, tn_hash(key), bound_of(probes[row], a));
+        tn_index_peek_range(tn_chunk_index(chunk, 0), key, probe_for(tn_chunk_index(chunk, 0), key), bound_of(probes[row], a));
         matches = tn_index_narrow(tn_chunk_index(chunk, 0), matches, bound_of(probes[row], a),
                                   bound_of(probes[row] - (int64_t)(row % 3), b));
         __atomic_fetch_add(&candidates, matches.count, __ATOMIC_RELAXED);

@@ -18,10 +18,11 @@
 #define TN_LANE_BITS 4
 #define TN_LANES (1 << TN_LANE_BITS)
 
-extern uint64_t tn_hash_seeds[5];
+/* The last is what the second 16 bytes of a key add if it has none. */
+extern uint64_t tn_hash_seeds[6];
 
-/* Sixteen bytes of ones, then sixteen of zeros: a window on it masks a short key. */
-extern const unsigned char tn_hash_masks[32];
+/* 32 bytes of ones, then 32 of zeros: a window on it masks a short key. */
+extern const unsigned char tn_hash_masks[64];
 
 uint64_t tn_hash_long(tn_str key) __attribute__((pure));
 
@@ -50,18 +51,17 @@ TN_INLINE bool tn_key_is_fixed(size_t len)
 TN_INLINE uint64_t tn_hash(tn_str key)
 {
     const uint64_t *seeds = tn_hash_seeds;
-    uint64_t words[2] = {0, 0}, rest = 0;
+    uint64_t words[2] = {0, 0}, rest = seeds[5];
     if (tn_key_is_fixed(key.len)) {
         memcpy(words, key.ptr, key.len);
     } else if (TN_LIKELY(key.len <= 32)) {
         /* Masks stand in for branches, as the lengths of text are hard to predict. */
-        size_t head = TN_MIN(key.len, 16), tail = key.len - head;
-        const unsigned char *head_mask = tn_hash_masks + 16 - head, *tail_mask = tn_hash_masks + 16 - tail;
-        words[0] = tn_load64(key.ptr) & tn_load64(head_mask);
-        words[1] = tn_load64(key.ptr + 8) & tn_load64(head_mask + 8);
-        rest = tn_hash_mix((tn_load64(key.ptr + 16) & tn_load64(tail_mask)) ^ seeds[2],
-                           (tn_load64(key.ptr + 24) & tn_load64(tail_mask + 8)) ^ seeds[3]) &
-               -(uint64_t)(tail != 0);
+        const unsigned char *mask = tn_hash_masks + 32 - key.len;
+        words[0] = tn_load64(key.ptr) & tn_load64(mask);
+        words[1] = tn_load64(key.ptr + 8) & tn_load64(mask + 8);
+        if (!__builtin_constant_p(key.len <= 16) || key.len > 16)
+            rest = tn_hash_mix((tn_load64(key.ptr + 16) & tn_load64(mask + 16)) ^ seeds[2],
+                               (tn_load64(key.ptr + 24) & tn_load64(mask + 24)) ^ seeds[3]);
     } else {
         return tn_hash_long(key);
     }

@@ -3,14 +3,14 @@
  *     tn_sink *customers = tn_lookup_open(&(tn_lookup_spec){.name = "customers", .origin_size = 8});
  *     char *at = tn_keyed_append(chunk->buffers + FIRST_LANE, key, payload_size);
  *
- * Later pipelines run under tn_pipeline_consult(), and probe a batch of rows at a time,
- * so that memory is fetched while earlier rows are worked on:
+ * Later pipelines run under tn_pipeline_consult(), and probe a batch of rows at a time. A search is a chain
+ * of loads, so it is cut into short loops, in which a CPU works on many rows at once:
  *
  *     tn_index *index = tn_chunk_index(chunk, USE);
- *     for each row: hashes[i] = tn_hash(key);
- *     tn_probe probe = tn_probe_start(index, hashes, count);
+ *     for each row: probes[i] = tn_index_aim(index, key);
+ *     tn_index_guess(index, probes, count);
  *     for each row:
- *         tn_matches matches = tn_index_find(index, key, tn_probe_next(&probe));
+ *         tn_matches matches = tn_index_find(index, key, probes[i]);
  *         if (!matches.count && tn_index_miss(index, key))
  *             continue;                                       deferred: neither matched nor unmatched
  *         matches = tn_index_narrow(index, matches, x, x);    only for a range
@@ -73,8 +73,8 @@ typedef struct tn_list {
 /* One chunk's access to one use of a lookup. */
 typedef struct tn_index {
     tn_table tables[TN_LANES];
-    uint8_t left_out[TN_LANES]; /* bytes of origin that a lane's records lack */
-    size_t reach;               /* how far into a record to fetch ahead; 0 if all stays in cache */
+    uint8_t left_out; /* bytes of origin that the records lack */
+    size_t reach;               /* how far into a record to fetch ahead */
     bool fetches_lists;         /* many keys repeat, so their rows are fetched ahead too */
     size_t misses_wanted;
 } tn_index;
@@ -101,36 +101,25 @@ TN_INLINE const char *tn_match(tn_matches matches, size_t i)
            matches.left_out;
 }
 
-/* A key's bucket is fetched this many rows before its turn, and its record half as many. */
-#define TN_PROBE_LEAD 32
-
+/* One row's search. */
 typedef struct tn_probe {
-    tn_index *index;
-    const uint64_t *hash;
+    uint64_t hash;
+    const void *lead; /* its bucket, and then the packed key that it most likely is */
 } tn_probe;
 
-/* `hashes` has room for TN_PROBE_LEAD more than `count`. */
-tn_probe tn_probe_start(tn_index *index, uint64_t *hashes, size_t count);
-
-TN_INLINE void tn_index_prefetch(const tn_index *index, uint64_t hash)
+TN_INLINE tn_probe tn_index_aim(const tn_index *index, tn_str key)
 {
-    tn_table_prefetch(&index->tables[tn_hash_lane(hash)], hash);
+    uint64_t hash = tn_hash(key);
+    const tn_bucket *home = tn_table_home(&index->tables[tn_hash_lane(hash)], hash);
+    __builtin_prefetch(home);
+    return (tn_probe){hash, home};
 }
 
-TN_INLINE void tn_index_peek(const tn_index *index, uint64_t hash)
-{
-    tn_table_peek(&index->tables[tn_hash_lane(hash)], hash, 0, index->reach);
-}
+/* Takes the probes from their buckets to their keys, and starts to fetch the records. */
+void tn_index_guess(const tn_index *index, tn_probe *probes, size_t count);
 
-/* The next row's hash. */
-TN_INLINE uint64_t tn_probe_next(tn_probe *probe)
-{
-    if (probe->index->reach) {
-        tn_index_prefetch(probe->index, probe->hash[TN_PROBE_LEAD]);
-        tn_index_peek(probe->index, probe->hash[TN_PROBE_LEAD / 2]);
-    }
-    return *probe->hash++;
-}
+/* The lead of a key that is surely absent. It matches none. */
+extern const char tn_no_lead[];
 
 /* The list of a stub, from the end of its key. */
 TN_INLINE tn_list *tn_stub_list(const char *key_end)
@@ -140,14 +129,16 @@ TN_INLINE tn_list *tn_stub_list(const char *key_end)
     return list;
 }
 
-TN_INLINE tn_matches tn_index_find(const tn_index *index, tn_str key, uint64_t hash)
+TN_INLINE tn_matches tn_index_find(const tn_index *index, tn_str key, tn_probe probe)
 {
-    const char *payload = tn_table_find(&index->tables[tn_hash_lane(hash)], key, hash).key_end;
+    const char *payload = tn_key_match(probe.lead, key);
+    if (TN_UNLIKELY(!payload) && TN_UNLIKELY(probe.lead != tn_no_lead))
+        payload = tn_table_find(&index->tables[tn_hash_lane(probe.hash)], key, probe.hash).key_end;
     if (!payload)
         return (tn_matches){.agree = true};
     if (TN_LIKELY(!tn_packed_is_null(payload)))
         return (tn_matches){
-            .count = 1, .left_out = index->left_out[tn_hash_lane(hash)], .agree = true, .first = payload};
+            .count = 1, .left_out = index->left_out, .agree = true, .first = payload};
     const tn_list *list = tn_stub_list(payload);
     return (tn_matches){list->count, 0, list->agree, list->payloads[0], list->payloads, list->ranges};
 }
@@ -170,9 +161,9 @@ TN_INLINE bool tn_index_miss(tn_index *index, tn_str key)
 void tn_ranges_prefetch(const struct tn_ranges *ranges, tn_str a);
 
 /* For a range, a third loop over the batch: fetches the row that tn_index_narrow() will most likely give. */
-TN_INLINE void tn_index_peek_range(const tn_index *index, tn_str key, uint64_t hash, tn_str a)
+TN_INLINE void tn_index_peek_range(const tn_index *index, tn_str key, tn_probe probe, tn_str a)
 {
-    const struct tn_ranges *ranges = tn_index_find(index, key, hash).ranges;
+    const struct tn_ranges *ranges = tn_index_find(index, key, probe).ranges;
     if (ranges)
         tn_ranges_prefetch(ranges, a);
 }

@@ -2,6 +2,7 @@
 #ifndef TENON_MAP_H
 #define TENON_MAP_H
 
+#include <tenon/column.h>
 #include <tenon/pipeline.h>
 #include <tenon/record.h>
 
@@ -47,34 +48,8 @@ bool tn_sum_fits_int(tn_eval *ev, tn_int128 sum, const char *call);
 bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, int64_t wraps, const char *call);
 bool tn_sum_fits_double(tn_eval *ev, double sum, const char *call);
 
-/* One declared column of a reader's rows, from some row on. A row's `at` is its distance times `stride`. */
-typedef struct tn_column {
-    const char *text;
-    const uint32_t *before, *after;
-    const bool *nulls;
-    size_t stride;
-} tn_column;
-
-TN_INLINE tn_column tn_rows_column(const tn_rows *rows, size_t first, size_t column)
-{
-    size_t at = first * rows->stride + rows->field_of[column];
-    return (tn_column){rows->text, rows->before + at, rows->after + at, rows->nulls ? rows->nulls + at : NULL,
-                       rows->stride};
-}
-
-TN_INLINE tn_str tn_column_field(tn_column column, size_t at)
-{
-    uint32_t start = column.before[at] + 1;
-    return (tn_str){column.text + start, column.after[at] - start};
-}
-
-/* Given a member of a batch's first row, the same member of row `r`. */
-#define TN_IN_ROW(member, r, row_type) (*(__typeof__(member))(void *)((char *)(member) + (r) * sizeof(row_type)))
-
-#define TN_LARGEST_BATCH 128
-
-/* How many rows have their keys built before the first is hashed: reading fresh bytes would stall. */
-#define TN_ROWS_MADE_AHEAD 32
+/* How many of an output's rows are made before the first is written: reading fresh bytes would stall. */
+#define TN_ROWS_AT_ONCE(row_type) TN_MIN((size_t)TN_LARGEST_BATCH, 16384 / sizeof(row_type) + 1)
 
 /* The bad rows of a batch. */
 typedef struct tn_spoilt {

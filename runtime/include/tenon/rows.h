@@ -46,10 +46,15 @@ typedef struct tn_rows {
     const void *reader;
 } tn_rows;
 
+TN_INLINE tn_str tn_text_between(const char *text, uint32_t before, uint32_t after)
+{
+    uint32_t start = before + 1;
+    return (tn_str){text + start, after - start};
+}
+
 TN_INLINE tn_str tn_rows_field(const tn_rows *rows, size_t at)
 {
-    uint32_t start = rows->before[at] + 1;
-    return (tn_str){rows->text + start, rows->after[at] - start};
+    return tn_text_between(rows->text, rows->before[at], rows->after[at]);
 }
 
 TN_INLINE tn_origin tn_rows_origin(const tn_rows *rows, uint32_t row)

@@ -62,6 +62,15 @@ typedef struct tn_value_rule {
     bool also_default;          /* takes the default spellings after the formats */
 } tn_value_rule;
 
+/* A format of fixed-width numbers: its pattern, below 32 bytes, and where each number starts. */
+typedef struct tn_date_shape {
+    tn_str pattern;
+    int year, month, day;
+    int hour, minute, second; /* -1 for none */
+} tn_date_shape;
+
+static const tn_date_shape tn_iso_date_shape __attribute__((unused)) = {TN_STR_INIT("0000-00-00"), 0, 5, 8, -1, -1, -1};
+
 /* Reads any spelling, ignoring spaces around all but a string. Unless they are
  * NULL, sets `value`, and sets `rendered` to the default text, in `arena`. */
 bool tn_value_parse(const tn_value_rule *rule, const tn_number_style *style, tn_str text, tn_value *value,

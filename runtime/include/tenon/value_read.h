@@ -236,13 +236,6 @@ TN_INLINE bool tn_read_bool(const tn_value_rule *rule, tn_str text, bool *value,
     return true;
 }
 
-/* A format of fixed-width numbers: its pattern, below 32 bytes, and where each number starts. */
-typedef struct tn_date_shape {
-    tn_str pattern;
-    int year, month, day;
-    int hour, minute, second; /* -1 for none */
-} tn_date_shape;
-
 TN_INLINE bool tn_civil_scan(const char *year, const char *month, const char *day, tn_civil *date)
 {
     *date = (tn_civil){tn_two_digits_value(year) * 100 + tn_two_digits_value(year + 2), tn_two_digits_value(month),
@@ -263,9 +256,8 @@ TN_INLINE bool tn_shape_scan(const tn_date_shape *shape, tn_str text, tn_civil *
 TN_INLINE bool tn_read_date(const tn_value_rule *rule, const tn_date_shape *shape, tn_str text, int32_t *value,
                             tn_str *rendered, tn_arena *arena)
 {
-    static const tn_date_shape iso = {TN_STR_INIT("0000-00-00"), 0, 5, 8, -1, -1, -1};
     tn_civil date;
-    if (TN_UNLIKELY(!tn_shape_scan(shape ? shape : &iso, text, &date)))
+    if (TN_UNLIKELY(!tn_shape_scan(shape ? shape : &tn_iso_date_shape, text, &date)))
         return tn_read_unusual(rule, &tn_plain_numbers, text, value, sizeof *value, rendered, arena);
     if (value)
         *value = tn_days_from_civil(date.year, date.month, date.day);
