@@ -102,9 +102,6 @@ local function field_loop(source, column, target, row, unit)
         return template.render("read.every_field", {})
     end
     local value, text = target.value and "value" or "NULL", target.text and "text" or "NULL"
-    if column.type == types.string then
-        value, text = "NULL", value
-    end
     return template.render("read.unswept_fields", {
         targets = ("%s, %s, %s"):format(value, text, target.null and "null" or "NULL"),
         row = row,

@@ -32,6 +32,9 @@ struct tn_output {
     bool is_started;
     tn_buffer *joint; /* while one is made, it takes the bytes */
 
+    tn_reviser *revise;
+    const void *revise_subject;
+
     tn_converter *converter;
     tn_line_count lines;
     tn_buffer plain, encoded;
@@ -281,10 +284,20 @@ void tn_output_finish(tn_output *output)
         tn_fail_errno("cannot write %s", output->name);
 }
 
+static bool output_packs_in_parallel(const tn_output *output)
+{
+    return output->codec && !output->converter;
+}
+
 static void output_prepare(tn_sink *sink, tn_buffer *buffer)
 {
+    const tn_output *output = (const tn_output *)sink;
+    if (output->revise)
+        output->revise(output->revise_subject, buffer);
+    if (!output_packs_in_parallel(output))
+        return;
     tn_buffer piece = {0};
-    ((const tn_output *)sink)->codec->pack(tn_buffer_text(buffer), &piece);
+    output->codec->pack(tn_buffer_text(buffer), &piece);
     tn_buffer_cut(buffer, 0);
     tn_buffer_append(buffer, piece.data, tn_buffer_size(&piece));
     tn_buffer_free(&piece);
@@ -295,7 +308,7 @@ static void output_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t s
     (void)lane, (void)sequence;
     tn_output *output = (tn_output *)sink;
     output_start(output, bytes);
-    if (sink->prepare)
+    if (output_packs_in_parallel(output))
         output_put(output, output->codec->join(&output->sum, bytes));
     else
         output_put_text(output, bytes);
@@ -313,9 +326,16 @@ tn_sink *tn_text_sink_open(const tn_file *file, tn_str head, tn_str tail)
     tn_buffer_append(&output->tail, tail.ptr, tail.len);
     output->sink = (tn_sink){
         .lanes = 1,
-        .prepare = output->codec && !output->converter ? output_prepare : NULL,
+        .prepare = output_prepare,
         .commit = output_commit,
         .finish = output_finish_sink,
     };
     return &output->sink;
+}
+
+void tn_text_sink_revise(tn_sink *sink, tn_reviser *revise, const void *subject)
+{
+    tn_output *output = (tn_output *)sink;
+    output->revise = revise;
+    output->revise_subject = subject;
 }

@@ -15,7 +15,7 @@ static size_t sweep_leave_rest(size_t from, size_t count, uint8_t *left, size_t 
     return left_count;
 }
 
-size_t tn_sweep_nothing(size_t count, uint8_t *left)
+static size_t sweep_nothing(size_t count, uint8_t *left)
 {
     return sweep_leave_rest(0, count, left, 0);
 }
@@ -85,7 +85,7 @@ TN_AVX2 static inline size_t sweep_column(const tn_column *column, size_t count,
         __m256i empty = _mm256_cmpeq_epi64(fields.lengths, _mm256_setzero_si256());
         sweep_verdict verdict = read(rule, fields, sweep.value, sweep.text);
 
-        if (value_size && sweep.value)
+        if (sweep.value)
             sweep_scatter((char *)sweep.value + offset, sweep.row_size, _mm256_andnot_si256(empty, verdict.values),
                           value_size);
         if (sweep.text)
@@ -97,18 +97,6 @@ TN_AVX2 static inline size_t sweep_column(const tn_column *column, size_t count,
             left[left_count++] = (uint8_t)(row + (size_t)__builtin_ctz((unsigned)rest));
     }
     return sweep_leave_rest(row, count, left, left_count);
-}
-
-TN_AVX2 static inline sweep_verdict sweep_read_strings(const void *rule, sweep_four fields, bool wants_value,
-                                                       bool wants_text)
-{
-    (void)rule, (void)fields, (void)wants_value, (void)wants_text;
-    return (sweep_verdict){.sound = sweep_lanes(-1)};
-}
-
-TN_AVX2 static size_t sweep_strings(const tn_column *column, size_t count, const tn_sweep *sweep, uint8_t *left)
-{
-    return sweep_column(column, count, sweep, left, sweep_read_strings, NULL, 0);
 }
 
 /* What each of 16 bytes may be: it differs from `pattern` by at most `slack`. */
@@ -182,7 +170,7 @@ TN_AVX2 static size_t sweep_numbers(const tn_column *column, size_t count, const
 {
     const int tail = type.scale ? type.scale + 1 : 0, room = 15 - tail;
     if (tail && (room < 1 || mark == '0' || (mark != '.' && sweep->text)))
-        return tn_sweep_nothing(count, left);
+        return sweep_nothing(count, left);
     const tn_bytes16 is_mark = (tn_bytes16)(sweep_places == (uint8_t)(16 - tail));
     const tn_bytes16 moves = tail ? (tn_bytes16)(sweep_places <= (uint8_t)(16 - tail)) : is_mark;
     const sweep_number_rule rule = {
@@ -236,7 +224,7 @@ TN_AVX2 static size_t sweep_dates(const tn_column *column, size_t count, const t
                                   const tn_date_shape *shape, uint8_t *left)
 {
     if (shape->pattern.len > 16)
-        return tn_sweep_nothing(count, left);
+        return sweep_nothing(count, left);
     const tn_bytes16 pattern = *(const tn_bytes16 *)shape->pattern.ptr;
     const tn_bytes16 is_past_end = (tn_bytes16)(sweep_places >= (uint8_t)shape->pattern.len);
     const uint64_t starts = (uint64_t)shape->year * 0x01010101 | (uint64_t)shape->month * 0x0101 << 32 |
@@ -254,15 +242,10 @@ static bool sweep_suits(const tn_column *column)
     return tn_cpu_kernel() == TN_KERNEL_AVX2 && column->after == column->before + 1 && !column->nulls;
 }
 
-#define SWEEP_WITH(kernel, ...) (sweep_suits(column) ? kernel(column, count, __VA_ARGS__) : tn_sweep_nothing(count, left))
+#define SWEEP_WITH(kernel, ...) (sweep_suits(column) ? kernel(column, count, __VA_ARGS__) : sweep_nothing(count, left))
 #else
-#define SWEEP_WITH(kernel, ...) ((void)column, (void)sweep, tn_sweep_nothing(count, left))
+#define SWEEP_WITH(kernel, ...) ((void)column, (void)sweep, sweep_nothing(count, left))
 #endif
-
-size_t tn_sweep_strings(const tn_column *column, size_t count, const tn_sweep *sweep, uint8_t *left)
-{
-    return SWEEP_WITH(sweep_strings, sweep, left);
-}
 
 size_t tn_sweep_numbers(const tn_column *column, size_t count, const tn_sweep *sweep, tn_type type, char mark,
                         uint8_t *left)

@@ -93,9 +93,14 @@ static csv_tail csv_tail_of(tn_str header)
     return (csv_tail){tn_load64(header.ptr + header.len - size) << shift, UINT64_MAX << shift};
 }
 
+TN_INLINE bool csv_ends_like_header(csv_tail tail, const char *end)
+{
+    return (tn_load64(end - sizeof(uint64_t)) & tail.mask) == tail.bytes;
+}
+
 TN_INLINE bool csv_repeats_header(const csv_layout *layout, csv_tail tail, const char *start, const char *end)
 {
-    if (TN_LIKELY((tn_load64(end - sizeof(uint64_t)) & tail.mask) != tail.bytes))
+    if (TN_LIKELY(!csv_ends_like_header(tail, end)))
         return false;
     start += memcmp(start, CSV_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     return tn_str_equal((tn_str){start, (size_t)(end - start)}, layout->header);
@@ -109,7 +114,7 @@ TN_INLINE bool csv_row_is_blank(const csv_dialect *dialect, const char *start, b
 }
 
 /* Returns the bounds to a row if every row is sound in shape and ends like the first, else 0. */
-static uint32_t csv_find_stride(csv_part *part, const csv_layout *layout)
+__attribute__((noinline)) static uint32_t csv_find_stride(csv_part *part, const csv_layout *layout)
 {
     const char *text = part->text.data;
     const uint32_t *bounds = csv_items(&part->index.bounds), fields = layout->usual_fields;
@@ -127,11 +132,16 @@ static uint32_t csv_find_stride(csv_part *part, const csv_layout *layout)
     const uint32_t extras = fields > layout->fields ? fields - layout->fields : 0;
     const bool padded = part->index.has_edge_spaces;
     const csv_tail tail = csv_tail_of(layout->header);
+    const bool is_usual = !padded && !extras;
     for (const uint32_t *row = bounds, *stop = bounds + part->last_bound; row < stop; row += stride) {
         const char *start = text + row[0] + 1, *end = text + row[fields];
-        if (TN_UNLIKELY((tn_load64(end) & ending_mask) != ending) || csv_repeats_header(layout, tail, start, end) ||
+        if (TN_UNLIKELY((tn_load64(end) & ending_mask) != ending))
+            return 0;
+        if (TN_LIKELY(is_usual && row[fields] - row[0] != bare_length + 1 && !csv_ends_like_header(tail, end)))
+            continue;
+        if (csv_repeats_header(layout, tail, start, end) ||
             csv_row_is_blank(&layout->dialect, start, padded, end - start == bare_length) ||
-            TN_UNLIKELY(extras && row[fields] - row[fields - extras] != extras))
+            (extras && row[fields] - row[fields - extras] != extras))
             return 0;
     }
     part->rows.count = part->line_count = count;

@@ -140,7 +140,7 @@ static inline void scan_extract_few(uint32_t *to, uint64_t bits, uint32_t base)
     do {
 #pragma GCC unroll 6
         for (int i = 0; i < SCAN_FEW; i++, bits &= bits - 1)
-            *to++ = base + (uint32_t)(bits ? __builtin_ctzll(bits) : 64);
+            *to++ = base + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
     } while (bits);
 }
 
@@ -154,6 +154,37 @@ TN_INLINE uint32_t *scan_add_bounds(const scan_primitives cpu, uint32_t *to, uin
     return to + __builtin_popcountll(bounds);
 }
 
+/* A span of blocks, and what is known of the text before it. */
+typedef struct scan_span {
+    uint32_t base, stop;
+    uint32_t *to;
+    uint64_t field_start, after_space;
+    uint32_t line_ends, high;
+} scan_span;
+
+/* Most files have no quote, and no space at the edge of a field. Gives false, and takes nothing, if the span has one. */
+TN_INLINE bool scan_plain_span(const scan_primitives cpu, const csv_dialect *dialect, const char *text, scan_span *whole,
+                               const bool is_sparse)
+{
+    const char separator = dialect->separator[0], quote = dialect->quote;
+    scan_span span = *whole;
+    uint64_t oddities = 0;
+    for (; span.base < span.stop; span.base += SCAN_BLOCK) {
+        const char *block = text + span.base;
+        uint64_t line_ends = cpu.equal(block, '\n', '\r'), bounds = line_ends | cpu.equal(block, separator, separator);
+        uint64_t spaces = cpu.equal(block, ' ', ' ');
+        oddities |= cpu.equal(block, quote, quote);
+        oddities |= (spaces & (2 * bounds + span.field_start)) | (bounds & (2 * spaces + span.after_space));
+        span.field_start = bounds >> 63, span.after_space = spaces >> 63;
+        span.high |= cpu.any_high(block);
+        span.line_ends += (uint32_t)__builtin_popcountll(line_ends);
+        span.to = scan_add_bounds(cpu, span.to, bounds, span.base, is_sparse);
+    }
+    if (!oddities)
+        *whole = span;
+    return !oddities;
+}
+
 /* `simple` promises a separator of one byte and no escape. */
 TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv_dialect *dialect, const char *text,
                          uint32_t start, uint32_t end, csv_index *index)
@@ -161,24 +192,18 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
     /* Where nothing is trimmed, line ends stand in for spaces, and are then masked out as bounds. */
     const char separator = dialect->separator[0], quote = dialect->quote, space = dialect->trim ? ' ' : '\n';
     scan_carry carry = {0};
-    uint64_t field_start = 1, after_space = 0, edge_spaces = 0;
-    uint32_t line_end_count = 0, high = 0;
-    bool is_bare = simple; /* no quote and no space so far, as in files of codes and numbers */
+    scan_span span = {.base = start, .field_start = 1};
+    uint64_t edge_spaces = 0;
 
-    for (uint32_t base = start; base < end;) {
-        const bool is_sparse = csv_count(&index->bounds) < (base - start) / SCAN_BLOCK * (SCAN_FEW - 1);
-        uint32_t *to = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *to);
-        for (uint32_t stop = TN_MIN(end, base + SCAN_SPAN); base < stop; base += SCAN_BLOCK) {
-            const char *block = text + base;
+    for (bool is_plain = simple; span.base < end; index->bounds.at = (char *)span.to) {
+        span.stop = TN_MIN(end, span.base + SCAN_SPAN);
+        span.to = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *span.to);
+        const bool is_sparse = csv_count(&index->bounds) < (span.base - start) / SCAN_BLOCK * (SCAN_FEW - 2);
+        is_plain = is_plain && scan_plain_span(cpu, dialect, text, &span, is_sparse);
+        for (; span.base < span.stop; span.base += SCAN_BLOCK) {
+            const char *block = text + span.base;
             uint64_t line_ends = cpu.equal(block, '\n', '\r'), separators = cpu.equal(block, separator, separator);
-            high |= cpu.any_high(block);
-            is_bare = is_bare && !cpu.equal(block, quote, ' ');
-            if (is_bare) {
-                field_start = (separators | line_ends) >> 63;
-                to = scan_add_bounds(cpu, to, separators | line_ends, base, is_sparse);
-                line_end_count += (uint32_t)__builtin_popcountll(line_ends);
-                continue;
-            }
+            span.high |= cpu.any_high(block);
             uint64_t quotes = cpu.equal(block, quote, quote), spaces = cpu.equal(block, space, space);
 
             /* Starts are found with no regard for quotes: outside them, the bound before is outside too. */
@@ -190,29 +215,28 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
                 bounds = found.first_bytes | line_ends, last_bytes = found.last_bytes | line_ends;
                 spaces &= ~(found.all_bytes | line_ends);
             }
-            uint64_t starts = last_bytes << 1 | field_start;
-            field_start = last_bytes >> 63;
-            uint64_t may_open = scan_skip_spaces(starts, spaces, &field_start);
+            uint64_t starts = last_bytes << 1 | span.field_start;
+            span.field_start = last_bytes >> 63;
+            uint64_t may_open = scan_skip_spaces(starts, spaces, &span.field_start);
 
             if ((quotes | carry.inside | carry.past_closer) && quote) {
                 uint64_t escapes =
                     simple || !dialect->escape ? 0 : cpu.equal(block, dialect->escape, dialect->escape) | carry.escaped;
                 scan_masks masks = {bounds, line_ends, spaces, quotes, escapes, may_open};
-                uint64_t outside = ~scan_quotes(cpu, dialect, text, base, masks, &carry, index);
+                uint64_t outside = ~scan_quotes(cpu, dialect, text, span.base, masks, &carry, index);
                 bounds &= outside, line_ends &= outside, spaces &= outside;
             }
 
-            edge_spaces |= (spaces & starts) | ((spaces << 1 | after_space) & bounds);
-            after_space = spaces >> 63;
-            line_end_count += (uint32_t)__builtin_popcountll(line_ends);
-            to = scan_add_bounds(cpu, to, bounds, base, is_sparse);
+            edge_spaces |= (spaces & starts) | ((spaces << 1 | span.after_space) & bounds);
+            span.after_space = spaces >> 63;
+            span.line_ends += (uint32_t)__builtin_popcountll(line_ends);
+            span.to = scan_add_bounds(cpu, span.to, bounds, span.base, is_sparse);
         }
-        index->bounds.at = (char *)to;
     }
-    index->line_ends = line_end_count;
+    index->line_ends = span.line_ends;
     index->has_quotes = carry.any_quotes;
     index->has_edge_spaces = edge_spaces;
-    index->has_high_bytes = high;
+    index->has_high_bytes = span.high;
     index->ends_in_quotes = carry.inside;
 }
 
@@ -298,13 +322,17 @@ static const uint64_t scan_bit_positions[256] = {SCAN_BITS_6(0ULL), SCAN_BITS_6(
 TN_AVX2 static inline void scan_avx2_extract(uint32_t *to, uint64_t bits, uint32_t base)
 {
     __m256i bases = _mm256_set1_epi32((int)base);
+    uint8_t bytes[8];
+    memcpy(bytes, &bits, sizeof bytes);
+    __asm__("" : "+m"(bytes)); /* one load costs less than a copy, a shift and a mask */
 #pragma GCC unroll 8
-    for (int i = 0; i < 8; i++, bits >>= 8) {
-        __m256i positions = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&scan_bit_positions[bits & 0xff]));
+    for (int i = 0; i < 8; i++) {
+        size_t byte = bytes[i];
+        __m256i positions = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&scan_bit_positions[byte]));
         _mm256_storeu_si256((void *)to, _mm256_add_epi32(positions, bases));
         bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
         __asm__("" : "+x"(bases)); /* or compilers rebuild eight constants for every block */
-        to += __builtin_popcountll(bits & 0xff);
+        to += __builtin_popcountll(byte);
     }
 }
 

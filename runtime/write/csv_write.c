@@ -1,5 +1,6 @@
 #include <tenon/csv_write.h>
 
+#include "write/csv_draft.h"
 #include <tenon/output.h>
 
 /* The default text of any value but a string, with marks of up to four bytes between its digits. */
@@ -9,7 +10,8 @@ enum { CSV_LONGEST_TYPED = 128 };
 TN_INLINE size_t csv_next_special(tn_str text, size_t from, char one, char other)
 {
     for (; from < text.len; from += sizeof(tn_bytes16)) {
-        uint32_t bits = tn_csv_special_bits(*(const tn_bytes16 *)(text.ptr + from), one, other);
+        tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + from);
+        uint32_t bits = tn_lane_bits((tn_bytes16)((bytes == (uint8_t)one) | (bytes == (uint8_t)other) | (bytes <= '\r')));
         if (bits)
             return TN_MIN(from + (size_t)__builtin_ctz(bits), text.len);
     }
@@ -36,7 +38,7 @@ static bool csv_breaks_row(tn_str text, const tn_csv_style *style)
     return false;
 }
 
-static char *csv_put_quoted(char *at, tn_str text, const tn_csv_style *style)
+char *tn_csv_put_quoted(char *at, tn_str text, const tn_csv_style *style)
 {
     *at++ = style->quote;
     for (size_t from = 0; from < text.len;) {
@@ -64,41 +66,39 @@ static bool csv_needs_quotes(tn_str text, const tn_csv_style *style)
            tn_str_equal(text, style->null);
 }
 
-char *tn_csv_put_carefully(char *at, tn_str text, bool is_null, const tn_csv_style *style)
+char *tn_csv_put(char *at, tn_str text, bool is_null, const tn_csv_style *style)
 {
     if (is_null)
-        return style->alone && style->quote && style->null.len == 0 ? csv_put_quoted(at, style->null, style)
+        return style->alone && style->quote && style->null.len == 0 ? tn_csv_put_quoted(at, style->null, style)
                                                                     : tn_put(at, style->null);
     if (!style->quote)
         return csv_breaks_row(text, style) ? NULL : tn_put(at, text);
-    return csv_needs_quotes(text, style) ? csv_put_quoted(at, text, style) : tn_put(at, text);
+    return csv_needs_quotes(text, style) ? tn_csv_put_quoted(at, text, style) : tn_put(at, text);
 }
 
-char *tn_csv_put_outlined(char *at, tn_str text, bool is_null, const tn_csv_style *style)
+static char *csv_draft_cells(char *at, const void *row, const tn_cell *cells, size_t count, bool quotes_empty)
 {
-    return tn_csv_put(at, text, is_null, style, style->separator.ptr[0], style->quote);
+    for (const tn_cell *cell = cells; cell < cells + count; cell++) {
+        tn_str text = tn_cell_text(row, *cell);
+        at = tn_csv_draft(at, text, TN_LIKELY(text.len) || !quotes_empty || tn_cell_is_null(row, *cell));
+        *at++ = (char)TN_CSV_SEPARATOR_MARK;
+    }
+    return at;
 }
 
 void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, const tn_csv_style *style,
                       bool ends_row)
 {
-    const size_t separator_size = style->separator.len;
-    size_t most = count * (2 + style->null.len + separator_size) + style->newline.len;
+    size_t most = count * (2 + style->null.len + style->separator.len) + style->newline.len;
     for (size_t i = 0; i < count; i++)
         most += 2 * tn_cell_text(row, cells[i]).len;
 
     char *at = tn_buffer_reserve(out, most);
-    const tn_bytes16 separator = *(const tn_bytes16 *)style->separator.ptr;
-    const char first_byte = style->separator.ptr[0], quote = style->quote;
-    const bool is_plain = !style->quote_all && style->null.len == 0;
-    for (size_t i = 0; i < count; i++, at += separator_size) {
-        tn_str text = tn_cell_text(row, cells[i]);
-        bool is_null = tn_cell_is_null(row, cells[i]);
-        at = is_plain ? tn_csv_put(at, text, is_null, style, first_byte, quote)
-                      : tn_csv_put_carefully(at, text, is_null, style);
-        *(tn_bytes16 *)at = separator;
-    }
-    out->at = ends_row ? tn_put(at - separator_size, style->newline) : at;
+    if (style->is_drafted)
+        at = csv_draft_cells(at, row, cells, count, style->quote_empty);
+    for (size_t i = 0; !style->is_drafted && i < count; i++)
+        at = tn_put(tn_csv_put(at, tn_cell_text(row, cells[i]), tn_cell_is_null(row, cells[i]), style), style->separator);
+    out->at = ends_row ? tn_put(at - style->separator.len, style->row_end) : at;
 }
 
 static char *csv_mark_number(char *to, const char *from, const char *end, const tn_csv_style *style)
@@ -125,7 +125,8 @@ char *tn_csv_reprint(char *start, char *end, bool is_number, const tn_csv_style 
     char copy[CSV_LONGEST_TYPED + TN_PADDING] = {0};
     char *stop =
         is_number ? csv_mark_number(copy, start, end, style) : tn_put(copy, (tn_str){start, (size_t)(end - start)});
-    return tn_csv_put_carefully(start, (tn_str){copy, (size_t)(stop - copy)}, false, style);
+    tn_str text = {copy, (size_t)(stop - copy)};
+    return style->is_drafted ? tn_put(start, text) : tn_csv_put(start, text, false, style);
 }
 
 bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text)
@@ -146,13 +147,15 @@ tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const 
     for (size_t i = 0; names && i < count; i++) {
         tn_str name = tn_arena_copy(&arena, names[i], strlen(names[i])),
                after = i + 1 < count ? style->separator : style->newline;
-        char *end = tn_csv_put_carefully(tn_buffer_reserve(&head, 2 * name.len + 2 + after.len), name, false, style);
+        char *end = tn_csv_put(tn_buffer_reserve(&head, 2 * name.len + 2 + after.len), name, false, style);
         if (!end)
             tn_fail(TN_EXIT_USAGE, "the header of '%s' cannot hold %s with quote = false", file->flow,
                     tn_arena_quote(&arena, name));
         head.at = tn_put(end, after);
     }
     tn_sink *sink = tn_text_sink_open(file, tn_buffer_text(&head), TN_STR(""));
+    if (style->is_drafted)
+        tn_text_sink_revise(sink, tn_csv_finish_draft, style);
     tn_arena_free(&arena);
     tn_buffer_free(&head);
     return sink;

@@ -39,6 +39,28 @@ function writer.define_names(unit, hint, names)
     return variable
 end
 
+---Whether its rows are written as a draft, whose quotes the sink adds. Numbers and dates alone need none.
+---@param destination Endpoint
+---@return boolean
+local function is_drafted(destination)
+    local given = destination.options
+    local is_usual = given.quote and (given.escape or given.quote) == given.quote and #given.separator == 1
+    local spells_null = (given.nulls[1] or "") ~= "" or #destination.columns == 1
+    local has_strings = lists.index_of(lists.pluck(destination.columns, "type"), types.string) ~= nil
+    return is_usual and has_strings and not (given.quote_all or spells_null) or false
+end
+
+---@param destination Endpoint
+---@return string separator
+---@return string row_end
+local function punctuation(destination)
+    local given = destination.options
+    if is_drafted(destination) then
+        return "\xff", (given.newline:gsub(".", { ["\r"] = "\xfd", ["\n"] = "\xfe" }))
+    end
+    return given.separator, given.newline
+end
+
 ---@param destination Endpoint
 ---@param unit Unit
 ---@return string
@@ -58,6 +80,8 @@ local function style_of(destination, unit)
             quote_all = tostring(given.quote_all),
             quote_empty = tostring(given.quote_empty),
             alone = tostring(#destination.columns == 1),
+            is_drafted = tostring(is_drafted(destination)),
+            row_end = c.string(select(2, punctuation(destination))),
         }))
         return "&" .. variable
     end)
@@ -76,9 +100,11 @@ end
 ---One row in the making. Each field adds its statements and the most bytes that they may write.
 ---@class CsvRow
 ---@field code Code
+---@field destination Endpoint
 ---@field given table      The destination's options.
 ---@field style string
 ---@field outline boolean
+---@field is_drafted boolean
 ---@field has_null_text boolean  Null is written as something: a text, or quotes for a field that is alone.
 ---@field lines string[]
 ---@field fixed_size integer
@@ -118,30 +144,24 @@ end
 ---@param value Value
 ---@param column Column
 local function add_string(row, value, column)
-    local given, content = row.given, value.text or value.value
-    local arguments = ("at, %s, %s, %s"):format(content, value.null or "false", row.style)
-    local call
-    if given.quote_all or row.has_null_text then
-        call = ("tn_csv_put_carefully(%s)"):format(arguments)
-    elseif row.outline then
-        call = ("tn_csv_put_outlined(%s)"):format(arguments)
-    else
-        local separator = c.char(given.separator:sub(1, 1))
-        call = ("tn_csv_put(%s, %s, %s)"):format(arguments, separator, given.quote and c.char(given.quote) or separator)
+    local content, is_null = value.text or value.value, value.null or "false"
+    local call = ("tn_csv_put(at, %s, %s, %s)"):format(content, is_null, row.style)
+    if row.is_drafted then
+        call = ("tn_csv_draft(at, %s, %s)"):format(content, row.given.quote_empty and is_null or "true")
     end
     table.insert(row.text_sizes, ("(%s).len"):format(content))
     add_checked(row, call, column, content --[[@as string]])
 end
 
 ---What a type's default text needs before it is a field of this file.
----@param given table
+---@param destination Endpoint
 ---@param type Type
 ---@return "nothing"|"point"|"reprinting"
-local function treatment_of(given, type)
-    local is_number = types.is_number(type)
+local function treatment_of(destination, type)
+    local given, is_number = destination.options, types.is_number(type)
     local has_point = is_number and type.kind ~= "int" and type.scale ~= 0
     local point = has_point and given.decimal ~= "" and given.decimal or "."
-    local special = given.separator .. (given.quote or "") .. (given.escape or "")
+    local special = is_drafted(destination) and "" or given.separator .. (given.quote or "") .. (given.escape or "")
     if special:find(ALPHABETS[type.kind]) or (is_number and (given.thousands or "") ~= "") then
         return "reprinting"
     elseif point == "." then
@@ -154,7 +174,7 @@ end
 ---@param value Value
 ---@param column Column
 local function add_typed(row, value, column)
-    local given, treatment = row.given, treatment_of(row.given, value.type)
+    local given, treatment = row.given, treatment_of(row.destination, value.type)
     local bound, put = text.print(value, row.code, row.outline)
     local is_bare = treatment == "nothing" and not given.quote_all and not row.has_null_text
     local tests_null = value.null and not (value.text and is_bare)
@@ -179,7 +199,7 @@ local function add_typed(row, value, column)
         add_bytes(row, quote)
     end
     if tests_null and row.has_null_text then
-        add(row, '} else {\nat = tn_csv_put_carefully(at, TN_STR(""), true, %s);', row.style)
+        add(row, '} else {\nat = tn_csv_put(at, TN_STR(""), true, %s);', row.style)
     end
     if tests_null then
         add(row, "}")
@@ -187,12 +207,12 @@ local function add_typed(row, value, column)
 end
 
 ---Whether a value is text in the row's struct that needs nothing but quoting, so that a loop can write it.
----@param given table
+---@param destination Endpoint
 ---@param value Value
 ---@return boolean
-local function is_cell(given, value)
+local function is_cell(destination, value)
     return cells.row_of(value) == "*row"
-        and (value.type.kind == "string" or treatment_of(given, value.type) == "nothing")
+        and (value.type.kind == "string" or treatment_of(destination, value.type) == "nothing")
 end
 
 ---Straight code for the values from `first` to `last`. It adds nothing to the buffer unless it adds them all.
@@ -207,7 +227,9 @@ local function append_straight(destination, values, first, last, code)
     ---@type CsvRow
     local row = {
         code = code,
+        destination = destination,
         given = given,
+        is_drafted = is_drafted(destination),
         style = style_of(destination, code.unit),
         outline = #values >= cells.FEWEST or #inlined + count > MOST_INLINED_IN_JOB,
         has_null_text = null ~= "" or #values == 1,
@@ -215,6 +237,7 @@ local function append_straight(destination, values, first, last, code)
         fixed_size = count * (#null + #'""'),
         text_sizes = {},
     }
+    local separator, row_end = punctuation(destination)
     for index = first, last do
         local value, column = values[index], destination.columns[index]
         if value.type.kind == "string" then
@@ -222,10 +245,10 @@ local function append_straight(destination, values, first, last, code)
         else
             add_typed(row, value, column)
         end
-        add_bytes(row, index < #values and given.separator or given.newline)
+        add_bytes(row, index < #values and separator or row_end)
         inlined[#inlined + 1] = not row.outline and column.name or nil
     end
-    local doubled = #row.text_sizes > 0 and (" + 2 * (%s)"):format(table.concat(row.text_sizes, " + ")) or ""
+    local doubled = #row.text_sizes > 0 and (" + %d * (%s)"):format(row.is_drafted and 1 or 2, table.concat(row.text_sizes, " + ")) or ""
     code:line("{\nchar *at = tn_buffer_reserve(out, %d%s);", row.fixed_size, doubled)
     code:line(table.concat(row.lines, "\n"))
     code:line("out->at = at;\n}")
@@ -240,7 +263,7 @@ function writer.append(destination, values, code)
     local first = 1
     while by_table and first <= #values do
         local run = {}
-        while values[first + #run] and is_cell(destination.options, values[first + #run]) do
+        while values[first + #run] and is_cell(destination, values[first + #run]) do
             table.insert(run, values[first + #run])
         end
         if #run >= SHORTEST_RUN then

@@ -44,10 +44,6 @@ typedef struct tn_sweep {
 } tn_sweep;
 
 /* Each of these fills `left` in order, and returns its length. */
-size_t tn_sweep_nothing(size_t count, uint8_t *left);
-
-/* The string goes to `text`. */
-size_t tn_sweep_strings(const tn_column *column, size_t count, const tn_sweep *sweep, uint8_t *left);
 
 /* For an int, or a decimal whose value is narrow or unwanted. */
 size_t tn_sweep_numbers(const tn_column *column, size_t count, const tn_sweep *sweep, tn_type type, char mark,

@@ -51,6 +51,19 @@ bool tn_sum_fits_double(tn_eval *ev, double sum, const char *call);
 /* How many of an output's rows are made before the first is written: reading fresh bytes would stall. */
 #define TN_ROWS_AT_ONCE(row_type) TN_MIN((size_t)TN_LARGEST_BATCH, 16384 / sizeof(row_type) + 1)
 
+/* `origin` is that of a batch's first row. */
+TN_INLINE void tn_rows_give_origins(const tn_rows *given, uint32_t first, size_t count, tn_origin *origin, size_t row_size)
+{
+    const tn_rows rows = *given;
+    if (rows.lines) {
+        for (size_t r = 0; r < count; r++)
+            origin[r * (row_size / sizeof *origin)] = tn_rows_origin(&rows, first + (uint32_t)r);
+        return;
+    }
+    for (tn_origin next = rows.origin + first, end = next + count; next < end; origin += row_size / sizeof *origin)
+        *origin = next++;
+}
+
 /* The bad rows of a batch. */
 typedef struct tn_spoilt {
     bool any;

@@ -20,6 +20,10 @@ void tn_output_finish(tn_output *output);
  * to a file that has content), the rows, then `tail`. Both texts are copied. */
 tn_sink *tn_text_sink_open(const tn_file *file, tn_str head, tn_str tail);
 
+/* Has `revise` go over each buffer of such a sink's rows first, in parallel. */
+typedef void tn_reviser(const void *subject, tn_buffer *rows);
+void tn_text_sink_revise(tn_sink *sink, tn_reviser *revise, const void *subject);
+
 /* For a file that a library writes: creates its folders, which go again if the job fails and leaves them empty. */
 void tn_make_folders_for(const char *path);
 
