@@ -6,6 +6,7 @@ local c = require("c")
 ---@field lines string[]
 ---@field can_fail boolean  Whether anything has called `fail`.
 ---@field read fun(ref: Expr): Value  Gives the value that a `ref` expression names.
+---@field at_hand table<Binding, Value>  Those that are in its own variables.
 ---@field private on_error string
 ---@field private locals integer
 local Code = {}
@@ -17,7 +18,7 @@ Code.__index = Code
 ---@return Code
 function Code.new(unit, on_error, read)
     return setmetatable(
-        { unit = unit, lines = {}, can_fail = false, on_error = on_error, read = read, locals = 0 },
+        { unit = unit, lines = {}, at_hand = {}, can_fail = false, on_error = on_error, read = read, locals = 0 },
         Code
     )
 end

@@ -91,9 +91,11 @@ function MapCode:new_code(on_error, is_catching)
     on_error = on_error
         or self.catches_errors and "return row->error = ev->error, TN_ERRORS;"
         or "return tn_row_error(chunk, in->origin);"
-    return Code.new(self.layout.unit, on_error, function(ref)
-        return self:read(ref.ref, is_catching)
-    end)
+    local code = Code.new(self.layout.unit, on_error)
+    code.read = function(ref)
+        return code.at_hand[ref.ref] or self:read(ref.ref, is_catching)
+    end
+    return code
 end
 
 ---Adds a function of one row.

@@ -17,7 +17,11 @@ end
 ---@param code Code
 function steps.let(step, code)
     for _, binding in ipairs(step.bindings) do
-        rows.assign(target_of(binding), expr.emit(binding.expr, code), code)
+        local target, value = target_of(binding), expr.emit(binding.expr, code)
+        rows.assign(target, value, code)
+        if binding.expr.kind == "call" then -- Reading a whole text back from its two fresh halves would stall.
+            code.at_hand[binding] = { type = target.type, value = value.value, null = target.null }
+        end
     end
 end
 

@@ -2,6 +2,7 @@
 local text = {}
 
 local BOUNDS = { int = 20, double = 24, float = 19, bool = 5, date = 10, timestamp = 26, null = 5 }
+local IS_SHORT = { int = true, decimal = true, bool = true, date = true }
 
 ---@param type Type
 ---@return integer
@@ -45,11 +46,10 @@ function text.print(value, code, outline)
     local bound = type.kind == "string" and ("(%s).len"):format(ready) or bound_of(type)
     return bound,
         function(at)
-            if ready then
-                return ("tn_put(%s, %s)"):format(at, ready)
-            end
             code.unit:include("tenon/value.h")
-            if outline then
+            if ready then
+                return ("%s(%s, %s)"):format(IS_SHORT[type.kind] and "tn_put_short" or "tn_put", at, ready)
+            elseif outline then
                 return ("%s(%s, %s)"):format(outlined_printer(code.unit, type), at, value.value)
             end
             return print_call(type, at, value.value)

@@ -1,5 +1,5 @@
 /* Text is taken in blocks of 64 bytes, as masks with a bit for each byte. The
- * logic is written once over four primitives, which each CPU supplies. */
+ * logic is written once over a few primitives, which each CPU supplies. */
 #include <tenon/csv_read.h>
 
 #include "read/csv_scan.h"
@@ -11,13 +11,22 @@
 #include <arm_neon.h>
 #endif
 
-enum { SCAN_BLOCK = 64, SCAN_SPAN = 64 * SCAN_BLOCK, SCAN_FEW = 6, SCAN_GUESS_REACH = 16384 };
+enum {
+    SCAN_BLOCK = 64,
+    SCAN_SPAN = 64 * SCAN_BLOCK,
+    SCAN_FEW = 6,
+    SCAN_MOST_ODDITIES = 8, /* in a span, past which its blocks are not tried as tidy ones first */
+    SCAN_GUESS_REACH = 16384,
+};
 
 typedef struct scan_primitives {
     uint64_t (*equal)(const char *block, char one, char other);  /* the bytes that are either */
     uint32_t (*any_high)(const char *block);                     /* nonzero unless all is ASCII */
     uint64_t (*prefix_xor)(uint64_t bits);                       /* bit i is the parity of bits 0 to i */
-    void (*extract)(uint32_t *to, uint64_t bits, uint32_t base); /* the set bits' positions, then up to 8 of no use */
+    uint32_t (*lowest)(uint64_t bits); /* the position of the lowest set bit, or anything if there is none */
+
+    /* For many bits, or NULL: their positions, then up to 8 of no use. */
+    void (*extract)(uint32_t *to, uint64_t bits, uint32_t base);
 } scan_primitives;
 
 typedef struct scan_masks {
@@ -135,109 +144,132 @@ TN_INLINE uint64_t scan_quotes(const scan_primitives cpu, const csv_dialect *dia
 }
 
 /* Whole groups leave fewer branches to mispredict than a bit at a time. */
-static inline void scan_extract_few(uint32_t *to, uint64_t bits, uint32_t base)
+TN_INLINE void scan_extract_few(const scan_primitives cpu, volatile uint32_t *to, uint64_t bits, uint32_t base)
 {
     do {
 #pragma GCC unroll 6
         for (int i = 0; i < SCAN_FEW; i++, bits &= bits - 1)
-            *to++ = base + (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
+            *to++ = base + cpu.lowest(bits); /* volatile, as gathering them into a vector costs more */
     } while (bits);
 }
 
-TN_INLINE uint32_t *scan_add_bounds(const scan_primitives cpu, uint32_t *to, uint64_t bounds, uint32_t base,
-                                    bool is_sparse)
+/* The next block, and what is known of the text before it. */
+typedef struct scan_state {
+    uint32_t base, *to;
+    bool is_sparse;
+    scan_carry carry;
+    uint64_t field_start, after_space, edge_spaces;
+    uint32_t line_ends, high;
+} scan_state;
+
+/* Takes the bounds of the block, and moves past it. */
+TN_INLINE void scan_advance(const scan_primitives cpu, scan_state *state, const char *block, uint64_t bounds,
+                            uint64_t line_ends)
 {
-    if (is_sparse)
-        scan_extract_few(to, bounds, base);
+    if (state->is_sparse || !cpu.extract)
+        scan_extract_few(cpu, state->to, bounds, state->base);
     else
-        cpu.extract(to, bounds, base);
-    return to + __builtin_popcountll(bounds);
+        cpu.extract(state->to, bounds, state->base);
+    state->to += __builtin_popcountll(bounds);
+    state->line_ends += (uint32_t)__builtin_popcountll(line_ends);
+    state->high |= cpu.any_high(block);
+    state->base += SCAN_BLOCK;
 }
 
-/* A span of blocks, and what is known of the text before it. */
-typedef struct scan_span {
-    uint32_t base, stop;
-    uint32_t *to;
-    uint64_t field_start, after_space;
-    uint32_t line_ends, high;
-} scan_span;
-
-/* Most files have no quote, and no space at the edge of a field. Gives false, and takes nothing, if the span has one. */
-TN_INLINE bool scan_plain_span(const scan_primitives cpu, const csv_dialect *dialect, const char *text, scan_span *whole,
-                               const bool is_sparse)
+/* Where nothing is trimmed, line ends stand in for spaces, and are then masked out as bounds. */
+TN_INLINE char scan_space(const csv_dialect *dialect)
 {
-    const char separator = dialect->separator[0], quote = dialect->quote;
-    scan_span span = *whole;
-    uint64_t oddities = 0;
-    for (; span.base < span.stop; span.base += SCAN_BLOCK) {
-        const char *block = text + span.base;
-        uint64_t line_ends = cpu.equal(block, '\n', '\r'), bounds = line_ends | cpu.equal(block, separator, separator);
-        uint64_t spaces = cpu.equal(block, ' ', ' ');
-        oddities |= cpu.equal(block, quote, quote);
-        oddities |= (spaces & (2 * bounds + span.field_start)) | (bounds & (2 * spaces + span.after_space));
-        span.field_start = bounds >> 63, span.after_space = spaces >> 63;
-        span.high |= cpu.any_high(block);
-        span.line_ends += (uint32_t)__builtin_popcountll(line_ends);
-        span.to = scan_add_bounds(cpu, span.to, bounds, span.base, is_sparse);
+    return dialect->trim ? ' ' : '\n';
+}
+
+/* Takes blocks for as long as they have nothing to mark or trim: no space at the edge of a field, and no quotes but,
+ * if `quoted`, those around whole fields of one line. Needs a separator of one byte, and no escape. */
+TN_INLINE void scan_tidy_blocks(const scan_primitives cpu, const bool quoted, const csv_dialect *dialect,
+                                const char *text, uint32_t stop, scan_state *shared)
+{
+    const char separator = dialect->separator[0], quote = dialect->quote, space = scan_space(dialect);
+    scan_state state = *shared;
+    while (state.base < stop) {
+        const char *block = text + state.base;
+        const uint64_t quotes = cpu.equal(block, quote, quote), line_ends = cpu.equal(block, '\n', '\r');
+        const uint64_t inside = quoted ? cpu.prefix_xor(quotes) ^ state.carry.inside : 0, closers = quotes & ~inside;
+        const uint64_t bounds = (line_ends | cpu.equal(block, separator, separator)) & ~inside;
+        const uint64_t spaces = cpu.equal(block, space, space) & ~(bounds | inside);
+        const uint64_t starts = 2 * bounds + state.field_start;
+        uint64_t odd = (spaces & starts) | (bounds & (2 * spaces + state.after_space));
+        odd |= quoted ? (inside & ((quotes & ~starts) | line_ends)) | ((2 * closers + state.carry.past_closer) & ~bounds)
+                      : quotes;
+        if (TN_UNLIKELY(odd))
+            break;
+        state.field_start = bounds >> 63, state.after_space = spaces >> 63;
+        if (quoted) {
+            state.carry.inside = (uint64_t)((int64_t)inside >> 63);
+            state.carry.past_closer = closers >> 63;
+        }
+        scan_advance(cpu, &state, block, bounds, line_ends);
     }
-    if (!oddities)
-        *whole = span;
-    return !oddities;
+    state.carry.after_closer = state.carry.past_closer & ~state.after_space;
+    *shared = state;
 }
 
 /* `simple` promises a separator of one byte and no escape. */
+TN_INLINE void scan_any_block(const scan_primitives cpu, const bool simple, const csv_dialect *dialect,
+                              const char *text, scan_state *state, csv_index *index)
+{
+    const char *block = text + state->base;
+    const char separator = dialect->separator[0], quote = dialect->quote, space = scan_space(dialect);
+    uint64_t line_ends = cpu.equal(block, '\n', '\r'), separators = cpu.equal(block, separator, separator);
+    uint64_t quotes = cpu.equal(block, quote, quote), spaces = cpu.equal(block, space, space);
+    scan_carry *carry = &state->carry;
+
+    /* Starts are found with no regard for quotes: outside them, the bound before is outside too. */
+    uint64_t bounds = separators | line_ends, last_bytes = bounds;
+    if (simple) {
+        spaces &= ~bounds;
+    } else {
+        scan_separators found = scan_long_separators(dialect, block, separators, carry);
+        bounds = found.first_bytes | line_ends, last_bytes = found.last_bytes | line_ends;
+        spaces &= ~(found.all_bytes | line_ends);
+    }
+    uint64_t starts = last_bytes << 1 | state->field_start;
+    state->field_start = last_bytes >> 63;
+    uint64_t may_open = scan_skip_spaces(starts, spaces, &state->field_start);
+
+    if ((quotes | carry->inside | carry->past_closer) && quote) {
+        uint64_t escapes =
+            simple || !dialect->escape ? 0 : cpu.equal(block, dialect->escape, dialect->escape) | carry->escaped;
+        scan_masks masks = {bounds, line_ends, spaces, quotes, escapes, may_open};
+        uint64_t outside = ~scan_quotes(cpu, dialect, text, state->base, masks, carry, index);
+        bounds &= outside, line_ends &= outside, spaces &= outside;
+    }
+
+    state->edge_spaces |= (spaces & starts) | ((spaces << 1 | state->after_space) & bounds);
+    state->after_space = spaces >> 63;
+    scan_advance(cpu, state, block, bounds, line_ends);
+}
+
 TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv_dialect *dialect, const char *text,
                          uint32_t start, uint32_t end, csv_index *index)
 {
-    /* Where nothing is trimmed, line ends stand in for spaces, and are then masked out as bounds. */
-    const char separator = dialect->separator[0], quote = dialect->quote, space = dialect->trim ? ' ' : '\n';
-    scan_carry carry = {0};
-    scan_span span = {.base = start, .field_start = 1};
-    uint64_t edge_spaces = 0;
-
-    for (bool is_plain = simple; span.base < end; index->bounds.at = (char *)span.to) {
-        span.stop = TN_MIN(end, span.base + SCAN_SPAN);
-        span.to = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *span.to);
-        const bool is_sparse = csv_count(&index->bounds) < (span.base - start) / SCAN_BLOCK * (SCAN_FEW - 2);
-        is_plain = is_plain && scan_plain_span(cpu, dialect, text, &span, is_sparse);
-        for (; span.base < span.stop; span.base += SCAN_BLOCK) {
-            const char *block = text + span.base;
-            uint64_t line_ends = cpu.equal(block, '\n', '\r'), separators = cpu.equal(block, separator, separator);
-            span.high |= cpu.any_high(block);
-            uint64_t quotes = cpu.equal(block, quote, quote), spaces = cpu.equal(block, space, space);
-
-            /* Starts are found with no regard for quotes: outside them, the bound before is outside too. */
-            uint64_t bounds = separators | line_ends, last_bytes = bounds;
-            if (simple) {
-                spaces &= ~bounds;
-            } else {
-                scan_separators found = scan_long_separators(dialect, block, separators, &carry);
-                bounds = found.first_bytes | line_ends, last_bytes = found.last_bytes | line_ends;
-                spaces &= ~(found.all_bytes | line_ends);
-            }
-            uint64_t starts = last_bytes << 1 | span.field_start;
-            span.field_start = last_bytes >> 63;
-            uint64_t may_open = scan_skip_spaces(starts, spaces, &span.field_start);
-
-            if ((quotes | carry.inside | carry.past_closer) && quote) {
-                uint64_t escapes =
-                    simple || !dialect->escape ? 0 : cpu.equal(block, dialect->escape, dialect->escape) | carry.escaped;
-                scan_masks masks = {bounds, line_ends, spaces, quotes, escapes, may_open};
-                uint64_t outside = ~scan_quotes(cpu, dialect, text, span.base, masks, &carry, index);
-                bounds &= outside, line_ends &= outside, spaces &= outside;
-            }
-
-            edge_spaces |= (spaces & starts) | ((spaces << 1 | span.after_space) & bounds);
-            span.after_space = spaces >> 63;
-            span.line_ends += (uint32_t)__builtin_popcountll(line_ends);
-            span.to = scan_add_bounds(cpu, span.to, bounds, span.base, is_sparse);
+    scan_state state = {.base = start, .field_start = 1};
+    for (; state.base < end; index->bounds.at = (char *)state.to) {
+        const uint32_t stop = TN_MIN(end, state.base + SCAN_SPAN);
+        state.to = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *state.to);
+        state.is_sparse = csv_count(&index->bounds) < (state.base - start) / SCAN_BLOCK * (SCAN_FEW - 2);
+        for (int oddities = simple ? 0 : SCAN_MOST_ODDITIES; state.base < stop; oddities++) {
+            if (oddities < SCAN_MOST_ODDITIES && state.carry.any_quotes)
+                scan_tidy_blocks(cpu, true, dialect, text, stop, &state);
+            else if (oddities < SCAN_MOST_ODDITIES)
+                scan_tidy_blocks(cpu, false, dialect, text, stop, &state);
+            if (state.base < stop)
+                scan_any_block(cpu, simple, dialect, text, &state, index);
         }
     }
-    index->line_ends = span.line_ends;
-    index->has_quotes = carry.any_quotes;
-    index->has_edge_spaces = edge_spaces;
-    index->has_high_bytes = span.high;
-    index->ends_in_quotes = carry.inside;
+    index->line_ends = state.line_ends;
+    index->has_quotes = state.carry.any_quotes;
+    index->has_edge_spaces = state.edge_spaces;
+    index->has_high_bytes = state.high;
+    index->ends_in_quotes = state.carry.inside;
 }
 
 TN_INLINE void scan_with(const scan_primitives cpu, const csv_dialect *dialect, const char *text, uint32_t start,
@@ -266,6 +298,11 @@ static inline uint32_t scan_portable_any_high(const char *block)
     return tn_lane_bits((tn_bytes16)((lanes[0] | lanes[1] | lanes[2] | lanes[3]) > 0x7f));
 }
 
+static inline uint32_t scan_portable_lowest(uint64_t bits)
+{
+    return (uint32_t)__builtin_ctzll(bits | (uint64_t)1 << 63);
+}
+
 static inline uint64_t scan_portable_prefix_xor(uint64_t bits)
 {
 #pragma GCC unroll 6
@@ -278,7 +315,7 @@ __attribute__((flatten)) static void scan_portable(const csv_dialect *dialect, c
                                                    uint32_t end, csv_index *index)
 {
     const scan_primitives cpu = {scan_portable_equal, scan_portable_any_high, scan_portable_prefix_xor,
-                                 scan_extract_few};
+                                 scan_portable_lowest, NULL};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -305,6 +342,11 @@ TN_AVX2 static inline uint32_t scan_avx2_any_high(const char *block)
 {
     return (uint32_t)_mm256_movemask_epi8(
         _mm256_or_si256(_mm256_loadu_si256((const void *)block), _mm256_loadu_si256((const void *)(block + 32))));
+}
+
+TN_AVX2 static inline uint32_t scan_avx2_lowest(uint64_t bits)
+{
+    return (uint32_t)_tzcnt_u64(bits);
 }
 
 /* For each byte, the positions of its set bits, a byte apiece from the lowest. Each level doubles the table for one
@@ -345,7 +387,7 @@ TN_AVX2 static inline uint64_t scan_avx2_prefix_xor(uint64_t bits)
 TN_AVX2 static void scan_avx2(const csv_dialect *dialect, const char *text, uint32_t start, uint32_t end,
                               csv_index *index)
 {
-    const scan_primitives cpu = {scan_avx2_equal, scan_avx2_any_high, scan_avx2_prefix_xor, scan_avx2_extract};
+    const scan_primitives cpu = {scan_avx2_equal, scan_avx2_any_high, scan_avx2_prefix_xor, scan_avx2_lowest, scan_avx2_extract};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -381,7 +423,7 @@ static inline uint32_t scan_neon_any_high(const char *block)
 __attribute__((flatten)) static void scan_neon(const csv_dialect *dialect, const char *text, uint32_t start,
                                                uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_neon_equal, scan_neon_any_high, scan_portable_prefix_xor, scan_extract_few};
+    const scan_primitives cpu = {scan_neon_equal, scan_neon_any_high, scan_portable_prefix_xor, scan_portable_lowest, NULL};
     scan_with(cpu, dialect, text, start, end, index);
 }
 

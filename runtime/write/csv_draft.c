@@ -112,9 +112,11 @@ TN_INLINE draft_finding *draft_find(const draft_kernel cpu, const draft_meanings
 /* `to` is at least a block before the text. */
 TN_INLINE char *draft_move_down(char *to, const char *from, const char *end)
 {
+    typedef char draft_half __attribute__((vector_size(32), aligned(1), may_alias));
     char *const stop = to + (end - from);
     do {
-        memcpy(to, from, DRAFT_BLOCK);
+        *(draft_half *)to = *(const draft_half *)from;
+        *(draft_half *)(to + 32) = *(const draft_half *)(from + 32);
         to += DRAFT_BLOCK, from += DRAFT_BLOCK;
     } while (to < stop);
     return stop;
@@ -133,12 +135,11 @@ TN_INLINE void draft_quote(tn_buffer *draft, const draft_finding *findings, cons
 
     const char *from = text, quote = style->quote;
     for (const draft_finding *each = findings; each < end; each++) {
-        const char *block = text + each->at;
-        for (uint64_t bits = each->bits; from < block + DRAFT_BLOCK;) {
-            bits &= UINT64_MAX << TN_MAX(from - block, 0);
-            if (!bits)
-                break;
-            const char *found = block + __builtin_ctzll(bits), *start = draft_field_start(found + 1);
+        for (uint64_t bits = each->bits; bits; bits &= bits - 1) {
+            const char *found = text + each->at + __builtin_ctzll(bits);
+            if (found < from)
+                continue;
+            const char *start = draft_field_start(found + 1);
             to = draft_move_down(to, from, start);
             from = draft_next_stop(TN_MAX(found, start), (unsigned char)quote);
             if (TN_UNLIKELY(*from == quote)) {

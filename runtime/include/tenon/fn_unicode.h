@@ -21,7 +21,8 @@ TN_INLINE tn_str tn_fn_change_case(tn_eval *ev, tn_str text, bool to_upper)
     char *at = tn_arena_reserve(&ev->arena, 32);
     tn_fn_change_lanes(at + 16, text.ptr + 16, to_upper);
     tn_fn_change_lanes(at, text.ptr, to_upper);
-    return tn_arena_keep(&ev->arena, at + text.len);
+    /* Keeps all the room: to read a vector that a later store has overlapped would stall. */
+    return tn_fn_slice(tn_arena_keep(&ev->arena, at + 32), 0, text.len);
 }
 
 tn_str tn_fn_normalize(tn_eval *ev, tn_str text, bool strip_marks);

@@ -22,6 +22,15 @@ char *tn_reprint_double(char *at, double number, uint64_t digits, size_t places)
 
 char *tn_print_timestamp(char *at, int64_t micros);
 
+/* tn_put() for default text that is at hand, which is seldom longer than one vector. */
+TN_INLINE char *tn_put_short(char *at, tn_str text)
+{
+    if (TN_UNLIKELY(text.len > sizeof(tn_bytes16)))
+        return tn_put(at, text);
+    *(tn_bytes16 *)at = *(const tn_bytes16 *)text.ptr;
+    return at + text.len;
+}
+
 /* Prints eight spread digits, less the zeros in front, but at least `least`. */
 TN_INLINE char *tn_print_spread(char *at, uint64_t digits, size_t least)
 {
