@@ -131,6 +131,7 @@ end
 
 ---Computes the key and the bounds into the row.
 ---@param code Code
+---@return boolean  Whether the key can be hashed at once. Reading bytes that were written in pieces would stall.
 function Probe:store_key(code)
     local own = ("row->%s."):format(self.member)
     local key, bounds, is_null = split(
@@ -152,6 +153,8 @@ function Probe:store_key(code)
         self.is_null = own .. "has_null_key"
         code:line("%s = %s;", self.is_null, is_null)
     end
+    local is_computed_text = keys.form(key) == "text" and self.step.keys[1].probe.kind == "call"
+    return #rows.parts(key) <= 1 and keys.form(key) ~= "packed" and not is_computed_text
 end
 
 ---@return string

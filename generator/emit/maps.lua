@@ -108,12 +108,19 @@ end
 ---@param step Step
 function Stages:staged_join(step)
     local probe = self.probes[step]
-    probe:store_key(self.code)
-    self:end_stage()
+    local index = "index_" .. self.number[step]
     local row = ("struct %s *const row = &rows[r];\n"):format(self.layout:name(self.map, "state"))
-    self.index, self.has_probes = "index_" .. self.number[step], true
-    table.insert(self.loops, ("tn_index *const %s = %s;"):format(self.index, probe:index()))
-    self:each_row(("%sprobes[i] = tn_index_aim(%s, %s);"):format(row, self.index, probe.key))
+    local is_ready = probe:store_key(self.code) and not self.code.can_fail
+    local aim = ("%sprobes[i] = tn_index_aim(%s, %s);"):format(row, index, probe.key)
+    table.insert(self.loops, ("tn_index *const %s = %s;"):format(index, probe:index()))
+    if is_ready then
+        self.code:line("return TN_GOES_ON;")
+        aim = ("%s;\n%s"):format(self:define_stage(self.map, "stage" .. #self.functions + 1), aim)
+    else
+        self:end_stage()
+    end
+    self:each_row(aim)
+    self.index, self.has_probes = index, true
     table.insert(self.loops, ("tn_index_guess(%s, next_probe = probes, %s);"):format(self.index, self:rows_of().alive))
     if step.low or step.high then
         self:each_row(row .. probe:peek_range(self.index, "probes[i]"))

@@ -1,5 +1,6 @@
 #include <tenon/join.h>
 
+#include "join/direct.h"
 #include "join/lookup.h"
 #include "join/origins.h"
 
@@ -25,6 +26,7 @@ typedef struct lookup_sink {
     lookup_lane *lanes;
     tn_store *records[TN_LANES];
     tn_record_index indexes[TN_LANES];
+    tn_direct direct;
     size_t usual_size; /* of a record */
     bool spilled;
 
@@ -65,8 +67,8 @@ static void lookup_commit(tn_sink *sink, unsigned number, tn_str bytes, uint64_t
     }
 }
 
-/* Leaves no table for a bare lane in which a key needs a list. */
-static void lookup_index_records(lookup_sink *self, size_t number)
+/* Fails for a bare lane in which a key needs a list. */
+static bool lookup_try_to_index(lookup_sink *self, size_t number)
 {
     const lookup_lane *lane = &self->lanes[number];
     const tn_store *records = self->records[number];
@@ -78,14 +80,20 @@ static void lookup_index_records(lookup_sink *self, size_t number)
     for (size_t block = 0; block < source.block_count; block++)
         blocks[block] = tn_store_block(records, block, &(tn_buffer){0});
     source.blocks = blocks;
-    tn_record_index_build(&self->indexes[number], &source);
+    bool indexed = tn_record_index_build(&self->indexes[number], &source);
     free(blocks);
+    return indexed;
 }
 
 static void lookup_index_lane(void *subject, size_t lane)
 {
     lookup_sink *self = subject;
-    lookup_index_records(self, lane);
+    if (!lookup_try_to_index(self, lane)) {
+        lookup_put_origins_back(self, lane);
+        lookup_try_to_index(self, lane);
+    }
+    tn_buffer_free(&self->lanes[lane].origins.steps);
+
     tn_record_index *index = &self->indexes[lane];
     for (size_t slot = 0; lookup_has_ranges(self) && slot < tn_table_slot_count(&index->table); slot++) {
         const char *packed = tn_table_key(&index->table, slot);
@@ -93,27 +101,6 @@ static void lookup_index_lane(void *subject, size_t lane)
         if (key_end && tn_packed_is_null(key_end))
             tn_ranges_build(tn_stub_list(key_end), &self->spec, &index->heap);
     }
-}
-
-static void lookup_index_lane_with_origins(void *subject, size_t lane)
-{
-    lookup_sink *self = subject;
-    tn_record_index_free(&self->indexes[lane]);
-    lookup_put_origins_back(self, lane);
-    lookup_index_lane(self, lane);
-}
-
-/* Probes take all lanes to be alike, so if one needs its origins then all get theirs back. */
-static void lookup_index(lookup_sink *self, size_t bytes)
-{
-    tn_parallel_over(bytes, TN_LANES, lookup_index_lane, self);
-    bool is_whole = true;
-    for (unsigned lane = 0; lane < TN_LANES; lane++)
-        is_whole &= self->indexes[lane].table.buckets != NULL;
-    if (!is_whole)
-        tn_parallel_over(bytes, TN_LANES, lookup_index_lane_with_origins, self);
-    for (unsigned lane = 0; lane < TN_LANES; lane++)
-        tn_buffer_free(&self->lanes[lane].origins.steps);
 }
 
 static void lookup_spill_lane(void *subject, size_t lane)
@@ -138,10 +125,13 @@ static void lookup_finish(tn_sink *sink)
         count * (LOOKUP_TABLE_ROW_BYTES + self->spec.origin_size + (lookup_has_ranges(self) ? TN_RANGE_ROW_BYTES : 0));
     /* Spilling costs the main flow a pass, which is too much to pay for a little memory. */
     self->spilled |= index_bytes > tn_memory_block_size() && !tn_memory_allows(TN_SHARE_TABLES, index_bytes);
-    if (self->spilled)
-        tn_parallel_over(bytes, TN_LANES, lookup_spill_lane, self);
-    else
-        lookup_index(self, bytes);
+    tn_parallel_over(bytes, TN_LANES, self->spilled ? lookup_spill_lane : lookup_index_lane, self);
+
+    bool lanes_are_alike = true;
+    for (unsigned lane = 0; lane < TN_LANES; lane++)
+        lanes_are_alike &= self->lanes[lane].is_bare == self->lanes[0].is_bare;
+    if (!self->spilled && !self->spec.key_parts && lanes_are_alike)
+        self->direct = tn_direct_build(self->indexes);
 }
 
 static bool lookup_fits(tn_keeper *keeper)
@@ -174,17 +164,18 @@ static void lookup_arrive(void *subject, const tn_visit *visit)
     lookup_sink *self = lookup_of(visit->keeper);
     view->visit = visit;
     view->index.misses_wanted = lookup_defers(visit) ? SIZE_MAX : lookup_misses_wanted(self, visit->chunk);
-    bool direct = visit->mode == TN_USE_DIRECT;
-    if (!direct)
+    bool in_memory = visit->mode == TN_USE_DIRECT;
+    if (!in_memory)
         tn_record_index_build(&view->answers, &(tn_index_source){&visit->answers, 1, tn_records_count(visit->answers),
                                                                  &self->spec, false});
     size_t buckets = 0, list_bytes = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
-        view->index.tables[lane] = direct ? self->indexes[lane].table : view->answers.table;
+        view->index.tables[lane] = in_memory ? self->indexes[lane].table : view->answers.table;
+        view->index.left_out[lane] = self->lanes[lane].is_bare ? sizeof(tn_origin) : 0;
         buckets += view->index.tables[lane].bucket_count;
-        list_bytes += (direct ? &self->indexes[lane] : &view->answers)->heap.size;
+        list_bytes += (in_memory ? &self->indexes[lane] : &view->answers)->heap.size;
     }
-    view->index.left_out = self->lanes[0].is_bare ? sizeof(tn_origin) : 0;
+    view->index.direct = in_memory ? self->direct : (tn_direct){0};
     view->index.fetches_lists =
         list_bytes > buckets * sizeof(tn_bucket) / 4 && list_bytes > LOOKUP_CACHED_BYTES / 4 && buckets > TN_LANES;
     view->index.reach = TN_MIN(self->usual_size + 24, (size_t)64);
@@ -355,6 +346,7 @@ void tn_lookup_free(tn_sink *sink)
         tn_record_index_free(&self->indexes[lane]);
         tn_store_free(self->records[lane]);
     }
+    tn_memory_release((void *)self->direct.leads);
     tn_memory_release(self->lanes);
     tn_buffer_free(&self->misses);
     pthread_mutex_destroy(&self->lock);

@@ -20,8 +20,8 @@ typedef struct tn_index_source {
     bool is_bare; /* the records lack their origins */
 } tn_index_source;
 
-/* Leaves no table if the records are bare and a key needs a list. */
-void tn_record_index_build(tn_record_index *index, const tn_index_source *source);
+/* Returns false, and leaves no index, if the records are bare and a key needs a list. */
+bool tn_record_index_build(tn_record_index *index, const tn_index_source *source);
 void tn_record_index_free(tn_record_index *index);
 
 /* Writes tn_stub_size() bytes. A stub may stand among records, as the only one with its key. */

@@ -11,29 +11,36 @@ static void origins_flush(tn_buffer *records, tn_store *store)
     tn_buffer_cut(records, 0);
 }
 
-TN_INLINE void origins_note(tn_buffer *steps, tn_origin previous, tn_origin origin)
+TN_INLINE char *origins_note(char *at, tn_origin previous, tn_origin origin)
 {
-    char *at = tn_buffer_reserve(steps, 1 + sizeof origin);
     *at = (char)TN_MIN(origin - previous, (tn_origin)ORIGINS_IN_FULL);
-    steps->at = origin - previous < ORIGINS_IN_FULL ? at + 1 : tn_pack_value(at + 1, &origin, sizeof origin);
+    return TN_LIKELY(origin - previous < ORIGINS_IN_FULL) ? at + 1 : tn_pack_value(at + 1, &origin, sizeof origin);
 }
 
 size_t tn_origins_set_aside(tn_origins *origins, tn_str records, tn_store *store)
 {
     tn_buffer bare = {0};
+    char *to = tn_buffer_reserve(&bare, records.len);
+    char *step = tn_buffer_reserve(&origins->steps, records.len); /* a record is longer than its step */
+    tn_origin latest = origins->latest;
     size_t count = 0;
-    for (const char *at = records.ptr; at < records.ptr + records.len; count++) {
+    for (const char *at = records.ptr, *end = at + records.len; at < end; count++) {
         tn_record record;
+        const char *start = at;
         at = tn_record_read(at, &record);
         tn_origin origin = tn_load64(record.payload.ptr);
-        origins_note(&origins->steps, origins->latest, origin);
-        origins->latest = origin;
+        step = origins_note(step, latest, origin);
+        latest = origin;
         tn_str rest = {record.payload.ptr + sizeof origin, record.payload.len - sizeof origin};
-        tn_put_record(tn_record_append(&bare, record.key, rest.len), rest);
-        if (tn_buffer_size(&bare) >= ORIGINS_APPEND_BYTES)
-            origins_flush(&bare, store);
+        to = tn_put(to, (tn_str){start, (size_t)(record.key.ptr + record.key.len - start)});
+        to = tn_put_record(tn_pack_length(to, rest.len), rest);
+        if (TN_UNLIKELY(to - bare.data >= ORIGINS_APPEND_BYTES || at == end)) {
+            tn_store_append(store, (tn_str){bare.data, (size_t)(to - bare.data)});
+            to = bare.data;
+        }
     }
-    origins_flush(&bare, store);
+    origins->steps.at = step;
+    origins->latest = latest;
     tn_buffer_free(&bare);
     return count;
 }

@@ -18,7 +18,7 @@ static void probe_fetch_lists(const tn_probe *probes, size_t count)
 void tn_index_guess(const tn_index *index, tn_probe *probes, size_t count)
 {
     const size_t reach = index->reach;
-    for (tn_probe *probe = probes; probe < probes + count; probe++) {
+    for (tn_probe *probe = probes, *end = index->direct.leads ? probes : probes + count; probe < end; probe++) {
         const uint16_t tag = tn_table_tag(probe->hash);
         tn_bucket *bucket = (tn_bucket *)probe->lead;
         uint32_t hits = tn_bucket_match(bucket, tag);

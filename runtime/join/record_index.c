@@ -115,7 +115,7 @@ static void index_add_to_lists(tn_record_index *index, const tn_batch *batch, un
     }
 }
 
-void tn_record_index_build(tn_record_index *index, const tn_index_source *source)
+bool tn_record_index_build(tn_record_index *index, const tn_index_source *source)
 {
     const tn_str *blocks = source->blocks, *end = blocks + source->block_count;
     tn_heap tallies = {0};
@@ -135,7 +135,7 @@ void tn_record_index_build(tn_record_index *index, const tn_index_source *source
         if (source->is_bare && (tallies.size || index->heap.size)) {
             tn_record_index_free(index);
             tn_heap_free(&tallies);
-            return;
+            return false;
         }
     }
 
@@ -146,6 +146,7 @@ void tn_record_index_build(tn_record_index *index, const tn_index_source *source
             index_add_to_lists(index, &batch, source->spec->origin_size);
     }
     tn_heap_free(&tallies);
+    return true;
 }
 
 void tn_record_index_free(tn_record_index *index)

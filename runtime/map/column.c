@@ -6,7 +6,7 @@
  * AVX2 packs and unpacks within each half, so doing that to `even` and `odd` gives the lanes in order. */
 #include <tenon/column.h>
 
-#include <tenon/cpu.h>
+#include "core/avx2.h"
 
 static size_t sweep_leave_rest(size_t from, size_t count, uint8_t *left, size_t left_count)
 {
@@ -21,8 +21,6 @@ static size_t sweep_nothing(size_t count, uint8_t *left)
 }
 
 #if defined(__x86_64__)
-
-#include <immintrin.h>
 
 typedef struct sweep_four {
     __m256i even, odd, lengths;
@@ -111,11 +109,6 @@ TN_AVX2 static inline __m256i sweep_fits(const sweep_pattern *wanted, __m256i ev
     return _mm256_cmpeq_epi64(excess, _mm256_setzero_si256());
 }
 
-TN_AVX2 static inline __m256i sweep_both_halves(tn_bytes16 bytes)
-{
-    return _mm256_broadcastsi128_si256((__m128i)bytes);
-}
-
 static const tn_bytes16 sweep_places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /* Numerals with all their places, which stand at the right of their 16 bytes. */
@@ -129,10 +122,10 @@ typedef struct sweep_number_rule {
 TN_AVX2 static inline __m256i sweep_align(__m256i fields, __m256i lengths, char length_byte)
 {
     const __m256i zeros = _mm256_set1_epi8('0');
-    const __m256i sign_or_zeros = sweep_both_halves(*(const tn_bytes16 *)"-000000000000000");
+    const __m256i sign_or_zeros = tn_avx2_twice(*(const tn_bytes16 *)"-000000000000000");
     __m256i digits = _mm256_andnot_si256(_mm256_cmpeq_epi8(fields, sign_or_zeros), fields ^ zeros);
     __m256i length = _mm256_shuffle_epi8(lengths, _mm256_set1_epi8(length_byte));
-    return _mm256_shuffle_epi8(digits, _mm256_add_epi8(length, sweep_both_halves(sweep_places - 16)));
+    return _mm256_shuffle_epi8(digits, _mm256_add_epi8(length, tn_avx2_twice(sweep_places - 16)));
 }
 
 TN_AVX2 static inline __m256i sweep_pairs_of(__m256i digits)
@@ -174,8 +167,8 @@ TN_AVX2 static size_t sweep_numbers(const tn_column *column, size_t count, const
     const tn_bytes16 is_mark = (tn_bytes16)(sweep_places == (uint8_t)(16 - tail));
     const tn_bytes16 moves = tail ? (tn_bytes16)(sweep_places <= (uint8_t)(16 - tail)) : is_mark;
     const sweep_number_rule rule = {
-        .digits = {sweep_both_halves(is_mark & (uint8_t)(mark ^ '0')), sweep_both_halves(~is_mark & 9)},
-        .without_mark = sweep_both_halves(sweep_places + moves),
+        .digits = {tn_avx2_twice(is_mark & (uint8_t)(mark ^ '0')), tn_avx2_twice(~is_mark & 9)},
+        .without_mark = tn_avx2_twice(sweep_places + moves),
         .tail = sweep_lanes(tail),
         .most_whole = sweep_lanes(type.kind == TN_INT ? room : TN_MIN(room, type.precision - type.scale)),
     };
@@ -212,7 +205,7 @@ TN_AVX2 static inline sweep_verdict sweep_read_dates(const void *subject, sweep_
     __m256i parts = sweep_pairs_of(digits & _mm256_set1_epi8(0x0f)); /* century, year, month, day */
 
     const tn_bytes16 month_lengths = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    __m256i last_day = _mm256_shuffle_epi8(sweep_both_halves(month_lengths), _mm256_srli_epi64(parts, 32));
+    __m256i last_day = _mm256_shuffle_epi8(tn_avx2_twice(month_lengths), _mm256_srli_epi64(parts, 32));
     __m256i most = _mm256_slli_epi64(last_day, 48) | sweep_lanes(0x000c00630063);
     __m256i excess = _mm256_subs_epu16(parts, most) | _mm256_subs_epu16(sweep_lanes(0x0001000100000001), parts);
     __m256i sound =
@@ -230,7 +223,7 @@ TN_AVX2 static size_t sweep_dates(const tn_column *column, size_t count, const t
     const uint64_t starts = (uint64_t)shape->year * 0x01010101 | (uint64_t)shape->month * 0x0101 << 32 |
                             (uint64_t)shape->day * 0x0101 << 48;
     const sweep_date_rule rule = {
-        .spelling = {sweep_both_halves(pattern), sweep_both_halves(((tn_bytes16)(pattern == '0') & 9) | is_past_end)},
+        .spelling = {tn_avx2_twice(pattern), tn_avx2_twice(((tn_bytes16)(pattern == '0') & 9) | is_past_end)},
         .length = sweep_lanes((int64_t)shape->pattern.len),
         .in_order = sweep_lanes((int64_t)(starts + 0x0100010003020100)),
     };

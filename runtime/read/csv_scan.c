@@ -2,12 +2,10 @@
  * logic is written once over a few primitives, which each CPU supplies. */
 #include <tenon/csv_read.h>
 
+#include "core/avx2.h"
 #include "read/csv_scan.h"
-#include <tenon/cpu.h>
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#elif defined(__aarch64__)
+#if defined(__aarch64__)
 #include <arm_neon.h>
 #endif
 
@@ -21,6 +19,7 @@ enum {
 
 typedef struct scan_primitives {
     uint64_t (*equal)(const char *block, char one, char other);  /* the bytes that are either */
+    uint64_t (*line_ends)(const char *block);
     uint32_t (*any_high)(const char *block);                     /* nonzero unless all is ASCII */
     uint64_t (*prefix_xor)(uint64_t bits);                       /* bit i is the parity of bits 0 to i */
     uint32_t (*lowest)(uint64_t bits); /* the position of the lowest set bit, or anything if there is none */
@@ -191,14 +190,16 @@ TN_INLINE void scan_tidy_blocks(const scan_primitives cpu, const bool quoted, co
     scan_state state = *shared;
     while (state.base < stop) {
         const char *block = text + state.base;
-        const uint64_t quotes = cpu.equal(block, quote, quote), line_ends = cpu.equal(block, '\n', '\r');
+        const uint64_t quotes = quoted ? cpu.equal(block, quote, quote) : 0, line_ends = cpu.line_ends(block);
         const uint64_t inside = quoted ? cpu.prefix_xor(quotes) ^ state.carry.inside : 0, closers = quotes & ~inside;
         const uint64_t bounds = (line_ends | cpu.equal(block, separator, separator)) & ~inside;
-        const uint64_t spaces = cpu.equal(block, space, space) & ~(bounds | inside);
         const uint64_t starts = 2 * bounds + state.field_start;
+
+        /* Until one opens a field, a quote matters only at an edge, as a space does. */
+        const uint64_t spaces = cpu.equal(block, space, quoted ? space : quote) & ~(bounds | inside);
         uint64_t odd = (spaces & starts) | (bounds & (2 * spaces + state.after_space));
-        odd |= quoted ? (inside & ((quotes & ~starts) | line_ends)) | ((2 * closers + state.carry.past_closer) & ~bounds)
-                      : quotes;
+        if (quoted)
+            odd |= (inside & ((quotes & ~starts) | line_ends)) | ((2 * closers + state.carry.past_closer) & ~bounds);
         if (TN_UNLIKELY(odd))
             break;
         state.field_start = bounds >> 63, state.after_space = spaces >> 63;
@@ -218,7 +219,7 @@ TN_INLINE void scan_any_block(const scan_primitives cpu, const bool simple, cons
 {
     const char *block = text + state->base;
     const char separator = dialect->separator[0], quote = dialect->quote, space = scan_space(dialect);
-    uint64_t line_ends = cpu.equal(block, '\n', '\r'), separators = cpu.equal(block, separator, separator);
+    uint64_t line_ends = cpu.line_ends(block), separators = cpu.equal(block, separator, separator);
     uint64_t quotes = cpu.equal(block, quote, quote), spaces = cpu.equal(block, space, space);
     scan_carry *carry = &state->carry;
 
@@ -292,6 +293,11 @@ static inline uint64_t scan_portable_equal(const char *block, char one, char oth
     return bits;
 }
 
+static inline uint64_t scan_portable_line_ends(const char *block)
+{
+    return scan_portable_equal(block, '\n', '\r');
+}
+
 static inline uint32_t scan_portable_any_high(const char *block)
 {
     const tn_bytes16 *lanes = (const tn_bytes16 *)block;
@@ -314,7 +320,7 @@ static inline uint64_t scan_portable_prefix_xor(uint64_t bits)
 __attribute__((flatten)) static void scan_portable(const csv_dialect *dialect, const char *text, uint32_t start,
                                                    uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_portable_equal, scan_portable_any_high, scan_portable_prefix_xor,
+    const scan_primitives cpu = {scan_portable_equal, scan_portable_line_ends, scan_portable_any_high, scan_portable_prefix_xor,
                                  scan_portable_lowest, NULL};
     scan_with(cpu, dialect, text, start, end, index);
 }
@@ -328,7 +334,7 @@ TN_AVX2 static inline uint64_t scan_avx2_top_bits(__m256i low, __m256i high)
 
 TN_AVX2 static inline __m256i scan_avx2_either(const char *half, char one, char other)
 {
-    __m256i bytes = _mm256_loadu_si256((const void *)half);
+    __m256i bytes = tn_avx2_load(half);
     return _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(one)),
                            _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(other)));
 }
@@ -338,10 +344,14 @@ TN_AVX2 static inline uint64_t scan_avx2_equal(const char *block, char one, char
     return scan_avx2_top_bits(scan_avx2_either(block, one, other), scan_avx2_either(block + 32, one, other));
 }
 
+TN_AVX2 static inline uint64_t scan_avx2_line_ends(const char *block)
+{
+    return scan_avx2_top_bits(tn_avx2_line_ends(tn_avx2_load(block)), tn_avx2_line_ends(tn_avx2_load(block + 32)));
+}
+
 TN_AVX2 static inline uint32_t scan_avx2_any_high(const char *block)
 {
-    return (uint32_t)_mm256_movemask_epi8(
-        _mm256_or_si256(_mm256_loadu_si256((const void *)block), _mm256_loadu_si256((const void *)(block + 32))));
+    return (uint32_t)_mm256_movemask_epi8(tn_avx2_load(block) | tn_avx2_load(block + 32));
 }
 
 TN_AVX2 static inline uint32_t scan_avx2_lowest(uint64_t bits)
@@ -364,12 +374,9 @@ static const uint64_t scan_bit_positions[256] = {SCAN_BITS_6(0ULL), SCAN_BITS_6(
 TN_AVX2 static inline void scan_avx2_extract(uint32_t *to, uint64_t bits, uint32_t base)
 {
     __m256i bases = _mm256_set1_epi32((int)base);
-    uint8_t bytes[8];
-    memcpy(bytes, &bits, sizeof bytes);
-    __asm__("" : "+m"(bytes)); /* one load costs less than a copy, a shift and a mask */
 #pragma GCC unroll 8
-    for (int i = 0; i < 8; i++) {
-        size_t byte = bytes[i];
+    for (int i = 0; i < 8; i++, bits >>= 8) {
+        size_t byte = bits & 0xff;
         __m256i positions = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&scan_bit_positions[byte]));
         _mm256_storeu_si256((void *)to, _mm256_add_epi32(positions, bases));
         bases = _mm256_add_epi32(bases, _mm256_set1_epi32(8));
@@ -387,7 +394,7 @@ TN_AVX2 static inline uint64_t scan_avx2_prefix_xor(uint64_t bits)
 TN_AVX2 static void scan_avx2(const csv_dialect *dialect, const char *text, uint32_t start, uint32_t end,
                               csv_index *index)
 {
-    const scan_primitives cpu = {scan_avx2_equal, scan_avx2_any_high, scan_avx2_prefix_xor, scan_avx2_lowest, scan_avx2_extract};
+    const scan_primitives cpu = {scan_avx2_equal, scan_avx2_line_ends, scan_avx2_any_high, scan_avx2_prefix_xor, scan_avx2_lowest, scan_avx2_extract};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -414,6 +421,11 @@ static inline uint64_t scan_neon_equal(const char *block, char one, char other)
                               scan_neon_either(bytes.val[2], one, other), scan_neon_either(bytes.val[3], one, other));
 }
 
+static inline uint64_t scan_neon_line_ends(const char *block)
+{
+    return scan_neon_equal(block, '\n', '\r');
+}
+
 static inline uint32_t scan_neon_any_high(const char *block)
 {
     const tn_bytes16 *lanes = (const tn_bytes16 *)block;
@@ -423,7 +435,7 @@ static inline uint32_t scan_neon_any_high(const char *block)
 __attribute__((flatten)) static void scan_neon(const csv_dialect *dialect, const char *text, uint32_t start,
                                                uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_neon_equal, scan_neon_any_high, scan_portable_prefix_xor, scan_portable_lowest, NULL};
+    const scan_primitives cpu = {scan_neon_equal, scan_neon_line_ends, scan_neon_any_high, scan_portable_prefix_xor, scan_portable_lowest, NULL};
     scan_with(cpu, dialect, text, start, end, index);
 }
 

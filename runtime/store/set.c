@@ -27,10 +27,12 @@ void tn_table_free(tn_table *table)
     *table = (tn_table){0};
 }
 
-/* Hashes more quickly for as long as all the keys are short, which makes for a branch that is easy to predict. */
+/* Hashes more quickly for as long as all the keys are one word or short, which makes for a branch that is easy to predict. */
 TN_INLINE uint64_t table_hash(tn_str key, size_t *lengths)
 {
     *lengths |= key.len;
+    if (*lengths == sizeof(uint64_t) && key.len == sizeof(uint64_t))
+        return tn_hash((tn_str){key.ptr, sizeof(uint64_t)});
     return *lengths < 16 ? tn_hash((tn_str){key.ptr, key.len % 16}) : tn_hash(key);
 }
 

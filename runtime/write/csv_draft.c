@@ -7,13 +7,9 @@
  * The first and the last see every byte, so they have kernels. */
 #include <tenon/csv_write.h>
 
+#include "core/avx2.h"
 #include "write/csv_draft.h"
 #include <stdlib.h>
-#include <tenon/cpu.h>
-
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
 
 enum { DRAFT_BLOCK = 64 };
 
@@ -170,22 +166,13 @@ TN_INLINE void draft_finish(const draft_kernel cpu, const draft_meanings meaning
 
 #if defined(__x86_64__)
 
-/* By their low four bits. No other byte finds itself here. */
-static const char draft_line_ends[16] = {1, ['\n'] = '\n', ['\r'] = '\r'};
-
-TN_AVX2 static inline __m256i draft_avx2_load(const char *at)
-{
-    return _mm256_loadu_si256((const void *)at);
-}
-
 TN_AVX2 static inline uint64_t draft_avx2_find_half(const char *at, const draft_meanings *meanings)
 {
-    const __m256i line_ends = _mm256_broadcastsi128_si256((__m128i)draft_load(draft_line_ends));
-    __m256i bytes = draft_avx2_load(at), next = draft_avx2_load(at + 1);
+    __m256i bytes = tn_avx2_load(at), next = tn_avx2_load(at + 1);
     __m256i has_space = _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, next), _mm256_set1_epi8(' '));
     __m256i has_mark = _mm256_subs_epu8(_mm256_max_epu8(bytes, next), _mm256_set1_epi8(TN_CSV_QUOTE_MARK - 0x80));
     return (uint32_t)_mm256_movemask_epi8((has_space & has_mark) |
-                                          _mm256_cmpeq_epi8(bytes, _mm256_shuffle_epi8(line_ends, bytes)) |
+                                          tn_avx2_line_ends(bytes) |
                                           _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8((char)meanings->of[0])) |
                                           _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8((char)meanings->of[3])));
 }
@@ -202,7 +189,7 @@ TN_AVX2 static inline void draft_avx2_resolve(char *block, const draft_meanings 
     const __m256i flips = _mm256_set1_epi64x((int64_t)(resolved ^ 0xfffefdfc) << 8);
 #pragma GCC unroll 2
     for (int at = 0; at < DRAFT_BLOCK; at += 32) {
-        __m256i bytes = draft_avx2_load(block + at);
+        __m256i bytes = tn_avx2_load(block + at);
         __m256i numbers = _mm256_subs_epu8(bytes, _mm256_set1_epi8((char)(TN_CSV_QUOTE_MARK - 1)));
         _mm256_storeu_si256((void *)(block + at), bytes ^ _mm256_shuffle_epi8(flips, numbers));
     }

@@ -42,7 +42,7 @@ typedef struct tn_lookup_spec {
     const char *name; /* for the warning about near misses */
     tn_picks picks;
 
-    /* Only for a key with text in it: each part's size or kind, then TN_PART_END. Must outlive the lookup. */
+    /* NULL where all keys have one length. For a key with text in it, each part's size or kind, then TN_PART_END. Must outlive the lookup. */
     const int *key_parts;
 
     /* Zero, or the size of a tn_origin if each payload starts with one. That does not count
@@ -70,10 +70,27 @@ typedef struct tn_list {
     const char *payloads[];         /* packed */
 } tn_list;
 
+/* Leads to the keys by their place, for keys that are numbers from `first` on. One more stands for all the others. */
+typedef struct tn_direct {
+    const char **leads; /* or NULL */
+    uint64_t first, count;
+} tn_direct;
+
+/* For a key of at most eight bytes. */
+TN_INLINE uint64_t tn_direct_number(tn_str key)
+{
+    if (!tn_key_is_fixed(key.len))
+        return tn_low_bytes(tn_load64(key.ptr), key.len);
+    uint64_t number = 0;
+    memcpy(&number, key.ptr, key.len);
+    return number;
+}
+
 /* One chunk's access to one use of a lookup. */
 typedef struct tn_index {
     tn_table tables[TN_LANES];
-    uint8_t left_out; /* bytes of origin that the records lack */
+    uint8_t left_out[TN_LANES]; /* bytes of origin that a lane's records lack */
+    tn_direct direct; /* only where that is the same in all */
     size_t reach;               /* how far into a record to fetch ahead */
     bool fetches_lists;         /* many keys repeat, so their rows are fetched ahead too */
     size_t misses_wanted;
@@ -109,6 +126,12 @@ typedef struct tn_probe {
 
 TN_INLINE tn_probe tn_index_aim(const tn_index *index, tn_str key)
 {
+    if (index->direct.leads && key.len <= sizeof(uint64_t)) {
+        const char *lead = index->direct.leads[TN_MIN(tn_direct_number(key) - index->direct.first, index->direct.count)];
+        __builtin_prefetch(lead);
+        __builtin_prefetch(lead + index->reach);
+        return (tn_probe){0, lead};
+    }
     uint64_t hash = tn_hash(key);
     const tn_bucket *home = tn_table_home(&index->tables[tn_hash_lane(hash)], hash);
     __builtin_prefetch(home);
@@ -138,7 +161,7 @@ TN_INLINE tn_matches tn_index_find(const tn_index *index, tn_str key, tn_probe p
         return (tn_matches){.agree = true};
     if (TN_LIKELY(!tn_packed_is_null(payload)))
         return (tn_matches){
-            .count = 1, .left_out = index->left_out, .agree = true, .first = payload};
+            .count = 1, .left_out = index->left_out[tn_hash_lane(probe.hash)], .agree = true, .first = payload};
     const tn_list *list = tn_stub_list(payload);
     return (tn_matches){list->count, 0, list->agree, list->payloads[0], list->payloads, list->ranges};
 }
