@@ -7,8 +7,9 @@
  *     ... retired │ being committed │ being processed, or done early │ unclaimed ...
  *             `retired`          `sound`                         `claimed`
  *
- * Whichever thread finds a lane idle and behind `sound` drains it. Threads wait
- * by sleeping: spinning would be many times slower when a core is taken. */
+ * A lane that is idle and behind `sound` is drained by the thread that filled the
+ * slot, since its bytes are in that core's cache, or by any that has nothing else to do.
+ * Threads wait by sleeping: spinning would be many times slower when a core is taken. */
 
 enum {
     PIPELINE_SLOTS_PER_THREAD = 4,
@@ -19,6 +20,7 @@ enum {
 typedef struct tn_slot {
     struct pipeline_run *run;
     struct tn_slot *next_free;
+    pthread_t owner;
     tn_buffer *buffers;
     uint64_t *counts, skipped;
     size_t lanes_left;
@@ -49,6 +51,7 @@ typedef struct pipeline_run {
     pipeline_lane *lanes;
     size_t lane_count;
     uint64_t sound, retired;
+    bool is_ending; /* so no slot may wait for its owner */
     uint64_t *turns; /* for each ordered stage, the chunk that may enter */
 } pipeline_run;
 
@@ -148,47 +151,12 @@ static void pipeline_commit(const pipeline_lane *lane, tn_slot *slot, uint64_t s
     tn_buffer_cut(buffer, 0);
 }
 
-void tn_chunk_relieve(tn_chunk *chunk)
-{
-    tn_slot *slot = chunk->slot;
-    pipeline_run *run = slot->run;
-    size_t held = 0;
-    for (size_t i = 0; i < run->lane_count; i++)
-        held += tn_buffer_size(&slot->buffers[run->lanes[i].buffer]);
-    if (held < PIPELINE_HEAVY_BYTES || chunk->failed)
-        return;
-
-    pipeline_prepare(run, chunk);
-    pthread_mutex_lock(&run->lock);
-    while (run->retired != chunk->number)
-        pthread_cond_wait(&run->slot_freed, &run->lock);
-    pthread_mutex_unlock(&run->lock);
-    for (size_t i = 0; i < run->lane_count; i++)
-        pipeline_commit(&run->lanes[i], slot, chunk->sequence);
-}
-
 /* The latest slot to be freed is taken first, as it is likeliest to be in cache. */
 static void pipeline_free_slot(pipeline_run *run, tn_slot *slot)
 {
     slot->next_free = run->free_slots;
     run->free_slots = slot;
     pthread_cond_broadcast(&run->slot_freed);
-}
-
-static tn_slot *pipeline_take_slot(pipeline_run *run)
-{
-    pthread_mutex_lock(&run->lock);
-    while (!run->free_slots)
-        pthread_cond_wait(&run->slot_freed, &run->lock);
-    tn_slot *slot = run->free_slots;
-    run->free_slots = slot->next_free;
-    pthread_mutex_unlock(&run->lock);
-    if (!slot->buffers) {
-        slot->run = run;
-        slot->buffers = tn_alloc((run->pipeline->buffer_count + 1) * sizeof *slot->buffers);
-        slot->counts = tn_alloc((run->pipeline->count_count + 1) * sizeof *slot->counts);
-    }
-    return slot;
 }
 
 static void pipeline_add_counts(const tn_pipeline *pipeline, tn_slot *slot)
@@ -225,15 +193,22 @@ static void pipeline_advance(pipeline_run *run)
     }
 }
 
-/* Returns whether it let go of the lock, in which case other lanes may have new work. */
-static bool pipeline_drain(pipeline_run *run, pipeline_lane *lane)
+static bool pipeline_is_own(const tn_slot *slot)
 {
-    bool unlocked = false;
+    return pthread_equal(slot->owner, pthread_self());
+}
+
+/* Returns whether it moved on, in which case other lanes may have new work. */
+static bool pipeline_drain_lane(pipeline_run *run, pipeline_lane *lane, bool helps)
+{
+    const uint64_t first = lane->next_chunk;
     while (!lane->busy && lane->next_chunk < run->sound) {
         tn_slot *slot = run->done[lane->next_chunk % run->slot_count];
+        if (!helps && !run->is_ending && !pipeline_is_own(slot) && tn_buffer_size(&slot->buffers[lane->buffer]))
+            break;
         if (tn_buffer_size(&slot->buffers[lane->buffer])) {
             uint64_t sequence = run->first_sequence + lane->next_chunk;
-            lane->busy = unlocked = true;
+            lane->busy = true;
             pthread_mutex_unlock(&run->lock);
             pipeline_commit(lane, slot, sequence);
             pthread_mutex_lock(&run->lock);
@@ -243,7 +218,19 @@ static bool pipeline_drain(pipeline_run *run, pipeline_lane *lane)
         if (--slot->lanes_left == 0)
             pipeline_advance(run);
     }
-    return unlocked;
+    return lane->next_chunk > first;
+}
+
+/* Returns whether there was anything to drain. */
+static bool pipeline_drain(pipeline_run *run, bool helps)
+{
+    size_t rounds = 0;
+    for (bool again = true; again; rounds++) {
+        again = false;
+        for (size_t i = 0; i < run->lane_count; i++)
+            again |= pipeline_drain_lane(run, &run->lanes[i], helps);
+    }
+    return rounds > 1;
 }
 
 static void pipeline_hand_in(pipeline_run *run, const tn_chunk *chunk)
@@ -254,12 +241,54 @@ static void pipeline_hand_in(pipeline_run *run, const tn_chunk *chunk)
     pthread_mutex_lock(&run->lock);
     run->done[chunk->number % run->slot_count] = slot;
     pipeline_advance(run);
-    for (bool again = true; again;) {
-        again = false;
-        for (size_t i = 0; i < run->lane_count; i++)
-            again |= pipeline_drain(run, &run->lanes[i]);
-    }
+    run->is_ending |= chunk->failed;
+    pipeline_drain(run, false);
     pthread_mutex_unlock(&run->lock);
+}
+
+static void pipeline_help_or_wait(pipeline_run *run)
+{
+    if (!pipeline_drain(run, true))
+        pthread_cond_wait(&run->slot_freed, &run->lock);
+}
+
+void tn_chunk_relieve(tn_chunk *chunk)
+{
+    tn_slot *slot = chunk->slot;
+    pipeline_run *run = slot->run;
+    size_t held = 0;
+    for (size_t i = 0; i < run->lane_count; i++)
+        held += tn_buffer_size(&slot->buffers[run->lanes[i].buffer]);
+    if (held < PIPELINE_HEAVY_BYTES || chunk->failed)
+        return;
+
+    pipeline_prepare(run, chunk);
+    pthread_mutex_lock(&run->lock);
+    while (run->retired != chunk->number)
+        pipeline_help_or_wait(run);
+    pthread_mutex_unlock(&run->lock);
+    for (size_t i = 0; i < run->lane_count; i++)
+        pipeline_commit(&run->lanes[i], slot, chunk->sequence);
+}
+
+static tn_slot *pipeline_take_slot(pipeline_run *run)
+{
+    pthread_mutex_lock(&run->lock);
+    while (!run->free_slots)
+        pipeline_help_or_wait(run);
+    tn_slot **link = &run->free_slots;
+    while ((*link)->next_free && (*link)->buffers && !pipeline_is_own(*link))
+        link = &(*link)->next_free;
+    tn_slot *slot = *link;
+    *link = slot->next_free;
+    slot->owner = pthread_self();
+    pthread_mutex_unlock(&run->lock);
+    if (!slot->buffers) {
+        slot->run = run;
+        slot->buffers = tn_alloc((run->pipeline->buffer_count + 1) * sizeof *slot->buffers);
+        slot->counts = tn_alloc((run->pipeline->count_count + 1) * sizeof *slot->counts);
+    }
+    return slot;
 }
 
 static void *pipeline_work(void *shared);
@@ -312,6 +341,8 @@ static void *pipeline_work(void *shared)
     }
     pthread_mutex_lock(&run->lock);
     pipeline_free_slot(run, chunk.slot);
+    run->is_ending = true;
+    pipeline_drain(run, true);
     pthread_mutex_unlock(&run->lock);
     if (source->free_reader)
         source->free_reader(source, chunk.reader);
