@@ -65,11 +65,11 @@ end
 
 ---@param sink Sink
 ---@param owner string
----@return Value[]?  The values of a key of several parts, which is built before the row is taken.
-local function compound_key(sink, owner)
+---@return Value[]?  The values of a key that is built before the row is taken: a group's, or one of several parts.
+local function early_key(sink, owner)
     local key_of = flows.SINKS[sink.kind].key
     local values = key_of and key_of(sink, owner)
-    return values and (keys.form(values) == "packed" or #rows.parts(values) > 1) and values or nil
+    return values and (sink.kind == "group" or keys.form(values) == "packed" or #rows.parts(values) > 1) and values or nil
 end
 
 ---Sets the `key` of a row that is otherwise complete. Reading bytes that were only just written
@@ -80,7 +80,7 @@ end
 ---@return boolean  Whether there is such a key.
 function flows.fill_key(flow, owner, code)
     local sink = flow.sinks[1]
-    local values = sink and compound_key(sink, owner)
+    local values = sink and early_key(sink, owner)
     if values then
         keys.pack(values, owner .. "key", code)
     elseif sink and sink.order then
@@ -96,8 +96,8 @@ end
 ---@param code Code
 ---@return string?  The tn_str of a keyed sink's key for `row`.
 local function key_for(sink, code)
-    local key_of, compound = flows.SINKS[sink.kind].key, compound_key(sink, "row->")
-    return compound and keys.packed(compound, "row->key") or key_of and keys.build(key_of(sink, "row->"), code)
+    local key_of, early = flows.SINKS[sink.kind].key, early_key(sink, "row->")
+    return early and keys.packed(early, "row->key") or key_of and keys.build(key_of(sink, "row->"), code)
 end
 
 ---@class SinkEmitter

@@ -235,23 +235,18 @@ end
 
 ---@param sink Sink
 ---@param layout Layout
----@return string[]
-local function updates(sink, layout)
+---@return string[]  The statements that add `row` to `state`.
+local function additions(sink, layout)
     local code, states = Code.new(layout.unit, ""), states_of(sink, "state->")
-    local _, args = split(sink, sink.flow)
-    if #args > 0 then
-        code:line("struct %s row;", layout:row(sink.flow))
-        rows.unpack(rows.values(args, "row."), "rows[i].arguments", code)
-    end
     for index, aggregate in ipairs(sink.aggregates) do
         local accumulator = ACCUMULATORS[aggregate.call.name]
-        local arg = aggregate.arg and rows.value(aggregate.arg, "row.") or {}
+        local arg = aggregate.arg and rows.value(aggregate.arg, "row->") or {}
         local skips = arg.null and not accumulator.takes_nulls
         code:line(skips and ("if (!%s) {"):format(arg.null) or "{")
         accumulator.update(states[index], arg, aggregate.call, code)
         code:line("}")
     end
-    return #code.lines > 0 and code.lines or { "(void)state;" }
+    return code.lines
 end
 
 ---@param sink Sink
@@ -263,6 +258,14 @@ local function merges(sink)
         return merge and merge(states[index], others[index], aggregate.call)
     end)
     return #merged == #sink.aggregates and merged or nil
+end
+
+---The function that takes some of a batch of rows by a shortcut, if the group has one.
+---@param sink Sink
+---@param layout Layout
+---@return string?
+function groups.folder(sink, layout)
+    return merges(sink) and layout:name(sink, "fold")
 end
 
 ---The functions that the runtime calls.
@@ -282,13 +285,23 @@ function groups.functions(sink, layout)
     code:line(#members == 0 and "(void)state;" or "")
     rows.pack(packed, ("tn_record_append(out, key, %s)"):format(rows.packed_size(packed)), code)
 
-    local merged = merges(sink)
+    local unpacking, args = Code.new(layout.unit, ""), select(2, split(sink, sink.flow))
+    if #args > 0 then
+        rows.unpack(rows.values(args, "row."), "rows[i].arguments", unpacking)
+    end
+
+    local merged, row, add_row = merges(sink), layout:row(sink.flow), layout:name(sink, "add")
+    local fold = { name = groups.folder(sink, layout), row = row, add = add_row, sink = layout:sink(sink) }
     layout.unit:include("tenon/group.h")
     return template.render("group.functions", {
         state = layout:name(sink, "state"),
         members = #declarations > 0 and declarations or "bool unused;",
         update = layout:name(sink, "update"),
-        updates = updates(sink, layout),
+        row = row,
+        add = add_row,
+        additions = additions(sink, layout),
+        unpack = unpacking.lines,
+        fold = merged and template.render("group.fold", fold) or "",
         finish = layout:name(sink, "finish"),
         pack = code.lines,
         merge = merged and template.render(

@@ -56,11 +56,15 @@ function keys.stored(values, room)
     return keys.form(values) == "fixed" and ("TN_KEY_OF(%s)"):format(room) or room
 end
 
----Packs a key of any form into the arena.
+---Puts a key of any form in the arena, unless it is a bare text.
 ---@param values Value[]
 ---@param target string  A tn_str.
 ---@param code Code
 function keys.pack(values, target, code)
+    if #values == 0 or keys.form(values) == "text" then
+        code:line("%s = %s;", target, values[1] and values[1].value or types.string.zero)
+        return
+    end
     values = plain(values)
     code:line("%s.len = %s;", target, rows.packed_size(values))
     code:line("%s = tn_arena_keep(&ev->arena, tn_arena_reserve(&ev->arena, %s.len) + %s.len);", target, target, target)
@@ -84,10 +88,8 @@ function keys.store(values, room, code)
     code.unit:include("tenon/hash.h")
     if form == "fixed" then
         rows.pack(plain(values), room, code)
-    elseif form == "packed" then
-        keys.pack(values, room, code)
     else
-        code:line("%s = %s;", room, form == "text" and values[1].value or types.string.zero)
+        keys.pack(values, room, code)
     end
 end
 

@@ -3,6 +3,7 @@
 local MapCode = require("emit.map_code")
 local expr = require("expr")
 local graph = require("graph")
+local groups = require("emit.groups")
 local lists = require("lists")
 local outputs = require("emit.outputs")
 local template = require("template")
@@ -53,6 +54,8 @@ local function add_loop(stages, output, test)
     holes.make = stages:define_stage(output, "make", ("struct %s *restrict out"):format(row))
     holes.refused = layout.can_refuse[flow] and "tn_row_error(chunk, next->origin);" or "continue;"
     stages.can_fail = stages.can_fail or layout.can_refuse[flow]
+    local fold = flow.sinks[1] and flow.sinks[1].kind == "group" and groups.folder(flow.sinks[1], layout)
+    holes.fold = fold and ("out = %s(chunk, made, (size_t)(out - made));"):format(fold) or ""
     holes.choose = template.render(test and "map.choose_some" or "map.choose_all", holes)
     holes.body = template.render(is_computed and "map.make_then_take" or "map.make_and_take", holes)
     table.insert(stages.loops, template.render("map.output", holes))

@@ -20,7 +20,7 @@ enum {
 typedef struct tn_slot {
     struct pipeline_run *run;
     struct tn_slot *next_free;
-    pthread_t owner;
+    unsigned owner;
     tn_buffer *buffers;
     uint64_t *counts, skipped;
     size_t lanes_left;
@@ -37,6 +37,7 @@ typedef struct pipeline_lane {
 typedef struct pipeline_run {
     const tn_pipeline *pipeline;
     uint64_t first_sequence;
+    unsigned workers; /* atomic: those that have started */
 
     pthread_mutex_t claim_lock; /* guards this group */
     uint64_t claimed;
@@ -55,6 +56,7 @@ typedef struct pipeline_run {
     uint64_t *turns; /* for each ordered stage, the chunk that may enter */
 } pipeline_run;
 
+_Thread_local unsigned tn_worker;
 static uint64_t pipeline_next_sequence;
 
 void tn_sink_begin(tn_sink *sink)
@@ -151,7 +153,7 @@ static void pipeline_commit(const pipeline_lane *lane, tn_slot *slot, uint64_t s
     tn_buffer_cut(buffer, 0);
 }
 
-/* The latest slot to be freed is taken first, as it is likeliest to be in cache. */
+/* A thread takes the latest of its own slots to be freed, as that is likeliest to be in its cache. */
 static void pipeline_free_slot(pipeline_run *run, tn_slot *slot)
 {
     slot->next_free = run->free_slots;
@@ -193,18 +195,13 @@ static void pipeline_advance(pipeline_run *run)
     }
 }
 
-static bool pipeline_is_own(const tn_slot *slot)
-{
-    return pthread_equal(slot->owner, pthread_self());
-}
-
 /* Returns whether it moved on, in which case other lanes may have new work. */
 static bool pipeline_drain_lane(pipeline_run *run, pipeline_lane *lane, bool helps)
 {
     const uint64_t first = lane->next_chunk;
     while (!lane->busy && lane->next_chunk < run->sound) {
         tn_slot *slot = run->done[lane->next_chunk % run->slot_count];
-        if (!helps && !run->is_ending && !pipeline_is_own(slot) && tn_buffer_size(&slot->buffers[lane->buffer]))
+        if (!helps && !run->is_ending && slot->owner != tn_worker && tn_buffer_size(&slot->buffers[lane->buffer]))
             break;
         if (tn_buffer_size(&slot->buffers[lane->buffer])) {
             uint64_t sequence = run->first_sequence + lane->next_chunk;
@@ -277,11 +274,11 @@ static tn_slot *pipeline_take_slot(pipeline_run *run)
     while (!run->free_slots)
         pipeline_help_or_wait(run);
     tn_slot **link = &run->free_slots;
-    while ((*link)->next_free && (*link)->buffers && !pipeline_is_own(*link))
+    while ((*link)->next_free && (*link)->buffers && (*link)->owner != tn_worker)
         link = &(*link)->next_free;
     tn_slot *slot = *link;
     *link = slot->next_free;
-    slot->owner = pthread_self();
+    slot->owner = tn_worker;
     pthread_mutex_unlock(&run->lock);
     if (!slot->buffers) {
         slot->run = run;
@@ -316,6 +313,7 @@ static void *pipeline_work(void *shared)
 {
     pipeline_run *run = shared;
     tn_source *source = run->pipeline->source;
+    tn_worker = __atomic_fetch_add(&run->workers, 1, __ATOMIC_RELAXED);
     tn_chunk chunk = {.reader = tn_alloc(source->reader_size + 1)};
     for (;;) {
         tn_slot *slot = pipeline_take_slot(run);

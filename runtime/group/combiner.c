@@ -2,44 +2,75 @@
 
 #include "group/combiner.h"
 
-#include <stdlib.h>
-
 enum { COMBINER_MOST_BYTES = 4 << 20, COMBINER_TRIAL_ROWS = 1 << 16 };
 
 typedef struct group_combiner {
-    struct group_combiner *next;
-    pthread_t thread;
-    tn_set set;
-    size_t tried, folded; /* rows, since the table filled */
+    _Alignas(64) tn_set set;
+    bool is_full;
+    size_t tried, folded; /* rows, since it filled */
 } group_combiner;
 
-static group_combiner *combiner_of_this_thread(tn_combiners *all, const tn_set *empty)
+tn_combiners tn_combiners_new(const tn_set *empty)
 {
-    pthread_mutex_lock(&all->lock);
-    group_combiner *own = all->first;
-    while (own && !pthread_equal(own->thread, pthread_self()))
-        own = own->next;
-    if (!own) {
-        own = tn_alloc(sizeof *own);
-        *own = (group_combiner){.next = all->first, .thread = pthread_self(), .set = *empty};
-        all->first = own;
-    }
-    pthread_mutex_unlock(&all->lock);
-    return own;
+    group_combiner *all = tn_memory_take(tn_limits.threads * sizeof *all);
+    for (unsigned worker = 0; worker < tn_limits.threads; worker++)
+        all[worker] = (group_combiner){.set = *empty};
+    return (tn_combiners){all};
 }
 
-void tn_combiners_fold(tn_combiners *all, const tn_group_spec *spec, const tn_set *empty, tn_buffer *rows)
+static bool combiner_has_given_up(const group_combiner *own)
 {
-    group_combiner *own = combiner_of_this_thread(all, empty);
-    if (own->tried > COMBINER_TRIAL_ROWS && own->folded < own->tried / 2)
+    return own->tried > COMBINER_TRIAL_ROWS && own->folded < own->tried / 2;
+}
+
+TN_INLINE tn_str combiner_key(const tn_str *keys, size_t stride, size_t i)
+{
+    return *(const tn_str *)(const void *)((const char *)keys + i * stride);
+}
+
+/* In three short loops, as a join searches. A key that is not its lead is left to tn_combiners_fold(). */
+bool tn_combiners_find(tn_combiners all, const tn_str *keys, size_t stride, size_t count, void **states)
+{
+    group_combiner *own = &all.of_worker[tn_worker];
+    if (!own->set.count || combiner_has_given_up(own))
+        return false;
+    const tn_table table = own->set.table;
+    const size_t before = own->set.before;
+    uint64_t hashes[TN_LARGEST_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = tn_hash(combiner_key(keys, stride, i));
+        states[i] = tn_table_home(&table, hashes[i]);
+        __builtin_prefetch(states[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        states[i] = (void *)tn_table_lead(&table, states[i], hashes[i]);
+        __builtin_prefetch(states[i]);
+        __builtin_prefetch((const void *)((uintptr_t)states[i] - before)); // NOLINT(performance-no-int-to-ptr)
+    }
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_found = tn_key_match(states[i], combiner_key(keys, stride, i));
+        states[i] = is_found ? (char *)states[i] - before : NULL;
+        found += is_found;
+    }
+    own->tried += own->is_full ? found : 0;
+    own->folded += own->is_full ? found : 0;
+    return true;
+}
+
+void tn_combiners_fold(tn_combiners all, const tn_group_spec *spec, tn_buffer *rows)
+{
+    group_combiner *own = &all.of_worker[tn_worker];
+    if (combiner_has_given_up(own))
         return;
     const size_t most_bytes = TN_MIN(tn_limits.memory / 32 / tn_limits.threads, (size_t)COMBINER_MOST_BYTES);
     char *kept = rows->data;
     tn_batch batch;
     for (tn_str rest = tn_buffer_text(rows); tn_batch_read(&batch, &rest, &own->set.table);) {
-        bool has_room = tn_set_bytes(&own->set) < most_bytes;
+        const bool has_room = tn_set_bytes(&own->set) < most_bytes;
+        own->is_full = !has_room;
         tn_set_reserve(&own->set, has_room ? batch.count : 0);
-        tn_batch_peek(&batch, &own->set.table, empty->before);
+        tn_batch_peek(&batch, &own->set.table, own->set.before);
 
         tn_group_row folded[TN_BATCH];
         size_t passed[TN_BATCH], fold_count = 0, pass_count = 0;
@@ -48,7 +79,7 @@ void tn_combiners_fold(tn_combiners *all, const tn_group_spec *spec, const tn_se
             tn_place place = tn_batch_find(&batch, i, &table);
             if (TN_LIKELY(place.key)) {
                 const char *arguments = batch.records[i].payload.ptr + sizeof(uint64_t);
-                folded[fold_count++] = (tn_group_row){(char *)place.key - empty->before, arguments};
+                folded[fold_count++] = (tn_group_row){(char *)place.key - own->set.before, arguments};
                 continue;
             }
             if (has_room)
@@ -67,11 +98,10 @@ void tn_combiners_fold(tn_combiners *all, const tn_group_spec *spec, const tn_se
     rows->at = kept;
 }
 
-void tn_combiners_empty(tn_combiners *all, const tn_group_spec *spec, tn_buffer *lanes)
+void tn_combiners_empty(tn_combiners all, const tn_group_spec *spec, tn_buffer *lanes)
 {
     const uint64_t position = TN_PARTIAL_STATE;
-    for (group_combiner *own; (own = all->first); free(own)) {
-        all->first = own->next;
+    for (group_combiner *own = all.of_worker; own < all.of_worker + tn_limits.threads; own++) {
         tn_set_walk walk = tn_set_start_walk(&own->set);
         tn_str key;
         for (const char *state; (state = tn_set_step(&walk, &key));) {
@@ -80,4 +110,5 @@ void tn_combiners_empty(tn_combiners *all, const tn_group_spec *spec, tn_buffer 
         }
         tn_set_free(&own->set);
     }
+    tn_memory_release(all.of_worker);
 }

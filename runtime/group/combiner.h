@@ -13,16 +13,20 @@
 /* The position of a record that holds a state to merge, instead of a row's arguments. */
 #define TN_PARTIAL_STATE UINT64_MAX
 
-/* Starts zeroed, but for the lock. */
 typedef struct tn_combiners {
-    pthread_mutex_t lock;
-    struct group_combiner *first;
+    struct group_combiner *of_worker;
 } tn_combiners;
 
-/* Takes out of a lane's buffer the rows that this thread can fold. `empty` gives the layout of states. */
-void tn_combiners_fold(tn_combiners *all, const tn_group_spec *spec, const tn_set *empty, tn_buffer *rows);
+/* `empty` gives the layout of states. */
+tn_combiners tn_combiners_new(const tn_set *empty);
+
+/* See tn_group_find_states(). */
+bool tn_combiners_find(tn_combiners all, const tn_str *keys, size_t stride, size_t count, void **states);
+
+/* Takes out of a lane's buffer the rows that this thread can fold. */
+void tn_combiners_fold(tn_combiners all, const tn_group_spec *spec, tn_buffer *rows);
 
 /* Once no thread is folding: appends every state to its lane, and frees the tables. */
-void tn_combiners_empty(tn_combiners *all, const tn_group_spec *spec, tn_buffer *lanes);
+void tn_combiners_empty(tn_combiners all, const tn_group_spec *spec, tn_buffer *lanes);
 
 #endif

@@ -108,13 +108,25 @@ static void group_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t se
 static void group_prepare(tn_sink *sink, tn_buffer *buffer)
 {
     group_sink *self = (group_sink *)sink;
-    tn_combiners_fold(&self->combiners, &self->spec, &self->empty_set, buffer);
+    tn_combiners_fold(self->combiners, &self->spec, buffer);
+}
+
+bool tn_group_find_states(tn_sink *groups, const tn_chunk *chunk, const tn_str *keys, size_t stride, size_t count,
+                          void **states)
+{
+    const group_sink *self = (const group_sink *)groups;
+    if (chunk->collecting || !count ||
+        !tn_combiners_find(self->combiners, keys, stride, self->spec.keyless ? 1 : count, states))
+        return false;
+    for (size_t i = 1; self->spec.keyless && i < count; i++)
+        states[i] = states[0];
+    return true;
 }
 
 static void group_merge_partial_states(group_sink *self)
 {
     tn_buffer lanes[TN_LANES] = {0};
-    tn_combiners_empty(&self->combiners, &self->spec, lanes);
+    tn_combiners_empty(self->combiners, &self->spec, lanes);
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         group_take(self, &self->lanes[lane], tn_buffer_text(&lanes[lane]));
         tn_buffer_free(&lanes[lane]);
@@ -226,14 +238,14 @@ tn_sink *tn_group_open(const tn_group_spec *spec)
     group_sink *self = tn_alloc(sizeof *self);
     *self = (group_sink){
         .sink = {.lanes = TN_LANES,
-                 .prepare = spec->merge && !spec->keyless && tn_limits.threads > 1 ? group_prepare : NULL,
+                 .prepare = spec->merge ? group_prepare : NULL,
                  .commit = spec->keyless ? group_commit_keyless : group_commit,
                  .finish = group_finish},
         .spec = *spec,
-        .combiners = {.lock = PTHREAD_MUTEX_INITIALIZER},
         .empty_set = {.before = spec->state_size + sizeof(uint64_t), .alignment_mask = spec->state_size % 16 ? 7 : 15},
         .lanes = tn_memory_take(TN_LANES * sizeof *self->lanes),
     };
+    self->combiners = tn_combiners_new(&self->empty_set);
     for (unsigned lane = 0; lane < TN_LANES; lane++)
         self->lanes[lane] = (group_table){.set = self->empty_set};
     return &self->sink;

@@ -8,6 +8,8 @@ enum {
     TABLE_LOOK_AHEAD = 32,
 };
 
+const char tn_no_lead[2 * TN_PADDING] = "\xff\xff\xff\xff\xff";
+
 tn_table tn_table_new(size_t count)
 {
     bool roomy = count <= TABLE_SMALL && count * 16 < tn_limits.memory / 256;

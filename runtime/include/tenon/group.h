@@ -24,6 +24,7 @@
 #ifndef TENON_GROUP_H
 #define TENON_GROUP_H
 
+#include <tenon/column.h>
 #include <tenon/hash.h>
 #include <tenon/pipeline.h>
 
@@ -60,6 +61,12 @@ TN_INLINE char *tn_group_append(tn_chunk *chunk, tn_buffer *lanes, tn_str key, s
     uint64_t position = chunk->position++;
     return tn_pack_value(tn_keyed_append(lanes, key, sizeof position + arguments_size), &position, sizeof position);
 }
+
+/* A shortcut for a spec that has `merge`, and for rows that will not be cut back: this thread has states of its own
+ * for some groups, and a row may go straight into one in place of being appended. `keys` are `stride` bytes apart, and
+ * at most TN_LARGEST_BATCH. Gives each one's state or NULL, unless it returns false. */
+bool tn_group_find_states(tn_sink *groups, const tn_chunk *chunk, const tn_str *keys, size_t stride, size_t count,
+                          void **states);
 
 /* Text in a state. Its room is reused, and doubles when it must grow. */
 typedef struct tn_kept_text {

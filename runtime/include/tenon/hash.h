@@ -48,12 +48,26 @@ TN_INLINE bool tn_key_is_fixed(size_t len)
 #endif
 }
 
+/* A word of up to eight bytes, with zeros above them. To copy them over a zeroed word in memory would stall. */
+TN_INLINE uint64_t tn_load_few(const char *at, size_t count)
+{
+    if (count == 8)
+        return tn_load64(at);
+    uint32_t four = 0;
+    uint16_t two = 0;
+    memcpy(&four, at, count & 4);
+    memcpy(&two, at + (count & 4), count & 2);
+    uint64_t one = count & 1 ? (unsigned char)at[count - 1] : 0;
+    return four | (uint64_t)two << 8 * (count & 4) | one << 8 * (count & 6);
+}
+
 TN_INLINE uint64_t tn_hash(tn_str key)
 {
     const uint64_t *seeds = tn_hash_seeds;
     uint64_t words[2] = {0, 0}, rest = seeds[5];
     if (tn_key_is_fixed(key.len)) {
-        memcpy(words, key.ptr, key.len);
+        words[0] = tn_load_few(key.ptr, TN_MIN(key.len, (size_t)8));
+        words[1] = key.len > 8 ? tn_load_few(key.ptr + 8, key.len - 8) : 0;
     } else if (TN_LIKELY(key.len <= 32)) {
         /* Masks stand in for branches, as the lengths of text are hard to predict. */
         const unsigned char *mask = tn_hash_masks + 32 - key.len;

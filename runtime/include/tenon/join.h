@@ -79,11 +79,7 @@ typedef struct tn_direct {
 /* For a key of at most eight bytes. */
 TN_INLINE uint64_t tn_direct_number(tn_str key)
 {
-    if (!tn_key_is_fixed(key.len))
-        return tn_low_bytes(tn_load64(key.ptr), key.len);
-    uint64_t number = 0;
-    memcpy(&number, key.ptr, key.len);
-    return number;
+    return tn_key_is_fixed(key.len) ? tn_load_few(key.ptr, key.len) : tn_low_bytes(tn_load64(key.ptr), key.len);
 }
 
 /* One chunk's access to one use of a lookup. */
@@ -121,7 +117,7 @@ TN_INLINE const char *tn_match(tn_matches matches, size_t i)
 /* One row's search. */
 typedef struct tn_probe {
     uint64_t hash;
-    const void *lead; /* its bucket, and then the packed key that it most likely is */
+    const void *lead; /* its bucket, and then its tn_table_lead() */
 } tn_probe;
 
 TN_INLINE tn_probe tn_index_aim(const tn_index *index, tn_str key)
@@ -140,9 +136,6 @@ TN_INLINE tn_probe tn_index_aim(const tn_index *index, tn_str key)
 
 /* Takes the probes from their buckets to their keys, and starts to fetch the records. */
 void tn_index_guess(const tn_index *index, tn_probe *probes, size_t count);
-
-/* The lead of a key that is surely absent. It matches none. */
-extern const char tn_no_lead[];
 
 /* The list of a stub, from the end of its key. */
 TN_INLINE tn_list *tn_stub_list(const char *key_end)

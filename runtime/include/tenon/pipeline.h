@@ -22,6 +22,9 @@ typedef struct tn_budget {
 
 extern tn_budget tn_limits;
 
+/* Which of a pipeline's threads this is, from 0 to below tn_limits.threads. */
+extern _Thread_local unsigned tn_worker;
+
 #define TN_MAX_PARTS 2
 #define TN_POSITION_BITS 37
 

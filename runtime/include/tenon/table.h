@@ -74,6 +74,23 @@ TN_INLINE void tn_table_peek(const tn_table *table, uint64_t hash, size_t before
     // NOLINTEND(performance-no-int-to-ptr)
 }
 
+/* A packed key that matches none. */
+extern const char tn_no_lead[];
+
+/* The first key from the hash's `bucket` on that has its tag, or else tn_no_lead. Whether there is one is hard to
+ * predict, so only going on past a full bucket takes a branch. */
+TN_INLINE const char *tn_table_lead(const tn_table *table, tn_bucket *bucket, uint64_t hash)
+{
+    uint32_t hits = tn_bucket_match(bucket, tn_table_tag(hash));
+    while (TN_UNLIKELY(hits < (bucket->tags[TN_BUCKET_SLOTS - 1] & 1U))) {
+        bucket = tn_table_next(table, bucket);
+        hits = tn_bucket_match(bucket, tn_table_tag(hash));
+    }
+    const char *key = tn_bucket_get(bucket, (unsigned)__builtin_ctz(hits | 1U << 14) / 2);
+    __asm__("" : "+r"(key)); /* or compilers branch to spare the load */
+    return hits ? key : tn_no_lead;
+}
+
 /* Where a key is, or else the bucket that has room for it. */
 typedef struct tn_place {
     const char *key, *key_end; /* packed; both NULL if it is absent */
