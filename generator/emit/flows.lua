@@ -60,7 +60,9 @@ local function append_kept(sink, layout, code)
     local values, key = flows.kept_values(sink, sink.flow, layout), sink.order and "row->key" or 'TN_STR("")'
     local start = "tn_record_append(&chunk->buffers[%s], %s, %s)"
     layout.uses_origin[sink.flow] = layout.uses_origin[sink.flow] or layout.uses_origin[sink.result]
+    code:line(sink.limit and ("if (tn_sort_may_keep(%s, row->key)) {"):format(layout:sink(sink)) or "{")
     rows.pack(values, start:format(layout:buffer(sink), key, rows.packed_size(values)), code)
+    code:line("}")
 end
 
 ---@param sink Sink

@@ -162,13 +162,6 @@ function Probe:index()
     return ("tn_chunk_index(chunk, %s)"):format(self.map.use(self.step))
 end
 
----@param index string
----@param probe string
----@return string  A statement that fetches ahead in the range index.
-function Probe:peek_range(index, probe)
-    return ("tn_index_peek_range(%s, %s, %s, %s);"):format(index, self.key, probe, self.bounds[1])
-end
-
 ---Defines the function that words the error of match = "one".
 ---@return string
 function Probe:conflict()

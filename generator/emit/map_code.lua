@@ -89,7 +89,7 @@ end
 ---@return Code
 function MapCode:new_code(on_error, is_catching)
     on_error = on_error
-        or self.catches_errors and "return row->error = ev->error, TN_ERRORS;"
+        or self.catches_errors and "return row->error = tn_make_valid(&ev->arena, ev->error), TN_ERRORS;"
         or "return tn_row_error(chunk, in->origin);"
     local code = Code.new(self.layout.unit, on_error)
     code.read = function(ref)

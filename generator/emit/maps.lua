@@ -123,7 +123,9 @@ function Stages:staged_join(step)
     self.index, self.has_probes = index, true
     table.insert(self.loops, ("tn_index_guess(%s, next_probe = probes, %s);"):format(self.index, self:rows_of().alive))
     if step.low or step.high then
-        self:each_row(row .. probe:peek_range(self.index, "probes[i]"))
+        local holes = self:rows_of()
+        holes.row, holes.bound = row, probe.bounds[1]
+        table.insert(self.loops, template.render("map.peek_ranges", holes))
     end
     self:match(step, self.code)
     if not self.fans_out then

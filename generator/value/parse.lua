@@ -96,7 +96,7 @@ end
 ---@return string? rule  Its own arguments, each followed by a comma.
 function parse.sweep(unit, request)
     local type, format = request.type, request.formats and request.formats[1]
-    if type.kind == "int" or (type.kind == "decimal" and not (request.value and type.c == "tn_int128")) then
+    if type.kind == "int" or type.kind == "double" or (type.kind == "decimal" and not (request.value and type.c == "tn_int128")) then
         return "tn_sweep_numbers", ("(tn_type)%s, (%s)->mark, "):format(parse.c_type(type), request.style or PLAIN)
     end
     local shape = type.kind == "date" and (not format and "NULL" or date_formats.shape(unit, format, type))

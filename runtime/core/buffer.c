@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BUFFER_SMALLEST = 256, ARENA_SMALLEST = 4096, ARENA_USUAL = 64 << 10, ARENA_ALIGNMENT = 16 };
+enum { BUFFER_SMALLEST = 256, ARENA_SMALLEST = 4096, ARENA_USUAL = 64 << 10, ARENA_ALIGNMENT = 16, ARENA_USUAL_TEXT = 256 };
 
 void tn_buffer_grow(tn_buffer *buffer, size_t room)
 {
@@ -27,11 +27,12 @@ void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size)
         memcpy(tn_buffer_push(buffer, size), bytes, size);
 }
 
-static size_t printed_length(const char *format, va_list arguments)
+/* Gives the whole length, even if it does not fit. */
+static size_t print_within(char *to, size_t room, const char *format, va_list arguments)
 {
     va_list copy;
     va_copy(copy, arguments);
-    int length = vsnprintf(NULL, 0, format, copy);
+    int length = vsnprintf(to, room, format, copy);
     va_end(copy);
     if (length < 0)
         tn_fail(TN_EXIT_LIMIT, "a text is too long to print");
@@ -42,7 +43,7 @@ void tn_buffer_printf(tn_buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t length = printed_length(format, arguments);
+    size_t length = print_within(NULL, 0, format, arguments);
     (void)vsnprintf(tn_buffer_push(buffer, length), length + 1, format, arguments);
     va_end(arguments);
 }
@@ -129,8 +130,9 @@ tn_str tn_arena_copy(tn_arena *arena, const void *bytes, size_t size)
 
 tn_str tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments)
 {
-    size_t length = printed_length(format, arguments);
-    (void)vsnprintf(tn_arena_reserve(arena, length + 1), length + 1, format, arguments);
+    size_t length = print_within(tn_arena_reserve(arena, ARENA_USUAL_TEXT), ARENA_USUAL_TEXT, format, arguments);
+    if (length >= ARENA_USUAL_TEXT)
+        print_within(tn_arena_reserve(arena, length + 1), length + 1, format, arguments);
     return arena_keep_terminated(arena, length);
 }
 

@@ -7,9 +7,9 @@ enum { QUOTE_LONGEST = 120, QUOTE_ESCAPE_SIZE = sizeof "\\xff" };
 
 const char *tn_arena_quote(tn_arena *arena, tn_str text)
 {
-    char quoted[QUOTE_LONGEST + 2 * QUOTE_ESCAPE_SIZE], *at = quoted;
+    char quoted[QUOTE_LONGEST + 4 * QUOTE_ESCAPE_SIZE] = "'", *at = quoted + 1;
     const char *from = text.ptr, *end = text.ptr + text.len;
-    while (from < end && at - quoted < QUOTE_LONGEST) {
+    while (from < end && at - quoted <= QUOTE_LONGEST) {
         unsigned char byte = (unsigned char)*from;
         size_t length = byte < ' ' || byte == 0x7f ? 0 : tn_utf8_char_length(from, end);
         if (length) {
@@ -23,5 +23,6 @@ const char *tn_arena_quote(tn_arena *arena, tn_str text)
         }
         from += length ? length : 1;
     }
-    return tn_arena_printf(arena, "'%.*s%s'", (int)(at - quoted), quoted, from < end ? "..." : "").ptr;
+    at = stpcpy(at, from < end ? "...'" : "'");
+    return tn_arena_copy(arena, quoted, (size_t)(at - quoted)).ptr;
 }

@@ -270,16 +270,14 @@ bool tn_fn_character(tn_eval *ev, int64_t code, tn_str *character)
 
 tn_str tn_fn_hex(tn_eval *ev, tn_str bytes, bool capitals)
 {
-    const uint64_t ones = 0x0101010101010101, gap = (capitals ? 'A' : 'a') - '9' - 1;
+    typedef uint8_t eight_bytes __attribute__((vector_size(8), aligned(1), may_alias));
+    typedef uint16_t eight_pairs __attribute__((vector_size(16)));
+    const uint8_t gap = (capitals ? 'A' : 'a') - '9' - 1;
     char *start = tn_fn_room(ev, 2 * bytes.len);
-    for (size_t at = 0; at < bytes.len; at += 4) {
-        uint32_t four;
-        memcpy(&four, bytes.ptr + at, sizeof four);
-        uint64_t spread = (four | (uint64_t)four << 16) & 0x0000ffff0000ffff;
-        spread = (spread | spread << 8) & 0x00ff00ff00ff00ff;
-        uint64_t nibbles = (spread >> 4 | spread << 8) & 0x0f * ones;
-        uint64_t digits = nibbles + '0' * ones + ((nibbles + 6 * ones) >> 4 & ones) * gap;
-        memcpy(start + 2 * at, &digits, sizeof digits);
+    for (size_t at = 0; at < bytes.len; at += 8) {
+        eight_pairs spread = __builtin_convertvector(*(const eight_bytes *)(bytes.ptr + at), eight_pairs);
+        tn_bytes16 nibbles = (tn_bytes16)(spread >> 4 | spread << 8) & 0x0f;
+        *(tn_bytes16 *)(start + 2 * at) = nibbles + '0' + ((tn_bytes16)(nibbles > 9) & gap);
     }
     return tn_arena_keep(&ev->arena, start + 2 * bytes.len);
 }

@@ -13,7 +13,7 @@
 enum { SORT_FEWEST_TO_CUT = 1024, SORT_MOST_BEST_BYTES = 16 << 20 };
 
 typedef struct sort_sink {
-    tn_sink sink;
+    tn_sort base;
     uint64_t limit;
     tn_store *records;
 
@@ -66,6 +66,7 @@ static void sort_cut_best(sort_sink *self)
     pthread_rwlock_wrlock(&self->bar_lock);
     tn_buffer_cut(&self->bar, 0);
     tn_key_pack(tn_buffer_push(&self->bar, tn_packed_size(last.key.len)), last.key);
+    __atomic_store_n(&self->base.bar_word, tn_key_word(last.key, 0), __ATOMIC_RELAXED);
     pthread_rwlock_unlock(&self->bar_lock);
 }
 
@@ -97,7 +98,8 @@ tn_sink *tn_sort_open(uint64_t limit)
 {
     sort_sink *self = tn_alloc(sizeof *self);
     *self = (sort_sink){
-        .sink = {.lanes = 1,
+        .base.bar_word = UINT64_MAX,
+        .base.sink = {.lanes = 1,
                  .prepare = limit == TN_NO_LIMIT ? NULL : sort_drop_losers,
                  .commit = sort_commit,
                  .finish = sort_store_best},
@@ -106,7 +108,7 @@ tn_sink *tn_sort_open(uint64_t limit)
         .keeps_best = limit != TN_NO_LIMIT,
     };
     pthread_rwlock_init(&self->bar_lock, NULL);
-    return &self->sink;
+    return &self->base.sink;
 }
 
 tn_source *tn_sort_source(tn_sink *sorted)

@@ -32,6 +32,13 @@ TN_INLINE size_t tn_stub_size(tn_str key)
     return tn_packed_size(key.len) + 1 + sizeof(tn_list *);
 }
 
+/* The list of the key that a search has led to, if it has one. */
+TN_INLINE const tn_list *tn_lead_list(const char *lead)
+{
+    const char *key_end = lead != tn_no_lead ? tn_unpack_text(lead, &(tn_str){0}) : NULL;
+    return key_end && tn_packed_is_null(key_end) ? tn_stub_list(key_end) : NULL;
+}
+
 /* Gives a list its range index, if the lookup has bounds and the list is long enough to gain by one. */
 void tn_ranges_build(tn_list *list, const tn_lookup_spec *spec, tn_heap *heap);
 

@@ -1,13 +1,14 @@
 #include <tenon/join.h>
 
+#include "join/lookup.h"
+
 enum { PROBE_MOST_PAYLOADS = 8 };
 
 /* A repeated key's rows are one step further than its record. */
 static void probe_fetch_lists(const tn_probe *probes, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *key_end = probes[i].lead != tn_no_lead ? tn_unpack_text(probes[i].lead, &(tn_str){0}) : NULL;
-        const tn_list *list = key_end && tn_packed_is_null(key_end) ? tn_stub_list(key_end) : NULL;
+        const tn_list *list = tn_lead_list(probes[i].lead);
         for (size_t m = 0; list && m < TN_MIN(list->count, (size_t)PROBE_MOST_PAYLOADS); m++)
             __builtin_prefetch(list->payloads[m]);
     }

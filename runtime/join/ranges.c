@@ -16,7 +16,7 @@
  * `leap` goes further along those links, by skew-binary strides, so any skip takes logarithmic time.
  * Bounds are compared as words: their own bytes if they all fit, or else their ranks. */
 
-enum { RANGES_SHORTEST = 16 };
+enum { RANGES_SHORTEST = 16, RANGES_PEEKED_AT_ONCE = 128 };
 
 /* Row 0 is a sentinel that outlasts all. Most searches need nothing but the last row that has started. */
 typedef struct ranges_row {
@@ -177,14 +177,19 @@ void tn_ranges_build(tn_list *list, const tn_lookup_spec *spec, tn_heap *heap)
     list->ranges = ranges;
 }
 
+TN_INLINE const uint32_t *ranges_stretch(const tn_ranges *ranges, uint64_t word)
+{
+    word = TN_MIN(TN_MAX(word, ranges->first_low), ranges->last_low);
+    return &ranges->directory[(word - ranges->first_low) >> ranges->shift];
+}
+
 /* The last row whose low is at most `word`, or the sentinel. */
 TN_INLINE uint32_t ranges_last_started(const tn_ranges *ranges, uint64_t word)
 {
     if (word < ranges->first_low || word >= ranges->last_low)
         return word < ranges->first_low ? 0 : (uint32_t)ranges->list->count;
-    const uint32_t *stretch = &ranges->directory[(word - ranges->first_low) >> ranges->shift];
+    const uint32_t *stretch = ranges_stretch(ranges, word);
     size_t last = stretch[0];
-    __builtin_prefetch(&ranges->rows[last]);
     for (size_t left = stretch[1] - last; left > 1; left -= left / 2)
         last += -(size_t)(ranges->rows[last + left / 2].low <= word) & left / 2;
     return (uint32_t)(last + (ranges->rows[last + 1].low <= word));
@@ -211,12 +216,37 @@ static tn_matches ranges_gather(tn_lookup_view *view, const tn_ranges *ranges, u
     return (tn_matches){count, 0, list->agree, count ? payloads[0] : NULL, payloads, NULL};
 }
 
-void tn_ranges_prefetch(const tn_ranges *ranges, tn_str a)
+static void ranges_peek(const tn_probe *probes, const tn_str *bounds, size_t count)
 {
-    uint32_t last = ranges_last_started(ranges, ranges->has_low ? ranges_word(ranges, a) : 0);
-    const char *payload = ranges->rows[TN_MAX(last, 1U)].payload;
-    __builtin_prefetch(payload);
-    __builtin_prefetch(payload + TN_PADDING);
+    struct {
+        const tn_ranges *ranges;
+        const uint32_t *stretch;
+        uint64_t word;
+    } searches[RANGES_PEEKED_AT_ONCE], *end = searches;
+    for (size_t i = 0; i < count; i++) {
+        const tn_list *list = tn_lead_list(probes[i].lead);
+        if (!list || !list->ranges)
+            continue;
+        end->ranges = list->ranges;
+        end->word = list->ranges->has_low ? ranges_word(list->ranges, bounds[i]) : 0;
+        end->stretch = ranges_stretch(list->ranges, end->word);
+        __builtin_prefetch(end++->stretch);
+    }
+    for (__typeof__(end) search = searches; search < end; search++) {
+        __builtin_prefetch(&search->ranges->rows[search->stretch[0]]);
+        __builtin_prefetch(&search->ranges->rows[search->stretch[1]]);
+    }
+    for (__typeof__(end) search = searches; search < end; search++) {
+        const char *payload = search->ranges->rows[TN_MAX(ranges_last_started(search->ranges, search->word), 1U)].payload;
+        __builtin_prefetch(payload);
+        __builtin_prefetch(payload + TN_PADDING);
+    }
+}
+
+void tn_ranges_peek(const tn_probe *probes, const tn_str *bounds, size_t count)
+{
+    for (size_t done = 0; done < count; done += RANGES_PEEKED_AT_ONCE)
+        ranges_peek(probes + done, bounds + done, TN_MIN(count - done, (size_t)RANGES_PEEKED_AT_ONCE));
 }
 
 tn_matches tn_ranges_search(tn_index *index, const tn_ranges *ranges, tn_str a, tn_str b)

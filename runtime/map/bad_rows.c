@@ -20,7 +20,7 @@ void tn_spoilt_start(tn_spoilt *spoilt, const tn_rows *rows, size_t first, size_
     }
 }
 
-static tn_str bad_row_text(tn_arena *arena, tn_str text)
+tn_str tn_make_valid(tn_arena *arena, tn_str text)
 {
     enum { ESCAPE_SIZE = sizeof "\\xff" };
     if (tn_utf8_valid(text))
@@ -42,11 +42,11 @@ tn_bad_row tn_bad_row_of(tn_eval *ev, const tn_rows *rows, uint32_t row, tn_faul
     tn_arena *arena = &ev->arena;
     tn_origin origin = tn_rows_origin(rows, row);
     tn_bad_row bad = {.line = tn_origin_line(origin), .column = TN_STR_INIT("")};
-    bad.file = bad_row_text(arena, tn_origin_name(origin));
+    bad.file = tn_make_valid(arena, tn_origin_name(origin));
     if (fault.column)
-        bad.column = bad_row_text(arena, tn_arena_copy(arena, fault.column, strlen(fault.column)));
-    bad.reason = bad_row_text(arena, tn_arena_copy(arena, fault.reason, strlen(fault.reason)));
-    bad.text = bad_row_text(arena, rows->spelling(rows, row, arena));
+        bad.column = tn_make_valid(arena, tn_arena_copy(arena, fault.column, strlen(fault.column)));
+    bad.reason = tn_make_valid(arena, tn_arena_copy(arena, fault.reason, strlen(fault.reason)));
+    bad.text = tn_make_valid(arena, rows->spelling(rows, row, arena));
     return bad;
 }
 

@@ -111,12 +111,12 @@ TN_AVX2 static inline __m256i sweep_fits(const sweep_pattern *wanted, __m256i ev
 
 static const tn_bytes16 sweep_places = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-/* Numerals with all their places, which stand at the right of their 16 bytes. */
-typedef struct sweep_number_rule {
+/* An int, or a decimal with all its places. */
+typedef struct sweep_exact_rule {
     sweep_pattern digits;
-    __m256i without_mark;     /* a shuffle */
-    __m256i tail, most_whole; /* the bytes from the mark on, and before it */
-} sweep_number_rule;
+    __m256i without_mark;   /* a shuffle */
+    __m256i tail, too_many; /* the bytes from the mark on, and before it */
+} sweep_exact_rule;
 
 /* The digits' values, moved to the right. A sign counts as a zero. */
 TN_AVX2 static inline __m256i sweep_align(__m256i fields, __m256i lengths, char length_byte)
@@ -133,46 +133,114 @@ TN_AVX2 static inline __m256i sweep_pairs_of(__m256i digits)
     return _mm256_maddubs_epi16(digits, _mm256_set1_epi16(1 << 8 | 10));
 }
 
-TN_AVX2 static inline __m256i sweep_fours_of(__m256i digits, __m256i order)
+/* The shuffle that moves the digits before a mark over it. `tails` has how many bytes stand from the mark on. */
+TN_AVX2 static inline __m256i sweep_without_mark(__m256i tails, char tail_byte)
 {
-    return _mm256_madd_epi16(sweep_pairs_of(_mm256_shuffle_epi8(digits, order)), _mm256_set1_epi32(1 << 16 | 100));
+    __m256i tail = _mm256_shuffle_epi8(tails, _mm256_set1_epi8(tail_byte));
+    __m256i moves = _mm256_cmpgt_epi8(tn_avx2_twice(17 - sweep_places), tail) & _mm256_cmpgt_epi8(tail, (__m256i){0});
+    return _mm256_add_epi8(tn_avx2_twice(sweep_places), moves);
 }
 
-TN_AVX2 static inline sweep_verdict sweep_read_numbers(const void *subject, sweep_four fields, bool wants_value,
-                                                       bool wants_text)
+/* The number that each field's 16 digits make. */
+TN_AVX2 static inline __m256i sweep_value(__m256i even, __m256i odd)
 {
-    const sweep_number_rule *rule = subject;
+    const __m256i hundreds = _mm256_set1_epi32(1 << 16 | 100);
+    __m256i fours = _mm256_packus_epi32(_mm256_madd_epi16(sweep_pairs_of(even), hundreds),
+                                        _mm256_madd_epi16(sweep_pairs_of(odd), hundreds));
+    __m256i eights = _mm256_madd_epi16(fours, _mm256_set1_epi32(1 << 16 | 10000));
+    return _mm256_mul_epu32(eights, sweep_lanes(100000000)) + _mm256_srli_epi64(eights, 32);
+}
+
+/* How numerals start. */
+typedef struct sweep_start {
+    __m256i bytes;    /* the first eight */
+    __m256i negative; /* all ones or none */
+    __m256i whole;    /* how many digits stand before the tail */
+} sweep_start;
+
+TN_AVX2 static inline sweep_start sweep_start_of(sweep_four fields, __m256i tails)
+{
+    __m256i bytes = _mm256_unpacklo_epi64(fields.even, fields.odd), negative = (bytes & 0xff) == '-';
+    return (sweep_start){bytes, negative, fields.lengths + negative - tails};
+}
+
+/* Or may be minus zero. */
+TN_AVX2 static inline __m256i sweep_has_needless_zero(sweep_start start)
+{
+    return (((start.bytes & 0xff) == '0') & (start.whole > 1)) | ((start.bytes & 0xffff) == ('0' << 8 | '-'));
+}
+
+TN_AVX2 static inline sweep_verdict sweep_read_exact(const void *subject, sweep_four fields, bool wants_value,
+                                                     bool wants_text)
+{
+    const sweep_exact_rule *rule = subject;
     __m256i even = sweep_align(fields.even, fields.lengths, 0), odd = sweep_align(fields.odd, fields.lengths, 8);
-    __m256i starts = _mm256_unpacklo_epi64(fields.even, fields.odd), first = starts & sweep_lanes(0xff);
-    __m256i negative = _mm256_cmpeq_epi64(first, sweep_lanes('-')), whole = fields.lengths + negative - rule->tail;
-    sweep_verdict verdict = {.sound = sweep_fits(&rule->digits, even, odd) & (whole > 0) & ~(whole > rule->most_whole)};
-    if (wants_text) /* A needless zero, or what may be minus zero. */
-        verdict.sound &= ~(((first == '0') & (whole > 1)) | ((starts & 0xffff) == ('0' << 8 | '-')));
+    const sweep_start start = sweep_start_of(fields, rule->tail);
+    sweep_verdict verdict = {.sound = sweep_fits(&rule->digits, even, odd) & (start.whole > 0) &
+                                      (rule->too_many > start.whole)};
+    if (wants_text)
+        verdict.sound = _mm256_andnot_si256(sweep_has_needless_zero(start), verdict.sound);
     if (wants_value) {
-        __m256i fours =
-            _mm256_packus_epi32(sweep_fours_of(even, rule->without_mark), sweep_fours_of(odd, rule->without_mark));
-        __m256i eights = _mm256_madd_epi16(fours, _mm256_set1_epi32(1 << 16 | 10000));
-        __m256i magnitudes = _mm256_mul_epu32(eights, sweep_lanes(100000000)) + _mm256_srli_epi64(eights, 32);
-        verdict.values = (magnitudes ^ negative) - negative;
+        __m256i sizes =
+            sweep_value(_mm256_shuffle_epi8(even, rule->without_mark), _mm256_shuffle_epi8(odd, rule->without_mark));
+        verdict.values = (sizes ^ start.negative) - start.negative;
     }
     return verdict;
 }
 
-TN_AVX2 static size_t sweep_numbers(const tn_column *column, size_t count, const tn_sweep *sweep, tn_type type,
-                                    char mark, uint8_t *left)
+TN_AVX2 static size_t sweep_exact(const tn_column *column, size_t count, const tn_sweep *sweep, tn_type type, char mark,
+                                  uint8_t *left)
 {
     const int tail = type.scale ? type.scale + 1 : 0, room = 15 - tail;
-    if (tail && (room < 1 || mark == '0' || (mark != '.' && sweep->text)))
-        return sweep_nothing(count, left);
     const tn_bytes16 is_mark = (tn_bytes16)(sweep_places == (uint8_t)(16 - tail));
-    const tn_bytes16 moves = tail ? (tn_bytes16)(sweep_places <= (uint8_t)(16 - tail)) : is_mark;
-    const sweep_number_rule rule = {
+    const sweep_exact_rule rule = {
         .digits = {tn_avx2_twice(is_mark & (uint8_t)(mark ^ '0')), tn_avx2_twice(~is_mark & 9)},
-        .without_mark = tn_avx2_twice(sweep_places + moves),
+        .without_mark = sweep_without_mark(sweep_lanes(tail), 0),
         .tail = sweep_lanes(tail),
-        .most_whole = sweep_lanes(type.kind == TN_INT ? room : TN_MIN(room, type.precision - type.scale)),
+        .too_many = sweep_lanes(1 + (type.kind == TN_INT ? room : TN_MIN(room, type.precision - type.scale))),
     };
-    return sweep_column(column, count, sweep, left, sweep_read_numbers, &rule, sizeof(int64_t));
+    return sweep_column(column, count, sweep, left, sweep_read_exact, &rule, sizeof(int64_t));
+}
+
+/* A double keeps any 15 digits, and dividing them by a power of ten rounds correctly. */
+TN_AVX2 static inline sweep_verdict sweep_read_doubles(const void *rule, sweep_four fields, bool wants_value,
+                                                       bool wants_text)
+{
+    const __m256i mark = _mm256_set1_epi8((char)(*(const char *)rule ^ '0')), none = _mm256_setzero_si256();
+    __m256i even = sweep_align(fields.even, fields.lengths, 0), odd = sweep_align(fields.odd, fields.lengths, 8);
+    __m256i even_marks = _mm256_cmpeq_epi8(even, mark), odd_marks = _mm256_cmpeq_epi8(odd, mark);
+
+    /* Each mark adds 32, and the bytes from it on. */
+    const __m256i weights = tn_avx2_twice(48 - sweep_places);
+    __m256i even_sums = _mm256_sad_epu8(even_marks & weights, none), odd_sums = _mm256_sad_epu8(odd_marks & weights, none);
+    __m256i sums = _mm256_unpacklo_epi64(even_sums, odd_sums) + _mm256_unpackhi_epi64(even_sums, odd_sums);
+    __m256i tail = sums & 31;
+
+    const sweep_pattern digits = {none, _mm256_set1_epi8(9)};
+    const sweep_start start = sweep_start_of(fields, tail);
+    sweep_verdict verdict = {.sound = sweep_fits(&digits, even & ~even_marks, odd & ~odd_marks) & (sums < 64) &
+                                      (tail != 1) & (start.whole > 0) & (fields.lengths < 16)};
+    if (wants_text) { /* It has a point, ends in no needless zero, and is not below 0.001, where exponents begin. */
+        __m256i ends_in_zero = _mm256_srli_epi64(_mm256_unpackhi_epi64(even, odd), 56) == 0;
+        verdict.sound &= (tail > 0) & ~(ends_in_zero & (tail > 2)) & ~sweep_has_needless_zero(start) &
+                         ~((start.bytes & 0xffffffffff) == 0x3030302e30);
+    }
+    if (wants_value) {
+        static const double powers[32] = {1,   1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,
+                                          1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+        const __m256d two_to_52 = _mm256_set1_pd(0x1p52);
+        __m256i all = sweep_value(_mm256_shuffle_epi8(even, sweep_without_mark(tail, 0)),
+                                  _mm256_shuffle_epi8(odd, sweep_without_mark(tail, 8)));
+        __m256d sizes = ((__m256d)(all | (__m256i)two_to_52) - two_to_52) / _mm256_i64gather_pd(powers, tail, 8);
+        verdict.values = (__m256i)sizes | _mm256_slli_epi64(start.negative, 63);
+    }
+    return verdict;
+}
+
+TN_AVX2 static size_t sweep_doubles(const tn_column *column, size_t count, const tn_sweep *sweep, char mark,
+                                    uint8_t *left)
+{
+    return sweep_column(column, count, sweep, left, sweep_read_doubles, &mark, sizeof(double));
 }
 
 typedef struct sweep_date_rule {
@@ -243,8 +311,11 @@ static bool sweep_suits(const tn_column *column)
 size_t tn_sweep_numbers(const tn_column *column, size_t count, const tn_sweep *sweep, tn_type type, char mark,
                         uint8_t *left)
 {
-    (void)type, (void)mark;
-    return SWEEP_WITH(sweep_numbers, sweep, type, mark, left);
+    bool has_mark = type.kind == TN_DOUBLE || type.scale > 0;
+    if (has_mark && (mark == '0' || (mark != '.' && sweep->text)))
+        return sweep_nothing(count, left);
+    return type.kind == TN_DOUBLE ? SWEEP_WITH(sweep_doubles, sweep, mark, left)
+                                  : SWEEP_WITH(sweep_exact, sweep, type, mark, left);
 }
 
 size_t tn_sweep_dates(const tn_column *column, size_t count, const tn_sweep *sweep, const tn_date_shape *shape,

@@ -160,8 +160,19 @@ char *tn_reprint_double(char *at, double number, uint64_t digits, size_t places)
     return real_print_decimal(tn_print_sign(at, number < 0), shortest);
 }
 
+/* Most doubles are amounts and measures with few places. If up to 15 digits give the number back, no others can. */
 char *tn_print_double(char *at, double number)
 {
+    const double size = __builtin_fabs(number), unit = 1e7;
+    if (size >= 0.0001 && size < 1e8) {
+        const int64_t digits = (int64_t)(size * unit + 0.5);
+        if ((double)digits / unit == size) {
+            uint64_t places = tn_spread_digits((uint32_t)((uint64_t)digits % 10000000));
+            at = tn_print_unsigned(tn_print_sign(at, number < 0), (uint64_t)digits / 10000000);
+            tn_store64(at, places | tn_load64(".0000000"));
+            return at + 8 - __builtin_clzll(places | 0x100) / 8;
+        }
+    }
     return real_print(at, tn_load64(&number), 52, 11);
 }
 

@@ -357,7 +357,8 @@ static void probe_ranges(tn_chunk *chunk)
             continue;
         char room[400];
         tn_str key = key_of(main_keys[row], room);
-        tn_index_peek_range(tn_chunk_index(chunk, 0), key, probe_for(tn_chunk_index(chunk, 0), key), bound_of(probes[row], a));
+        tn_probe probe = probe_for(tn_chunk_index(chunk, 0), key);
+        tn_ranges_peek(&probe, (tn_str[]){bound_of(probes[row], a)}, 1);
         matches = tn_index_narrow(tn_chunk_index(chunk, 0), matches, bound_of(probes[row], a),
                                   bound_of(probes[row] - (int64_t)(row % 3), b));
         __atomic_fetch_add(&candidates, matches.count, __ATOMIC_RELAXED);

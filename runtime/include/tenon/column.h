@@ -45,7 +45,7 @@ typedef struct tn_sweep {
 
 /* Each of these fills `left` in order, and returns its length. */
 
-/* For an int, or a decimal whose value is narrow or unwanted. */
+/* For an int, a double, or a decimal whose value is narrow or unwanted. */
 size_t tn_sweep_numbers(const tn_column *column, size_t count, const tn_sweep *sweep, tn_type type, char mark,
                         uint8_t *left);
 

@@ -210,7 +210,7 @@ tn_str tn_fn_repeat(tn_eval *ev, tn_str text, int64_t count);
 bool tn_fn_pad(tn_eval *ev, tn_str text, int64_t length, tn_str fill, tn_fn_side side, tn_str *padded);
 int64_t tn_fn_first_code(tn_str text, int64_t if_empty) __attribute__((pure));
 bool tn_fn_character(tn_eval *ev, int64_t code, tn_str *character);
-tn_str tn_fn_hex(tn_eval *ev, tn_str bytes, bool capitals); /* a multiple of four bytes needs no padding */
+tn_str tn_fn_hex(tn_eval *ev, tn_str bytes, bool capitals); /* a multiple of eight bytes needs no padding */
 tn_str tn_fn_hex_int(tn_eval *ev, int64_t number);
 tn_str tn_fn_regex_escape(tn_eval *ev, tn_str text);
 

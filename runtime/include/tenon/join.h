@@ -174,15 +174,8 @@ TN_INLINE bool tn_index_miss(tn_index *index, tn_str key)
     return tn_index_note_miss(index, (tn_str){padded, key.len});
 }
 
-void tn_ranges_prefetch(const struct tn_ranges *ranges, tn_str a);
-
-/* For a range, a third loop over the batch: fetches the row that tn_index_narrow() will most likely give. */
-TN_INLINE void tn_index_peek_range(const tn_index *index, tn_str key, tn_probe probe, tn_str a)
-{
-    const struct tn_ranges *ranges = tn_index_find(index, key, probe).ranges;
-    if (ranges)
-        tn_ranges_prefetch(ranges, a);
-}
+/* For a range, after tn_index_guess(): fetches the rows that tn_index_narrow() will most likely give for each `a`. */
+void tn_ranges_peek(const tn_probe *probes, const tn_str *bounds, size_t count);
 
 tn_matches tn_ranges_search(tn_index *index, const struct tn_ranges *ranges, tn_str a, tn_str b);
 

@@ -74,7 +74,10 @@ typedef struct tn_spoilt {
 void tn_spoilt_start(tn_spoilt *spoilt, const tn_rows *rows, size_t first, size_t count);
 void tn_spoil(tn_spoilt *spoilt, size_t row, int column) TN_COLD;
 
-/* A row of `bad_rows`. Bytes that are not UTF-8 are written as \xNN. */
+/* For a message that becomes a value, and may name any file: writes the bytes that are not UTF-8 as \xNN. */
+tn_str tn_make_valid(tn_arena *arena, tn_str text);
+
+/* A row of `bad_rows`, made valid. */
 typedef struct tn_bad_row {
     tn_str file, column, reason, text;
     int64_t line;

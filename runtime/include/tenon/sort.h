@@ -18,4 +18,16 @@ tn_sink *tn_sort_open(uint64_t limit);
 /* Once the sink has finished: its records in order, in `chunk->records`. Closing the source frees the sink. */
 tn_source *tn_sort_source(tn_sink *sorted);
 
+/* How such a sink starts. */
+typedef struct tn_sort {
+    tn_sink sink;
+    uint64_t bar_word; /* atomic: the start of a key that enough rows are known to come before */
+} tn_sort;
+
+/* False for most of the rows that a limit will leave out, which then need not be appended. */
+TN_INLINE bool tn_sort_may_keep(const tn_sink *sorted, tn_str key)
+{
+    return tn_key_word(key, 0) <= __atomic_load_n(&((const tn_sort *)sorted)->bar_word, __ATOMIC_RELAXED);
+}
+
 #endif
