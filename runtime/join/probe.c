@@ -17,7 +17,7 @@ static void probe_fetch_lists(const tn_probe *probes, size_t count)
 void tn_index_guess(const tn_index *index, tn_probe *probes, size_t count)
 {
     const size_t reach = index->reach;
-    for (tn_probe *probe = probes, *end = index->direct.leads ? probes : probes + count; probe < end; probe++) {
+    for (tn_probe *probe = probes; probe < probes + count && probe->hash; probe++) {
         const char *key = tn_table_lead(&index->tables[tn_hash_lane(probe->hash)], (tn_bucket *)probe->lead, probe->hash);
         probe->lead = key;
         __builtin_prefetch(key);

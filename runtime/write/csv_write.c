@@ -76,29 +76,36 @@ char *tn_csv_put(char *at, tn_str text, bool is_null, const tn_csv_style *style)
     return csv_needs_quotes(text, style) ? tn_csv_put_quoted(at, text, style) : tn_put(at, text);
 }
 
-static char *csv_draft_cells(char *at, const void *row, const tn_cell *cells, size_t count, bool quotes_empty)
+static void csv_draft_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, bool quotes_empty)
 {
+    tn_buffer draft = *out;
     for (const tn_cell *cell = cells; cell < cells + count; cell++) {
-        tn_str text = tn_cell_text(row, *cell);
-        at = tn_csv_draft(at, text, TN_LIKELY(text.len) || !quotes_empty || tn_cell_is_null(row, *cell));
-        *at++ = (char)TN_CSV_SEPARATOR_MARK;
+        const tn_str text = tn_cell_text(row, *cell);
+        if (TN_UNLIKELY((uintptr_t)draft.end - (uintptr_t)draft.at <= text.len + 3)) {
+            *out = draft;
+            tn_buffer_grow(out, text.len + 3);
+            draft = *out;
+        }
+        draft.at = tn_csv_draft(draft.at, text, text.len || !quotes_empty || tn_cell_is_null(row, *cell));
+        *draft.at++ = (char)TN_CSV_SEPARATOR_MARK;
     }
-    return at;
+    out->at = draft.at;
 }
 
 void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, const tn_csv_style *style,
                       bool ends_row)
 {
-    size_t most = count * (2 + style->null.len + style->separator.len) + style->newline.len;
-    for (size_t i = 0; i < count; i++)
-        most += 2 * tn_cell_text(row, cells[i]).len;
-
-    char *at = tn_buffer_reserve(out, most);
     if (style->is_drafted)
-        at = csv_draft_cells(at, row, cells, count, style->quote_empty);
-    for (size_t i = 0; !style->is_drafted && i < count; i++)
-        at = tn_put(tn_csv_put(at, tn_cell_text(row, cells[i]), tn_cell_is_null(row, cells[i]), style), style->separator);
-    out->at = ends_row ? tn_put(at - style->separator.len, style->row_end) : at;
+        csv_draft_cells(out, row, cells, count, style->quote_empty);
+    for (size_t i = 0; !style->is_drafted && i < count; i++) {
+        const tn_str text = tn_cell_text(row, cells[i]);
+        char *at = tn_buffer_reserve(out, 2 * text.len + 2 + style->null.len + style->separator.len);
+        out->at = tn_put(tn_csv_put(at, text, tn_cell_is_null(row, cells[i]), style), style->separator);
+    }
+    if (ends_row) {
+        out->at -= style->separator.len;
+        tn_put(tn_buffer_push(out, style->row_end.len), style->row_end);
+    }
 }
 
 static char *csv_mark_number(char *to, const char *from, const char *end, const tn_csv_style *style)

@@ -16,9 +16,17 @@
 #define TN_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #define TN_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* So seldom that a branch costs less than a conditional move, which compilers would otherwise choose. */
+#define TN_RARELY(condition) (TN_UNLIKELY(condition) && tn_keep_branch())
 #define TN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define TN_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TN_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+TN_INLINE bool tn_keep_branch(void)
+{
+    __asm__ volatile("");
+    return true;
+}
 
 __extension__ typedef __int128 tn_int128;
 __extension__ typedef unsigned __int128 tn_uint128;

@@ -94,8 +94,8 @@ TN_INLINE const char *tn_key_match(const char *packed, tn_str key)
         bool same = (unsigned char)*packed == key.len && memcmp(packed + 1, key.ptr, key.len) == 0;
         return same ? packed + 1 + key.len : NULL;
     }
-    tn_str other;
-    const char *end = tn_unpack_text(packed, &other);
+    tn_str other = {packed + 1, (unsigned char)*packed};
+    const char *end = TN_LIKELY(key.len <= 32) ? other.ptr + key.len : tn_unpack_text(packed, &other);
     return tn_str_equal(other, key) ? end : NULL;
 }
 

@@ -110,25 +110,26 @@ typedef struct tn_matches {
 TN_INLINE const char *tn_match(tn_matches matches, size_t i)
 {
     const char *packed = i ? matches.all[i] : matches.first;
-    return packed + (TN_UNLIKELY((unsigned char)*packed == TN_PACKED_LONG) ? 1 + sizeof(uint32_t) : 1) -
-           matches.left_out;
+    if (TN_RARELY((unsigned char)*packed == TN_PACKED_LONG))
+        packed += sizeof(uint32_t);
+    return packed + 1 - matches.left_out;
 }
 
 /* One row's search. */
 typedef struct tn_probe {
-    uint64_t hash;
+    uint64_t hash; /* odd, or zero where the lead was found directly */
     const void *lead; /* its bucket, and then its tn_table_lead() */
 } tn_probe;
 
 TN_INLINE tn_probe tn_index_aim(const tn_index *index, tn_str key)
 {
-    if (index->direct.leads && key.len <= sizeof(uint64_t)) {
+    if (tn_key_is_fixed(key.len) && key.len <= sizeof(uint64_t) && index->direct.leads) {
         const char *lead = index->direct.leads[TN_MIN(tn_direct_number(key) - index->direct.first, index->direct.count)];
         __builtin_prefetch(lead);
         __builtin_prefetch(lead + index->reach);
         return (tn_probe){0, lead};
     }
-    uint64_t hash = tn_hash(key);
+    uint64_t hash = tn_hash(key) | 1;
     const tn_bucket *home = tn_table_home(&index->tables[tn_hash_lane(hash)], hash);
     __builtin_prefetch(home);
     return (tn_probe){hash, home};

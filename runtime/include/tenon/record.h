@@ -17,7 +17,7 @@ enum { TN_PACKED_NULL = 254, TN_PACKED_LONG = 255 };
 
 TN_INLINE size_t tn_packed_size(size_t len)
 {
-    return len + (TN_LIKELY(len < TN_PACKED_NULL) ? 1 : 1 + sizeof(uint32_t));
+    return TN_RARELY(len >= TN_PACKED_NULL) ? len + 1 + sizeof(uint32_t) : len + 1;
 }
 
 TN_INLINE char *tn_pack_value(char *at, const void *value, size_t size)
