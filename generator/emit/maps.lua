@@ -68,7 +68,7 @@ end
 function Stages:define_stage(owner, role, out)
     local code, parameters, arguments = self.code, { out }, { BATCH_ARGUMENTS, out and "out" }
     parameters[#parameters + 1] = self.index and "tn_index *index, tn_probe probe"
-    arguments[#arguments + 1] = self.index and self.index .. ", *next_probe++"
+    arguments[#arguments + 1] = self.index and ("%s, tn_probes_take(%s, &guessed)"):format(self.index, self.index)
     self.code, self.index = self:new_code(), nil
     local name = self:define(code, self.layout.inline .. " tn_fate", owner, role, parameters)
     return ("%s(%s)"):format(name, table.concat(arguments, ", "))
@@ -121,7 +121,7 @@ function Stages:staged_join(step)
     end
     self:each_row(aim)
     self.index, self.has_probes = index, true
-    table.insert(self.loops, ("tn_index_guess(%s, next_probe = probes, %s);"):format(self.index, self:rows_of().alive))
+    table.insert(self.loops, ("guessed = tn_index_guess(%s, probes, %s);"):format(self.index, self:rows_of().alive))
     if step.low or step.high then
         local holes = self:rows_of()
         holes.row, holes.bound = row, probe.bounds[1]

@@ -14,7 +14,7 @@ local rows = require("emit.rows")
 local system = require("host.system")
 local template = require("template")
 
-local VALUES_PER_BATCH = 4096 -- Keeps a batch of wide rows in cache, and on the stack.
+local VALUES_PER_BATCH = 4096 -- Keeps a batch of wide rows in cache.
 local ROWS_PER_SWEEP = 4
 local MOST_INLINED_COLUMNS = 160
 
@@ -183,7 +183,7 @@ return function(job, target)
         includes = lists.map(unit.includes, function(header)
             return ("#include <%s>"):format(header)
         end),
-        batch = math.max(1, VALUES_PER_BATCH // widest // ROWS_PER_SWEEP * ROWS_PER_SWEEP),
+        batch = math.max(1, VALUES_PER_BATCH // widest // ROWS_PER_SWEEP) * ROWS_PER_SWEEP,
         buffers = unit:list("buffers"),
         counts = unit:list("counts"),
         stages = unit:list("stages"),

@@ -14,15 +14,13 @@ static void probe_fetch_lists(const tn_probe *probes, size_t count)
     }
 }
 
-void tn_index_guess(const tn_index *index, tn_probe *probes, size_t count)
+tn_probes tn_index_guess(const tn_index *restrict index, tn_probe *probes, size_t count)
 {
-    const size_t reach = index->reach;
     for (tn_probe *probe = probes; probe < probes + count && probe->hash; probe++) {
-        const char *key = tn_table_lead(&index->tables[tn_hash_lane(probe->hash)], (tn_bucket *)probe->lead, probe->hash);
-        probe->lead = key;
-        __builtin_prefetch(key);
-        __builtin_prefetch(key + reach);
+        probe->lead = tn_table_lead(&index->tables[tn_hash_lane(probe->hash)], (tn_bucket *)probe->lead, probe->hash);
+        tn_index_fetch(index, probe->lead);
     }
     if (index->fetches_lists)
         probe_fetch_lists(probes, count);
+    return (tn_probes){probes, probes + count};
 }

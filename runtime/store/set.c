@@ -5,6 +5,8 @@
 enum {
     /* Up to this many keys a table is cheap, and is kept emptier so that fewer buckets overflow. */
     TABLE_SMALL = 32 << 10,
+    /* Past this many, fresh memory costs more than the searches of a fuller table. */
+    TABLE_LARGE = 256 << 10,
     TABLE_LOOK_AHEAD = 32,
 };
 
@@ -13,7 +15,7 @@ const char tn_no_lead[2 * TN_PADDING] = "\xff\xff\xff\xff\xff";
 tn_table tn_table_new(size_t count)
 {
     bool roomy = count <= TABLE_SMALL && count * 16 < tn_limits.memory / 256;
-    size_t bucket_count = (roomy ? 2 * count : count * 4 / 3) / TN_BUCKET_SLOTS + 1;
+    size_t bucket_count = (roomy ? 2 * count : count > TABLE_LARGE ? count * 7 / 6 : count * 4 / 3) / TN_BUCKET_SLOTS + 1;
     size_t size = bucket_count * sizeof(tn_bucket);
     return (tn_table){tn_memory_take_zeroed(size), bucket_count};
 }

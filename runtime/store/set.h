@@ -6,7 +6,7 @@
 
 #include "store/memory.h"
 
-/* Sized for `count` keys, and at most three quarters full with that many. */
+/* Sized for `count` keys, and at most six sevenths full with that many. */
 tn_table tn_table_new(size_t count);
 size_t tn_table_bytes(const tn_table *table);
 void tn_table_free(tn_table *table);

@@ -8,9 +8,9 @@
  *
  *     tn_index *index = tn_chunk_index(chunk, USE);
  *     for each row: probes[i] = tn_index_aim(index, key);
- *     tn_index_guess(index, probes, count);
+ *     tn_probes guessed = tn_index_guess(index, probes, count);
  *     for each row:
- *         tn_matches matches = tn_index_find(index, key, probes[i]);
+ *         tn_matches matches = tn_index_find(index, key, tn_probes_take(index, &guessed));
  *         if (!matches.count && tn_index_miss(index, key))
  *             continue;                                       deferred: neither matched nor unmatched
  *         matches = tn_index_narrow(index, matches, x, x);    only for a range
@@ -121,12 +121,17 @@ typedef struct tn_probe {
     const void *lead; /* its bucket, and then its tn_table_lead() */
 } tn_probe;
 
+TN_INLINE void tn_index_fetch(const tn_index *index, const char *lead)
+{
+    __builtin_prefetch(lead);
+    __builtin_prefetch(lead + index->reach);
+}
+
 TN_INLINE tn_probe tn_index_aim(const tn_index *index, tn_str key)
 {
     if (tn_key_is_fixed(key.len) && key.len <= sizeof(uint64_t) && index->direct.leads) {
         const char *lead = index->direct.leads[TN_MIN(tn_direct_number(key) - index->direct.first, index->direct.count)];
-        __builtin_prefetch(lead);
-        __builtin_prefetch(lead + index->reach);
+        tn_index_fetch(index, lead);
         return (tn_probe){0, lead};
     }
     uint64_t hash = tn_hash(key) | 1;
@@ -135,8 +140,22 @@ TN_INLINE tn_probe tn_index_aim(const tn_index *index, tn_str key)
     return (tn_probe){hash, home};
 }
 
+/* Those of a batch that are still to be used. */
+typedef struct tn_probes {
+    const tn_probe *next, *end;
+} tn_probes;
+
 /* Takes the probes from their buckets to their keys, and starts to fetch the records. */
-void tn_index_guess(const tn_index *index, tn_probe *probes, size_t count);
+tn_probes tn_index_guess(const tn_index *index, tn_probe *probes, size_t count);
+
+/* Fetches a later record again, as a CPU drops some of the fetches of a short loop. */
+TN_INLINE tn_probe tn_probes_take(const tn_index *index, tn_probes *probes)
+{
+    enum { LEAD = 16 };
+    if (probes->end - probes->next > LEAD)
+        tn_index_fetch(index, probes->next[LEAD].lead);
+    return *probes->next++;
+}
 
 /* The list of a stub, from the end of its key. */
 TN_INLINE tn_list *tn_stub_list(const char *key_end)
