@@ -22,7 +22,7 @@ local BATCH_ARGUMENTS = "chunk, &in[r], &rows[r]"
 ---@class Stages: MapCode
 ---@field code Code        The stage being written.
 ---@field loops string[]
----@field flags string[]   More members of its row.
+---@field members string[]  Of its row, beside the values that steps name.
 ---@field is_sifted? boolean  Whether `live` lists the rows that go on, rather than all being alive.
 ---@field index? string    That of the join which this stage searches.
 ---@field has_probes? boolean
@@ -105,6 +105,16 @@ function Stages:sieve(step)
     return ("tn_chunk_sieve(chunk, %s)"):format(self.use(step))
 end
 
+---Stores the row's key.
+---@param step Step
+---@param code Code
+---@return string  The statement that adds it to the sieve.
+function Stages:unique_key(step, code)
+    local declaration, key = steps.unique_key(step, "key_" .. self.number[step], code)
+    table.insert(self.members, declaration)
+    return ("tn_sieve_add(%s, %s);"):format(self:sieve(step), key)
+end
+
 ---@param step Step
 function Stages:staged_join(step)
     local probe = self.probes[step]
@@ -153,7 +163,9 @@ function Stages:staged_step(step)
         steps.window(step, code)
         self:end_stage()
     elseif step.kind == "unique" then
-        steps.unique_key(step, self:sieve(step), code)
+        local add = self:unique_key(step, code)
+        self:end_stage() -- Hashing a key that was only just written would stall.
+        self.code:line(add)
         self:end_stage()
         local is_new = "is_new_" .. self.number[step]
         local sifted = "const bool *const %s = tn_unique_sift(%s, is_last);"
@@ -201,7 +213,7 @@ function Stages:nest(first, code)
             code:line("if (!(%s)) {\n%s\n}", expr.emit_condition(step.condition, code), self:leave("filtered", step))
         elseif step.kind == "unique" then
             local is_new, leave = code:temp("is_new"), self:leave("duplicates", step)
-            steps.unique_key(step, self:sieve(step), code)
+            code:line(self:unique_key(step, code))
             code:line("const bool *const %s = tn_unique_sift(%s, false);", is_new, self:sieve(step))
             code:line("if (!%s)\nreturn TN_DEFERRED;\nif (!*%s) {\n%s\n}", is_new, is_new, leave)
         else
@@ -243,7 +255,7 @@ end
 ---@param named Binding[]
 ---@return string
 function Stages:state_struct(named)
-    local members = lists.extend(rows.members(named), self.flags)
+    local members = lists.extend(rows.members(named), self.members)
     for _, step in ipairs(self.map.steps) do
         local probe = self.probes[step]
         members[#members + 1] = probe
@@ -281,7 +293,7 @@ end
 ---@return string
 return function(map, layout, use)
     local self = setmetatable(MapCode.new(map, layout, use), Stages) --[[@as Stages]]
-    self.code, self.loops, self.flags = self:new_code(), {}, {}
+    self.code, self.loops, self.members = self:new_code(), {}, {}
     layout:row(map.main)
     local named = {}
     for _, step in ipairs(map.steps) do

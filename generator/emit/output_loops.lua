@@ -10,12 +10,16 @@ local template = require("template")
 
 local output_loops = {}
 
+---Each loop looks at every row, so past this many one guess for each row costs less.
+local MOST_OUTPUTS = 8
+
 ---They are not if a row may have to be cancelled in all of them, if a join fans out, or if two of them feed one flow.
 ---@param map Map
 ---@return boolean
 function output_loops.suit(map)
     local fans_out = lists.index_of(lists.pluck(map.steps, "match"), "all")
-    return not graph.catches(map, "errors") and not fans_out and #graph.fed_flows(map) == #map.outputs
+    local are_independent = not graph.catches(map, "errors") and not fans_out and #graph.fed_flows(map) == #map.outputs
+    return are_independent and #map.outputs <= MOST_OUTPUTS
 end
 
 ---Adds a stage that tests the outputs' conditions, and leaves the rows that none takes.
@@ -27,7 +31,7 @@ local function route(stages, ordinary)
     for index, output in ipairs(ordinary) do
         if output.where then
             local flag = "goes_to_" .. index
-            table.insert(stages.flags, ("bool %s;"):format(flag))
+            table.insert(stages.members, ("bool %s;"):format(flag))
             code:line("row->%s = %s;", flag, expr.emit_condition(output.where, code))
             flags[#flags + 1], tests[output] = "row->" .. flag, #ordinary > 1 and "rows[r]." .. flag or nil
         end

@@ -25,16 +25,19 @@ function steps.let(step, code)
     end
 end
 
----Adds the row's key to the chunk's sieve.
+---Computes the key of a `unique` step into the row.
 ---@param step Step
----@param sieve string
+---@param member string
 ---@param code Code
-function steps.unique_key(step, sieve, code)
+---@return string declaration  That of the member.
+---@return string key
+function steps.unique_key(step, member, code)
     local values = lists.map(step.key, function(e)
         return expr.emit(e, code)
     end)
     code.unit:include("tenon/unique.h")
-    code:line("tn_sieve_add(%s, %s);", sieve, keys.build(values, code))
+    keys.store(values, "row->" .. member, code)
+    return keys.room(values, member), keys.stored(values, "row->" .. member)
 end
 
 ---A member of the state that chunks hand on in order.

@@ -8,7 +8,7 @@
 enum {
     BUDGET_MOST_THREADS = 1024,
     BUDGET_MOST_SHARDS = 1000000,
-    BUDGET_CHUNK_BYTES = 128 << 10,
+    BUDGET_CHUNK_BYTES = 256 << 10,
     BUDGET_THREAD_BYTES = 8 << 20, /* a thread's chunks in flight take up to half of this */
 };
 

@@ -11,8 +11,9 @@ bool tn_read_long_int(const tn_number_style *style, tn_str text, tn_value *value
         return tn_value_parse(&rule, style, text, value, rendered, arena);
     uint64_t magnitude = tn_many_digits_value(digits, count);
     value->integer = tn_with_sign(magnitude, negative);
-    if (rendered && digits[0] != '0')
-        *rendered = text;
+    size_t zeros = (size_t)__builtin_ctz(tn_digit_bits(digits, '1') | 1U << TN_MIN(count - 1, (size_t)15));
+    if (rendered && (digits[0] != '0' || (!negative && count <= 16)))
+        *rendered = (tn_str){text.ptr + zeros, text.len - zeros};
     else if (rendered)
         *rendered = tn_arena_keep(arena, tn_print_int(tn_arena_reserve(arena, TN_VALUE_TEXT_MAX), value->integer));
     return magnitude <= (uint64_t)INT64_MAX + negative;
