@@ -71,7 +71,8 @@ end
 local function early_key(sink, owner)
     local key_of = flows.SINKS[sink.kind].key
     local values = key_of and key_of(sink, owner)
-    return values and (sink.kind == "group" or keys.form(values) == "packed" or #rows.parts(values) > 1) and values or nil
+    return values and (sink.kind == "group" or keys.form(values) == "packed" or #rows.parts(values) > 1) and values
+        or nil
 end
 
 ---Sets the `key` of a row that is otherwise complete. Reading bytes that were only just written

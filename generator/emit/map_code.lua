@@ -50,6 +50,16 @@ function MapCode.fate_of(kind)
     return "TN_" .. kind:upper()
 end
 
+---Every value is UTF-8, even the name of a join in a spec that is not.
+---@param name string
+---@return string
+local function made_valid(name)
+    return utf8.len(name) and name
+        or (name:gsub("[\128-\255]", function(byte)
+            return ("\\x%02x"):format(byte:byte())
+        end))
+end
+
 ---@param binding Binding
 ---@return Value
 function MapCode:reject_value(binding)
@@ -60,7 +70,7 @@ function MapCode:reject_value(binding)
     end
     local names = self.layout:name(self.map, "join_names", function(name)
         local listed = lists.map(self.map.steps, function(step)
-            return ("TN_STR_INIT(%s)"):format(c.string(step.name or ""))
+            return ("TN_STR_INIT(%s)"):format(c.string(made_valid(step.name or "")))
         end)
         table.insert(listed, 'TN_STR_INIT("")')
         self.layout.unit:define(("static const tn_str %s[] = {%s};"):format(name, table.concat(listed, ", ")))

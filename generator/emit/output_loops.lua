@@ -40,7 +40,8 @@ local function route(stages, ordinary)
         stages:end_stage()
     else
         stages:note_step(nil, code)
-        stages:end_stage({ kind = "where" }, #flags > 0 and ("(%s)"):format(table.concat(flags, " | ")) or "false")
+        local any_takes = { kind = "where", place = stages.map.place, bindings = {} }
+        stages:end_stage(any_takes, #flags > 0 and ("(%s)"):format(table.concat(flags, " | ")) or "false")
     end
     return tests
 end
@@ -73,7 +74,11 @@ function output_loops.add(stages)
         local fates = lists.map(output.catches or {}, function(kind)
             return ("(rows[r].fate == %s)"):format(MapCode.fate_of(kind))
         end)
-        add_loop(stages, output, output.catches and (stages.is_sifted and table.concat(fates, " | ") or "false") or tests[output])
+        add_loop(
+            stages,
+            output,
+            output.catches and (stages.is_sifted and table.concat(fates, " | ") or "false") or tests[output]
+        )
     end
 end
 

@@ -98,7 +98,9 @@ local function field_loop(source, column, target, row, unit)
     local request = request_for(source, column)
     request.value = target.value
     local sweep, rule = value_parse.sweep(unit, request)
-    if not sweep or null_test(source, column.type) ~= "field.len == 0" then
+    local format = assert(source.format.source)
+    local null_has_digits = table.concat(format.null_texts and format.null_texts(source) or {}):find("%d")
+    if not (sweep and rule) or format.null_flags or null_has_digits then
         return template.render("read.every_field", {})
     end
     local value, text = target.value and "value" or "NULL", target.text and "text" or "NULL"

@@ -96,11 +96,14 @@ end
 ---@return string? rule  Its own arguments, each followed by a comma.
 function parse.sweep(unit, request)
     local type, format = request.type, request.formats and request.formats[1]
-    if type.kind == "int" or type.kind == "double" or (type.kind == "decimal" and not (request.value and type.c == "tn_int128")) then
+    local is_wide = request.value and type.c == "tn_int128"
+    if type.kind == "int" or type.kind == "double" or (type.kind == "decimal" and not is_wide) then
         return "tn_sweep_numbers", ("(tn_type)%s, (%s)->mark, "):format(parse.c_type(type), request.style or PLAIN)
     end
-    local shape = type.kind == "date" and (not format and "NULL" or date_formats.shape(unit, format, type))
-    return shape and "tn_sweep_dates" or nil, shape and shape .. ", " or nil
+    local shape = type.kind == "date" and (format == nil and "NULL" or date_formats.shape(unit, format or "", type))
+    if shape then
+        return "tn_sweep_dates", shape .. ", "
+    end
 end
 
 ---A C `const char *` that says why the text was refused.

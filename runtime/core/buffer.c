@@ -4,7 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BUFFER_SMALLEST = 256, ARENA_SMALLEST = 4096, ARENA_USUAL = 64 << 10, ARENA_ALIGNMENT = 16, ARENA_USUAL_TEXT = 256 };
+enum {
+    BUFFER_SMALLEST = 256,
+    ARENA_SMALLEST = 4096,
+    ARENA_USUAL = 64 << 10,
+    ARENA_ALIGNMENT = 16,
+    ARENA_USUAL_TEXT = 256
+};
 
 void tn_buffer_grow(tn_buffer *buffer, size_t room)
 {

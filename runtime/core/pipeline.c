@@ -53,7 +53,7 @@ typedef struct pipeline_run {
     pipeline_lane *lanes;
     size_t lane_count;
     uint64_t sound, retired;
-    bool is_ending; /* so no slot may wait for its owner */
+    bool is_ending;  /* so no slot may wait for its owner */
     uint64_t *turns; /* for each ordered stage, the chunk that may enter */
 } pipeline_run;
 

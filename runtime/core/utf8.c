@@ -41,7 +41,7 @@ size_t tn_utf8_char_length(const char *at, const char *end)
             lanes byte = *(const lanes *)at, before = *(const lanes *)(at - 1);                                        \
             lanes follows_lead = (lanes)((plain)before - (0xc2 - 0x80)) < (signed char)(0x80 + 0xe0 - 0xc2);           \
             lanes follows_other = before < (signed char)0xc0;                                                          \
-            wrong |= (follows_lead ^ (byte < (signed char)0xc0)) | (before ^ follows_lead ^ follows_other)   ;         \
+            wrong |= (follows_lead ^ (byte < (signed char)0xc0)) | (before ^ follows_lead ^ follows_other);            \
         }                                                                                                              \
         for (const char *at = span; !pairs_only && at < span + UTF8_SPAN; at += (width)) {                             \
             lanes byte = *(const lanes *)at, lead = *(const lanes *)(at - 1);                                          \

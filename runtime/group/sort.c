@@ -100,9 +100,9 @@ tn_sink *tn_sort_open(uint64_t limit)
     *self = (sort_sink){
         .base.bar_word = UINT64_MAX,
         .base.sink = {.lanes = 1,
-                 .prepare = limit == TN_NO_LIMIT ? NULL : sort_drop_losers,
-                 .commit = sort_commit,
-                 .finish = sort_store_best},
+                      .prepare = limit == TN_NO_LIMIT ? NULL : sort_drop_losers,
+                      .commit = sort_commit,
+                      .finish = sort_store_best},
         .limit = limit,
         .records = tn_store_new(),
         .keeps_best = limit != TN_NO_LIMIT,

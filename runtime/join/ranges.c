@@ -237,7 +237,8 @@ static void ranges_peek(const tn_probe *probes, const tn_str *bounds, size_t cou
         __builtin_prefetch(&search->ranges->rows[search->stretch[1]]);
     }
     for (__typeof__(end) search = searches; search < end; search++) {
-        const char *payload = search->ranges->rows[TN_MAX(ranges_last_started(search->ranges, search->word), 1U)].payload;
+        const char *payload =
+            search->ranges->rows[TN_MAX(ranges_last_started(search->ranges, search->word), 1U)].payload;
         __builtin_prefetch(payload);
         __builtin_prefetch(payload + TN_PADDING);
     }

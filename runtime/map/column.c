@@ -212,7 +212,8 @@ TN_AVX2 static inline sweep_verdict sweep_read_doubles(const void *rule, sweep_f
 
     /* Each mark adds 32, and the bytes from it on. */
     const __m256i weights = tn_avx2_twice(48 - sweep_places);
-    __m256i even_sums = _mm256_sad_epu8(even_marks & weights, none), odd_sums = _mm256_sad_epu8(odd_marks & weights, none);
+    __m256i even_sums = _mm256_sad_epu8(even_marks & weights, none),
+            odd_sums = _mm256_sad_epu8(odd_marks & weights, none);
     __m256i sums = _mm256_unpacklo_epi64(even_sums, odd_sums) + _mm256_unpackhi_epi64(even_sums, odd_sums);
     __m256i tail = sums & 31;
 

@@ -17,8 +17,8 @@ void tn_csv_part_reset(csv_part *part)
 
 void tn_csv_part_free(csv_part *part)
 {
-    tn_buffer *buffers[] = {&part->text,   &part->index.bounds, &part->index.marks, &part->blanks,
-                            &part->firsts, &part->widths,       &part->lines,       &part->pairs, &part->pair_of,     &part->faults};
+    tn_buffer *buffers[] = {&part->text,   &part->index.bounds, &part->index.marks, &part->blanks,  &part->firsts,
+                            &part->widths, &part->lines,        &part->pairs,       &part->pair_of, &part->faults};
     for (size_t i = 0; i < TN_COUNT(buffers); i++)
         tn_buffer_free(buffers[i]);
     tn_arena_free(&part->arena);

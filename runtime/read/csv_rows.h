@@ -34,7 +34,7 @@ typedef struct csv_part {
 
     tn_buffer firsts, widths, lines; /* for each row: the bound before it, and the fields to read */
     uint32_t stride;                 /* or, if those are empty, the bounds to a row */
-    tn_buffer pairs, pair_of;        /* fields that have bounds of their own, side by side; and where each column's are */
+    tn_buffer pairs, pair_of; /* fields that have bounds of their own, side by side; and where each column's are */
     tn_buffer faults;
     tn_arena arena; /* for faults */
     struct {

@@ -18,11 +18,11 @@ enum {
 };
 
 typedef struct scan_primitives {
-    uint64_t (*equal)(const char *block, char one, char other);  /* the bytes that are either */
+    uint64_t (*equal)(const char *block, char one, char other); /* the bytes that are either */
     uint64_t (*line_ends)(const char *block);
-    uint32_t (*any_high)(const char *block);                     /* nonzero unless all is ASCII */
-    uint64_t (*prefix_xor)(uint64_t bits);                       /* bit i is the parity of bits 0 to i */
-    uint32_t (*lowest)(uint64_t bits); /* the position of the lowest set bit, or anything if there is none */
+    uint32_t (*any_high)(const char *block); /* nonzero unless all is ASCII */
+    uint64_t (*prefix_xor)(uint64_t bits);   /* bit i is the parity of bits 0 to i */
+    uint32_t (*lowest)(uint64_t bits);       /* the position of the lowest set bit, or anything if there is none */
 
     /* For many bits, or NULL: their positions, then up to 8 of no use. */
     void (*extract)(uint32_t *to, uint64_t bits, uint32_t base);
@@ -320,8 +320,8 @@ static inline uint64_t scan_portable_prefix_xor(uint64_t bits)
 __attribute__((flatten)) static void scan_portable(const csv_dialect *dialect, const char *text, uint32_t start,
                                                    uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_portable_equal, scan_portable_line_ends, scan_portable_any_high, scan_portable_prefix_xor,
-                                 scan_portable_lowest, NULL};
+    const scan_primitives cpu = {scan_portable_equal,      scan_portable_line_ends, scan_portable_any_high,
+                                 scan_portable_prefix_xor, scan_portable_lowest,    NULL};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -394,7 +394,8 @@ TN_AVX2 static inline uint64_t scan_avx2_prefix_xor(uint64_t bits)
 TN_AVX2 static void scan_avx2(const csv_dialect *dialect, const char *text, uint32_t start, uint32_t end,
                               csv_index *index)
 {
-    const scan_primitives cpu = {scan_avx2_equal, scan_avx2_line_ends, scan_avx2_any_high, scan_avx2_prefix_xor, scan_avx2_lowest, scan_avx2_extract};
+    const scan_primitives cpu = {scan_avx2_equal,      scan_avx2_line_ends, scan_avx2_any_high,
+                                 scan_avx2_prefix_xor, scan_avx2_lowest,    scan_avx2_extract};
     scan_with(cpu, dialect, text, start, end, index);
 }
 
@@ -435,7 +436,8 @@ static inline uint32_t scan_neon_any_high(const char *block)
 __attribute__((flatten)) static void scan_neon(const csv_dialect *dialect, const char *text, uint32_t start,
                                                uint32_t end, csv_index *index)
 {
-    const scan_primitives cpu = {scan_neon_equal, scan_neon_line_ends, scan_neon_any_high, scan_portable_prefix_xor, scan_portable_lowest, NULL};
+    const scan_primitives cpu = {scan_neon_equal,          scan_neon_line_ends,  scan_neon_any_high,
+                                 scan_portable_prefix_xor, scan_portable_lowest, NULL};
     scan_with(cpu, dialect, text, start, end, index);
 }
 

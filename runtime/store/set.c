@@ -15,7 +15,11 @@ const char tn_no_lead[2 * TN_PADDING] = "\xff\xff\xff\xff\xff";
 tn_table tn_table_new(size_t count)
 {
     bool roomy = count <= TABLE_SMALL && count * 16 < tn_limits.memory / 256;
-    size_t bucket_count = (roomy ? 2 * count : count > TABLE_LARGE ? count * 7 / 6 : count * 4 / 3) / TN_BUCKET_SLOTS + 1;
+    size_t bucket_count = (roomy                 ? 2 * count
+                           : count > TABLE_LARGE ? count * 7 / 6
+                                                 : count * 4 / 3) /
+                              TN_BUCKET_SLOTS +
+                          1;
     size_t size = bucket_count * sizeof(tn_bucket);
     return (tn_table){tn_memory_take_zeroed(size), bucket_count};
 }
@@ -31,7 +35,8 @@ void tn_table_free(tn_table *table)
     *table = (tn_table){0};
 }
 
-/* Hashes more quickly for as long as all the keys are one word or short, which makes for a branch that is easy to predict. */
+/* Hashes more quickly for as long as all the keys are one word or short, which makes for a branch that is easy to
+ * predict. */
 TN_INLINE uint64_t table_hash(tn_str key, size_t *lengths)
 {
     *lengths |= key.len;

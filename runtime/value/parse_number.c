@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <tenon/utf8.h>
 
 #include "value/parse.h"
 
@@ -166,6 +167,8 @@ const char *tn_number_style_problem(const char *decimal, const char *thousands)
     const char *part_of_numbers = "0123456789+-eE";
     decimal = decimal && *decimal ? decimal : tn_plain_numbers.decimal;
     thousands = thousands ? thousands : "";
+    if (!tn_utf8_valid((tn_str){decimal, strlen(decimal)}) || !tn_utf8_valid((tn_str){thousands, strlen(thousands)}))
+        return "`decimal` and `thousands` must be UTF-8, whatever the file's encoding";
     if (strpbrk(decimal, part_of_numbers) || strpbrk(thousands, part_of_numbers))
         return "`decimal` and `thousands` cannot hold a digit, a sign or an 'e'";
     if (strpbrk(decimal, " \t\r\n"))

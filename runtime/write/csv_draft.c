@@ -171,8 +171,7 @@ TN_AVX2 static inline uint64_t draft_avx2_find_half(const char *at, const draft_
     __m256i bytes = tn_avx2_load(at), next = tn_avx2_load(at + 1);
     __m256i has_space = _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, next), _mm256_set1_epi8(' '));
     __m256i has_mark = _mm256_subs_epu8(_mm256_max_epu8(bytes, next), _mm256_set1_epi8(TN_CSV_QUOTE_MARK - 0x80));
-    return (uint32_t)_mm256_movemask_epi8((has_space & has_mark) |
-                                          tn_avx2_line_ends(bytes) |
+    return (uint32_t)_mm256_movemask_epi8((has_space & has_mark) | tn_avx2_line_ends(bytes) |
                                           _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8((char)meanings->of[0])) |
                                           _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8((char)meanings->of[3])));
 }

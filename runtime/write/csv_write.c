@@ -11,7 +11,8 @@ TN_INLINE size_t csv_next_special(tn_str text, size_t from, char one, char other
 {
     for (; from < text.len; from += sizeof(tn_bytes16)) {
         tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + from);
-        uint32_t bits = tn_lane_bits((tn_bytes16)((bytes == (uint8_t)one) | (bytes == (uint8_t)other) | (bytes <= '\r')));
+        uint32_t bits =
+            tn_lane_bits((tn_bytes16)((bytes == (uint8_t)one) | (bytes == (uint8_t)other) | (bytes <= '\r')));
         if (bits)
             return TN_MIN(from + (size_t)__builtin_ctz(bits), text.len);
     }

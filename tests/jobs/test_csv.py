@@ -196,7 +196,9 @@ def test_impossible_options_are_spec_errors(tenon):
           csv { path = "b.csv", nulls = "a,b" },
           csv { path = "c.csv", quote = false, quote_all = true },
           csv { path = "d.csv", separator = '"', decimal = ",", thousands = "," },
+          csv { path = "e.csv", thousands = "\xff" },
         } } }"""})
     message = tenon("check", "job.lua", status=2).stderr
-    for phrase in ("a tab is", "one visible ASCII", "text for null", "no meaning", "cannot hold a line", "thousands"):
+    for phrase in ("a tab is", "one visible ASCII", "text for null", "no meaning", "cannot hold a line", "must differ",
+                   "must be UTF-8"):
         assert phrase in message

@@ -193,6 +193,73 @@ def test_totals_that_threads_fold_on_their_own_are_right_and_in_order(tenon, gro
         assert rows(tenon, "totals") == expected
 
 
+def test_totals_count_a_row_once_when_a_spilled_lookup_makes_it_pass_twice(tenon):
+    tenon.write({"orders.csv": "id,sku,qty\n" + "".join(f"{i},k{i % 50000},{i % 7}\n" for i in range(100000)),
+                 "prices.csv": "sku,price\n" + "".join(f"k{i},{i % 3}\n" for i in range(50000))})
+    job = tenon.build(ORDERS + PRICES + f"""
+        map "orders" {{
+          output "all" {{ columns = {{ "count(*) as n", "sum(qty) as total" }}, {to("all")} }},
+          output "onward" {{ columns = {{ "sku", "qty" }} }},
+        }}
+        map "onward" {{
+          inner_join "prices" {{ on = "prices.sku = onward.sku" }},
+          output "by_price" {{ group_by = "price", columns = {{ "price", "count(*) as n" }}, {to("by_price")} }},
+        }}""", env=STRICT)
+    for memory in ("1G", "1M"):
+        job("--memory", memory, "--threads", 2, env={"TENON_CHUNK_BYTES": 5000})
+        assert rows(tenon, "all") == [f"100000,{sum(i % 7 for i in range(100000))}"]
+        assert rows(tenon, "by_price") == ["0,33334", "1,33334", "2,33332"]
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O2"])
+def test_keys_in_a_narrow_range_are_found_and_their_neighbours_are_not(tenon, flags):
+    job = tenon.build(f"""
+        input "asked" {{ from = csv {{ path = "asked.csv", header = false }}, columns = {{ "key int" }} }}
+        input "known" {{ from = csv {{ path = "known.csv", header = false }}, columns = {{ "key int", "n int" }} }}
+        map "asked" {{
+          left_join "known" {{ as = "latest", match = "last", on = "latest.key = asked.key" }},
+          left_join "known" {{ match = "all", on = "known.key = asked.key" }},
+          output "found" {{ columns = {{ "asked.key", "latest.n as latest", "known.n" }}, {to("found")} }},
+        }}""", env={"CFLAGS": flags})
+    least, greatest = -2**63, 2**63 - 1
+    for first in (-150, 1, least, greatest - 299):
+        known = [(first + i * 7 % 300, i) for i in range(400) if i % 5]
+        asked = [key for key in range(first - 3, first + 303) if least <= key <= greatest] + [least, 0, greatest]
+        tenon.write({"known.csv": "".join(f"{key},{n}\n" for key, n in known),
+                     "asked.csv": "".join(f"{key}\n" for key in asked)})
+        job()
+        matches = {key: [n for other, n in known if other == key] or [""] for key in asked}
+        assert rows(tenon, "found") == [f"{key},{matches[key][-1]},{n}" for key in asked for n in matches[key]]
+
+
+@pytest.mark.parametrize("count", [3, 12])
+def test_few_outputs_and_many_route_rows_alike(tenon, count):
+    data = [(i, i * i % 17) for i in range(1000)]
+    tenon.write({"orders.csv": "id,sku,qty\n" + "".join(f"{i},a,{qty}\n" for i, qty in data)})
+    outputs = "".join(f'output "o{n}" {{ where = "qty between {n} and {n + 1}", columns = {{ "id" }}, {to(f"o{n}")} }},'
+                      for n in range(count))
+    tenon.build(ORDERS + f"""
+        map "orders" {{
+          where "id % 10 > 0", {outputs}
+          output "rest" {{ catch = "filtered", where = "id < 500", columns = {{ "id + 1 as n" }}, {to("rest")} }},
+        }}""", env=STRICT)()
+    for n in range(count):
+        assert rows(tenon, f"o{n}") == [str(i) for i, qty in data if i % 10 and n <= qty <= n + 1]
+    assert rows(tenon, "rest") == [str(i + 1) for i, qty in data[:500] if i % 10 == 0 or qty > count]
+
+
+def test_a_caught_message_is_valid_text_whatever_the_file_is_called(shop):
+    name = "pr\udcfc\udcffices.csv"
+    shop.write({name: shop.read("prices.csv")})
+    shop.run(ORDERS + PRICES + f"""
+        map "orders" {{
+          left_join "prices" {{ on = "prices.sku = orders.sku" }},
+          output "sound" {{ columns = {{ "id", "price" }}, {to("sound")} }},
+          output "failed" {{ catch = "errors", columns = {{ "id", "reject.message" }}, {to("failed")} }},
+        }}""", "--in", f"prices={name}")
+    assert shop.read("failed.csv").count("pr\\xfc\\xffices.csv, line") == 4
+
+
 def test_a_sum_that_overflows_is_an_error(tenon):
     tenon.write({"orders.csv": f"id,sku,qty\n1,a,{2**63 - 1}\n2,a,1\n"})
     done = tenon.run(ORDERS + f'map "orders" {{ output "total" {{ columns = {{ "sum(qty) as n" }}, {to("t")} }} }}',

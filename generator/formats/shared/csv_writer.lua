@@ -248,7 +248,9 @@ local function append_straight(destination, values, first, last, code)
         add_bytes(row, index < #values and separator or row_end)
         inlined[#inlined + 1] = not row.outline and column.name or nil
     end
-    local doubled = #row.text_sizes > 0 and (" + %d * (%s)"):format(row.is_drafted and 1 or 2, table.concat(row.text_sizes, " + ")) or ""
+    local doubled = #row.text_sizes > 0
+            and (" + %d * (%s)"):format(row.is_drafted and 1 or 2, table.concat(row.text_sizes, " + "))
+        or ""
     code:line("{\nchar *at = tn_buffer_reserve(out, %d%s);", row.fixed_size, doubled)
     code:line(table.concat(row.lines, "\n"))
     code:line("out->at = at;\n}")

@@ -12,7 +12,7 @@
 
 typedef struct tn_csv_style {
     tn_str separator, newline;
-    tn_str row_end; /* the newline, or its marks in a draft */
+    tn_str row_end;            /* the newline, or its marks in a draft */
     tn_str null;               /* what stands for it */
     tn_str decimal, thousands; /* the second may be empty */
     char quote;                /* 0 for none */

@@ -42,7 +42,8 @@ typedef struct tn_lookup_spec {
     const char *name; /* for the warning about near misses */
     tn_picks picks;
 
-    /* NULL where all keys have one length. For a key with text in it, each part's size or kind, then TN_PART_END. Must outlive the lookup. */
+    /* NULL where all keys have one length. For a key with text in it, each part's size or kind, then TN_PART_END. Must
+     * outlive the lookup. */
     const int *key_parts;
 
     /* Zero, or the size of a tn_origin if each payload starts with one. That does not count
@@ -86,7 +87,7 @@ TN_INLINE uint64_t tn_direct_number(tn_str key)
 typedef struct tn_index {
     tn_table tables[TN_LANES];
     uint8_t left_out[TN_LANES]; /* bytes of origin that a lane's records lack */
-    tn_direct direct; /* only where that is the same in all */
+    tn_direct direct;           /* only where that is the same in all */
     size_t reach;               /* how far into a record to fetch ahead */
     bool fetches_lists;         /* many keys repeat, so their rows are fetched ahead too */
     size_t misses_wanted;
@@ -117,7 +118,7 @@ TN_INLINE const char *tn_match(tn_matches matches, size_t i)
 
 /* One row's search. */
 typedef struct tn_probe {
-    uint64_t hash; /* odd, or zero where the lead was found directly */
+    uint64_t hash;    /* odd, or zero where the lead was found directly */
     const void *lead; /* its bucket, and then its tn_table_lead() */
 } tn_probe;
 
@@ -130,7 +131,8 @@ TN_INLINE void tn_index_fetch(const tn_index *index, const char *lead)
 TN_INLINE tn_probe tn_index_aim(const tn_index *index, tn_str key)
 {
     if (tn_key_is_fixed(key.len) && key.len <= sizeof(uint64_t) && index->direct.leads) {
-        const char *lead = index->direct.leads[TN_MIN(tn_direct_number(key) - index->direct.first, index->direct.count)];
+        const char *lead =
+            index->direct.leads[TN_MIN(tn_direct_number(key) - index->direct.first, index->direct.count)];
         tn_index_fetch(index, lead);
         return (tn_probe){0, lead};
     }

@@ -52,7 +52,8 @@ bool tn_sum_fits_double(tn_eval *ev, double sum, const char *call);
 #define TN_ROWS_AT_ONCE(row_type) TN_MIN((size_t)TN_LARGEST_BATCH, 16384 / sizeof(row_type) + 1)
 
 /* `origin` is that of a batch's first row. */
-TN_INLINE void tn_rows_give_origins(const tn_rows *given, uint32_t first, size_t count, tn_origin *origin, size_t row_size)
+TN_INLINE void tn_rows_give_origins(const tn_rows *given, uint32_t first, size_t count, tn_origin *origin,
+                                    size_t row_size)
 {
     const tn_rows rows = *given;
     if (rows.lines) {
