@@ -14,6 +14,7 @@ local groups = {}
 ---A sum of values with up to this many digits cannot overflow 128 bits in any number of rows that a job can have.
 local SAFE_SUM_DIGITS = 24
 local WIDE_INT = types.decimal(types.MAX_PRECISION, 0)
+local KEPT_AS = { tn_str = "tn_kept_text", tn_int128 = "tn_kept_int128" }
 
 ---@alias State table<string, string>  A C lvalue for each member.
 
@@ -275,7 +276,7 @@ end
 function groups.functions(sink, layout)
     local _, members = states_of(sink, "")
     local declarations = lists.map(members, function(member)
-        return ("%s %s;"):format(member.type == types.string and "tn_kept_text" or member.type.c, member.value)
+        return ("%s %s;"):format(KEPT_AS[member.type.c] or member.type.c, member.value)
     end)
     local packed = lists.map(members, function(member)
         local value = (member.type == types.string and "tn_kept_get(&state->%s)" or "state->%s"):format(member.value)

@@ -28,12 +28,19 @@ tn_origin tn_origin_add(const char *name, const char *unit)
 
 static origin_source origin_source_of(tn_origin origin)
 {
-    origin_source source = {TN_STR_INIT(""), "row"};
-    pthread_mutex_lock(&origin_lock);
-    if (origin >> ORIGIN_LINE_BITS)
-        source = ((const origin_source *)origin_sources.data)[(origin >> ORIGIN_LINE_BITS) - 1];
-    pthread_mutex_unlock(&origin_lock);
-    return source;
+    /* Each bad row asks, so threads would pass the lock to and fro. */
+    static _Thread_local origin_source latest;
+    static _Thread_local tn_origin latest_number;
+    const tn_origin number = origin >> ORIGIN_LINE_BITS;
+    if (number == 0)
+        return (origin_source){TN_STR_INIT(""), "row"};
+    if (number != latest_number) {
+        pthread_mutex_lock(&origin_lock);
+        latest = ((const origin_source *)origin_sources.data)[number - 1];
+        pthread_mutex_unlock(&origin_lock);
+        latest_number = number;
+    }
+    return latest;
 }
 
 tn_str tn_origin_name(tn_origin origin)

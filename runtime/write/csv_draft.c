@@ -164,6 +164,12 @@ TN_INLINE void draft_finish(const draft_kernel cpu, const draft_meanings meaning
         cpu.resolve(block, &meanings);
 }
 
+__attribute__((flatten)) static void draft_finish_portably(draft_meanings meanings, const tn_csv_style *style,
+                                                           tn_buffer *draft)
+{
+    draft_finish((draft_kernel){draft_portable_find, draft_portable_resolve}, meanings, style, draft);
+}
+
 #if defined(__x86_64__)
 
 TN_AVX2 static inline uint64_t draft_avx2_find_half(const char *at, const draft_meanings *meanings)
@@ -201,7 +207,7 @@ TN_AVX2 static void draft_finish_avx2(draft_meanings meanings, const tn_csv_styl
 
 #endif
 
-__attribute__((flatten)) void tn_csv_finish_draft(const void *subject, tn_buffer *draft)
+void tn_csv_finish_draft(const void *subject, tn_buffer *draft)
 {
     const tn_csv_style *style = subject;
     const draft_meanings meanings = {{(unsigned char)style->quote, '\r', '\n', (unsigned char)*style->separator.ptr}};
@@ -211,5 +217,5 @@ __attribute__((flatten)) void tn_csv_finish_draft(const void *subject, tn_buffer
         return;
     }
 #endif
-    draft_finish((draft_kernel){draft_portable_find, draft_portable_resolve}, meanings, style, draft);
+    draft_finish_portably(meanings, style, draft);
 }

@@ -143,8 +143,9 @@ def test_generated_c_refuses_another_runtime(tenon, prefix):
 
 def test_a_standalone_file_builds_without_tenon(tenon):
     tenon("generate", "job.lua", "--standalone", "-o", "job.c")
-    assert tenon.program("cc")("-O2", "job.c", "-pthread", "-lm").stderr == ""
-    assert tenon.program("./a.out")().stdout == PRINTED
+    for compiler in ("cc", "clang"):
+        assert tenon.program(compiler)("-O2", "job.c", "-pthread", "-lm").stderr == ""
+        assert tenon.program("./a.out")().stdout == PRINTED
 
     tenon("generate", "xml.lua", "--standalone", "-o", "job.c")
     head = tenon.read("job.c").split("*/")[0]

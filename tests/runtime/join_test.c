@@ -333,7 +333,7 @@ static void load_ranges(tn_chunk *chunk)
 {
     FOR_EACH_ROW(row, chunk)
     {
-        char room[400], payload[200], *end = tn_pack_value(payload, &row, sizeof row);
+        char room[400] = "", payload[200], *end = tn_pack_value(payload, &row, sizeof row);
         end = range_spec.has_low ? tn_pack_text(end, bound_of(lows[row], room), false) : end;
         end = range_spec.has_high ? tn_pack_text(end, bound_of(highs[row], room), false) : end;
         size_t size = (size_t)(end - payload);

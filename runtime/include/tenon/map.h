@@ -37,10 +37,16 @@ TN_INLINE bool tn_payloads_agree(tn_str a, tn_str b)
            memcmp(a.ptr + sizeof(tn_origin), b.ptr + sizeof(tn_origin), a.len - sizeof(tn_origin)) == 0;
 }
 
+/* For a group's state, which would otherwise be padded to 16 bytes. */
+typedef tn_int128 tn_kept_int128 __attribute__((aligned(8)));
+
 /* Gives 1 or -1 if the sum wrapped around. Wraps that cancel out do no harm, so the order of rows cannot matter. */
-TN_INLINE int tn_sum_add(tn_int128 *sum, tn_int128 more)
+TN_INLINE int tn_sum_add(tn_kept_int128 *sum, tn_int128 more)
 {
-    return TN_UNLIKELY(__builtin_add_overflow(*sum, more, sum)) ? (more < 0 ? -1 : 1) : 0;
+    tn_int128 total;
+    bool wraps = __builtin_add_overflow(*sum, more, &total);
+    *sum = total;
+    return TN_UNLIKELY(wraps) ? (more < 0 ? -1 : 1) : 0;
 }
 
 /* These check a finished sum, and give false after a row error that quotes `call`. */
