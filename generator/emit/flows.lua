@@ -85,7 +85,7 @@ function flows.fill_key(flow, owner, code)
     local sink = flow.sinks[1]
     local values = sink and early_key(sink, owner)
     if values then
-        keys.pack(values, owner .. "key", code)
+        keys.as_text(values, owner .. "key", code)
     elseif sink and sink.order then
         values = lists.map(sink.order, function(each)
             return rows.value(each.column, owner)

@@ -56,11 +56,11 @@ function keys.stored(values, room)
     return keys.form(values) == "fixed" and ("TN_KEY_OF(%s)"):format(room) or room
 end
 
----Puts a key of any form in the arena, unless it is a bare text.
+---Makes a tn_str of a key of any form: a bare text as it is, and any other in the arena.
 ---@param values Value[]
 ---@param target string  A tn_str.
 ---@param code Code
-function keys.pack(values, target, code)
+function keys.as_text(values, target, code)
     if #values == 0 or keys.form(values) == "text" then
         code:line("%s = %s;", target, values[1] and values[1].value or types.string.zero)
         return
@@ -72,7 +72,7 @@ function keys.pack(values, target, code)
 end
 
 ---@param values Value[]
----@param packed string  What `pack` set.
+---@param packed string  What `as_text` set.
 ---@return string  The same, with a length that the compiler knows if it is fixed.
 function keys.packed(values, packed)
     local is_fixed = keys.form(values) == "fixed"
@@ -89,7 +89,7 @@ function keys.store(values, room, code)
     if form == "fixed" then
         rows.pack(plain(values), room, code)
     else
-        keys.pack(values, room, code)
+        keys.as_text(values, room, code)
     end
 end
 

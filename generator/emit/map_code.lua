@@ -54,10 +54,8 @@ end
 ---@param name string
 ---@return string
 local function made_valid(name)
-    return utf8.len(name) and name
-        or (name:gsub("[\128-\255]", function(byte)
-            return ("\\x%02x"):format(byte:byte())
-        end))
+    local _, at = utf8.len(name)
+    return at and ("%s\\x%02x%s"):format(name:sub(1, at - 1), name:byte(at), made_valid(name:sub(at + 1))) or name
 end
 
 ---@param binding Binding
@@ -66,7 +64,8 @@ function MapCode:reject_value(binding)
     if binding.reject == "reason" then
         return { type = types.string, value = "tn_fate_reason(fate)" }
     elseif binding.reject == "message" then
-        return rows.unless("fate != TN_ERRORS", { type = types.string, value = "row->error" })
+        local message = rows.unless("fate != TN_ERRORS", { type = types.string, value = "row->error" })
+        return self.catches_errors and message or rows.null(types.string)
     end
     local names = self.layout:name(self.map, "join_names", function(name)
         local listed = lists.map(self.map.steps, function(step)

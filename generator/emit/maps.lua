@@ -16,7 +16,6 @@ local rows = require("emit.rows")
 local steps = require("emit.steps")
 local template = require("template")
 
-local LEAVES_AS = { where = "filtered", limit = "filtered", unique = "duplicates" }
 local BATCH_ARGUMENTS = "chunk, &in[r], &rows[r]"
 
 ---@class Stages: MapCode
@@ -47,9 +46,9 @@ end
 
 ---A loop that keeps the rows for which `fate` is TN_GOES_ON.
 ---@param fate string
----@param step? Step  The one whose leavers it counts.
-function Stages:sift(fate, step)
-    local kind = step and LEAVES_AS[step.kind]
+---@param kind? string  The leavers that it counts, as `catch` spells it.
+---@param step? Step    Where they leave, unless that is at the outputs.
+function Stages:sift(fate, kind, step)
     local tally = kind and self:tally(kind, step)
     local note = { self.has_catches and "rows[r].fate = fate;" or nil }
     note[#note + 1] = kind and tally and ("left += fate == %s;"):format(MapCode.fate_of(kind)) or nil
@@ -74,18 +73,19 @@ function Stages:define_stage(owner, role, out)
     return ("%s(%s)"):format(name, table.concat(arguments, ", "))
 end
 
----@param step? Step  The step that ends the stage, if rows may leave there.
----@param passes? string  A C condition for going on from that step.
-function Stages:end_stage(step, passes)
-    local code, may_drop = self.code, step or self.code.can_fail or self.index
-    if #code.lines == 0 and not step then
+---@param kind? string    How rows may leave at its end, if they can.
+---@param passes? string  Then, a C condition for going on.
+---@param step? Step
+function Stages:end_stage(kind, passes, step)
+    local code, may_drop = self.code, kind or self.code.can_fail or self.index
+    if #code.lines == 0 and not kind then
         return
     end
-    local leaves = step and MapCode.fate_of(LEAVES_AS[step.kind])
+    local leaves = kind and MapCode.fate_of(kind)
     code:line(leaves and ("return %s ? TN_GOES_ON : %s;"):format(passes, leaves) or "return TN_GOES_ON;")
     local call = self:define_stage(self.map, "stage" .. #self.functions + 1)
     if may_drop then
-        self:sift(call, step)
+        self:sift(call, kind, step)
     else
         self:each_row(call .. ";")
     end
@@ -156,9 +156,9 @@ function Stages:staged_step(step)
     if step.kind == "let" then
         steps.let(step, code)
     elseif step.kind == "where" then
-        self:end_stage(step, expr.emit_condition(step.condition, code))
+        self:end_stage("filtered", expr.emit_condition(step.condition, code), step)
     elseif step.kind == "limit" then
-        self:end_stage(step, steps.limit(step, code))
+        self:end_stage("filtered", steps.limit(step, code), step)
     elseif step.kind == "window" then
         steps.window(step, code)
         self:end_stage()
@@ -170,7 +170,7 @@ function Stages:staged_step(step)
         local is_new = "is_new_" .. self.number[step]
         local sifted = "const bool *const %s = tn_unique_sift(%s, is_last);"
         table.insert(self.loops, sifted:format(is_new, self:sieve(step)))
-        self:sift(("!%s ? TN_DEFERRED : %s[i] ? TN_GOES_ON : TN_DUPLICATES"):format(is_new, is_new), step)
+        self:sift(("!%s ? TN_DEFERRED : %s[i] ? TN_GOES_ON : TN_DUPLICATES"):format(is_new, is_new), "duplicates", step)
     else
         self:staged_join(step)
     end

@@ -87,24 +87,24 @@ local function decode_field(source, column, target, layout)
     return table.concat(code.lines, "\n")
 end
 
----Opens the loop over the fields, or over those that a sweep has left.
+---What takes the usual fields of a column at once, if anything can.
 ---@param source Endpoint
 ---@param column FlowColumn
 ---@param target Value
 ---@param row string
 ---@param unit Unit
----@return string
-local function field_loop(source, column, target, row, unit)
+---@return string?
+local function sweep_column(source, column, target, row, unit)
     local request = request_for(source, column)
     request.value = target.value
     local sweep, rule = value_parse.sweep(unit, request)
     local format = assert(source.format.source)
     local null_has_digits = table.concat(format.null_texts and format.null_texts(source) or {}):find("%d")
     if not (sweep and rule) or format.null_flags or null_has_digits then
-        return template.render("read.every_field", {})
+        return nil
     end
     local value, text = target.value and "value" or "NULL", target.text and "text" or "NULL"
-    return template.render("read.unswept_fields", {
+    return template.render("read.sweep", {
         targets = ("%s, %s, %s"):format(value, text, target.null and "null" or "NULL"),
         row = row,
         takes_empty = tostring(column.nullable and not column.default),
@@ -136,12 +136,15 @@ local function decode_column(flow, index, loops, layout)
         end
     end
     local source, row = assert(flow.source), layout:row(flow)
+    local sweep = sweep_column(source, column, target, row, layout.unit)
     local holes = {
         parameters = parameters,
-        loop = field_loop(source, column, target, row, layout.unit),
+        sweep = sweep or "",
+        count = sweep and "left_count" or "count",
+        index = sweep and "left[i]" or "i",
         body = decode_field(source, column, target, layout),
     }
-    local name = layout.unit:once(row .. parameters .. holes.loop .. holes.body, function()
+    local name = layout.unit:once(row .. parameters .. holes.sweep .. holes.body, function()
         holes.name = layout.unit:name(flow.name:sub(1, 24) .. "_" .. column.type.kind .. "s")
         table.insert(loops, template.render("read.column", holes))
         return holes.name

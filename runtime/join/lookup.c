@@ -8,7 +8,7 @@
 
 enum {
     LOOKUP_TABLE_ROW_BYTES = 16, /* a slot, and an allowance for lists */
-    LOOKUP_MISSES_PER_CHUNK = 256,
+    LOOKUP_MISSES_PER_CHUNK = 512,
     LOOKUP_MISS_BYTES = 32 << 10,
     LOOKUP_LONGEST_COPIED_LIST = 16, /* a longer one is not copied into the answers of each chunk that asks */
 };

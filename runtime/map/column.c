@@ -306,7 +306,12 @@ static bool sweep_suits(const tn_column *column)
 
 #define SWEEP_WITH(kernel, ...) (sweep_suits(column) ? kernel(column, count, __VA_ARGS__) : sweep_nothing(count, left))
 #else
-#define SWEEP_WITH(kernel, ...) ((void)column, (void)sweep, sweep_nothing(count, left))
+static size_t sweep_without_kernel(size_t count, uint8_t *left, ...)
+{
+    return sweep_nothing(count, left);
+}
+
+#define SWEEP_WITH(kernel, ...) sweep_without_kernel(count, left, column, __VA_ARGS__)
 #endif
 
 size_t tn_sweep_numbers(const tn_column *column, size_t count, const tn_sweep *sweep, tn_type type, char mark,
@@ -322,6 +327,5 @@ size_t tn_sweep_numbers(const tn_column *column, size_t count, const tn_sweep *s
 size_t tn_sweep_dates(const tn_column *column, size_t count, const tn_sweep *sweep, const tn_date_shape *shape,
                       uint8_t *left)
 {
-    (void)shape;
     return SWEEP_WITH(sweep_dates, sweep, shape ? shape : &tn_iso_date_shape, left);
 }

@@ -188,6 +188,7 @@ TN_INLINE void scan_tidy_blocks(const scan_primitives cpu, const bool quoted, co
 {
     const char separator = dialect->separator[0], quote = dialect->quote, space = scan_space(dialect);
     scan_state state = *shared;
+    uint64_t after_touchy = state.after_space;
     while (state.base < stop) {
         const char *block = text + state.base;
         const uint64_t quotes = quoted ? cpu.equal(block, quote, quote) : 0, line_ends = cpu.line_ends(block);
@@ -195,20 +196,21 @@ TN_INLINE void scan_tidy_blocks(const scan_primitives cpu, const bool quoted, co
         const uint64_t bounds = (line_ends | cpu.equal(block, separator, separator)) & ~inside;
         const uint64_t starts = 2 * bounds + state.field_start;
 
-        /* Until one opens a field, a quote matters only at an edge, as a space does. */
-        const uint64_t spaces = cpu.equal(block, space, quoted ? space : quote) & ~(bounds | inside);
-        uint64_t odd = (spaces & starts) | (bounds & (2 * spaces + state.after_space));
+        /* Until one opens a field, a quote matters only at an edge, as a space does. One mask serves for both. */
+        const uint64_t touchy = cpu.equal(block, space, quoted ? space : quote) & ~(bounds | inside);
+        uint64_t odd = (touchy & starts) | (bounds & (2 * touchy + after_touchy));
         if (quoted)
             odd |= (inside & ((quotes & ~starts) | line_ends)) | ((2 * closers + state.carry.past_closer) & ~bounds);
         if (TN_UNLIKELY(odd))
             break;
-        state.field_start = bounds >> 63, state.after_space = spaces >> 63;
+        state.field_start = bounds >> 63, after_touchy = touchy >> 63;
         if (quoted) {
             state.carry.inside = (uint64_t)((int64_t)inside >> 63);
             state.carry.past_closer = closers >> 63;
         }
         scan_advance(cpu, &state, block, bounds, line_ends);
     }
+    state.after_space = after_touchy && text[state.base - 1] == space;
     state.carry.after_closer = state.carry.past_closer & ~state.after_space;
     *shared = state;
 }

@@ -12,14 +12,16 @@ enum {
 
 const char tn_no_lead[2 * TN_PADDING] = "\xff\xff\xff\xff\xff";
 
+static size_t table_slots_for(size_t count)
+{
+    if (count <= TABLE_SMALL && count * 16 < tn_limits.memory / 256)
+        return 2 * count;
+    return count > TABLE_LARGE ? count * 7 / 6 : count * 4 / 3;
+}
+
 tn_table tn_table_new(size_t count)
 {
-    bool roomy = count <= TABLE_SMALL && count * 16 < tn_limits.memory / 256;
-    size_t bucket_count = (roomy                 ? 2 * count
-                           : count > TABLE_LARGE ? count * 7 / 6
-                                                 : count * 4 / 3) /
-                              TN_BUCKET_SLOTS +
-                          1;
+    size_t bucket_count = table_slots_for(count) / TN_BUCKET_SLOTS + 1;
     size_t size = bucket_count * sizeof(tn_bucket);
     return (tn_table){tn_memory_take_zeroed(size), bucket_count};
 }

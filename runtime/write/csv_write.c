@@ -93,16 +93,23 @@ static void csv_draft_cells(tn_buffer *out, const void *row, const tn_cell *cell
     out->at = draft.at;
 }
 
+static void csv_put_each_cell(tn_buffer *out, const void *row, const tn_cell *cells, size_t count,
+                              const tn_csv_style *style)
+{
+    for (const tn_cell *cell = cells; cell < cells + count; cell++) {
+        const tn_str text = tn_cell_text(row, *cell);
+        char *at = tn_buffer_reserve(out, 2 * text.len + 2 + style->null.len + style->separator.len);
+        out->at = tn_put(tn_csv_put(at, text, tn_cell_is_null(row, *cell), style), style->separator);
+    }
+}
+
 void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, const tn_csv_style *style,
                       bool ends_row)
 {
     if (style->is_drafted)
         csv_draft_cells(out, row, cells, count, style->quote_empty);
-    for (size_t i = 0; !style->is_drafted && i < count; i++) {
-        const tn_str text = tn_cell_text(row, cells[i]);
-        char *at = tn_buffer_reserve(out, 2 * text.len + 2 + style->null.len + style->separator.len);
-        out->at = tn_put(tn_csv_put(at, text, tn_cell_is_null(row, cells[i]), style), style->separator);
-    }
+    else
+        csv_put_each_cell(out, row, cells, count, style);
     if (ends_row) {
         out->at -= style->separator.len;
         tn_put(tn_buffer_push(out, style->row_end.len), style->row_end);

@@ -90,6 +90,16 @@ def test_the_earliest_error_stops_the_job_whichever_step_or_map_raises_it(tenon)
         assert "line 9000:" in job("--threads", threads, env={"TENON_CHUNK_BYTES": 3000}, status=1).stderr
 
 
+def test_the_earliest_error_of_grouped_rows_wins_whichever_output_raises_it(shop):
+    done = shop.run(ORDERS + f"""
+        map "orders" {{ output "groups" {{ group_by = "id", columns = {{ "id" }} }} }}
+        map "groups" {{
+          output "late" {{ columns = {{ "1 // (id - 5) as n" }}, {to("late")} }},
+          output "early" {{ columns = {{ "1 // (id - 2) as n" }}, {to("early")} }},
+        }}""", status=1)
+    assert "id - 2" in done.stderr
+
+
 def test_an_error_after_a_sort_still_names_its_line(shop):
     done = shop.run(ORDERS + f"""
         map "orders" {{ output "sorted" {{ columns = {{ "id", "qty" }}, order_by = "id desc" }} }}
@@ -241,11 +251,12 @@ def test_few_outputs_and_many_route_rows_alike(tenon, count):
     tenon.build(ORDERS + f"""
         map "orders" {{
           where "id % 10 > 0", {outputs}
-          output "rest" {{ catch = "filtered", where = "id < 500", columns = {{ "id + 1 as n" }}, {to("rest")} }},
+          output "rest" {{ catch = "filtered", where = "id < 500", columns = {{ "id + 1 as n", "reject.message" }},
+                          {to("rest")} }},
         }}""", env=STRICT)()
     for n in range(count):
         assert rows(tenon, f"o{n}") == [str(i) for i, qty in data if i % 10 and n <= qty <= n + 1]
-    assert rows(tenon, "rest") == [str(i + 1) for i, qty in data[:500] if i % 10 == 0 or qty > count]
+    assert rows(tenon, "rest") == [f"{i + 1}," for i, qty in data[:500] if i % 10 == 0 or qty > count]
 
 
 def test_a_caught_message_is_valid_text_whatever_the_file_is_called(shop):

@@ -32,4 +32,6 @@ def test_the_whole_runtime_joined_into_one_file(tenon, compiler):
     sources = [path.relative_to(ROOT) for path in ROOT.glob("runtime/*/*.c") if path.parent.name != "tables"]
     joined = tenon.read("job.c")
     assert [source for source in sources if f"---- {source} ----" not in joined] == []
-    tenon.program(compiler[0])(*compiler[1:], *STRICT, "job.c")
+    # OpenSSL's settings are installed only for this machine's CPU, and will do for a check of syntax.
+    own_headers = "/usr/include/" + tenon.program("gcc")("-print-multiarch").stdout.strip()
+    tenon.program(compiler[0])(*compiler[1:], *STRICT, "-idirafter", own_headers, "job.c")

@@ -119,6 +119,38 @@ static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void *
     tn_cpu_use(kernels[0]);
 }
 
+/* What the scanner carries from one block of 64 bytes to the next is too particular for random files to reach. */
+static void an_oddity_may_fall_at_any_place_in_a_block(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"a", "b"};
+    static const char *const oddities[] = {"5\",b",    "a ,b",        "a, b",     "a,\"b\"",
+                                           "a,\"b\" ", "a,\"b\"\"\"", "a,\"b\"c", "a,\"\n\""};
+    tn_limits.chunk_bytes = 1 << 18;
+    tn_limits.threads = 1;
+    for (int round = 0; round < (int)TN_COUNT(oddities) * 4 * 70; round++) {
+        const tn_csv_options options = {",",
+                                        '"',
+                                        .header = TN_CSV_NO_HEADER,
+                                        .trim = round & 1,
+                                        .column_count = 2,
+                                        .names = names,
+                                        .header_names = names,
+                                        .quiet = true};
+        const int filler = round / 4 % 70 + 64;
+        tn_buffer text = {0};
+        tn_buffer_printf(&text, "%s,b\n%0*d%s\n%0130d,b\n", round & 2 ? "\"a\"" : "a", filler, 0,
+                         oddities[round / 4 / 70], 0);
+        tn_buffer_printf(&text, "%s", options.trim ? "" : " a , b \n");
+        transcript expected = {0}, got = {0};
+        read_plainly(tn_buffer_text(&text), &options, &expected);
+        read_with_runtime(tn_buffer_text(&text), &options, &got);
+        expect_agreement(&expected, &got, round);
+        tn_buffer_free(&expected.text);
+        tn_buffer_free(&text);
+    }
+}
+
 static void shards_add_up_to_the_whole(void **state)
 {
     (void)state;
@@ -196,6 +228,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kernel_chunk_size_and_thread_count_gives_the_plain_rows),
+        cmocka_unit_test(an_oddity_may_fall_at_any_place_in_a_block),
         cmocka_unit_test(shards_add_up_to_the_whole),
         cmocka_unit_test(headers_are_found_as_people_save_them),
         cmocka_unit_test(trailing_separators_pass_only_as_the_habit_of_a_file),

@@ -18,8 +18,10 @@
 #define TN_LANE_BITS 4
 #define TN_LANES (1 << TN_LANE_BITS)
 
-/* The last is what the second 16 bytes of a key add if it has none. */
-extern uint64_t tn_hash_seeds[6];
+extern uint64_t tn_hash_seeds[5];
+
+/* What the second 16 bytes of a key add if it has none. */
+extern uint64_t tn_hash_of_no_rest;
 
 /* 32 bytes of ones, then 32 of zeros: a window on it masks a short key. */
 extern const unsigned char tn_hash_masks[64];
@@ -64,7 +66,7 @@ TN_INLINE uint64_t tn_load_few(const char *at, size_t count)
 TN_INLINE uint64_t tn_hash(tn_str key)
 {
     const uint64_t *seeds = tn_hash_seeds;
-    uint64_t words[2] = {0, 0}, rest = seeds[5];
+    uint64_t words[2] = {0, 0}, rest = tn_hash_of_no_rest;
     if (tn_key_is_fixed(key.len)) {
         words[0] = tn_load_few(key.ptr, TN_MIN(key.len, (size_t)8));
         words[1] = key.len > 8 ? tn_load_few(key.ptr + 8, key.len - 8) : 0;
