@@ -29,7 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         read_plainly(tn_buffer_text(&text), &options, &expected);
     }
 
-    tn_limits.chunk_bytes = 1 + (choice >> 26);
+    /* Small chunks try the seams, and large ones what the scanner carries from block to block. */
+    tn_limits.chunk_bytes = choice >> 31 ? 1 << 18 : 1 + (choice >> 25);
     read_with_runtime(tn_buffer_text(&text), &options, &got);
     if (!transcripts_agree(&expected, &got))
         abort();
