@@ -191,7 +191,7 @@ TN_AVX2 static inline sweep_verdict sweep_read_exact(const void *subject, sweep_
 TN_AVX2 static size_t sweep_exact(const tn_column *column, size_t count, const tn_sweep *sweep, tn_type type, char mark,
                                   uint8_t *left)
 {
-    const int tail = type.scale ? type.scale + 1 : 0, room = 15 - tail;
+    const int tail = type.kind == TN_DECIMAL && type.scale ? type.scale + 1 : 0, room = 15 - tail;
     const tn_bytes16 is_mark = (tn_bytes16)(sweep_places == (uint8_t)(16 - tail));
     const sweep_exact_rule rule = {
         .digits = {tn_avx2_twice(is_mark & (uint8_t)(mark ^ '0')), tn_avx2_twice(~is_mark & 9)},
