@@ -2,12 +2,11 @@
 
 #include "group/combiner.h"
 
-enum { COMBINER_MOST_BYTES = 4 << 20, COMBINER_TRIAL_ROWS = 1 << 16 };
+enum { COMBINER_TRIAL_BYTES = 4 << 20, COMBINER_MOST_BYTES = 16 << 20 };
 
 typedef struct group_combiner {
     _Alignas(64) tn_set set;
-    bool is_full;
-    size_t tried, folded; /* rows, since it filled */
+    size_t tried, folded; /* rows */
 } group_combiner;
 
 tn_combiners tn_combiners_new(const tn_set *empty)
@@ -18,9 +17,16 @@ tn_combiners tn_combiners_new(const tn_set *empty)
     return (tn_combiners){all};
 }
 
+static size_t combiner_most_bytes(void)
+{
+    return TN_MIN(tn_limits.memory / 32 / tn_limits.threads, (size_t)COMBINER_MOST_BYTES);
+}
+
+/* Where keys repeat too seldom, it would only be a second table for each row to miss. */
 static bool combiner_has_given_up(const group_combiner *own)
 {
-    return own->tried > COMBINER_TRIAL_ROWS && own->folded < own->tried / 2;
+    return own->folded < own->tried / 4 &&
+           tn_set_bytes(&own->set) >= TN_MIN(combiner_most_bytes(), (size_t)COMBINER_TRIAL_BYTES);
 }
 
 TN_INLINE tn_str combiner_key(const tn_str *keys, size_t stride, size_t i)
@@ -53,8 +59,8 @@ bool tn_combiners_find(tn_combiners all, const tn_str *keys, size_t stride, size
         states[i] = is_found ? (char *)states[i] - before : NULL;
         found += is_found;
     }
-    own->tried += own->is_full ? found : 0;
-    own->folded += own->is_full ? found : 0;
+    own->tried += found;
+    own->folded += found;
     return true;
 }
 
@@ -63,12 +69,10 @@ void tn_combiners_fold(tn_combiners all, const tn_group_spec *spec, tn_buffer *r
     group_combiner *own = &all.of_worker[tn_worker];
     if (combiner_has_given_up(own))
         return;
-    const size_t most_bytes = TN_MIN(tn_limits.memory / 32 / tn_limits.threads, (size_t)COMBINER_MOST_BYTES);
     char *kept = rows->data;
     tn_batch batch;
     for (tn_str rest = tn_buffer_text(rows); tn_batch_read(&batch, &rest, &own->set.table);) {
-        const bool has_room = tn_set_bytes(&own->set) < most_bytes;
-        own->is_full = !has_room;
+        const bool has_room = tn_set_bytes(&own->set) < combiner_most_bytes();
         tn_set_reserve(&own->set, has_room ? batch.count : 0);
         tn_batch_peek(&batch, &own->set.table, own->set.before);
 
@@ -87,8 +91,8 @@ void tn_combiners_fold(tn_combiners all, const tn_group_spec *spec, tn_buffer *r
             passed[pass_count++] = i;
         }
         spec->update(folded, fold_count, NULL);
-        own->tried += has_room ? 0 : batch.count;
-        own->folded += has_room ? 0 : fold_count;
+        own->tried += batch.count;
+        own->folded += fold_count;
 
         for (size_t i = 0; i < pass_count; i++) {
             tn_str record = tn_batch_bytes(&batch, passed[i]);

@@ -50,12 +50,12 @@ char *tn_print_wide_decimal(char *at, tn_int128 digits, int scale)
 char *tn_print_timestamp(char *at, int64_t micros)
 {
     tn_time_of_day time = tn_time_from_timestamp(micros);
-    uint64_t clock = (uint64_t)time.hour | (uint64_t)time.minute << 24 | (uint64_t)time.second << 48;
-    uint64_t tens = clock * 103 >> 10 & 0x000f00000f00000f;
+    uint64_t clock = tn_spread_pair((uint32_t)time.hour) | tn_spread_pair((uint32_t)time.minute) << 24 |
+                     tn_spread_pair((uint32_t)time.second) << 48;
     uint64_t fraction = tn_spread_digits((uint32_t)time.micro) >> 8;
     at = tn_print_date(at, tn_date_from_timestamp(micros));
     at[0] = ' ';
-    tn_store64(at + 1, tens | (clock - tens * 10) << 8 | tn_load64("00:00:00"));
+    tn_store64(at + 1, clock | tn_load64("00:00:00"));
     tn_store64(at + 9, fraction | tn_load64(".000000"));
     return at + 17 - __builtin_clzll(fraction | 1) / 8 - (fraction == 0);
 }

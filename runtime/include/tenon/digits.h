@@ -82,25 +82,27 @@ TN_INLINE int tn_two_digits_value(const char *at)
     return at[0] * 10 + at[1] - '0' * 11;
 }
 
-/* Splits each 16-bit lane, a number below 100, into its tens and its ones. */
-TN_INLINE uint64_t tn_spread_pairs(uint64_t pairs)
+/* Each number below 1000 as three bytes from 0 to 9. Looking them up takes half as long as dividing them out. */
+extern const uint32_t tn_spread_triples[1000];
+
+/* Two such bytes, for a number below 100. */
+TN_INLINE uint64_t tn_spread_pair(uint32_t number)
 {
-    uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000f;
-    return tens | (pairs - tens * 10) << 8;
+    return tn_spread_triples[number] >> 8;
 }
 
 /* The inverse of tn_word_value(): eight bytes from 0 to 9. */
 TN_INLINE uint64_t tn_spread_digits(uint32_t number)
 {
-    uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
-    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
-    return tn_spread_pairs(hundreds | (fours - hundreds * 100) << 16);
+    uint32_t thousands = number / 1000, millions = number / 1000000;
+    return tn_spread_pair(millions) | (uint64_t)tn_spread_triples[thousands - 1000 * millions] << 16 |
+           (uint64_t)tn_spread_triples[number - 1000 * thousands] << 40;
 }
 
 /* Prints exactly `count` digits, from 1 to 8. */
 TN_INLINE char *tn_print_digits(char *at, uint32_t number, size_t count)
 {
-    uint64_t digits = count == 2 ? tn_spread_pairs(number) : tn_spread_digits(number) >> (64 - 8 * count);
+    uint64_t digits = count == 2 ? tn_spread_pair(number) : tn_spread_digits(number) >> (64 - 8 * count);
     tn_store64(at, digits | TN_EIGHT_ZEROS);
     return at + count;
 }

@@ -97,10 +97,9 @@ TN_INLINE char *tn_print_bool(char *at, bool truth)
 
 TN_INLINE char *tn_print_civil(char *at, tn_civil date)
 {
-    uint64_t year = (uint32_t)date.year / 100 | (uint32_t)date.year % 100 << 16;
-    uint64_t digits = tn_spread_pairs(year | (uint64_t)date.month << 32 | (uint64_t)date.day << 48);
-    tn_store64(at, (digits & 0xffffffff) | (digits >> 32 & 0xffff) << 40 | tn_load64("0000-00-"));
-    tn_store64(at + 8, digits >> 48 | TN_EIGHT_ZEROS);
+    uint64_t year = (uint32_t)date.year / 1000 | tn_spread_triples[(uint32_t)date.year % 1000] << 8;
+    tn_store64(at, year | tn_spread_pair((uint32_t)date.month) << 40 | tn_load64("0000-00-"));
+    tn_store64(at + 8, tn_spread_pair((uint32_t)date.day) | TN_EIGHT_ZEROS);
     return at + 10;
 }
 
