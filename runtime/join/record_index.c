@@ -98,7 +98,7 @@ static size_t index_add_keys(tn_record_index *index, const tn_index_source *sour
     return added;
 }
 
-static void index_add_to_lists(tn_record_index *index, const tn_batch *batch, unsigned origin_size)
+static void index_add_to_lists(tn_record_index *index, tn_batch *batch, unsigned origin_size)
 {
     tn_batch_peek(batch, &index->table, 0);
     for (size_t i = 0; i < batch->count; i++) {

@@ -98,6 +98,7 @@ bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table)
     }
     batch->starts[count] = at;
     batch->count = count;
+    batch->peeked_until = 0;
     batch->is_short = lengths < 16;
     *rest = (tn_str){at, (size_t)(end - at)};
     return count > 0;
@@ -149,7 +150,7 @@ void tn_set_free(tn_set *set)
     *set = (tn_set){0};
 }
 
-void tn_set_add_batch(tn_set *set, const tn_batch *batch, bool *is_new)
+void tn_set_add_batch(tn_set *set, tn_batch *batch, bool *is_new)
 {
     tn_set_reserve(set, batch->count);
     tn_batch_peek(batch, &set->table, 0);

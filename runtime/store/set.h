@@ -48,7 +48,8 @@ void tn_table_resize(tn_table *table, size_t count);
 
 typedef struct tn_batch {
     size_t count;
-    bool is_short; /* every key is under 16 bytes */
+    bool is_short;               /* every key is under 16 bytes */
+    size_t peeked_until, before; /* see tn_batch_peek() */
     const char *starts[TN_BATCH + 1];
     tn_record records[TN_BATCH];
     uint64_t hashes[TN_BATCH];
@@ -57,17 +58,27 @@ typedef struct tn_batch {
 /* Takes the next records off `rest`, if there are any, and starts to fetch their buckets. */
 bool tn_batch_read(tn_batch *batch, tn_str *rest, const tn_table *table);
 
-/* Starts to fetch the keys that they most likely are, and `before` bytes in front of each. */
-TN_INLINE void tn_batch_peek(const tn_batch *batch, const tn_table *table, size_t before)
+#define TN_PEEK_LEAD 12
+
+TN_INLINE void tn_batch_peek_at(const tn_batch *batch, size_t i, const tn_table *table)
 {
-    if (table->bucket_count < 32) /* so few keys stay in cache */
-        return;
-    for (size_t i = 0; i < batch->count; i++)
-        tn_table_peek(table, batch->hashes[i], before, batch->is_short ? 15 : 32);
+    tn_table_peek(table, batch->hashes[i], batch->before, batch->is_short ? 15 : 32);
+}
+
+/* Starts to fetch the keys that they most likely are, and `before` bytes in front of each. Only the first few are
+ * fetched now, and the others by the searches before theirs: a CPU drops some of the fetches of a short loop. */
+TN_INLINE void tn_batch_peek(tn_batch *batch, const tn_table *table, size_t before)
+{
+    batch->before = before;
+    batch->peeked_until = table->bucket_count < 32 ? 0 : batch->count; /* so few keys stay in cache */
+    for (size_t i = 0; i < TN_MIN(batch->peeked_until, (size_t)TN_PEEK_LEAD); i++)
+        tn_batch_peek_at(batch, i, table);
 }
 
 TN_INLINE tn_place tn_batch_find(const tn_batch *batch, size_t i, const tn_table *table)
 {
+    if (i + TN_PEEK_LEAD < batch->peeked_until)
+        tn_batch_peek_at(batch, i + TN_PEEK_LEAD, table);
     return batch->is_short ? tn_table_search(table, batch->records[i].key, batch->hashes[i], true)
                            : tn_table_search(table, batch->records[i].key, batch->hashes[i], false);
 }
@@ -141,6 +152,6 @@ TN_INLINE char *tn_set_step(tn_set_walk *walk, tn_str *key)
 }
 
 /* Adds the keys of a batch, and says which were new. */
-void tn_set_add_batch(tn_set *set, const tn_batch *batch, bool *is_new);
+void tn_set_add_batch(tn_set *set, tn_batch *batch, bool *is_new);
 
 #endif
