@@ -189,8 +189,8 @@ function Emitter:apply(e, values, spelling, null_on_failure)
         return hole == "out" and "&" .. name or values[tonumber(hole)].value
     end)
     if not fails and #code.lines == start then
-        local both = Emitter.all_cheap({ e }) and "&" or "&&"
-        local unless_null = type.kind == "bool" and "!%s " .. both .. " (%s)" or "%s ? " .. type.zero .. " : %s"
+        local and_known = Emitter.all_cheap({ e }) and "(!%s) & (bool)(%s)" or "!%s && (%s)" -- The first has no branch.
+        local unless_null = type.kind == "bool" and and_known or "%s ? " .. type.zero .. " : %s"
         self:line("const %s %s = %s;", type.c, name, null and unless_null:format(null, text) or text)
         return { type = type, value = name, null = null }
     end
