@@ -66,19 +66,18 @@ UTF8_DEFINE_SPAN_CHECK(utf8_check_span, 16)
 TN_AVX2 UTF8_DEFINE_SPAN_CHECK(utf8_check_span_avx2, 32)
 #endif
 
-static bool utf8_valid_short(tn_str text)
+const char *tn_utf8_first_invalid(const char *at, const char *end)
 /* clang-format on */
 {
-    const char *at = text.ptr, *end = at + text.len;
     for (size_t length = 1; at < end && length; at += length)
         length = end - at >= 8 && !(tn_load64(at) & 0x8080808080808080) ? 8 : tn_utf8_char_length(at, end);
-    return at == end;
+    return at;
 }
 
 bool tn_utf8_valid(tn_str text)
 {
     if (text.len < UTF8_SPAN / 2)
-        return utf8_valid_short(text);
+        return tn_utf8_first_invalid(text.ptr, text.ptr + text.len) == text.ptr + text.len;
     bool (*check_span)(const char *, bool) = utf8_check_span;
     bool pairs_only = true;
 #ifdef __x86_64__

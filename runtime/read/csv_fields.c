@@ -209,9 +209,8 @@ void tn_csv_fault_invalid_utf8(csv_part *part, const csv_layout *layout)
     const uint32_t *bounds = csv_items(&part->index.bounds);
     for (uint32_t row = 0; row < part->rows.count; row++) {
         const uint32_t first = csv_items(&part->firsts)[row], *own = bounds + first;
-        const char *at = text + own[0] + 1, *end = text + own[csv_items(&part->widths)[row]];
-        for (size_t length = 1; at < end && length; at += length)
-            length = tn_load64(at) & 0x8080808080808080 ? tn_utf8_char_length(at, end) : 8;
+        const char *end = text + own[csv_items(&part->widths)[row]],
+                   *at = tn_utf8_first_invalid(text + own[0] + 1, end);
         if (at >= end)
             continue;
         uint32_t field = 0;

@@ -64,9 +64,7 @@ static void row_index_mark_invalid_text(tn_row_index *index, const tn_rows *rows
         tn_str spelling = row_index_spelling(rows, row, NULL);
         if (tn_utf8_valid(spelling))
             continue;
-        const char *at = spelling.ptr, *end = at + spelling.len;
-        for (size_t size; (size = tn_utf8_char_length(at, end));)
-            at += size;
+        const char *end = spelling.ptr + spelling.len, *at = tn_utf8_first_invalid(spelling.ptr, end);
         const char *shown = tn_arena_quote(&index->arena, (tn_str){at, TN_MIN((size_t)(end - at), 20)});
         row_index_set_fault(index, row, NULL,
                             tn_arena_printf(&index->arena,
