@@ -255,6 +255,16 @@ function Probe:set_missed(missed, code)
     end
 end
 
+---Ends the block of a row that has no match.
+---@param code Code
+---@param leave string
+function Probe:close_miss(code, leave)
+    if self.step.word == "left_join" then
+        self:set_missed(true, code)
+    end
+    code:line(leave .. "\n}")
+end
+
 ---With no other condition, the index has kept one row for each key, or two that conflict.
 ---@param code Code
 ---@param leave string
@@ -266,10 +276,7 @@ function Probe:match_by_key(code, leave)
     self:unpack("tn_match(matches, 0)", code)
     self:set_missed(false, code)
     code:line("} else {")
-    if self.step.word == "left_join" then
-        self:set_missed(true, code)
-    end
-    code:line(leave .. "\n}")
+    self:close_miss(code, leave)
 end
 
 ---Finds the row's one match.
@@ -296,10 +303,7 @@ function Probe:match_single(code, leave)
     end
     self:set_missed(false, code)
     code:line("if (!%s) {", step.match == "one" and "chosen.ptr" or "found")
-    if step.word == "left_join" then
-        self:set_missed(true, code)
-    end
-    code:line(leave .. "\n}")
+    self:close_miss(code, leave)
 end
 
 ---Takes the row through the rest of the map once for each match, and ends the function.

@@ -221,7 +221,7 @@ TN_AVX2 static inline sweep_verdict sweep_read_doubles(const void *rule, sweep_f
     const sweep_start start = sweep_start_of(fields, tail);
     sweep_verdict verdict = {.sound = sweep_fits(&digits, even & ~even_marks, odd & ~odd_marks) & (sums < 64) &
                                       (tail != 1) & (start.whole > 0) & (fields.lengths < 16)};
-    if (wants_text) { /* It has a point, ends in no needless zero, and is not below 0.001, where exponents begin. */
+    if (wants_text) { /* It has a point, ends in no needless zero, and is at least 0.001, so has no exponent. */
         __m256i ends_in_zero = _mm256_srli_epi64(_mm256_unpackhi_epi64(even, odd), 56) == 0;
         verdict.sound &= (tail > 0) & ~(ends_in_zero & (tail > 2)) & ~sweep_has_needless_zero(start) &
                          ~((start.bytes & 0xffffffffff) == 0x3030302e30);

@@ -39,26 +39,29 @@ function writer.define_names(unit, hint, names)
     return variable
 end
 
----Whether its rows are written as a draft, whose quotes the sink adds. Numbers and dates alone need none.
+---How a destination's rows are written.
+---@class CsvForm
+---@field destination Endpoint
+---@field given table         The destination's options.
+---@field is_drafted boolean  Rows are a draft, whose quotes the sink adds. Numbers and dates alone need none.
+---@field separator string
+---@field row_end string
+
 ---@param destination Endpoint
----@return boolean
-local function is_drafted(destination)
+---@return CsvForm
+local function form_of(destination)
     local given = destination.options
     local is_usual = given.quote and (given.escape or given.quote) == given.quote and #given.separator == 1
     local spells_null = (given.nulls[1] or "") ~= "" or #destination.columns == 1
     local has_strings = lists.index_of(lists.pluck(destination.columns, "type"), types.string) ~= nil
-    return is_usual and has_strings and not (given.quote_all or spells_null) or false
-end
-
----@param destination Endpoint
----@return string separator
----@return string row_end
-local function punctuation(destination)
-    local given = destination.options
-    if is_drafted(destination) then
-        return "\xff", (given.newline:gsub(".", { ["\r"] = "\xfd", ["\n"] = "\xfe" }))
-    end
-    return given.separator, given.newline
+    local is_drafted = is_usual and has_strings and not (given.quote_all or spells_null) or false
+    return {
+        destination = destination,
+        given = given,
+        is_drafted = is_drafted,
+        separator = is_drafted and "\xff" or given.separator,
+        row_end = is_drafted and given.newline:gsub(".", { ["\r"] = "\xfd", ["\n"] = "\xfe" }) or given.newline,
+    }
 end
 
 ---@param destination Endpoint
@@ -67,6 +70,7 @@ end
 local function style_of(destination, unit)
     return unit:once("csv style " .. destination.id, function()
         local given, variable = destination.options, unit:name(destination.flow .. "_style")
+        local form = form_of(destination)
         unit:include("tenon/csv_write.h")
         unit:define(template.render("csv.style", {
             variable = variable,
@@ -80,8 +84,8 @@ local function style_of(destination, unit)
             quote_all = tostring(given.quote_all),
             quote_empty = tostring(given.quote_empty),
             alone = tostring(#destination.columns == 1),
-            is_drafted = tostring(is_drafted(destination)),
-            row_end = c.string(select(2, punctuation(destination))),
+            is_drafted = tostring(form.is_drafted),
+            row_end = c.string(form.row_end),
         }))
         return "&" .. variable
     end)
@@ -100,11 +104,9 @@ end
 ---One row in the making. Each field adds its statements and the most bytes that they may write.
 ---@class CsvRow
 ---@field code Code
----@field destination Endpoint
----@field given table      The destination's options.
+---@field form CsvForm
 ---@field style string
 ---@field outline boolean
----@field is_drafted boolean
 ---@field has_null_text boolean  Null is written as something: a text, or quotes for a field that is alone.
 ---@field lines string[]
 ---@field fixed_size integer
@@ -134,7 +136,7 @@ end
 ---@param shown string  The tn_str to show if it does.
 local function add_checked(row, call, column, shown)
     add(row, "at = %s;", call)
-    if not row.given.quote then
+    if not row.form.given.quote then
         local refusal = ("tn_csv_refuse(ev, %s, %s);"):format(c.string(column.name), shown)
         add(row, "if (TN_UNLIKELY(!at)) {\n%s\n%s\n}", refusal, row.code:fail())
     end
@@ -146,22 +148,22 @@ end
 local function add_string(row, value, column)
     local content, is_null = value.text or value.value, value.null or "false"
     local call = ("tn_csv_put(at, %s, %s, %s)"):format(content, is_null, row.style)
-    if row.is_drafted then
-        call = ("tn_csv_draft(at, %s, %s)"):format(content, row.given.quote_empty and is_null or "true")
+    if row.form.is_drafted then
+        call = ("tn_csv_draft(at, %s, %s)"):format(content, row.form.given.quote_empty and is_null or "true")
     end
     table.insert(row.text_sizes, ("(%s).len"):format(content))
     add_checked(row, call, column, content --[[@as string]])
 end
 
 ---What a type's default text needs before it is a field of this file.
----@param destination Endpoint
+---@param form CsvForm
 ---@param type Type
 ---@return "nothing"|"point"|"reprinting"
-local function treatment_of(destination, type)
-    local given, is_number = destination.options, types.is_number(type)
+local function treatment_of(form, type)
+    local given, is_number = form.given, types.is_number(type)
     local has_point = is_number and type.kind ~= "int" and type.scale ~= 0
     local point = has_point and given.decimal ~= "" and given.decimal or "."
-    local special = is_drafted(destination) and "" or given.separator .. (given.quote or "") .. (given.escape or "")
+    local special = form.is_drafted and "" or given.separator .. (given.quote or "") .. (given.escape or "")
     if special:find(ALPHABETS[type.kind]) or (is_number and (given.thousands or "") ~= "") then
         return "reprinting"
     elseif point == "." then
@@ -174,7 +176,7 @@ end
 ---@param value Value
 ---@param column Column
 local function add_typed(row, value, column)
-    local given, treatment = row.given, treatment_of(row.destination, value.type)
+    local given, treatment = row.form.given, treatment_of(row.form, value.type)
     local bound, put = text.print(value, row.code, row.outline)
     local is_bare = treatment == "nothing" and not given.quote_all and not row.has_null_text
     local tests_null = value.null and not (value.text and is_bare)
@@ -207,29 +209,27 @@ local function add_typed(row, value, column)
 end
 
 ---Whether a value is text in the row's struct that needs nothing but quoting, so that a loop can write it.
----@param destination Endpoint
+---@param form CsvForm
 ---@param value Value
 ---@return boolean
-local function is_cell(destination, value)
+local function is_cell(form, value)
     return cells.row_of(value) == "*row"
-        and (value.type.kind == "string" or treatment_of(destination, value.type) == "nothing")
+        and (value.type.kind == "string" or treatment_of(form, value.type) == "nothing")
 end
 
 ---Straight code for the values from `first` to `last`. It adds nothing to the buffer unless it adds them all.
----@param destination Endpoint
+---@param form CsvForm
 ---@param values Value[]
 ---@param first integer
 ---@param last integer
 ---@param code Code
-local function append_straight(destination, values, first, last, code)
-    local given, null, count = destination.options, destination.options.nulls[1] or "", last + 1 - first
+local function append_straight(form, values, first, last, code)
+    local destination, null, count = form.destination, form.given.nulls[1] or "", last + 1 - first
     local inlined = code.unit:list("inlined csv fields")
     ---@type CsvRow
     local row = {
         code = code,
-        destination = destination,
-        given = given,
-        is_drafted = is_drafted(destination),
+        form = form,
         style = style_of(destination, code.unit),
         outline = #values >= cells.FEWEST or #inlined + count > MOST_INLINED_IN_JOB,
         has_null_text = null ~= "" or #values == 1,
@@ -237,7 +237,6 @@ local function append_straight(destination, values, first, last, code)
         fixed_size = count * (#null + #'""'),
         text_sizes = {},
     }
-    local separator, row_end = punctuation(destination)
     for index = first, last do
         local value, column = values[index], destination.columns[index]
         if value.type.kind == "string" then
@@ -245,13 +244,13 @@ local function append_straight(destination, values, first, last, code)
         else
             add_typed(row, value, column)
         end
-        add_bytes(row, index < #values and separator or row_end)
+        add_bytes(row, index < #values and form.separator or form.row_end)
         inlined[#inlined + 1] = not row.outline and column.name or nil
     end
-    local doubled = #row.text_sizes > 0
-            and (" + %d * (%s)"):format(row.is_drafted and 1 or 2, table.concat(row.text_sizes, " + "))
+    local text_room = #row.text_sizes > 0
+            and (" + %d * (%s)"):format(form.is_drafted and 1 or 2, table.concat(row.text_sizes, " + "))
         or ""
-    code:line("{\nchar *at = tn_buffer_reserve(out, %d%s);", row.fixed_size, doubled)
+    code:line("{\nchar *at = tn_buffer_reserve(out, %d%s);", row.fixed_size, text_room)
     code:line(table.concat(row.lines, "\n"))
     code:line("out->at = at;\n}")
 end
@@ -262,15 +261,15 @@ end
 function writer.append(destination, values, code)
     -- Without quotes a field may be refused, so the row stays in one piece.
     local by_table, written = #values >= cells.FEWEST and destination.options.quote, 0
-    local first = 1
+    local form, first = form_of(destination), 1
     while by_table and first <= #values do
         local run = {}
-        while values[first + #run] and is_cell(destination, values[first + #run]) do
+        while values[first + #run] and is_cell(form, values[first + #run]) do
             table.insert(run, values[first + #run])
         end
         if #run >= SHORTEST_RUN then
             if written + 1 < first then
-                append_straight(destination, values, written + 1, first - 1, code)
+                append_straight(form, values, written + 1, first - 1, code)
             end
             written = first + #run - 1
             local name, style = cells.table(run, code), style_of(destination, code.unit)
@@ -279,7 +278,7 @@ function writer.append(destination, values, code)
         first = first + #run + 1
     end
     if written < #values then
-        append_straight(destination, values, written + 1, #values, code)
+        append_straight(form, values, written + 1, #values, code)
     end
 end
 

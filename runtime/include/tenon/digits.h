@@ -82,7 +82,7 @@ TN_INLINE int tn_two_digits_value(const char *at)
     return at[0] * 10 + at[1] - '0' * 11;
 }
 
-/* Each number below 1000 as three bytes from 0 to 9. Looking them up takes half as long as dividing them out. */
+/* Each number below 1000 as three bytes from 0 to 9. Looking them up is quicker than dividing them out. */
 extern const uint32_t tn_spread_triples[1000];
 
 /* Two such bytes, for a number below 100. */
