@@ -81,6 +81,16 @@ void tn_summary_print(void);
 /* One of the job's counts, which other threads may be adding to; 0 for NULL. */
 uint64_t tn_summary_count(const uint64_t *count);
 
+/* What tn_job_count() has been told, in the order in which each was first counted. */
+typedef struct tn_extra_count {
+    const char *flow, *what;
+    uint64_t rows;
+    struct tn_extra_count *next;
+} tn_extra_count;
+
+/* The flow's first such count, or the one after `previous`. NULL at the end. */
+const tn_extra_count *tn_summary_next_extra(const tn_flow *flow, const tn_extra_count *previous);
+
 /* Seconds since the job started. */
 double tn_job_seconds(void);
 

@@ -71,10 +71,13 @@ static void stats_print_flows(bool inputs)
         stats_print_text(lead, flow->name);
         lead = ",\n    ";
         if (inputs)
-            stats_print(": {\"read\": %" PRIu64 ", \"skipped\": %" PRIu64 ", \"bad\": %" PRIu64 "}",
+            stats_print(": {\"read\": %" PRIu64 ", \"skipped\": %" PRIu64 ", \"bad\": %" PRIu64,
                         tn_summary_count(flow->rows), tn_summary_count(flow->skipped), tn_summary_count(flow->bad));
         else
-            stats_print(": {\"written\": %" PRIu64 "}", tn_summary_count(flow->rows));
+            stats_print(": {\"written\": %" PRIu64, tn_summary_count(flow->rows));
+        for (const tn_extra_count *extra = NULL; (extra = tn_summary_next_extra(flow, extra));)
+            stats_print(", \"%s\": %" PRIu64, extra->what, tn_summary_count(&extra->rows));
+        stats_put('}');
     }
     stats_print("\n  }");
 }

@@ -85,6 +85,10 @@ extern const tn_job *tn_this_job;
 
 int tn_job_main(const tn_job *job, int argc, char **argv);
 
+/* A further count of a flow's, such as "trimmed" or "updated". The summary and the stats
+ * show it if it is not zero. Any thread may add to it; both names must last for the job. */
+void tn_job_count(const char *flow, const char *what, uint64_t rows);
+
 /* Fails the job if a flow is past `max_rows` or `max_bad_rows`. */
 void tn_job_check_counts(void);
 
