@@ -1,7 +1,7 @@
 #include <tenon/output.h>
 
 #include "core/messages.h"
-#include "io/site.h"
+#include "io/temp_output.h"
 #include "io/staged.h"
 
 #include <errno.h>
@@ -17,8 +17,8 @@ enum { STAGED_WRITE_BACK_BYTES = 8 << 20 };
 struct tn_staged {
     tn_staged *next;
     const tn_file *file;
-    tn_site site;
-    tn_draft draft;
+    tn_output_path target;
+    tn_temp_output temp;
     uint64_t size, written_back;
     bool is_finished;
 
@@ -38,13 +38,13 @@ static tn_staged *staged_files;
 
 void tn_staged_write(tn_staged *staged, const void *bytes, size_t size)
 {
-    if (!tn_write_fully(staged->draft.fd, bytes, size))
+    if (!tn_write_fully(staged->temp.fd, bytes, size))
         tn_fail_errno("cannot write %s", staged->file->path);
     staged->size += size;
 
     /* The disk works while the job does, which leaves little for the final sync. */
     if (!staged->make_joint && staged->size - staged->written_back >= STAGED_WRITE_BACK_BYTES) {
-        (void)sync_file_range(staged->draft.fd, (off_t)staged->written_back, STAGED_WRITE_BACK_BYTES,
+        (void)sync_file_range(staged->temp.fd, (off_t)staged->written_back, STAGED_WRITE_BACK_BYTES,
                               SYNC_FILE_RANGE_WRITE);
         staged->written_back += STAGED_WRITE_BACK_BYTES;
     }
@@ -60,7 +60,7 @@ static bool staged_has_parts(const tn_staged *staged)
     return staged->make_joint || staged->sequel;
 }
 
-static void staged_add_part(const tn_draft *whole, const tn_staged *part)
+static void staged_add_part(const tn_temp_output *whole, const tn_staged *part)
 {
     if (part->make_joint) {
         tn_buffer joint = {0};
@@ -69,18 +69,18 @@ static void staged_add_part(const tn_draft *whole, const tn_staged *part)
             tn_fail_errno("cannot write %s", part->file->path);
         tn_buffer_free(&joint);
     }
-    tn_draft_copy(whole, part->draft.fd, &part->site);
+    tn_temp_output_copy(whole, part->temp.fd, &part->target);
 }
 
-/* A draft of what is appended to, as it is now, and then of each finished part. */
-static tn_draft staged_join(const tn_staged *staged)
+/* A temporary output of what is appended to, as it is now, and then of each finished part. */
+static tn_temp_output staged_join(const tn_staged *staged)
 {
-    tn_draft whole = tn_draft_create(&staged->site);
-    int old = staged->make_joint ? open(staged->site.path, O_RDONLY | O_CLOEXEC) : -1;
+    tn_temp_output whole = tn_temp_output_create(&staged->target);
+    int old = staged->make_joint ? open(staged->target.path, O_RDONLY | O_CLOEXEC) : -1;
     if (staged->make_joint && old < 0 && errno != ENOENT)
         tn_fail_errno("cannot read %s to append to it", staged->file->path);
     if (old >= 0) {
-        tn_draft_copy(&whole, old, &staged->site);
+        tn_temp_output_copy(&whole, old, &staged->target);
         close(old);
     }
     for (const tn_staged *part = staged; part && part->is_finished; part = part->sequel)
@@ -90,19 +90,19 @@ static tn_draft staged_join(const tn_staged *staged)
 
 static void staged_replace_parts(tn_staged *staged)
 {
-    tn_draft whole = staged_join(staged);
+    tn_temp_output whole = staged_join(staged);
     for (tn_staged *part; (part = staged->sequel); free(part)) {
         staged->sequel = part->sequel;
-        tn_draft_discard(&part->draft);
+        tn_temp_output_discard(&part->temp);
     }
-    tn_draft_discard(&staged->draft);
-    staged->draft = whole;
+    tn_temp_output_discard(&staged->temp);
+    staged->temp = whole;
 }
 
 static void staged_open_folder(tn_staged *staged)
 {
-    tn_site_make_folder(&staged->site);
-    staged->folder = open(staged->site.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    tn_output_make_folder(&staged->target);
+    staged->folder = open(staged->target.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (staged->make_joint && (staged->folder < 0 || fstat(staged->folder, &staged->folder_status) != 0))
         tn_fail_errno("cannot lock the folder of %s to append to it", staged->file->path);
 }
@@ -132,9 +132,9 @@ static void staged_lock_appends(void)
     }
 }
 
-static void staged_sync_draft(const tn_staged *staged)
+static void staged_sync_temp(const tn_staged *staged)
 {
-    if (fsync(staged->draft.fd) != 0)
+    if (fsync(staged->temp.fd) != 0)
         tn_fail_errno("cannot sync %s", staged->file->path);
 }
 
@@ -143,7 +143,7 @@ static void staged_sync(void *unused)
     (void)unused;
     for (tn_staged *each = staged_files; each; each = each->next) {
         if (!staged_has_parts(each))
-            staged_sync_draft(each);
+            staged_sync_temp(each);
     }
     for (tn_staged *each = staged_files; each; each = each->next)
         staged_open_folder(each);
@@ -151,17 +151,19 @@ static void staged_sync(void *unused)
     for (tn_staged *each = staged_files; each; each = each->next) {
         if (staged_has_parts(each)) {
             staged_replace_parts(each);
-            staged_sync_draft(each);
+            staged_sync_temp(each);
         }
     }
+    for (const tn_staged *each = staged_files; each; each = each->next)
+        tn_output_path_check_replaceable(&each->target);
     for (tn_staged *each = staged_files; each; each = each->next) {
-        tn_draft_close_named(&each->draft, &each->site);
+        tn_temp_output_close_named(&each->temp, &each->target);
 
         /* Freeing a large file is slow. Held open, it is freed only once no hidden name is left for SIGKILL to strand.
          */
-        each->held = open(each->site.path, O_PATH | O_CLOEXEC);
+        each->held = open(each->target.path, O_PATH | O_CLOEXEC);
         if (each->next) { /* Only a later file's failure can call for the old one. */
-            each->old = tn_site_keep_old(&each->site);
+            each->old = tn_output_keep_old(&each->target);
             each->is_new = !each->old && errno == ENOENT;
         }
     }
@@ -170,7 +172,7 @@ static void staged_sync(void *unused)
 static void staged_put_back(void)
 {
     for (const tn_staged *each = staged_files; each->is_renamed; each = each->next) {
-        const char *path = each->site.path;
+        const char *path = each->target.path;
         if (each->old ? rename(each->old, path) != 0 : !each->is_new || unlink(path) != 0)
             tn_warn("%s was published, and could not be taken back", each->file->path);
     }
@@ -180,7 +182,7 @@ static void staged_rename(void *unused)
 {
     (void)unused;
     for (tn_staged *each = staged_files; each; each = each->next) {
-        each->is_renamed = rename(each->draft.name, each->site.path) == 0;
+        each->is_renamed = rename(each->temp.name, each->target.path) == 0;
         if (!each->is_renamed) {
             int cause = errno;
             staged_put_back();
@@ -204,20 +206,21 @@ static void staged_rename(void *unused)
     }
 }
 
-static tn_staged *staged_find(const tn_site *site)
+static tn_staged *staged_find(const tn_output_path *target)
 {
     tn_staged *each = staged_files;
-    while (each && !tn_site_equal(&each->site, site))
+    while (each && !tn_output_path_equal(&each->target, target))
         each = each->next;
     return each;
 }
 
 tn_staged *tn_staged_open(const tn_file *file, tn_joint_maker *make_joint, void *subject)
 {
-    tn_site site = tn_site_find(file->path);
-    tn_staged *other = staged_find(&site);
+    tn_output_path target = tn_output_path_find(file->path);
+    tn_staged *other = staged_find(&target);
     if (other && !(make_joint && file->sees_outputs))
         tn_fail(TN_EXIT_USAGE, "outputs '%s' and '%s' both write %s", other->file->flow, file->flow, file->path);
+    tn_output_path_check_replaceable(&target);
     if (!staged_files) {
         tn_on_success(TN_PHASE_SYNC, staged_sync, NULL);
         tn_on_success(TN_PHASE_RENAME, staged_rename, NULL);
@@ -226,23 +229,23 @@ tn_staged *tn_staged_open(const tn_file *file, tn_joint_maker *make_joint, void 
     while (*end)
         end = other ? &(*end)->sequel : &(*end)->next;
     *end = tn_alloc(sizeof **end);
-    **end = (tn_staged){.file = file, .site = site, .make_joint = make_joint, .subject = subject};
-    (*end)->draft = tn_draft_create(&site);
+    **end = (tn_staged){.file = file, .target = target, .make_joint = make_joint, .subject = subject};
+    (*end)->temp = tn_temp_output_create(&target);
     return *end;
 }
 
 int tn_staged_preview(const char *path)
 {
-    tn_site site = tn_site_find(path);
-    const tn_staged *staged = staged_find(&site);
+    tn_output_path target = tn_output_path_find(path);
+    const tn_staged *staged = staged_find(&target);
     if (!staged || !staged->is_finished)
         return -1;
-    tn_draft draft = staged_has_parts(staged) ? staged_join(staged) : staged->draft;
-    int fd = fcntl(draft.fd, F_DUPFD_CLOEXEC, 0);
+    tn_temp_output temp = staged_has_parts(staged) ? staged_join(staged) : staged->temp;
+    int fd = fcntl(temp.fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         tn_fail_errno("cannot read %s", path);
     if (staged_has_parts(staged))
-        tn_draft_discard(&draft);
+        tn_temp_output_discard(&temp);
     return fd;
 }
 

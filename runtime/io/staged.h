@@ -2,10 +2,10 @@
  *
  *     open     a nameless file, on the file system of its path
  *     SYNC     an appended file is joined to the old one, under a lock; all reach the
- *              disk; folders are made; each gets a hidden name beside its path
+ *              disk; folders are made; each path is checked, and gets a hidden name beside it
  *     RENAME   each takes its path; if one cannot, the earlier ones are put back
  *
- * So all that is likely to fail is done before any database commits. */
+ * So all that can be foreseen to fail is done before any database commits. */
 #ifndef TENON_IO_STAGED_H
 #define TENON_IO_STAGED_H
 
