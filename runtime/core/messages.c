@@ -10,15 +10,8 @@
 #include <tenon/utf8.h>
 #include <unistd.h>
 
-typedef struct message_secret {
-    struct message_secret *next;
-    size_t length;
-    char text[];
-} message_secret;
-
 const char *tn_speaker;
 
-static message_secret *message_secrets;
 static pthread_mutex_t message_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool message_status_shown;
 
@@ -65,40 +58,14 @@ char *tn_put_escaped(char *at, tn_str text)
     return at;
 }
 
-void tn_hide_secret(const char *secret)
-{
-    size_t length = strlen(secret);
-    if (!length)
-        return;
-    message_secret *entry = tn_alloc(sizeof *entry + length + 1);
-    memcpy(entry->text, secret, length + 1);
-    entry->length = length;
-    pthread_mutex_lock(&message_lock);
-    entry->next = message_secrets;
-    __atomic_store_n(&message_secrets, entry, __ATOMIC_RELEASE);
-    pthread_mutex_unlock(&message_lock);
-}
-
-/* The length of the longest secret that starts at `text`, or 0. */
-static size_t message_secret_at(const char *text)
-{
-    size_t longest = 0;
-    for (const message_secret *each = __atomic_load_n(&message_secrets, __ATOMIC_ACQUIRE); each; each = each->next) {
-        if (strncmp(text, each->text, each->length) == 0)
-            longest = TN_MAX(longest, each->length);
-    }
-    return longest;
-}
-
 const char *tn_message_clean(char shown[TN_SHOWN_BYTES], const char *text)
 {
     char masked[TN_MESSAGE_BYTES];
     size_t length = 0;
-    while (*text && length < sizeof masked - sizeof "***") {
-        size_t secret = message_secret_at(text);
+    for (const char *end = text + strlen(text); text < end && length < sizeof masked - sizeof TN_MASK;) {
+        size_t secret = tn_secret_length(text, end);
         if (secret) {
-            memset(masked + length, '*', 3);
-            length += 3;
+            length = (size_t)(stpcpy(masked + length, TN_MASK) - masked);
             text += secret;
         } else {
             masked[length++] = *text++;

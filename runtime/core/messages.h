@@ -11,6 +11,13 @@ enum { TN_MESSAGE_BYTES = 4096, TN_SHOWN_BYTES = TN_ESCAPE_GROWTH * TN_MESSAGE_B
 /* Leads each error and warning, unless it is NULL. */
 extern const char *tn_speaker;
 
+/* What stands in place of a secret. */
+#define TN_MASK "***"
+
+/* How many bytes from `text`, which is before `end`, spell one of the secrets of tn_hide_secret(); or 0. */
+size_t tn_secret_length(const char *text, const char *end);
+bool tn_has_secrets(void);
+
 /* Gives `text` as it may be shown: secrets masked, control characters escaped. */
 const char *tn_message_clean(char shown[TN_SHOWN_BYTES], const char *text);
 

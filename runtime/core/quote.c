@@ -1,5 +1,7 @@
 #include <tenon/buffer.h>
 
+#include "core/messages.h"
+
 #include <stdio.h>
 #include <tenon/utf8.h>
 
@@ -12,7 +14,11 @@ const char *tn_arena_quote(tn_arena *arena, tn_str text)
     while (from < end && at - quoted <= QUOTE_LONGEST) {
         unsigned char byte = (unsigned char)*from;
         size_t length = byte < ' ' || byte == 0x7f ? 0 : tn_utf8_char_length(from, end);
-        if (length) {
+        size_t secret = tn_secret_length(from, end);
+        if (secret) {
+            at = stpcpy(at, TN_MASK);
+            length = secret;
+        } else if (length) {
             memcpy(at, from, length);
             at += length;
         } else if (byte == '\n' || byte == '\r' || byte == '\t') {

@@ -52,6 +52,15 @@ static void options_note_fault(const char *argument, const char *problem, const 
         options_fault = tn_format("'%.*s' %s%s; see --help", options_name_length(argument), argument, problem, detail);
 }
 
+/* A secret with a space in it, given without quotes, arrives as further arguments. */
+static bool options_job_has_secrets(void)
+{
+    const tn_param *param = tn_this_job->params;
+    while (param && param->name && !param->secret)
+        param++;
+    return param && param->name;
+}
+
 void tn_options_read(int argc, char **argv)
 {
     options_given = tn_realloc(options_given, (size_t)argc * sizeof *options_given);
@@ -60,7 +69,10 @@ void tn_options_read(int argc, char **argv)
         const char *argument = argv[i];
         tn_option option = options_find(argument);
         if (option == TN_OPTION_COUNT) {
-            options_note_fault(argument, "is not an option of this job", "");
+            if (*argument != '-' && i > 1 && strchr(argv[i - 1], '=') && options_job_has_secrets())
+                options_note_fault(argv[i - 1], "is followed by a stray word, which is not shown", "");
+            else
+                options_note_fault(argument, "is not an option of this job", "");
             continue;
         }
         const struct tn_option_form *form = &tn_option_forms[option];

@@ -1,5 +1,7 @@
 #include <tenon/map.h>
 
+#include "core/messages.h"
+
 #include <stdio.h>
 #include <tenon/utf8.h>
 
@@ -23,12 +25,14 @@ void tn_spoilt_start(tn_spoilt *spoilt, const tn_rows *rows, size_t first, size_
 tn_str tn_make_valid(tn_arena *arena, tn_str text)
 {
     enum { ESCAPE_SIZE = sizeof "\\xff" };
-    if (tn_utf8_valid(text))
+    if (!tn_has_secrets() && tn_utf8_valid(text))
         return text;
     char *at = tn_arena_reserve(arena, text.len * ESCAPE_SIZE);
     for (const char *from = text.ptr, *end = from + text.len; from < end;) {
-        size_t length = tn_utf8_char_length(from, end);
-        if (length)
+        size_t secret = tn_secret_length(from, end), length = secret ? secret : tn_utf8_char_length(from, end);
+        if (secret)
+            at = stpcpy(at, TN_MASK);
+        else if (length)
             at = tn_pack_value(at, from, length);
         else
             at += snprintf(at, ESCAPE_SIZE, "\\x%02x", (unsigned char)*from);

@@ -81,7 +81,7 @@ typedef struct tn_spoilt {
 void tn_spoilt_start(tn_spoilt *spoilt, const tn_rows *rows, size_t first, size_t count);
 void tn_spoil(tn_spoilt *spoilt, size_t row, int column) TN_COLD;
 
-/* For a message that becomes a value, and may name any file: writes the bytes that are not UTF-8 as \xNN. */
+/* For a message that becomes a value: masks secrets, and writes the bytes that are not UTF-8 as \xNN. */
 tn_str tn_make_valid(tn_arena *arena, tn_str text);
 
 /* A row of `bad_rows`, made valid. */
