@@ -43,14 +43,15 @@ static const fail_hook *fail_next_hook(void)
 }
 
 /* A hook that fails comes back here, and the hooks after it still run. */
-static void fail_and_undo(int status, const char *message)
+static void fail_and_undo(int status, const char *message, bool is_silent)
 {
     if (!fail_has_floor) {
         pthread_mutex_lock(&fail_floor);
         fail_has_floor = true;
         tn_job_failure = (struct tn_job_failure){status, message};
     }
-    tn_message_say("error", message);
+    if (!is_silent)
+        tn_message_say("error", message);
     for (const fail_hook *hook; (hook = fail_next_hook());)
         hook->undo(hook->subject);
 }
@@ -62,7 +63,7 @@ void tn_fail(tn_exit status, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fail_and_undo((int)status, message);
+    fail_and_undo((int)status, message, false);
     _exit(tn_job_failure.status);
 }
 
@@ -81,12 +82,22 @@ void tn_fail_by_signal(int number, const char *name)
 {
     char message[64];
     (void)snprintf(message, sizeof message, "stopped by %s; nothing was published", name);
-    fail_and_undo(128 + number, message);
+    fail_and_undo(128 + number, message, number == SIGPIPE);
 
+    (void)signal(number, SIG_DFL);
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     (void)raise(number);
     _exit(tn_job_failure.status); /* PID 1 outlives the signal. */
+}
+
+void tn_write_or_fail(int fd, tn_str bytes, const char *name)
+{
+    if (tn_write_fully(fd, bytes.ptr, bytes.len))
+        return;
+    if (errno == EPIPE && fd == STDOUT_FILENO)
+        tn_fail_by_signal(SIGPIPE, "SIGPIPE");
+    tn_fail_errno("cannot write %s", name);
 }

@@ -15,6 +15,13 @@ const char *tn_speaker;
 static pthread_mutex_t message_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool message_status_shown;
 
+/* The first warnings, one after another with their terminators. Readers take no lock, so `size` grows last. */
+static struct {
+    char texts[8 * TN_MESSAGE_BYTES];
+    size_t size;
+    uint64_t count;
+} message_warnings;
+
 static const char message_wipe[] = "\r\033[K";
 
 static char *message_put_code(char *at, char letter, unsigned code, int digits)
@@ -121,6 +128,29 @@ void tn_message_say(const char *severity, const char *text)
     tn_message_write(line);
 }
 
+static void message_keep_warning(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    pthread_mutex_lock(&message_lock);
+    __atomic_fetch_add(&message_warnings.count, 1, __ATOMIC_RELAXED);
+    if (size <= sizeof message_warnings.texts - message_warnings.size) {
+        memcpy(message_warnings.texts + message_warnings.size, text, size);
+        __atomic_store_n(&message_warnings.size, message_warnings.size + size, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&message_lock);
+}
+
+uint64_t tn_warning_count(void)
+{
+    return __atomic_load_n(&message_warnings.count, __ATOMIC_RELAXED);
+}
+
+const char *tn_warning_next(const char *previous)
+{
+    const char *next = previous ? previous + strlen(previous) + 1 : message_warnings.texts;
+    return next < message_warnings.texts + __atomic_load_n(&message_warnings.size, __ATOMIC_ACQUIRE) ? next : NULL;
+}
+
 void tn_warn(const char *format, ...)
 {
     char text[TN_MESSAGE_BYTES * 2];
@@ -128,5 +158,6 @@ void tn_warn(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    message_keep_warning(text);
     tn_message_say("warning", text);
 }

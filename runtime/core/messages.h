@@ -33,6 +33,16 @@ void tn_message_status(const char *line);
 /* Writes all of `bytes`, waiting if it must. Otherwise returns false and leaves `errno`. */
 bool tn_write_fully(int fd, const void *bytes, size_t size);
 
+/* The same, but a fault fails the job. If the reader of stdout has left, the job ends
+ * with no message, as SIGPIPE would end it, though only after its failure hooks. */
+void tn_write_or_fail(int fd, tn_str bytes, const char *name);
+
+/* How many times tn_warn() has been called. */
+uint64_t tn_warning_count(void);
+
+/* The first warning, or the one after `previous`, not yet cleaned. NULL after the last that there was room to keep. */
+const char *tn_warning_next(const char *previous);
+
 /* For the hooks of tn_on_failure(). */
 extern struct tn_job_failure {
     int status;

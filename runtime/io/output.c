@@ -60,8 +60,7 @@ static void output_put(tn_output *output, tn_str bytes)
     } else {
         if (output->is_terminal)
             tn_progress_stop();
-        if (!tn_write_fully(output->fd, bytes.ptr, bytes.len))
-            tn_fail_errno("cannot write %s", output->name);
+        tn_write_or_fail(output->fd, bytes, output->name);
     }
 }
 

@@ -83,8 +83,7 @@ static void help_list_params(tn_buffer *out)
 
 static void help_write(tn_buffer *out)
 {
-    if (!tn_write_fully(STDOUT_FILENO, out->data, tn_buffer_size(out)))
-        tn_fail_errno("cannot write stdout");
+    tn_write_or_fail(STDOUT_FILENO, tn_buffer_text(out), "stdout");
     tn_buffer_free(out);
 }
 

@@ -37,10 +37,19 @@ static void job_run_phase(tn_phase phase)
     tn_buffer_free(actions);
 }
 
+static void job_check_warnings(void)
+{
+    unsigned long long count = tn_warning_count();
+    if (count && tn_options_last(TN_OPTION_STRICT))
+        tn_fail(TN_EXIT_DATA, "%llu warning%s under --strict; nothing was published", count, count == 1 ? "" : "s");
+}
+
 void tn_job_succeed(void)
 {
+    job_check_warnings();
     job_run_phase(TN_PHASE_PRINT);
     job_run_phase(TN_PHASE_SYNC);
+    job_check_warnings(); /* A later warning cannot hold anything back, so it does not fail the job. */
     tn_watcher_stop(); /* From here on a signal would leave some outputs published and others not. */
     job_run_phase(TN_PHASE_COMMIT);
     job_run_phase(TN_PHASE_RENAME);
@@ -84,7 +93,7 @@ int tn_job_main(const tn_job *job, int argc, char **argv)
     tn_speaker = job->name;
     job_fill_standard_streams();
 
-    /* A closed pipe or a limit on file size is then a failed write, like any other. */
+    /* A closed pipe or a limit on file size is then a failed write, after which the job can still tidy up. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 

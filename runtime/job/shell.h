@@ -18,6 +18,7 @@ typedef enum tn_option {
     TN_OPTION_TEMP,
     TN_OPTION_SHARD,
     TN_OPTION_STATS,
+    TN_OPTION_STRICT,
     TN_OPTION_QUIET,
     TN_OPTION_HELP,
     TN_OPTION_VERSION,

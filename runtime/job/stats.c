@@ -95,6 +95,15 @@ static void stats_print_tallies(void)
     stats_print("\n  ]");
 }
 
+static void stats_print_warnings(void)
+{
+    stats_print(",\n  \"warning_count\": %" PRIu64 ",\n  \"warnings\": [", tn_warning_count());
+    const char *lead = "\n    ";
+    for (const char *warning = NULL; (warning = tn_warning_next(warning)); lead = ",\n    ")
+        stats_print_text(lead, warning);
+    stats_print("%s]", *lead == ',' ? "\n  " : "");
+}
+
 /* Tells whoever adds up the shards' counts which ones to take only once. */
 static void stats_print_repeated(void)
 {
@@ -114,6 +123,7 @@ static void stats_write(int status, const char *error)
     stats_print_text(",\n  \"spec\": ", tn_this_job->spec_hash);
     stats_print(",\n  \"status\": \"%s\",\n  \"exit\": %d", error ? "failed" : "done", status);
     stats_print_text(",\n  \"error\": ", error);
+    stats_print_warnings();
     stats_print(",\n  \"seconds\": %.3f,\n  \"threads\": %u", tn_job_seconds(), tn_limits.threads);
     stats_print(",\n  \"memory_limit\": %zu,\n  \"memory_peak\": %ld", tn_limits.memory, usage.ru_maxrss * 1024);
     stats_print(",\n  \"shard\": %u,\n  \"shards\": %u", tn_shard.number, tn_shard.count);
@@ -124,7 +134,7 @@ static void stats_write(int status, const char *error)
     stats_print_flows(false);
     stats_print("\n}\n");
     stats_flush();
-    if (stats_file.error)
+    if (stats_file.error && !(stats_file.error == EPIPE && stats_file.fd == STDOUT_FILENO))
         tn_warn("cannot write the stats to %s: %s", stats_file.path, strerror(stats_file.error));
 }
 

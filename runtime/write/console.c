@@ -33,8 +33,7 @@ static void console_write(const console_sink *console, tn_str text)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
-    if (!tn_write_fully(console_descriptor(console), text.ptr, text.len))
-        tn_fail_errno("cannot write %s", console->layout.form->uses_stderr ? "stderr" : "stdout");
+    tn_write_or_fail(console_descriptor(console), text, console->layout.form->uses_stderr ? "stderr" : "stdout");
     pthread_mutex_unlock(&lock);
 }
 

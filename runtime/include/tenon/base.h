@@ -130,7 +130,7 @@ _Noreturn void tn_fail(tn_exit status, const char *format, ...) TN_PRINTF(2);
 /* The same, followed by the text of `errno`: with TN_EXIT_SYSTEM, or TN_EXIT_LIMIT for want of memory. */
 _Noreturn void tn_fail_errno(const char *format, ...) TN_PRINTF(1);
 
-/* Prints a warning, even under --quiet. */
+/* Prints a warning, even under --quiet. It is also in --stats, and fails the job under --strict. */
 void tn_warn(const char *format, ...) TN_PRINTF(1);
 
 /* Undoes what would outlive a failed job. Hooks run newest first, while other
