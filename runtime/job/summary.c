@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <tenon/unicode.h>
 
-enum { SUMMARY_WIDEST_NAME = 40 };
+enum { SUMMARY_WIDEST_NAME = 40, SUMMARY_TELLING_BAD_ROWS = 100 };
 
 uint64_t tn_summary_count(const uint64_t *count)
 {
@@ -63,9 +63,39 @@ void tn_job_check_counts(void)
     }
 }
 
+static bool summary_is_divided(const tn_flow *flow)
+{
+    for (const char *const *name = tn_this_job->repeated; name && *name; name++) {
+        if (strcmp(*name, flow->name) == 0)
+            return false;
+    }
+    return tn_shard.count > 1;
+}
+
+/* An input with no sound row is most likely being read in the wrong way. A shard's small part of
+ * a sound input may hold nothing but bad rows by chance, and that must not stop the shard. */
+static void summary_check_some_sound(const tn_flow *flow)
+{
+    uint64_t bad = tn_summary_count(flow->bad);
+    if (!bad || tn_summary_count(flow->rows) || flow->max_bad_rows != UINT64_MAX)
+        return;
+    bool is_divided = summary_is_divided(flow);
+    if (is_divided && bad < SUMMARY_TELLING_BAD_ROWS) {
+        tn_warn("this shard's part of input '%s' has only bad rows (%" PRIu64 "); check that other shards read some",
+                flow->name, bad);
+        return;
+    }
+    tn_fail(TN_EXIT_DATA,
+            "%sinput '%s' has only bad rows (%" PRIu64 "); to see them, give --out %s.bad_rows=- if they go to a file; "
+            "if that is to be expected, %sset max_bad_rows",
+            is_divided ? "this shard's part of " : "", flow->name, bad, flow->name,
+            is_divided ? "run without --shard and " : "");
+}
+
 void tn_summary_check_minimums(void)
 {
     for (const tn_flow *flow = tn_this_job->flows; flow && flow->name; flow++) {
+        summary_check_some_sound(flow);
         uint64_t rows = tn_summary_count(flow->rows);
         if (rows < flow->min_rows)
             tn_fail(TN_EXIT_DATA, "%s '%s' has %" PRIu64 " row%s, fewer than its min_rows of %" PRIu64,
