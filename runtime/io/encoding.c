@@ -6,6 +6,8 @@
 #include <errno.h>
 #include <iconv.h>
 #include <stdlib.h>
+#include <sys/types.h>
+#include <tenon/utf8.h>
 
 enum { ENCODING_SHIFT_BYTES = 32 };
 
@@ -49,17 +51,40 @@ bool tn_encoding_is_named(const char *names, const char *name)
     return false;
 }
 
-static bool encoding_library_convert(tn_converter *converter, tn_str *text, tn_buffer *into)
+/* Gives what iconv() does: how many characters it has replaced, or -1. The room is enough for any of musl's
+ * encodings, since the count is lost where iconv() stops early. */
+static ssize_t encoding_library_step(tn_converter *converter, tn_str *text, tn_buffer *into)
 {
-    for (;;) {
-        size_t room = 2 * text->len + ENCODING_SHIFT_BYTES;
+    ssize_t replaced;
+    do {
+        size_t room = 4 * text->len + ENCODING_SHIFT_BYTES;
         tn_buffer_reserve(into, room);
-        if (iconv(((encoding_library *)converter)->handle, (char **)&text->ptr, &text->len, &into->at, &room) !=
-            (size_t)-1)
-            return true;
-        if (errno != E2BIG)
-            return errno == EINVAL;
+        replaced =
+            (ssize_t)iconv(((encoding_library *)converter)->handle, (char **)&text->ptr, &text->len, &into->at, &room);
+    } while (replaced < 0 && errno == E2BIG);
+    return replaced;
+}
+
+static bool encoding_library_decode(tn_converter *converter, tn_str *text, tn_buffer *into)
+{
+    return encoding_library_step(converter, text, into) >= 0 || errno == EINVAL;
+}
+
+/* POSIX lets iconv() replace a character that the encoding lacks, and musl writes "*". It is then sought one by one. */
+static bool encoding_library_encode(tn_converter *converter, tn_str *text, tn_buffer *into)
+{
+    tn_str whole = *text;
+    ssize_t replaced = encoding_library_step(converter, text, into);
+    if (replaced <= 0)
+        return replaced == 0 || errno == EINVAL;
+    for (*text = whole; text->len;) {
+        tn_str character = {text->ptr, tn_utf8_char_length(text->ptr, text->ptr + text->len)};
+        size_t length = character.len;
+        if (length == 0 || length == text->len || encoding_library_step(converter, &character, into) != 0)
+            break;
+        *text = (tn_str){text->ptr + length, text->len - length};
     }
+    return false;
 }
 
 static void encoding_library_finish(tn_converter *converter, tn_buffer *into)
@@ -84,7 +109,7 @@ static tn_converter *encoding_library_open(const char *name, tn_direction direct
         return NULL;
     encoding_library *library = tn_alloc(sizeof *library);
     library->converter = (tn_converter){
-        .convert = encoding_library_convert, .finish = encoding_library_finish, .release = encoding_library_release};
+        .convert = direction == TN_DECODE ? encoding_library_decode : encoding_library_encode, .finish = encoding_library_finish, .release = encoding_library_release};
     library->handle = handle;
     return &library->converter;
 }
