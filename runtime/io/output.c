@@ -1,10 +1,10 @@
-/*     text ──► encode ──► pack ──► join ──► a staged file, or a stream
+/*     text ──► encode ──► compress ──► a staged file, or a stream
  *
- * Packing is the slow step, so a text sink does it in parallel. Encoding counts
- * lines for its messages, so with an encoding all the steps run in order. */
+ * Text goes through in order. Compressing is the slow step, so a text sink's threads share it. */
 #include <tenon/output.h>
 
 #include "core/messages.h"
+#include "io/compressor.h"
 #include "io/paths.h"
 #include "io/staged.h"
 
@@ -40,8 +40,7 @@ struct tn_output {
     tn_buffer plain, encoded;
 
     const tn_codec *codec;
-    tn_archive_sum sum;
-    tn_buffer piece;
+    tn_compressor *compressor; /* while an archive is open */
 };
 
 static const tn_file *output_stdout_writer;
@@ -51,8 +50,9 @@ bool tn_output_uses_stdout(void)
     return output_stdout_writer;
 }
 
-static void output_put(tn_output *output, tn_str bytes)
+static void output_put(void *subject, tn_str bytes)
 {
+    tn_output *output = subject;
     if (output->joint) {
         tn_buffer_append(output->joint, bytes.ptr, bytes.len);
     } else if (output->staged) {
@@ -66,12 +66,10 @@ static void output_put(tn_output *output, tn_str bytes)
 
 static void output_put_encoded(tn_output *output, tn_str bytes)
 {
-    if (output->codec && bytes.len) {
-        tn_buffer_cut(&output->piece, 0);
-        output->codec->pack(bytes, &output->piece);
-        bytes = output->codec->join(&output->sum, tn_buffer_text(&output->piece));
-    }
-    output_put(output, bytes);
+    if (output->compressor)
+        tn_compressor_add(output->compressor, bytes);
+    else
+        output_put(output, bytes);
 }
 
 static _Noreturn void output_fail_encoding(const tn_output *output, tn_str rest)
@@ -98,9 +96,8 @@ static void output_put_text(tn_output *output, tn_str text)
 
 static void output_open_archive(tn_output *output)
 {
-    output->sum = (tn_archive_sum){0};
     if (output->codec)
-        output_put(output, output->codec->opening);
+        output->compressor = tn_compressor_open(output->codec, output_put, output);
 }
 
 static void output_close_archive(tn_output *output)
@@ -110,11 +107,9 @@ static void output_close_archive(tn_output *output)
         tn_converter_finish(output->converter, &output->encoded);
         output_put_encoded(output, tn_buffer_text(&output->encoded));
     }
-    if (output->codec) {
-        tn_buffer_cut(&output->piece, 0);
-        output->codec->close_archive(&output->sum, &output->piece);
-        output_put(output, tn_buffer_text(&output->piece));
-    }
+    if (output->compressor)
+        tn_compressor_close(output->compressor);
+    output->compressor = NULL;
 }
 
 static void output_put_head(tn_output *output, tn_str first_text)
@@ -137,7 +132,6 @@ static void output_start(tn_output *output, tn_str first_text)
     if (output->is_started)
         return;
     output->is_started = true;
-    output_open_archive(output);
     if (!output_appends(output))
         output_put_head(output, first_text);
 }
@@ -237,7 +231,7 @@ static void output_free(void *subject)
     if (output_stdout_writer == output->file)
         output_stdout_writer = NULL;
     tn_converter_close(output->converter);
-    tn_buffer *buffers[] = {&output->head, &output->tail, &output->plain, &output->encoded, &output->piece};
+    tn_buffer *buffers[] = {&output->head, &output->tail, &output->plain, &output->encoded};
     for (size_t i = 0; i < TN_COUNT(buffers); i++)
         tn_buffer_free(buffers[i]);
     free(output);
@@ -251,6 +245,7 @@ tn_output *tn_output_open(const tn_file *file)
     output->name = file->path;
     output->codec = tn_codec_for(file, file->path);
     output->converter = tn_converter_open(file->encoding, TN_ENCODE, file->flow);
+    output_open_archive(output);
     if (output_open_stream(output))
         return output;
     if (tn_shard.count > 1 && !file->own_to_shard)
@@ -283,23 +278,13 @@ void tn_output_finish(tn_output *output)
         tn_fail_errno("cannot write %s", output->name);
 }
 
-static bool output_packs_in_parallel(const tn_output *output)
-{
-    return output->codec && !output->converter;
-}
-
 static void output_prepare(tn_sink *sink, tn_buffer *buffer)
 {
     const tn_output *output = (const tn_output *)sink;
     if (output->revise)
         output->revise(output->revise_subject, buffer);
-    if (!output_packs_in_parallel(output))
-        return;
-    tn_buffer piece = {0};
-    output->codec->pack(tn_buffer_text(buffer), &piece);
-    tn_buffer_cut(buffer, 0);
-    tn_buffer_append(buffer, piece.data, tn_buffer_size(&piece));
-    tn_buffer_free(&piece);
+    if (output->compressor)
+        tn_compressor_help(output->compressor, tn_buffer_size(buffer));
 }
 
 static void output_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
@@ -307,10 +292,7 @@ static void output_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t s
     (void)lane, (void)sequence;
     tn_output *output = (tn_output *)sink;
     output_start(output, bytes);
-    if (output_packs_in_parallel(output))
-        output_put(output, output->codec->join(&output->sum, bytes));
-    else
-        output_put_text(output, bytes);
+    output_put_text(output, bytes);
 }
 
 static void output_finish_sink(tn_sink *sink)
