@@ -50,13 +50,27 @@ static _Noreturn void input_fail_changed(const tn_input *input)
             input->name);
 }
 
-/* Stdin can be read only once. */
-static void input_take_stdin(const tn_file *file)
+/* Stdin and pipes can be read only once. This comes before a pipe is opened, which would wait for a writer. */
+static void input_take_once(const tn_file *file, const char *path)
 {
-    static const tn_file *reader;
-    if (reader && reader != file)
-        tn_fail(TN_EXIT_USAGE, "inputs '%s' and '%s' cannot both read stdin", reader->flow, file->flow);
-    reader = file;
+    typedef struct taken_input {
+        const tn_file *reader;
+        tn_file_id id;
+    } taken_input;
+    static tn_buffer taken;
+
+    taken_input own = {file, tn_file_id_of(path, STDIN_FILENO)};
+    bool is_pipe = S_ISFIFO(own.id.mode) || S_ISSOCK(own.id.mode);
+    bool is_stdin = tn_path_descriptor(path, STDIN_FILENO) == STDIN_FILENO;
+    if (!is_pipe && !is_stdin)
+        return;
+    for (size_t i = 0; i < tn_buffer_size(&taken) / sizeof own; i++) {
+        const taken_input *other = (const taken_input *)taken.data + i;
+        if (other->reader != file && tn_file_id_compare(&other->id, &own.id) == 0)
+            tn_fail(TN_EXIT_USAGE, "inputs '%s' and '%s' cannot both read %s%s; use one input in both places",
+                    other->reader->flow, file->flow, is_stdin ? "" : "the pipe ", is_stdin ? "stdin" : path);
+    }
+    tn_buffer_append(&taken, &own, sizeof own);
 }
 
 /* Leaves `errno` if it gives -1. */
@@ -102,8 +116,7 @@ tn_input *tn_input_open(const tn_file *file, const char *path)
     tn_input *input = input_new(file, path);
     input->fd = tn_path_descriptor(path, STDIN_FILENO);
     input->owns_fd = input->fd < 0;
-    if (input->fd == STDIN_FILENO)
-        input_take_stdin(file);
+    input_take_once(file, path);
     if (input->owns_fd) {
         input->fd = input_open_path(file, path);
     } else {

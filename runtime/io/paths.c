@@ -1,19 +1,16 @@
 #include <tenon/input.h>
 
+#include "io/glob.h"
+#include "io/output_path.h"
 #include "io/paths.h"
-#include "io/staged.h"
 
-#include <dirent.h>
-#include <errno.h>
+#include <ctype.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { PATHS_PIPE_BYTES = 1 << 20 };
-
-static const char paths_wildcards[] = "*?[";
 
 /* Holds the lists of paths to the end of the job. Sources open one at a time. */
 static tn_arena paths_arena;
@@ -47,6 +44,46 @@ int tn_path_descriptor(const char *path, int dash)
     return -1;
 }
 
+tn_file_id tn_file_id_of(const char *path, int dash)
+{
+    struct stat status;
+    int fd = tn_path_descriptor(path, dash);
+    bool exists = (fd < 0 ? stat(path, &status) : fstat(fd, &status)) == 0;
+    tn_output_path target;
+    if (!exists && !tn_output_path_resolve(path, &target))
+        return (tn_file_id){.rest = path};
+    if (!exists && stat(target.path, &status) != 0)
+        return (tn_file_id){.device = target.device, .inode = target.inode, .rest = target.rest};
+    return (tn_file_id){status.st_dev, status.st_ino, "", status.st_mode, status.st_nlink};
+}
+
+int tn_file_id_compare(const tn_file_id *a, const tn_file_id *b)
+{
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    if (a->inode != b->inode)
+        return a->inode < b->inode ? -1 : 1;
+    return strcmp(a->rest, b->rest);
+}
+
+void tn_path_check_local(const char *path, const char *user)
+{
+    size_t letters = 0;
+    while (isalnum((unsigned char)path[letters]))
+        letters++;
+    const char *after = path + letters, *problem = NULL;
+    if (letters == 1 && isalpha((unsigned char)*path) && *after == ':' && (!after[1] || strchr("/\\", after[1])))
+        problem = "has a drive letter";
+    else if (strncmp(path, "\\\\", 2) == 0)
+        problem = "names a Windows share";
+    else if (letters && strncmp(after, "://", 3) == 0)
+        problem = "is a URL";
+    else if (strncmp(path, "~/", 2) == 0 || strcmp(path, "~") == 0)
+        problem = "starts with ~, which only a shell expands";
+    if (problem)
+        tn_fail(TN_EXIT_USAGE, "the path of %s, %s, %s; give a path on this machine", user, path, problem);
+}
+
 void tn_pipe_widen(int fd)
 {
     (void)fcntl(fd, F_SETPIPE_SZ, PATHS_PIPE_BYTES);
@@ -57,64 +94,9 @@ const char *tn_input_name(const char *path)
     return strcmp(path, "-") == 0 ? "stdin" : path;
 }
 
-/* A file that is really called "sales [final].csv" is taken at its word. */
-static bool paths_is_glob(const tn_file *file)
-{
-    struct stat status;
-    return strpbrk(file->path + file->dir_length, paths_wildcards) && lstat(file->path, &status) != 0;
-}
-
 bool tn_input_splits(const tn_file *file)
 {
-    return tn_shard.count > 1 && file->is_main && !paths_is_glob(file);
-}
-
-static void paths_add(tn_buffer *found, const char *path)
-{
-    tn_buffer_append(found, (const void *)&path, sizeof path);
-}
-
-/* Adds the files that `pattern` matches below `base`, which is empty or ends with a slash.
- * glob() would do, were it not that it brings the user database into a static job. */
-static void paths_match(tn_buffer *found, const char *base, const char *pattern) // NOLINT(misc-no-recursion)
-{
-    const char *wildcard = strpbrk(pattern, paths_wildcards);
-    if (!wildcard) {
-        const char *path = tn_arena_printf(&paths_arena, "%s%s", base, pattern).ptr;
-        struct stat status;
-        bool is_absent = lstat(path, &status) != 0 && (errno == ENOENT || errno == ENOTDIR);
-        if (!is_absent && !(stat(path, &status) == 0 && S_ISDIR(status.st_mode)))
-            paths_add(found, path);
-        return;
-    }
-    const char *start = wildcard, *end = wildcard + strcspn(wildcard, "/");
-    while (start > pattern && start[-1] != '/')
-        start--;
-    const char *folder = tn_arena_printf(&paths_arena, "%s%.*s", base, (int)(start - pattern), pattern).ptr;
-    const char *wanted = tn_arena_copy(&paths_arena, start, (size_t)(end - start)).ptr;
-
-    DIR *listing = opendir(*folder ? folder : ".");
-    if (!listing && (errno == ENOENT || errno == ENOTDIR))
-        return;
-    for (const struct dirent *entry; listing && (errno = 0, entry = readdir(listing));) {
-        const char *name = entry->d_name;
-        if (fnmatch(wanted, name, FNM_PERIOD) == 0 && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
-            paths_match(found, tn_arena_printf(&paths_arena, "%s%s%s", folder, name, *end ? "/" : "").ptr,
-                        *end ? end + 1 : end);
-    }
-    if (!listing || errno)
-        tn_fail_errno("cannot list %s", *folder ? folder : "the current folder");
-    closedir(listing);
-}
-
-static void paths_match_unpublished(tn_buffer *found, const tn_file *file)
-{
-    const char *path;
-    for (size_t i = 0; (path = tn_staged_path(i)); i++) {
-        if (strncmp(path, file->path, file->dir_length) == 0 && access(path, F_OK) != 0 &&
-            fnmatch(file->path + file->dir_length, path + file->dir_length, FNM_PATHNAME | FNM_PERIOD) == 0)
-            paths_add(found, path);
-    }
+    return tn_shard.count > 1 && file->is_main && !tn_is_glob(file);
 }
 
 static int paths_compare(const void *a, const void *b)
@@ -126,14 +108,10 @@ static int paths_compare(const void *a, const void *b)
 static const char *const *paths_list(const tn_file *file)
 {
     tn_buffer found = {0};
-    if (paths_is_glob(file)) {
-        paths_match(&found, tn_arena_copy(&paths_arena, file->path, file->dir_length).ptr,
-                    file->path + file->dir_length);
-        if (file->sees_outputs)
-            paths_match_unpublished(&found, file);
-    } else {
-        paths_add(&found, file->path);
-    }
+    if (tn_is_glob(file))
+        tn_glob_list(file, &found);
+    else
+        tn_buffer_append(&found, (const void *)&file->path, sizeof file->path);
     size_t count = tn_buffer_size(&found) / sizeof(char *), from = 0, to = count;
     if (!count)
         return NULL;
@@ -153,7 +131,8 @@ const char *const *tn_input_paths(const tn_file *file)
 {
     const char *const *paths = paths_list(file);
     if (!paths)
-        tn_fail(TN_EXIT_SYSTEM, "input '%s': no file matches %s", file->flow, file->path);
+        tn_fail(TN_EXIT_SYSTEM, "input '%s': no file matches %s, hidden files and the job's own outputs aside",
+                file->flow, file->path);
     return paths;
 }
 

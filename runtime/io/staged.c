@@ -234,11 +234,22 @@ tn_staged *tn_staged_open(const tn_file *file, tn_joint_maker *make_joint, void 
     return *end;
 }
 
+static const tn_staged *staged_find_finished(const char *path)
+{
+    tn_output_path target;
+    const tn_staged *staged = tn_output_path_resolve(path, &target) ? staged_find(&target) : NULL;
+    return staged && staged->is_finished ? staged : NULL;
+}
+
+bool tn_staged_is_finished(const char *path)
+{
+    return staged_find_finished(path);
+}
+
 int tn_staged_preview(const char *path)
 {
-    tn_output_path target = tn_output_path_find(path);
-    const tn_staged *staged = staged_find(&target);
-    if (!staged || !staged->is_finished)
+    const tn_staged *staged = staged_find_finished(path);
+    if (!staged)
         return -1;
     tn_temp_output temp = staged_has_parts(staged) ? staged_join(staged) : staged->temp;
     int fd = fcntl(temp.fd, F_DUPFD_CLOEXEC, 0);

@@ -24,6 +24,9 @@ tn_staged *tn_staged_open(const tn_file *file, tn_joint_maker *make_joint, void 
 void tn_staged_write(tn_staged *staged, const void *bytes, size_t size);
 void tn_staged_finish(tn_staged *staged);
 
+/* Whether an output has finished writing `path`. */
+bool tn_staged_is_finished(const char *path);
+
 /* A new descriptor of `path` as the finished outputs leave it, or -1 if none has written it. */
 int tn_staged_preview(const char *path);
 

@@ -1,43 +1,73 @@
 /* Brings the spec's paths and settings together with the command line's. */
 #include <tenon/job.h>
 
+#include "io/paths.h"
 #include "job/shell.h"
 
 #include <stdlib.h>
 
 static tn_arena files_arena;
 
-static void files_place(tn_file *file, const char *dir)
+static tn_option files_option_for(const tn_file *file)
 {
-    file->own_to_shard = tn_params_mention_shard(file->path);
-    file->path = tn_job_expand(file->path);
-    if (!dir || strcmp(dir, ".") == 0 || !*file->path || *file->path == '/' || strcmp(file->path, "-") == 0)
-        return;
-    size_t length = strlen(dir);
-    const char *slash = dir[length - 1] == '/' ? "" : "/";
-    file->path = tn_arena_printf(&files_arena, "%s%s%s", dir, slash, file->path).ptr;
-    file->dir_length = length + strlen(slash);
+    return file->is_output ? TN_OPTION_OUT : TN_OPTION_IN;
 }
 
-static void files_replace_path(tn_option option, const char *assignment)
+static void files_check_names(tn_option option)
 {
-    bool is_output = option == TN_OPTION_OUT;
-    tn_buffer choices = {0};
-    for (tn_file *const *each = tn_this_job->files; each && *each; each++) {
-        tn_file *file = *each;
-        if (file->is_output != is_output)
-            continue;
-        const char *path = tn_options_value_for(assignment, file->flow);
-        if (path) {
-            file->path = path;
-            file->dir_length = 0;
-            file->own_to_shard = true;
-            tn_buffer_free(&choices);
-            return;
+    const char *assignment;
+    for (size_t cursor = 0; (assignment = tn_options_next(option, &cursor));) {
+        tn_buffer choices = {0};
+        bool is_known = false;
+        for (tn_file *const *file = tn_this_job->files; file && *file; file++) {
+            if (files_option_for(*file) == option) {
+                is_known = is_known || tn_options_value_for(assignment, (*file)->flow);
+                tn_options_list(&choices, (*file)->flow);
+            }
         }
-        tn_options_list(&choices, file->flow);
+        if (!is_known)
+            tn_options_refuse(tn_option_forms[option].name, option == TN_OPTION_OUT ? "output file" : "input file",
+                              assignment, &choices);
+        tn_buffer_free(&choices);
     }
-    tn_options_refuse(tn_option_forms[option].name, is_output ? "output file" : "input file", assignment, &choices);
+}
+
+/* The path that --in or --out gives, or NULL. */
+static const char *files_given_path(const tn_file *file)
+{
+    const char *last = NULL, *assignment;
+    for (size_t cursor = 0; (assignment = tn_options_next(files_option_for(file), &cursor));) {
+        const char *path = tn_options_value_for(assignment, file->flow);
+        last = path ? path : last;
+    }
+    return last;
+}
+
+static void files_put_under(tn_file *file, const char *dir)
+{
+    if (!dir || strcmp(dir, ".") == 0 || *file->path == '/' || strcmp(file->path, "-") == 0)
+        return;
+    const char *slash = dir[strlen(dir) - 1] == '/' ? "" : "/";
+    tn_buffer escaped = {0};
+    tn_params_append_literal(&escaped, (tn_str){dir, strlen(dir)});
+    file->path = tn_arena_printf(&files_arena, "%s%s%s", dir, slash, file->path).ptr;
+    file->pattern =
+        tn_arena_printf(&files_arena, "%.*s%s%s", (int)tn_buffer_size(&escaped), escaped.data, slash, file->pattern).ptr;
+    tn_buffer_free(&escaped);
+}
+
+static void files_place(tn_file *file, const char *dir)
+{
+    const char *given = files_given_path(file), *spelt = file->path;
+    file->own_to_shard = given || tn_params_mention(spelt, "shard");
+    file->has_time_in_path = !given && tn_params_mention(spelt, "now");
+    file->pattern = given ? NULL : tn_params_expand_pattern(spelt, file->flow);
+    file->path = given ? given : tn_job_expand(spelt);
+    if (!*file->path)
+        tn_fail(TN_EXIT_USAGE, "the path of '%s' is empty", file->flow);
+    tn_path_check_local(file->path, tn_arena_printf(&files_arena, "'%s'", file->flow).ptr);
+    if (!given)
+        files_put_under(file, dir);
 }
 
 static void files_set(const tn_setting *setting, const char *given)
@@ -76,16 +106,12 @@ static void files_apply_setting(const char *assignment)
 void tn_files_resolve(void)
 {
     const char *given = tn_options_last(TN_OPTION_DIR);
+    if (given)
+        tn_path_check_local(given, "--dir");
+    files_check_names(TN_OPTION_IN);
+    files_check_names(TN_OPTION_OUT);
     for (tn_file *const *file = tn_this_job->files; file && *file; file++)
         files_place(*file, given);
-    for (size_t cursor = 0; (given = tn_options_next(TN_OPTION_IN, &cursor));)
-        files_replace_path(TN_OPTION_IN, given);
-    for (size_t cursor = 0; (given = tn_options_next(TN_OPTION_OUT, &cursor));)
-        files_replace_path(TN_OPTION_OUT, given);
-    for (tn_file *const *file = tn_this_job->files; file && *file; file++) {
-        if (!*(*file)->path)
-            tn_fail(TN_EXIT_USAGE, "the path of '%s' is empty", (*file)->flow);
-    }
 
     for (const tn_setting *setting = tn_this_job->settings; setting && setting->name; setting++) {
         const char **text = setting->value;

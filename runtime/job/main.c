@@ -84,6 +84,7 @@ static void job_prepare(void)
     tn_budget_resolve();
     tn_params_resolve();
     tn_files_resolve();
+    tn_clashes_check(stats);
 }
 
 int tn_job_main(const tn_job *job, int argc, char **argv)

@@ -1,5 +1,6 @@
 #include <tenon/job.h>
 
+#include "io/glob.h"
 #include "job/shell.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ typedef struct params_state {
 int64_t tn_now;
 
 static params_state *params_states;
+static tn_buffer params_files; /* the paths that were read */
 
 /* Holds values and expanded texts to the end of the job. */
 static tn_arena params_arena;
@@ -47,6 +49,7 @@ static char *params_read_file(const char *path, const char *named_by)
             tn_fail(TN_EXIT_LIMIT, "%s, which %s names, is past the limit of 1 MiB", path, named_by);
     }
     close(fd);
+    tn_buffer_append(&params_files, (const void *)&path, sizeof path);
     if (memchr(text.data, '\0', tn_buffer_size(&text)))
         tn_fail(TN_EXIT_USAGE, "%s, which %s names, holds a zero byte; save it as UTF-8", path, named_by);
     *text.at = '\0';
@@ -55,6 +58,11 @@ static char *params_read_file(const char *path, const char *named_by)
     memcpy(kept, start, strlen(start) + 1);
     tn_buffer_free(&text);
     return kept;
+}
+
+const char *tn_params_file(size_t index)
+{
+    return index < tn_buffer_size(&params_files) / sizeof(char *) ? ((const char **)params_files.data)[index] : NULL;
 }
 
 static char *params_trim(char *text, const char *leading, const char *trailing)
@@ -94,7 +102,8 @@ static void params_assign_from_file(const char *path)
 {
     char *rest = params_read_file(path, "--params");
     for (size_t number = 1; rest; number++) {
-        char *value = params_trim(strsep(&rest, "\n"), " \t", " \t\r");
+        bool ends_with_crlf = strncmp(rest + strcspn(rest, "\r\n"), "\r\n", 2) == 0;
+        char *value = params_trim(strsep(&rest, ends_with_crlf ? "\n" : "\r\n"), " \t", " \t\r");
         if (!*value || *value == '#')
             continue;
         const char *where = tn_arena_printf(&params_arena, "%s, line %zu", path, number).ptr;
@@ -197,8 +206,26 @@ tn_str tn_job_param_text(const char *name)
     return params_states[params_index(name)].text;
 }
 
+void tn_params_append_literal(tn_buffer *pattern, tn_str text)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        if (strchr(TN_GLOB_SPECIAL, text.ptr[i]))
+            tn_buffer_append(pattern, "\\", 1);
+        tn_buffer_append(pattern, text.ptr + i, 1);
+    }
+}
+
+/* An unset variable in a script gives an empty value, and "${folder}/out.csv" would then be in the root. */
+static void params_check_fills_path(size_t index, const char *flow)
+{
+    const tn_param *param = &tn_this_job->params[index];
+    if (!params_states[index].text.len && !(param->fallback && !*param->fallback))
+        tn_fail(TN_EXIT_USAGE, "parameter '%s' is empty, but is part of the path of '%s'; default = \"\" allows that",
+                param->name, flow);
+}
+
 /* `hole` is what stands between the braces: a name, and perhaps a colon and a date format. */
-static void params_fill_hole(tn_buffer *out, char *hole)
+static void params_fill_hole(tn_buffer *out, char *hole, const char *pattern_of)
 {
     char *format = hole;
     const char *name = strsep(&format, ":");
@@ -212,17 +239,22 @@ static void params_fill_hole(tn_buffer *out, char *hole)
         size_t index = params_index(name);
         type = tn_this_job->params[index].type;
         value = params_states[index].value;
+        if (pattern_of)
+            params_check_fills_path(index, pattern_of);
     }
     if (format) {
         int64_t instant = type.kind == TN_DATE ? tn_timestamp_from_date(value.days) : value.integer;
         out->at = tn_strftime(tn_buffer_reserve(out, tn_strftime_bound(format)), format, instant);
     } else {
         tn_str text = tn_value_text(type, value, &params_arena);
-        tn_buffer_append(out, text.ptr, text.len);
+        if (pattern_of)
+            tn_params_append_literal(out, text);
+        else
+            tn_buffer_append(out, text.ptr, text.len);
     }
 }
 
-const char *tn_job_expand(const char *text)
+static const char *params_expand(const char *text, const char *pattern_of)
 {
     tn_buffer out = {0};
     pthread_mutex_lock(&params_lock);
@@ -233,7 +265,7 @@ const char *tn_job_expand(const char *text)
             text += 3;
         } else if (close) {
             char *hole = tn_format("%.*s", (int)(close - text - 2), text + 2);
-            params_fill_hole(&out, hole);
+            params_fill_hole(&out, hole, pattern_of);
             free(hole);
             text = close + 1;
         } else {
@@ -246,10 +278,21 @@ const char *tn_job_expand(const char *text)
     return expanded;
 }
 
-bool tn_params_mention_shard(const char *text)
+const char *tn_job_expand(const char *text)
 {
-    for (const char *at = text; (at = strstr(at, "${shard}")); at++) {
-        if (at == text || at[-1] != '$')
+    return params_expand(text, NULL);
+}
+
+const char *tn_params_expand_pattern(const char *path, const char *flow)
+{
+    return params_expand(path, flow);
+}
+
+bool tn_params_mention(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *at = text; (at = strstr(at, "${")); at++) {
+        if ((at == text || at[-1] != '$') && strncmp(at + 2, name, length) == 0 && strcspn(at + 2, ":}") == length)
             return true;
     }
     return false;

@@ -53,8 +53,12 @@ bool tn_options_parse_count(const char *text, uint64_t *count);
 void tn_help_print(const char *program);
 void tn_help_print_version(void);
 
-/* Opens the file of --stats, and sees that it is written if the job fails. */
+/* Opens the file of --stats, and sees that it is written if the job fails. The path may
+ * yet prove to be an input's, so until tn_stats_claim() only an expendable file is written. */
 void tn_stats_open(const char *path);
+bool tn_stats_file_is_expendable(void); /* it is empty, a stream, or an earlier run's stats */
+void tn_stats_hold_back(void);          /* from now on, not even such a file */
+void tn_stats_claim(void);
 void tn_stats_write_success(void);
 
 /* What the affinity mask and the cgroup allow. `root` is "" but in tests. */
@@ -66,8 +70,19 @@ void tn_budget_resolve(void);
 void tn_params_resolve(void);
 void tn_files_resolve(void);
 
-/* Whether a text option holds ${shard}. */
-bool tn_params_mention_shard(const char *text);
+/* Whether a text option holds ${NAME}, with or without a format. */
+bool tn_params_mention(const char *text, const char *name);
+
+/* As tn_job_expand(), but gives a flow's path as a glob in which each value stands for itself. */
+const char *tn_params_expand_pattern(const char *path, const char *flow);
+void tn_params_append_literal(tn_buffer *pattern, tn_str text);
+
+/* The path of each file that parameters were read from, and then NULL. */
+const char *tn_params_file(size_t index);
+
+/* Fails if one of the job's files would destroy another, and keeps its outputs out of its globs.
+ * Claims the file of --stats, unless `stats_path` is NULL. */
+void tn_clashes_check(const char *stats_path);
 
 /* The thread that waits for signals, and draws the progress bar meanwhile. */
 void tn_watcher_start(void);

@@ -11,13 +11,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <tenon/output.h>
 #include <tenon/version.h>
 #include <unistd.h>
 
+#define STATS_OPENING "{\n  \"job\": "
+
 static struct {
     const char *path;
     int fd, error;
+    bool is_new, has_content, is_expendable, may_write;
     size_t size;
     char pending[4096];
 } stats_file;
@@ -118,7 +122,7 @@ static void stats_write(int status, const char *error)
 {
     struct rusage usage = {0};
     (void)getrusage(RUSAGE_SELF, &usage);
-    stats_print_text("{\n  \"job\": ", tn_this_job->name);
+    stats_print_text(STATS_OPENING, tn_this_job->name);
     stats_print(",\n  \"tenon\": \"" TN_VERSION "\"");
     stats_print_text(",\n  \"spec\": ", tn_this_job->spec_hash);
     stats_print(",\n  \"status\": \"%s\",\n  \"exit\": %d", error ? "failed" : "done", status);
@@ -138,24 +142,74 @@ static void stats_write(int status, const char *error)
         tn_warn("cannot write the stats to %s: %s", stats_file.path, strerror(stats_file.error));
 }
 
+static bool stats_empty_file(void)
+{
+    stats_file.has_content = stats_file.has_content && ftruncate(stats_file.fd, 0) != 0;
+    return !stats_file.has_content;
+}
+
 static void stats_write_failure(void *unused)
 {
     (void)unused;
-    stats_write(tn_job_failure.status, tn_job_failure.message);
+    if (stats_file.may_write && stats_empty_file())
+        stats_write(tn_job_failure.status, tn_job_failure.message);
+    else if (stats_file.is_new)
+        (void)unlink(stats_file.path);
 }
 
-/* Emptying the file now keeps a killed job from leaving an earlier run's success in it. */
+static bool stats_were_written_at(const char *path)
+{
+    char start[sizeof STATS_OPENING] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_read = read(fd, start, sizeof start - 1) > 0;
+    close(fd);
+    return is_read && strcmp(start, STATS_OPENING) == 0;
+}
+
+static void stats_open_file(const char *path)
+{
+    tn_path_check_local(path, "--stats");
+    tn_make_folders_for(path);
+    struct stat status;
+    stats_file.is_new = lstat(path, &status) != 0;
+    stats_file.fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (stats_file.fd < 0 || fstat(stats_file.fd, &status) != 0)
+        tn_fail_errno("cannot write the stats to %s", path);
+    stats_file.has_content = S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
 void tn_stats_open(const char *path)
 {
     stats_file.path = path;
     stats_file.fd = tn_path_descriptor(path, STDOUT_FILENO);
-    if (stats_file.fd < 0) {
-        tn_make_folders_for(path);
-        stats_file.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    }
     if (stats_file.fd < 0)
-        tn_fail_errno("cannot write the stats to %s", path);
+        stats_open_file(path);
+    stats_file.may_write = stats_file.is_expendable = !stats_file.has_content || stats_were_written_at(path);
     tn_on_failure(stats_write_failure, NULL);
+}
+
+bool tn_stats_file_is_expendable(void)
+{
+    return stats_file.is_expendable;
+}
+
+void tn_stats_hold_back(void)
+{
+    tn_signals_hold();
+    stats_file.may_write = false;
+    tn_signals_release();
+}
+
+/* Emptying the file now keeps a killed job from leaving an earlier run's success in it. */
+void tn_stats_claim(void)
+{
+    tn_signals_hold();
+    stats_file.may_write = stats_empty_file();
+    tn_signals_release();
+    if (!stats_file.may_write)
+        tn_fail_errno("cannot write the stats to %s", stats_file.path);
 }
 
 void tn_stats_write_success(void)

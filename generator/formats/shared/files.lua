@@ -192,6 +192,7 @@ local function define_file(endpoint, unit)
         append = given.append,
         sees_outputs = #endpoint.after > 0,
         is_main = endpoint.is_main,
+        is_database = (takes.query or takes.table) ~= nil,
     }
     for _, flag in ipairs(lists.keys(flags)) do
         fields[#fields + 1] = flags[flag] and (".%s = true"):format(flag) or nil

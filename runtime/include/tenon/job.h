@@ -36,9 +36,11 @@ typedef struct tn_file {
     bool append;
     bool sees_outputs; /* it has `after`: it reads, or appends to, what this job has written to its path */
     bool is_main;      /* an input that --shard divides */
+    bool is_database;  /* a library reads or changes it in place */
 
     /* Set at run time: */
-    size_t dir_length; /* how much of `path` came from --dir, and so is never a pattern */
+    const char *pattern; /* `path` as a glob, in which --dir and parameters stand for themselves; NULL if the same */
+    bool has_time_in_path;
     bool own_to_shard; /* no other shard writes this path */
 } tn_file;
 
