@@ -19,6 +19,8 @@
 #include <tenon/utf8.h>
 #include <unistd.h>
 
+enum { OUTPUT_SAMPLE_BYTES = 256 << 10 };
+
 struct tn_output {
     tn_sink sink;
     const tn_file *file;
@@ -34,6 +36,8 @@ struct tn_output {
 
     tn_reviser *revise;
     const void *revise_subject;
+    tn_append_check *check_old;
+    const void *check_subject;
 
     tn_converter *converter;
     tn_line_count lines;
@@ -141,60 +145,94 @@ static bool output_ends_with_crlf(tn_str text)
     return text.len >= 2 && memcmp(text.ptr + text.len - 2, "\r\n", 2) == 0;
 }
 
-static tn_str output_first_line(tn_str text)
+static tn_str output_without_mark(tn_str text)
 {
-    size_t from = tn_starts_with_mark(text) ? strlen(TN_BYTE_ORDER_MARK) : 0, to = from;
-    while (to < text.len && text.ptr[to] != '\n' && text.ptr[to] != '\r')
-        to++;
-    return (tn_str){text.ptr + from, to - from};
+    size_t mark = tn_starts_with_mark(text) ? strlen(TN_BYTE_ORDER_MARK) : 0;
+    return (tn_str){text.ptr + mark, text.len - mark};
 }
 
-/* Reads the file that is appended to, checks that the new rows suit it, and tells whether its last line is unended. */
-static bool output_examine_old(const tn_output *output, int fd)
+static void output_check_byte_order(const tn_output *output, tn_input *old)
 {
-    tn_input *old = tn_input_borrow(output->file, fd);
-    char mark[2] = {0};
-    if (output->converter && tn_converter_needs_mark(output->converter) && tn_input_size(old) >= 2)
-        tn_input_read_at(old, mark, sizeof mark, 0);
-    if (memcmp(mark, "\xfe\xff", sizeof mark) == 0)
-        tn_fail(TN_EXIT_DATA, "%s is big-endian; to append to it, give --set %s.encoding=UTF-16BE", output->name,
-                output->file->flow);
+    char mark[4] = {0};
+    if (output->converter && tn_converter_needs_mark(output->converter) && tn_input_size(old) > 0)
+        tn_input_read_at(old, mark, TN_MIN(sizeof mark, (size_t)tn_input_size(old)), 0);
+    bool is_wide = memcmp(mark, "\0\0\xfe\xff", 4) == 0;
+    if (is_wide || memcmp(mark, "\xfe\xff", 2) == 0)
+        tn_fail(TN_EXIT_DATA, "%s is big-endian; to append to it, give --set %s.encoding=UTF-%dBE", output->name,
+                output->file->flow, is_wide ? 32 : 16);
+}
+
+static void output_check_old(const tn_output *output, const tn_old_file *old, bool is_sequel)
+{
+    if (!output->check_old)
+        return;
+    tn_str text = old->start;
+    while (!old->is_whole && text.len && (unsigned char)text.ptr[text.len - 1] >= 0x80)
+        text.len--;
+    if (!tn_utf8_valid(text))
+        tn_fail(TN_EXIT_DATA, "cannot append to %s, which is not UTF-8; give its own with --set %s.encoding=NAME",
+                output->name, output->file->flow);
+
+    /* After another output of the job, rows with no header are a layout that the spec asks for, such as a trailer. */
+    tn_arena arena = {0};
+    const char *problem = is_sequel && !old->needs_header ? NULL : output->check_old(output->check_subject, old, &arena);
+    if (problem)
+        tn_fail(TN_EXIT_DATA, "cannot append to %s: %s; make output '%s' match it, or set append = \"unchecked\"",
+                output->name, problem, output->file->flow);
+    tn_arena_free(&arena);
+}
+
+typedef struct output_old_end {
+    bool is_blank, is_unended;
+} output_old_end;
+
+/* Reads the file that is appended to, and checks that the new rows suit it. */
+static output_old_end output_examine_old(const tn_output *output, int fd, bool is_sequel)
+{
+    tn_input *input = tn_input_borrow(output->file, fd);
+    output_check_byte_order(output, input);
 
     tn_buffer text = {0};
     bool has_more = true;
-    while (has_more && tn_buffer_size(&text) <= tn_buffer_size(&output->head) + strlen(TN_BYTE_ORDER_MARK))
-        has_more = tn_input_read(old, &text);
-    tn_str header = output_first_line(tn_buffer_text(&output->head)), first = output_first_line(tn_buffer_text(&text));
-    if (header.len && !tn_str_equal(header, first))
-        tn_warn("rows with the header '%.*s' are appended to %s, which starts with '%.*s'", (int)header.len, header.ptr,
-                output->name, (int)first.len, first.ptr);
+    while (has_more && tn_buffer_size(&text) < OUTPUT_SAMPLE_BYTES + 2 * tn_buffer_size(&output->head))
+        has_more = tn_input_read(input, &text);
+    *tn_buffer_reserve(&text, 1) = '\0';
+    tn_old_file old = {output_without_mark(tn_buffer_text(&text)), !has_more,
+                       output_without_mark(tn_buffer_text(&output->head)).len > 0};
+    bool is_blank = old.is_whole && strspn(old.start.ptr, "\r\n") == old.start.len;
+    if (!is_blank)
+        output_check_old(output, &old, is_sequel);
 
-    int last = tn_buffer_size(&text) ? text.at[-1] : '\n';
+    int last = old.start.len ? text.at[-1] : '\n';
     if (has_more)
-        (void)tn_input_seek(old, (uint64_t)tn_input_size(old) - 1);
+        (void)tn_input_seek(input, (uint64_t)tn_input_size(input) - 1);
     while (has_more) {
         tn_buffer_cut(&text, 0);
-        has_more = tn_input_read(old, &text);
+        has_more = tn_input_read(input, &text);
         last = tn_buffer_size(&text) ? text.at[-1] : last;
     }
     tn_buffer_free(&text);
-    tn_input_close(old);
-    return last != '\n' && last != '\r';
+    tn_input_close(input);
+    return (output_old_end){is_blank, last != '\n' && last != '\r'};
 }
 
 /* In an archive, a joint is a member of its own. */
-static void output_make_joint(void *subject, int old, tn_buffer *joint)
+static void output_make_joint(void *subject, int old, bool is_sequel, tn_buffer *joint)
 {
     tn_output *output = subject;
     bool has_content = lseek(old, 0, SEEK_CUR) > 0;
-    if (has_content && !output_examine_old(output, old))
+    output_old_end end = has_content ? output_examine_old(output, old, is_sequel) : (output_old_end){.is_blank = true};
+    if (!end.is_blank && !end.is_unended)
         return;
+    tn_str head = tn_buffer_text(&output->head);
     output->joint = joint;
     output_open_archive(output);
-    if (has_content)
-        output_put_text(output, output_ends_with_crlf(tn_buffer_text(&output->head)) ? TN_STR("\r\n") : TN_STR("\n"));
-    else
+    if (!has_content)
         output_put_head(output, TN_STR(""));
+    else if (end.is_blank)
+        output_put_text(output, output_without_mark(head));
+    else
+        output_put_text(output, output_ends_with_crlf(head) ? TN_STR("\r\n") : TN_STR("\n"));
     output_close_archive(output);
     output->joint = NULL;
 }
@@ -319,4 +357,11 @@ void tn_text_sink_revise(tn_sink *sink, tn_reviser *revise, const void *subject)
     tn_output *output = (tn_output *)sink;
     output->revise = revise;
     output->revise_subject = subject;
+}
+
+void tn_text_sink_check_old(tn_sink *sink, tn_append_check *check, const void *subject)
+{
+    tn_output *output = (tn_output *)sink;
+    output->check_old = check;
+    output->check_subject = subject;
 }

@@ -28,6 +28,7 @@ struct tn_staged {
 
     int folder; /* open while publishing, or -1 if it cannot be read */
     struct stat folder_status;
+    struct stat copied; /* the file that is appended to, as it was before it was read; zeros if it was absent */
     const char *old; /* a second name of the file that is replaced */
     int held;        /* that file, or -1 */
     bool is_new, is_renamed;
@@ -60,11 +61,11 @@ static bool staged_has_parts(const tn_staged *staged)
     return staged->make_joint || staged->sequel;
 }
 
-static void staged_add_part(const tn_temp_output *whole, const tn_staged *part)
+static void staged_add_part(const tn_temp_output *whole, const tn_staged *part, bool is_sequel)
 {
     if (part->make_joint) {
         tn_buffer joint = {0};
-        part->make_joint(part->subject, whole->fd, &joint);
+        part->make_joint(part->subject, whole->fd, is_sequel, &joint);
         if (!tn_write_fully(whole->fd, joint.data, tn_buffer_size(&joint)))
             tn_fail_errno("cannot write %s", part->file->path);
         tn_buffer_free(&joint);
@@ -84,12 +85,29 @@ static tn_temp_output staged_join(const tn_staged *staged)
         close(old);
     }
     for (const tn_staged *part = staged; part && part->is_finished; part = part->sequel)
-        staged_add_part(&whole, part);
+        staged_add_part(&whole, part, part != staged);
     return whole;
+}
+
+static struct stat staged_status_of_old(const tn_staged *staged)
+{
+    struct stat status;
+    return staged->make_joint && stat(staged->target.path, &status) == 0 ? status : (struct stat){0};
+}
+
+/* The lock does not keep out programs that append by themselves, and the rename would drop what they have added. */
+static void staged_check_old_unchanged(void)
+{
+    for (const tn_staged *each = staged_files; each; each = each->next) {
+        struct stat now = staged_status_of_old(each);
+        if (now.st_ino != each->copied.st_ino || now.st_size != each->copied.st_size)
+            tn_fail(TN_EXIT_SYSTEM, "another program changed %s while rows were being appended to it", each->file->path);
+    }
 }
 
 static void staged_replace_parts(tn_staged *staged)
 {
+    staged->copied = staged_status_of_old(staged);
     tn_temp_output whole = staged_join(staged);
     for (tn_staged *part; (part = staged->sequel); free(part)) {
         staged->sequel = part->sequel;
@@ -167,6 +185,7 @@ static void staged_sync(void *unused)
             each->is_new = !each->old && errno == ENOENT;
         }
     }
+    staged_check_old_unchanged();
 }
 
 static void staged_put_back(void)
@@ -181,6 +200,7 @@ static void staged_put_back(void)
 static void staged_rename(void *unused)
 {
     (void)unused;
+    staged_check_old_unchanged();
     for (tn_staged *each = staged_files; each; each = each->next) {
         each->is_renamed = rename(each->temp.name, each->target.path) == 0;
         if (!each->is_renamed) {

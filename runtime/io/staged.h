@@ -13,8 +13,9 @@
 
 typedef struct tn_staged tn_staged;
 
-/* Gives the bytes that go between `old`, a file of what is appended to, and what was written. */
-typedef void tn_joint_maker(void *subject, int old, tn_buffer *joint);
+/* Gives the bytes that go between `old`, a file of what is appended to, and what was written.
+ * A sequel follows another output of the job. */
+typedef void tn_joint_maker(void *subject, int old, bool is_sequel, tn_buffer *joint);
 
 /* Appends if `make_joint` is not NULL. Two outputs with one path fail the job,
  * unless the second appends and `sees_outputs`: it then follows the first. */

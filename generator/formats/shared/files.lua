@@ -38,7 +38,27 @@ local SHARED_OPTIONS = {
 
 ---For a destination whose rows need nothing after them: `files.destination_options({ append = files.append })`.
 ---@type Option
-files.append = { is = "boolean", default = false, doc = "Adds the rows to the end of the file." }
+files.append = {
+    is = { "boolean", "string" },
+    choices = { true, false, "unchecked" },
+    default = false,
+    doc = 'Adds the rows to the end of the file, which must have their layout unless this is "unchecked".',
+}
+
+---Has a text sink check the file that it appends to, if it appends.
+---@param destination Endpoint
+---@param unit Unit
+---@param sink string   A C expression.
+---@param check string  A function of tenon/append.h.
+---@param ... string    Its further arguments.
+---@return string
+function files.check_appending(destination, unit, sink, check, ...)
+    if destination.options.append ~= true then
+        return sink
+    end
+    unit:include("tenon/append.h")
+    return ("%s(%s)"):format(check, table.concat({ sink, ... }, ", "))
+end
 
 ---@param path_doc string
 ---@param extra? table<string, Option|false>

@@ -24,6 +24,17 @@ tn_sink *tn_text_sink_open(const tn_file *file, tn_str head, tn_str tail);
 typedef void tn_reviser(const void *subject, tn_buffer *rows);
 void tn_text_sink_revise(tn_sink *sink, tn_reviser *revise, const void *subject);
 
+/* The file that such a sink is about to append to. It has more than blank lines. */
+typedef struct tn_old_file {
+    tn_str start; /* its first 256 KiB or more, in UTF-8 and without a byte order mark */
+    bool is_whole;
+    bool needs_header; /* the sink has one, which it now leaves out */
+} tn_old_file;
+
+/* Has `check` say why the rows do not belong in that file, or give NULL. A reason fails the job. */
+typedef const char *tn_append_check(const void *subject, const tn_old_file *old, tn_arena *arena);
+void tn_text_sink_check_old(tn_sink *sink, tn_append_check *check, const void *subject);
+
 /* For a file that a library writes: creates its folders, which go again if the job fails and leaves them empty. */
 void tn_make_folders_for(const char *path);
 
