@@ -147,12 +147,10 @@ static const char *append_check_csv(const void *subject, const tn_old_file *old,
     return problem;
 }
 
-tn_sink *tn_append_to_csv(tn_sink *sink, const char *const *names, const char *separator, char quote, char escape)
+tn_sink *tn_append_to_csv(tn_sink *sink, const tn_csv_style *style, const char *const *names, size_t count)
 {
     append_csv *csv = tn_alloc(sizeof *csv);
-    *csv = (append_csv){.names = names, .separator = separator, .quote = quote, .escape = escape};
-    while (names[csv->count])
-        csv->count++;
+    *csv = (append_csv){names, count, style->separator.ptr, style->quote, style->escape};
     tn_on_success(TN_PHASE_RELEASE, free, csv);
     tn_text_sink_check_old(sink, append_check_csv, csv);
     return sink;

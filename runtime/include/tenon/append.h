@@ -3,10 +3,10 @@
 #ifndef TENON_APPEND_H
 #define TENON_APPEND_H
 
+#include <tenon/csv_write.h>
 #include <tenon/output.h>
 
-/* `names` ends with NULL. `quote` is 0 for none. */
-tn_sink *tn_append_to_csv(tn_sink *sink, const char *const *names, const char *separator, char quote, char escape);
+tn_sink *tn_append_to_csv(tn_sink *sink, const tn_csv_style *style, const char *const *names, size_t count);
 
 /* `headings` is the line that a header would be, without its end, whether or not one is written. */
 tn_sink *tn_append_to_fixed(tn_sink *sink, const char *headings);
