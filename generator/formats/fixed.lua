@@ -150,7 +150,8 @@ local function open_destination(destination, unit)
     end)
     local head = given.header and table.concat(headings) .. given.newline or ""
     unit:include("tenon/fixed_write.h")
-    return ('tn_text_sink_open(%s, %s, TN_STR(""))'):format(files.declare(destination, unit), c.str(head))
+    local sink = ('tn_text_sink_open(%s, %s, TN_STR(""))'):format(files.declare(destination, unit), c.str(head))
+    return files.check_appending(destination, unit, sink, "tn_append_to_fixed", c.string(table.concat(headings)))
 end
 
 ---@type DestinationFormat

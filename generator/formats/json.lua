@@ -164,7 +164,8 @@ local function open_destination(destination, unit)
     local file, head, tail = files.declare(destination, unit), "", "\n"
     unit:include("tenon/json_write.h")
     if destination.options.lines then
-        return ('tn_text_sink_open(%s, TN_STR(""), TN_STR(""))'):format(file)
+        local sink = ('tn_text_sink_open(%s, TN_STR(""), TN_STR(""))'):format(file)
+        return files.check_appending(destination, unit, sink, "tn_append_to_json_lines")
     end
     for _, key in ipairs(assert(json_paths.keys_of(destination.options.loop or ""))) do
         head, tail = ("%s{%s:"):format(head, quoted(key)), "}" .. tail

@@ -98,7 +98,9 @@ function writer.open(destination, unit)
     local given, names = destination.options, lists.pluck(destination.columns, "name")
     local header = given.header and writer.define_names(unit, destination.flow .. "_names", names) or "NULL"
     local file, style = files.declare(destination, unit), style_of(destination, unit)
-    return ("tn_csv_sink_open(%s, %s, %s, %d, %s)"):format(file, style, header, #names, tostring(given.bom))
+    local sink = ("tn_csv_sink_open(%s, %s, %s, %d, %s)"):format(file, style, header, #names, tostring(given.bom))
+    local listed = given.append == true and writer.define_names(unit, destination.flow .. "_columns", names) or ""
+    return files.check_appending(destination, unit, sink, "tn_append_to_csv", style, listed, tostring(#names))
 end
 
 ---One row in the making. Each field adds its statements and the most bytes that they may write.
