@@ -153,6 +153,9 @@ function params.declarations(unit)
     for _, param in ipairs(unit.job.params) do
         unit:define(("static %s %s;"):format(param.type.c, param.c))
     end
+    if unit.job.computes_on_secret then
+        table.insert(unit:list("setup"), "tn_computes_on_secret = true;")
+    end
 end
 
 ---An initialiser for a `tn_param`.

@@ -32,3 +32,10 @@ const char *tn_arena_quote(tn_arena *arena, tn_str text)
     at = stpcpy(at, from < end ? "...'" : "'");
     return tn_arena_copy(arena, quoted, (size_t)(at - quoted)).ptr;
 }
+
+bool tn_computes_on_secret;
+
+const char *tn_arena_quote_computed(tn_arena *arena, tn_str text)
+{
+    return tn_arena_quote(arena, tn_computes_on_secret ? TN_STR(TN_MASK) : text);
+}

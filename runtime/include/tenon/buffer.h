@@ -79,6 +79,11 @@ tn_str tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments) 
 /* User data for a message: in quotes, with secrets masked, escaped, and shortened if it is long. */
 const char *tn_arena_quote(tn_arena *arena, tn_str text);
 
+/* The same for a value that an expression may have made. No mask can recognise upper(:secret),
+ * so a job that sets `tn_computes_on_secret` shows none of these. */
+const char *tn_arena_quote_computed(tn_arena *arena, tn_str text);
+extern bool tn_computes_on_secret;
+
 TN_INLINE char *tn_arena_reserve(tn_arena *arena, size_t room)
 {
     if (TN_UNLIKELY((uintptr_t)arena->end - (uintptr_t)arena->at <= room))
