@@ -20,7 +20,7 @@ tn_fate tn_row_error(tn_chunk *chunk, tn_origin origin)
 
 tn_str tn_key_describe(tn_eval *ev, tn_str so_far, const char *name, tn_str value, bool is_null)
 {
-    const char *shown = is_null ? "null" : tn_arena_quote(&ev->arena, value);
+    const char *shown = is_null ? "null" : tn_arena_quote_computed(&ev->arena, value);
     return tn_arena_printf(&ev->arena, "%s%s%s = %s", so_far.ptr, so_far.len ? ", " : " on ", name, shown);
 }
 

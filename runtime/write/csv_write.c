@@ -149,7 +149,7 @@ bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text)
     return tn_eval_fail(ev,
                         "column '%s' holds %s, whose separator or line break cannot be written with quote = false; "
                         "allow quotes, choose another separator, or use replace()",
-                        column, tn_arena_quote(&ev->arena, text));
+                        column, tn_arena_quote_computed(&ev->arena, text));
 }
 
 tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,

@@ -19,12 +19,12 @@ bool tn_fixed_put(tn_eval *ev, char **at, tn_str text, size_t width, tn_fixed_al
         if (TN_UNLIKELY(tn_lane_bits((tn_bytes16)((bytes == '\n') | (bytes == '\r'))) & within))
             return tn_eval_fail(ev,
                                 "column '%s': %s holds a line break, which would end the row; remove it with replace()",
-                                column, tn_arena_quote(&ev->arena, text));
+                                column, tn_arena_quote_computed(&ev->arena, text));
     }
     if (TN_UNLIKELY(length > width))
         return tn_eval_fail(ev,
                             "column '%s': %s has %zu characters, but its width is %zu; widen it, or cut it with left()",
-                            column, tn_arena_quote(&ev->arena, text), length, width);
+                            column, tn_arena_quote_computed(&ev->arena, text), length, width);
     if (align == TN_FIXED_LEFT || !text.len) {
         *at = fixed_fill_with(tn_put(*at, text), ' ', width - length);
         return true;

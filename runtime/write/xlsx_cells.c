@@ -42,7 +42,7 @@ bool tn_xlsx_put_text(tn_eval *ev, char **at, tn_str text, const char *column)
 {
     if (TN_UNLIKELY(text.len > XLSX_CELL_UNITS) && xlsx_count_units(text) > XLSX_CELL_UNITS)
         return tn_eval_fail(ev, "column '%s': %s has %zu characters, but a cell holds %d; cut it with left()", column,
-                            tn_arena_quote(&ev->arena, text), xlsx_count_units(text), XLSX_CELL_UNITS);
+                            tn_arena_quote_computed(&ev->arena, text), xlsx_count_units(text), XLSX_CELL_UNITS);
     bool has_edge_space =
         text.len && ((unsigned char)text.ptr[0] <= ' ' || (unsigned char)text.ptr[text.len - 1] <= ' ');
     char *end =

@@ -35,7 +35,7 @@ bool tn_xml_put_rest(tn_eval *ev, char **at, tn_str rest, tn_str text, bool is_a
         else
             return tn_eval_fail(
                 ev, "column '%s': XML cannot hold the character U+%04X in %s; remove it with translate()", column,
-                bytes[0] == 0xef ? 0xfffeU + (bytes[2] & 1U) : bytes[0], tn_arena_quote(&ev->arena, text));
+                bytes[0] == 0xef ? 0xfffeU + (bytes[2] & 1U) : bytes[0], tn_arena_quote_computed(&ev->arena, text));
         rest = (tn_str){rest.ptr + 1, rest.len - 1};
         *at = tn_put_until(*at, &rest, tn_xml_special);
     }
