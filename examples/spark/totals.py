@@ -24,9 +24,14 @@ def add_up(parts):
         return {flow: {name: sum(part[side][flow][name] for part in counted(flow)) for name in counts}
                 for flow, counts in first[side].items()}
 
+    inputs = flows("inputs")
+    for flow, counts in inputs.items():
+        if counts["bad"] and not counts["read"] and flow not in first.get("repeated", [flow]):
+            raise ValueError(f"input '{flow}' has only bad rows, in all its shards")
+
     rejects = [reject | {"rows": sum(part["rejects"][index]["rows"] for part in counted(reject["map"]))}
                for index, reject in enumerate(first["rejects"])]
-    return {"inputs": flows("inputs"), "rejects": rejects, "outputs": flows("outputs")}
+    return {"inputs": inputs, "rejects": rejects, "outputs": flows("outputs")}
 
 
 def read(path):
