@@ -240,9 +240,13 @@ static void input_doubt_encoding(tn_input *input, tn_str raw, size_t decoded_siz
     if (decoded_size == raw.len || !tn_converter_is_bytewise(input->converter) ||
         __atomic_load_n(&input->has_seen_accents, __ATOMIC_RELAXED))
         return;
-    if (!__atomic_exchange_n(&input->has_seen_accents, true, __ATOMIC_RELAXED) && tn_utf8_valid(raw))
-        tn_warn("%s is read as %s, but looks like UTF-8; if its accents come out garbled, give --set %s.encoding=UTF-8",
-                input->name, encoding, flow);
+    if (__atomic_exchange_n(&input->has_seen_accents, true, __ATOMIC_RELAXED) || !tn_utf8_valid(raw))
+        return;
+    if (input->file->is_output)
+        tn_fail(TN_EXIT_DATA, "cannot append %s to %s, which looks like UTF-8; give --set %s.encoding=UTF-8", encoding,
+                input->name, flow);
+    tn_warn("%s is read as %s, but looks like UTF-8; if its accents come out garbled, give --set %s.encoding=UTF-8",
+            input->name, encoding, flow);
 }
 
 static void input_decode_in_turn(tn_input *input, const tn_block *block, tn_buffer *into)

@@ -6,6 +6,7 @@
 #include "job/shell.h"
 
 #include <sys/stat.h>
+#include <tenon/input.h>
 #include <unistd.h>
 
 typedef enum clash_access {
@@ -61,12 +62,13 @@ static bool clash_between(const clash_use *a, const clash_use *b)
 static _Noreturn void clash_fail(const clash_use *a, const clash_use *b)
 {
     const clash_use *writer = a->access == CLASH_READS ? b : a, *other = writer == a ? b : a;
-    const char *path = strcmp(writer->file->path, "-") == 0 ? other->file->path : writer->file->path;
+    bool has_name = tn_path_descriptor(writer->file->path, STDOUT_FILENO) < 0;
+    const char *path = has_name ? writer->file->path : other->file->path;
     if (other->access == CLASH_READS)
         tn_fail(TN_EXIT_USAGE, "%s would write over %s, which %s reads; give it another path", writer->user,
-                strcmp(path, "-") == 0 ? "stdin" : path, other->user);
+                tn_input_name(path), other->user);
     tn_fail(TN_EXIT_USAGE, "%s and %s both write %s; give each its own path", a->user, b->user,
-            strcmp(path, "-") == 0 ? "stdout" : path);
+            tn_path_descriptor(path, STDOUT_FILENO) == STDOUT_FILENO ? "stdout" : path);
 }
 
 static bool clash_is_glob(const tn_file *file)

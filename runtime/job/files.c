@@ -63,6 +63,9 @@ static void files_place(tn_file *file, const char *dir)
     file->has_time_in_path = !given && tn_params_mention(spelt, "now");
     file->pattern = given ? NULL : tn_params_expand_pattern(spelt, file->flow);
     file->path = given ? given : tn_job_expand(spelt);
+    if (given && tn_shard.count > 1 && tn_params_mention(given, "shard"))
+        tn_fail(TN_EXIT_USAGE, "%s does not fill in ${shard}, so every shard would use %s; give the number itself",
+                tn_option_forms[files_option_for(file)].name, given);
     if (!*file->path)
         tn_fail(TN_EXIT_USAGE, "the path of '%s' is empty", file->flow);
     tn_path_check_local(file->path, tn_arena_printf(&files_arena, "'%s'", file->flow).ptr);

@@ -110,7 +110,10 @@ static void params_assign_from_file(const char *path)
         char *name = params_trim(strsep(&value, "="), "", " \t");
         if (!value)
             tn_fail(TN_EXIT_USAGE, "%s: expected NAME=VALUE", where);
-        const char *bare = params_unquote(params_trim(value, " \t", ""));
+        char *spelt = params_trim(value, " \t", "");
+        const char *bare = params_unquote(spelt);
+        if (bare == spelt && (strstr(value, " #") || strstr(value, "\t#")))
+            tn_fail(TN_EXIT_USAGE, "%s: # may start a comment; give that a line of its own, or quote the value", where);
         params_assign(tn_arena_printf(&params_arena, "%s=%s", name, bare).ptr, where);
     }
 }
