@@ -90,6 +90,17 @@ def test_a_params_file_may_be_saved_in_any_usual_way(job, tenon):
     job("--params", "absent.txt", status=3)
 
 
+def test_a_params_file_may_end_its_lines_with_cr(job, tenon):
+    tenon.write({"params.txt": "token=\rleast=5\r\n\rnonsense"})
+    assert "params.txt, line 4: expected" in job("--params", "params.txt", status=2).stderr
+
+
+def test_a_comment_after_a_value_is_not_taken_for_part_of_it(job, tenon):
+    tenon.write({"params.txt": 'token="" # none\n', "quoted.txt": 'token=" #2"\n', "towns #2.csv": FILES["towns.csv"]})
+    assert "line 1: # may start a comment" in job("--params", "params.txt", status=2).stderr
+    job("--params", "quoted.txt")
+
+
 def test_a_secret_is_never_shown(job, tenon):
     tenon.write({"token.txt": "hunter2\n"})
     for env in ({"TOKEN": "hunter2"}, {"TOKEN_FILE": "token.txt"}):

@@ -160,10 +160,15 @@ def test_a_limit_on_file_size_is_a_failed_write(job):
     assert (running.returncode, outputs(job)) == (3, OLD)
 
 
-def test_a_closed_pipe_or_stdout_fails_the_job(job, tenon):
-    with start(job, "--out", "copy=-") as running:
+def test_a_reader_that_leaves_stdout_ends_the_job_as_sigpipe_would(job, tenon):
+    with start(job, "--out", "copy=-", "--stats", "stats.json") as running:
         running.stdout.close()
-        assert running.wait(timeout=30) == 3
+        assert (running.wait(timeout=30), running.stderr.read()) == (-signal.SIGPIPE, b"")
+    assert json.loads(tenon.read("stats.json"))["exit"] == 128 + signal.SIGPIPE and outputs(job) == OLD
+
+
+def test_any_other_stream_that_cannot_be_written_fails_the_job(job, tenon):
+    assert "Broken pipe" in tenon.program("bash")("-c", "./job --out copy=>(true)", status=3).stderr
     tenon.program("sh")("-c", "./job --out copy=- >&-", status=3)
     assert outputs(job) == OLD
 
@@ -183,8 +188,8 @@ def test_an_input_that_changes_while_it_is_read_fails_the_job(job, tenon, change
 def test_an_output_may_replace_or_extend_its_own_input(job, tenon):
     job("--out", "copy=rows.csv", "--out", "log=/dev/null")
     assert tenon.read("rows.csv") == TEXT
-    job("--out", "log=rows.csv")
-    assert tenon.read("rows.csv") == TEXT + "".join(f"{i}\n" for i in range(100_000))
+    tenon.run(SPEC.replace('"out/copy.csv"', '"rows.csv", append = true'))
+    assert tenon.read("rows.csv") == TEXT + TEXT[len(HEADER):]
 
 
 def test_a_terminal_gets_a_bar_with_rate_and_time_left(job, tenon):

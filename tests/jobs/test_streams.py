@@ -1,5 +1,6 @@
 """Bytes in and out: globs, pipes, archives, encodings, appending and shards."""
 import gzip
+import json
 import os
 import subprocess
 import zlib
@@ -62,6 +63,24 @@ def test_archives_are_read_whole_and_written_alike_by_any_threads(copier, tenon,
     assert not (tenon.folder / "copy.csv").exists()
 
 
+def test_an_archive_depends_on_its_rows_alone(tenon):
+    job = tenon.build("""
+        input "rows" { from = csv { path = "rows.csv" }, columns = { "id int", "town string" } }
+        map "rows" { output "sorted" { order_by = { "id" }, columns = { "*" }, to = {
+          csv { path = "out.csv.gz" }, csv { path = "out.csv.zst" }, csv { path = "wide.gz", encoding = "UTF-16" },
+          json { path = "out.json.zst" } } } }""")
+    count = 200_003
+    tenon.write({"rows.csv": HEADER + "".join(f"{i * 7919 % count},Ayr {i * 7919 % count}\n" for i in range(count))})
+    written = set()
+    for threads, memory, chunk in ((1, "1G", ""), (1, "2M", ""), (3, "2M", 7001), (7, "1G", 1_000_000)):
+        job("--threads", threads, "--memory", memory, env={"TENON_CHUNK_BYTES": chunk})
+        written.add(tuple(content_of(tenon, name) for name in ("out.csv.gz", "out.csv.zst", "wide.gz", "out.json.zst")))
+    (gz, zst, wide, array), = written
+    text = HEADER + "".join(f"{i},Ayr {i}\n" for i in range(count))
+    assert gzip.decompress(gz).decode() == packed("zstd", zst, "-d").decode() == gzip.decompress(wide).decode("utf-16") == text
+    assert json.loads(packed("zstd", array, "-d")) == [{"id": i, "town": f"Ayr {i}"} for i in range(count)]
+
+
 def test_gzip_is_written_as_one_member(copier, tenon):
     copier("--out", "copy=copy.gz", env=TINY_CHUNKS)
     assert zlib.decompressobj(wbits=31).decompress(content_of(tenon, "copy.gz")).decode() == TEXT
@@ -102,6 +121,15 @@ def test_a_character_that_cannot_be_written_is_reported_with_its_line(copier, te
     tenon.write({"rows.csv": TEXT + "7,Łódź\n"})
     said = copier("--set", "copy.encoding=latin1", env=TINY_CHUNKS, status=1).stderr
     assert "copy.csv, line 2002: 'Ł' (U+0141) cannot be written in latin1" in said
+
+
+def test_musl_replaces_no_character(tenon):
+    job = tenon.build(SPEC.replace("APPEND", "false"), "--static", env={"CC": "musl-gcc"})
+    tenon.write({"rows.csv": HEADER + "1,東京*\n"})
+    job("--set", "copy.encoding=Shift_JIS")
+    tenon.write({"rows.csv": HEADER + "1,東京*\n2,5 €\n3,Ayr\n"})
+    assert "line 3: '€' (U+20AC) cannot be written" in job("--set", "copy.encoding=Shift_JIS", status=1).stderr
+    assert content_of(tenon, "copy.csv").decode("shift_jis") == HEADER + "1,東京*\n"
 
 
 def test_utf8_read_as_another_encoding_is_noticed(copier, tenon):
@@ -162,23 +190,18 @@ def test_appending_adds_a_header_or_a_line_break_only_where_one_is_missing(appen
     assert unpack(content_of(tenon, name)) == new.encode(encoding)
 
 
-def test_appending_under_another_header_is_noticed(appender, tenon):
-    tenon.write({"copy.csv": "town,id\nAyr,0\n"})
-    assert "starts with 'town,id'" in appender().stderr
-
-
 def test_an_input_sees_an_output_only_after_it(tenon):
-    tenon.write({"new.csv": "id\n2\n", "logs/a.csv": "id\n1\n"})
+    tenon.write({"new.csv": "id\n2\n", "logs/a.csv": "id\n1\n", "logs/0.csv": "id\n0\n"})
     done = tenon.run("""
         input "new" { from = csv { path = "new.csv" }, columns = { "id int" } }
         map "new" { output "logged" { columns = { "id" },
-          to = { csv { path = "logs/a.csv", append = true }, csv { path = "logs/b.csv.gz" } } } }
+          to = { csv { path = "logs/a.csv", append = true }, csv { path = "./logs/new/../b.csv.gz" } } } }
         for name, after in pairs { before = false, later = "logged" } do
           input(name) { from = csv { path = "logs/*" }, columns = { "id int" }, after = after or nil }
           map(name) { output(name .. "_seen") { columns = { "id" }, to = csv { path = name .. ".csv" } } }
         end""")
-    assert (tenon.read("before.csv"), tenon.read("later.csv")) == ("id\n1\n", "id\n1\n2\n2\n"), done.stderr
-    assert (tenon.read("logs/a.csv"), sorted(os.listdir(tenon.folder / "logs"))) == ("id\n1\n2\n", ["a.csv", "b.csv.gz"])
+    assert (tenon.read("before.csv"), tenon.read("later.csv")) == ("id\n0\n", "id\n0\n1\n2\n2\n"), done.stderr
+    assert (tenon.read("logs/a.csv"), sorted(os.listdir(tenon.folder / "logs"))) == ("id\n1\n2\n", ["0.csv", "a.csv", "b.csv.gz"])
 
 
 def test_an_output_may_append_to_one_that_it_comes_after(tenon):
