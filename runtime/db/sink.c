@@ -286,8 +286,8 @@ static void db_sink_fit_row(tn_db_sink *self)
         if (TN_UNLIKELY(change)) {
             tn_db_link *link = self->database->link;
             tn_db_fail(link, TN_EXIT_DATA, "row %llu, value %s: the column '%s' of %s %s",
-                       (unsigned long long)self->load.rows + 1, tn_arena_quote_computed(&link->arena, *cell), field->name,
-                       self->table.quoted, change);
+                       (unsigned long long)self->load.rows + 1, tn_arena_quote_computed(&link->arena, *cell),
+                       field->name, self->table.quoted, change);
         }
     }
 }

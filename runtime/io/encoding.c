@@ -108,8 +108,10 @@ static tn_converter *encoding_library_open(const char *name, tn_direction direct
     if ((intptr_t)handle == -1)
         return NULL;
     encoding_library *library = tn_alloc(sizeof *library);
-    library->converter = (tn_converter){
-        .convert = direction == TN_DECODE ? encoding_library_decode : encoding_library_encode, .finish = encoding_library_finish, .release = encoding_library_release};
+    library->converter =
+        (tn_converter){.convert = direction == TN_DECODE ? encoding_library_decode : encoding_library_encode,
+                       .finish = encoding_library_finish,
+                       .release = encoding_library_release};
     library->handle = handle;
     return &library->converter;
 }

@@ -175,7 +175,8 @@ static void output_check_old(const tn_output *output, const tn_old_file *old, bo
 
     /* After another output of the job, rows with no header are a layout that the spec asks for, such as a trailer. */
     tn_arena arena = {0};
-    const char *problem = is_sequel && !old->needs_header ? NULL : output->check_old(output->check_subject, old, &arena);
+    const char *problem =
+        is_sequel && !old->needs_header ? NULL : output->check_old(output->check_subject, old, &arena);
     if (problem)
         tn_fail(TN_EXIT_DATA, "cannot append to %s: %s; make output '%s' match it, or set append = \"unchecked\"",
                 output->name, problem, output->file->flow);

@@ -140,6 +140,7 @@ void tn_output_path_check_replaceable(const tn_output_path *target)
 
     /* rmdir() never removes a file, but Linux first applies the rules for removing it, which a rename shares. */
     if (rmdir(target->path) != 0 && errno == EPERM)
-        tn_fail(TN_EXIT_SYSTEM, "cannot replace %s: it is immutable or append-only, or another user's in a sticky folder",
+        tn_fail(TN_EXIT_SYSTEM,
+                "cannot replace %s: it is immutable or append-only, or another user's in a sticky folder",
                 target->path);
 }

@@ -1,8 +1,8 @@
 #include <tenon/output.h>
 
 #include "core/messages.h"
-#include "io/temp_output.h"
 #include "io/staged.h"
+#include "io/temp_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,8 +29,8 @@ struct tn_staged {
     int folder; /* open while publishing, or -1 if it cannot be read */
     struct stat folder_status;
     struct stat copied; /* the file that is appended to, as it was before it was read; zeros if it was absent */
-    const char *old; /* a second name of the file that is replaced */
-    int held;        /* that file, or -1 */
+    const char *old;    /* a second name of the file that is replaced */
+    int held;           /* that file, or -1 */
     bool is_new, is_renamed;
 };
 
@@ -101,7 +101,8 @@ static void staged_check_old_unchanged(void)
     for (const tn_staged *each = staged_files; each; each = each->next) {
         struct stat now = staged_status_of_old(each);
         if (now.st_ino != each->copied.st_ino || now.st_size != each->copied.st_size)
-            tn_fail(TN_EXIT_SYSTEM, "another program changed %s while rows were being appended to it", each->file->path);
+            tn_fail(TN_EXIT_SYSTEM, "another program changed %s while rows were being appended to it",
+                    each->file->path);
     }
 }
 

@@ -53,8 +53,8 @@ static aside_litter *aside_begin_hidden(const char *folder)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return aside_begin_litter(tn_arena_printf(&aside_arena, "%s/.tenon-%x-%llx%08lx-%u", folder, (unsigned)getpid(),
-                                             (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec, ++count)
-                                 .ptr);
+                                              (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec, ++count)
+                                  .ptr);
 }
 
 void tn_output_make_folder(const tn_output_path *target)
@@ -141,7 +141,7 @@ static void aside_give_name(tn_temp_output *temp, const tn_output_path *target)
     (void)snprintf(by_number, sizeof by_number, "/proc/self/fd/%d", temp->fd);
     aside_litter *hidden = aside_begin_hidden(target->folder);
     if (aside_end_litter(hidden, linkat(temp->fd, "", AT_FDCWD, hidden->name, AT_EMPTY_PATH) == 0 ||
-                                    linkat(AT_FDCWD, by_number, AT_FDCWD, hidden->name, AT_SYMLINK_FOLLOW) == 0)) {
+                                     linkat(AT_FDCWD, by_number, AT_FDCWD, hidden->name, AT_SYMLINK_FOLLOW) == 0)) {
         temp->name = hidden->name;
         return;
     }

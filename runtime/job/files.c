@@ -52,7 +52,8 @@ static void files_put_under(tn_file *file, const char *dir)
     tn_params_append_literal(&escaped, (tn_str){dir, strlen(dir)});
     file->path = tn_arena_printf(&files_arena, "%s%s%s", dir, slash, file->path).ptr;
     file->pattern =
-        tn_arena_printf(&files_arena, "%.*s%s%s", (int)tn_buffer_size(&escaped), escaped.data, slash, file->pattern).ptr;
+        tn_arena_printf(&files_arena, "%.*s%s%s", (int)tn_buffer_size(&escaped), escaped.data, slash, file->pattern)
+            .ptr;
     tn_buffer_free(&escaped);
 }
 

@@ -50,7 +50,7 @@ void tn_job_succeed(void)
     job_run_phase(TN_PHASE_PRINT);
     job_run_phase(TN_PHASE_SYNC);
     job_check_warnings(); /* A later warning cannot hold anything back, so it does not fail the job. */
-    tn_watcher_stop(); /* From here on a signal would leave some outputs published and others not. */
+    tn_watcher_stop();    /* From here on a signal would leave some outputs published and others not. */
     job_run_phase(TN_PHASE_COMMIT);
     job_run_phase(TN_PHASE_RENAME);
     job_run_phase(TN_PHASE_RELEASE);
