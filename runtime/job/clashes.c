@@ -76,17 +76,29 @@ static bool clash_is_glob(const tn_file *file)
     return !file->is_output && !file->is_database && tn_is_glob(file);
 }
 
-/* A glob leaves out this run's files, but cannot know those of other shards, or of runs at other times. */
+/* Whether another run may write another name under the same glob. A parameter that
+ * starts the path is taken to be a place to work in, rather than a part of a name. */
+static bool clash_varies_by_run(const tn_file *output, const tn_file *input)
+{
+    const char *after_start = output->spelt + (output->spelt[0] == '$' && output->spelt[1] == '{');
+    for (const tn_param *param = tn_this_job->params; param && param->name; param++) {
+        if (tn_params_mention(after_start, param->name) && !tn_params_mention(input->spelt, param->name))
+            return true;
+    }
+    return tn_params_mention(output->spelt, "now") && !tn_params_mention(input->spelt, "now");
+}
+
+/* A glob leaves out this run's files, but cannot know those of other shards or other runs. */
 static void clash_check_other_runs(const tn_file *input, const clash_use *use)
 {
-    bool by_time = use->file->has_time_in_path && !input->has_time_in_path;
-    if (use->access == CLASH_READS || input->sees_outputs || !(by_time || tn_shard.count > 1) ||
+    bool varies = clash_varies_by_run(use->file, input);
+    if (use->access == CLASH_READS || input->sees_outputs || !(varies || tn_shard.count > 1) ||
         tn_path_descriptor(use->file->path, STDOUT_FILENO) >= 0 || !tn_glob_name_for(input, use->file->path))
         return;
     tn_fail(TN_EXIT_USAGE,
             "%s writes %s within the glob of input '%s', which would also read the files of %s; write it elsewhere, "
             "or narrow the glob",
-            use->user, use->file->path, input->flow, by_time ? "earlier runs" : "other shards");
+            use->user, use->file->path, input->flow, varies ? "earlier runs" : "other shards");
 }
 
 /* A glob leaves out the file of --stats, so the rows of any other file at that path would be lost unread. */
@@ -138,7 +150,7 @@ void tn_clashes_check(const char *stats_path)
     size_t count = tn_buffer_size(&list) / sizeof *uses;
 
     if (stats_path) {
-        tn_file file = {.path = stats_path, .is_output = true};
+        tn_file file = {.path = stats_path, .spelt = "", .is_output = true};
         clash_use stats = clash_use_of(&file, "--stats");
         stats.access = CLASH_WRITES;
         tn_stats_hold_back();

@@ -61,7 +61,7 @@ static void files_place(tn_file *file, const char *dir)
 {
     const char *given = files_given_path(file), *spelt = file->path;
     file->own_to_shard = given || tn_params_mention(spelt, "shard");
-    file->has_time_in_path = !given && tn_params_mention(spelt, "now");
+    file->spelt = given ? "" : spelt;
     file->pattern = given ? NULL : tn_params_expand_pattern(spelt, file->flow);
     file->path = given ? given : tn_job_expand(spelt);
     if (given && tn_shard.count > 1 && tn_params_mention(given, "shard"))

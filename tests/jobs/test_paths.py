@@ -101,9 +101,10 @@ def test_a_glob_leaves_out_the_jobs_own_files_and_lock_files(job, tenon):
         assert json.loads(tenon.read("in/stats.csv"))["inputs"]["rows"]["read"] == 2
 
 
-def test_an_output_named_by_the_time_cannot_lie_in_a_glob(tenon):
+@pytest.mark.parametrize("hole", ["${now:%H%M%S}", "${day}"])
+def test_an_output_whose_name_varies_by_run_cannot_lie_in_a_glob(tenon, hole):
     tenon.write(FILES)
-    spec = SPEC.replace('"copy.csv"', '"in/all-${now:%H%M%S}.csv"')
+    spec = SPEC.replace('"copy.csv"', f'"${{folder}}/all-{hole}.csv"') + 'param "day" { default = "monday" }'
     assert "the files of earlier runs" in tenon.run(spec, status=2).stderr
     tenon.run(spec, "--in", "rows=in/???.csv")
 

@@ -40,8 +40,8 @@ typedef struct tn_file {
 
     /* Set at run time: */
     const char *pattern; /* `path` as a glob, in which --dir and parameters stand for themselves; NULL if the same */
-    bool has_time_in_path;
-    bool own_to_shard; /* no other shard writes this path */
+    const char *spelt;   /* `path` with its ${...}, as the spec has it; empty after --in or --out */
+    bool own_to_shard;   /* no other shard writes this path */
 } tn_file;
 
 typedef enum tn_setting_kind {
