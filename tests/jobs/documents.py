@@ -9,12 +9,13 @@ AWKWARD = ["plain", " edge ", "a<b>&\"c'", "]]>", "two\nlines", "cr\rlf\r\n", "t
 
 
 class Reader:
-    """A job that copies its input `rows` to stdout as JSON Lines, and sets bad rows aside."""
+    """A job that copies its input `rows` to stdout as JSON Lines, and sets bad rows aside, even if all are bad."""
 
-    def __init__(self, tenon, source, columns, name="in"):
+    def __init__(self, tenon, source, columns, name="in", shardable=False):
         self.tenon, self.name = tenon, name
         self.job = tenon.build(f"""
-            input "rows" {{ from = {source}, columns = {{ {columns} }}, bad_rows = csv {{ path = "bad.csv" }} }}
+            input "rows" {{ from = {source}, columns = {{ {columns} }}, bad_rows = csv {{ path = "bad.csv" }},
+                            max_bad_rows = {"nil" if shardable else 1 << 40} }}
             map "rows" {{ output "copy" {{ columns = {{ "rows.*" }}, to = json {{ path = "-", lines = true }} }} }}""")
 
     def __call__(self, content, *arguments, **how):

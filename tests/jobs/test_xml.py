@@ -107,7 +107,8 @@ def test_a_column_that_never_occurs_is_named(items):
     assert "'price'" in items.stderr and "'name'" not in items.stderr
 
 
-def test_shards_take_files_and_refuse_one_document(items):
+def test_shards_take_files_and_refuse_one_document(tenon):
+    items = Reader(tenon, 'xml { path = "in", loop = "/shop/item" }', '"name string"', shardable=True)
     assert "glob" in items.refusal("<shop/>", "--shard", "1/2", "--out", "rows.bad_rows=bad1.csv", status=2)
 
 
