@@ -142,10 +142,23 @@ static const char *why_format_mend(tn_str text, const char *verb, tn_arena *aren
     return format ? tn_arena_printf(arena, "; %s format = \"%s\"", verb, format).ptr : NULL;
 }
 
+/* Spreadsheets count days from 1900, so their dates from 1927 to 2173 are numbers of five digits. */
+static const char *why_serial_mend(tn_str text)
+{
+    size_t digits = 0;
+    while (digits < text.len && (unsigned)(text.ptr[digits] - '0') < 10)
+        digits++;
+    bool is_serial =
+        digits == 5 && *text.ptr != '0' && (why_is_numeral(".", "", text) || why_is_numeral(",", "", text));
+    return is_serial ? "; if it is a spreadsheet's serial day number, give the cells a date format there" : NULL;
+}
+
 static const char *why_misspelt_date(const tn_value_rule *rule, tn_str text, tn_arena *arena)
 {
     bool formatted = rule->formats && rule->formats[0];
     const char *mend = why_null_mend(text, arena);
+    if (!mend)
+        mend = why_serial_mend(text);
     if (!mend && text.len <= WHY_LONGEST_MENDED)
         mend = why_format_mend(text, formatted ? "add" : "set", arena);
     if (!formatted)
