@@ -22,28 +22,24 @@ static void xlsx_check_size(const char *path, uint64_t size)
                 path);
 }
 
-void tn_xlsx_compress(tn_buffer *buffer)
+void tn_xlsx_compress(tn_str text, tn_buffer *piece)
 {
     enum { ZLIB_MEMORY_LEVEL = 8, ZLIB_FLUSH_BYTES = 16 };
-    tn_str text = tn_buffer_text(buffer);
-    xlsx_check_size("a workbook", text.len + text.len / 8);
-    xlsx_piece piece = {.plain_size = text.len, .checksum = (uint32_t)crc32_z(0, (const Bytef *)text.ptr, text.len)};
+    xlsx_piece head = {.plain_size = text.len, .checksum = (uint32_t)crc32_z(0, (const Bytef *)text.ptr, text.len)};
     for (const char *at = text.ptr; (at = memchr(at, '\n', text.len - (size_t)(at - text.ptr))); at++)
-        piece.line_count++;
+        head.line_count++;
 
     z_stream stream = {.next_in = (Bytef *)text.ptr, .avail_in = (uInt)text.len};
     if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         tn_fail(TN_EXIT_LIMIT, "out of memory");
     stream.avail_out = (uInt)deflateBound(&stream, text.len) + ZLIB_FLUSH_BYTES;
-    char *packed = tn_realloc(NULL, stream.avail_out);
-    stream.next_out = (Bytef *)packed;
+    tn_buffer_cut(piece, 0);
+    stream.next_out = (Bytef *)tn_buffer_reserve(piece, sizeof head + stream.avail_out) + sizeof head;
     deflate(&stream, Z_SYNC_FLUSH);
-    piece.packed_size = stream.total_out;
-    tn_buffer_cut(buffer, 0);
-    tn_buffer_append(buffer, &piece, sizeof piece);
-    tn_buffer_append(buffer, packed, stream.total_out);
+    head.packed_size = stream.total_out;
+    memcpy(piece->data, &head, sizeof head);
+    piece->at = (char *)stream.next_out;
     deflateEnd(&stream);
-    free(packed);
 }
 
 /* Appends numbers, each of as many bytes as its digit in `widths` says, least significant first. */
@@ -97,8 +93,7 @@ const char *tn_xlsx_member_add_piece(xlsx_archive *archive, const char *piece)
 void tn_xlsx_member_add_text(xlsx_archive *archive, tn_str text)
 {
     tn_buffer piece = {0};
-    tn_buffer_append(&piece, text.ptr, text.len);
-    tn_xlsx_compress(&piece);
+    tn_xlsx_compress(text, &piece);
     tn_xlsx_member_add_piece(archive, piece.data);
     tn_buffer_free(&piece);
 }

@@ -11,8 +11,8 @@ typedef struct xlsx_piece {
     uint32_t checksum;
 } xlsx_piece;
 
-/* Turns the buffer's text into a piece, on any thread. */
-void tn_xlsx_compress(tn_buffer *buffer);
+/* Replaces what `piece` holds with the compressed text, on any thread. */
+void tn_xlsx_compress(tn_str text, tn_buffer *piece);
 
 typedef struct xlsx_archive {
     const tn_file *file;

@@ -1,5 +1,7 @@
 #include <tenon/xlsx_write.h>
 
+#include <math.h>
+#include <stdlib.h>
 #include <tenon/escape.h>
 #include <tenon/value_print.h>
 
@@ -82,8 +84,20 @@ char *tn_xlsx_put_exact(char *at, tn_str number, unsigned scale)
     return xlsx_end_number(tn_put(xlsx_start_number(at, style), number));
 }
 
+/* Excel has no subnormal numbers, and loads them as zero. They all end in an exponent from e-308 to e-324. */
+static bool xlsx_is_subnormal(tn_str number)
+{
+    char text[TN_XLSX_CELL_BYTES];
+    if (TN_LIKELY(number.len < 6 || memcmp(number.ptr + number.len - 4, "-3", 2) != 0) || number.len >= sizeof text)
+        return false;
+    *(char *)mempcpy(text, number.ptr, number.len) = '\0';
+    return fpclassify(strtod(text, NULL)) == FP_SUBNORMAL;
+}
+
 char *tn_xlsx_put_real(char *at, tn_str number)
 {
+    if (xlsx_is_subnormal(number))
+        return tn_put(tn_put(tn_put(at, XLSX_TEXT_START), number), XLSX_TEXT_END);
     return xlsx_end_number(tn_put(tn_put(at, TN_STR("<c><v>")), number));
 }
 

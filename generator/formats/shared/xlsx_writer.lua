@@ -11,6 +11,7 @@ local xml_names = require("formats.shared.xml_names")
 local xlsx_writer = {}
 
 local LONGEST_NAME = 31
+local MOST_COLUMNS = 16384
 local HEADING_STYLE = 1
 local FORBIDDEN_IN_NAME = "[%c:\\/?*%[%]]"
 
@@ -58,6 +59,9 @@ function xlsx_writer.check(destination, context)
             report:error(at, "two outputs write the sheet '%s'; give each its own", name):note(other.place, "the other")
         end
     end
+    if #destination.columns > MOST_COLUMNS then
+        report:error(destination.place, "a sheet holds at most %d columns", MOST_COLUMNS)
+    end
     for _, column in ipairs(destination.columns) do
         if not xml_names.can_hold(column.name) then
             report:error(column.place, "a heading cannot hold a control character; rename the column")
@@ -83,11 +87,7 @@ local function spell_tab(destination)
     end
     local header = has_header and ("<row>%s</row>\n"):format(table.concat(headings)) or ""
     local head = ("<cols>%s</cols><sheetData>%s"):format(table.concat(widths), header)
-    return ("%s, TN_STR_INIT(%s), %s"):format(
-        c.string(xml_names.escape(sheet_name(destination))),
-        c.string(head),
-        has_header
-    )
+    return ("%s, TN_STR_INIT(%s), %s"):format(c.string(escape(sheet_name(destination))), c.string(head), has_header)
 end
 
 ---@param destination Endpoint
