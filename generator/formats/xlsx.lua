@@ -11,7 +11,8 @@ local xlsx_writer = require("formats.shared.xlsx_writer")
 
 local LAST_SHEET = 10000
 local HEADERS = { [true] = "NAMES", skip = "SKIP", [false] = "NONE" }
-local WANTS = { string = "TEXT", double = "REAL", float = "REAL", date = "DATE", timestamp = "TIMESTAMP" }
+local WANTS =
+    { string = "TEXT", bool = "BOOL", double = "REAL", float = "REAL", date = "DATE", timestamp = "TIMESTAMP" }
 
 ---@param source Endpoint
 ---@return any[]
@@ -24,6 +25,7 @@ end
 ---@param context CheckContext
 local function check_source(source, context)
     files.check(source, context)
+    spellings.check_marks(source, context.report)
     if type(source.options.sheet) == "string" then
         params.check_text(source.options.sheet, source.place, context)
     end
@@ -47,7 +49,11 @@ local function open_source(source, unit)
     local sheets = lists.map(listed_sheets(source), function(sheet)
         return type(sheet) == "string" and c.string(sheet) .. ", 0" or "NULL, " .. sheet
     end)
+    local nulls = lists.map(spellings.null_texts(source), function(text)
+        return ("TN_STR_INIT(%s)"):format(c.string(text))
+    end)
     unit:include("tenon/xlsx_read.h")
+    spellings.define_marks(source, unit)
     local input = statics.struct(unit, "tn_xlsx_input", source.flow .. "_xlsx", {
         file = files.declare(source, unit),
         columns = statics.array(unit, "tn_xlsx_column", source.flow .. "_columns", columns),
@@ -60,6 +66,11 @@ local function open_source(source, unit)
         footer = c.int(given.footer),
         trim = given.trim,
         ragged = given.ragged,
+        merged = "TN_XLSX_MERGED_" .. (given.merged or "stop"):upper(),
+        trusts_formulas = given.formulas == "stored",
+        numbers = "&" .. spellings.number_style(source),
+        nulls = statics.array(unit, "tn_xlsx_null", source.flow .. "_nulls", nulls),
+        null_count = #nulls,
     })
     files.setting(source, unit, "sheet", "text", input .. ".sheet")
     statics.row_settings(source, unit, input)
@@ -84,6 +95,19 @@ return {
                 doc = 'true finds the columns by name. false and "skip" take them by position, from column A.',
             },
             nulls = spellings.nulls,
+            decimal = spellings.decimal,
+            thousands = spellings.thousands,
+            merged = {
+                is = "string",
+                choices = { "repeat", "first" },
+                doc = "Which rows get the value of a cell that is merged down several. By default the job stops.",
+            },
+            formulas = {
+                is = "string",
+                choices = { "calculated", "stored" },
+                default = "calculated",
+                doc = '"stored" takes a formula\'s 0 even from a workbook that is marked as never calculated.',
+            },
             skip = { is = "count", default = 0, doc = "Rows to pass over at the top of the sheet." },
             footer = { is = "count", default = 0, doc = "Rows to hold back at its end." },
             trim = { is = "boolean", default = false, doc = "Drops the spaces around text." },
@@ -92,6 +116,7 @@ return {
         null_flags = true,
         typed = true,
         null_texts = spellings.null_texts,
+        number_style = spellings.number_style,
         check = check_source,
         open = open_source,
     },

@@ -1,71 +1,10 @@
 #include <tenon/xlsx_read.h>
 
 #include <expat.h>
-#include <tenon/escape.h>
+#include <stdlib.h>
 #include <tenon/feed.h>
-#include <tenon/unicode.h>
 
 #include "read/xlsx.h"
-
-const char *tn_xlsx_attribute(const char **attributes, const char *local_name)
-{
-    for (; *attributes; attributes += 2)
-        if (!strcmp(tn_markup_local_name(attributes[0]), local_name))
-            return attributes[1];
-    return NULL;
-}
-
-static void xlsx_on_text(void *subject, const char *bytes, int size)
-{
-    xlsx_text *text = subject;
-    if (TN_UNLIKELY(tn_buffer_size(text->into) - text->start + (size_t)size > XLSX_MAX_TEXT))
-        tn_markup_stop(&text->markup, TN_EXIT_LIMIT, "a cell is longer than the limit of %d MiB", XLSX_MAX_TEXT >> 20);
-    else
-        memcpy(tn_buffer_push(text->into, (size_t)size), bytes, (size_t)size);
-}
-
-void tn_xlsx_text_listen(xlsx_text *text, bool listens)
-{
-    XML_SetCharacterDataHandler(text->markup.parser, listens ? xlsx_on_text : NULL);
-}
-
-void tn_xlsx_text_enter(xlsx_text *text, const char *tag)
-{
-    if (tag[0] == 't' && !tag[1])
-        tn_xlsx_text_listen(text, !text->is_phonetic);
-    else if (!strcmp(tag, "rPh"))
-        text->is_phonetic = true;
-}
-
-void tn_xlsx_text_leave(xlsx_text *text, const char *tag)
-{
-    tn_xlsx_text_listen(text, false);
-    if (text->is_phonetic && !strcmp(tag, "rPh"))
-        text->is_phonetic = false;
-}
-
-void tn_xlsx_text_decode(xlsx_text *text)
-{
-    size_t size = tn_buffer_size(text->into) - text->start;
-    const char *end = text->into->at;
-    char *to = size ? memchr(text->into->data + text->start, '_', size) : NULL;
-    if (!to)
-        return;
-    for (const char *at = to; at < end;) {
-        int32_t code = tn_xlsx_escape_at(at, end), length = 7;
-        if (tn_is_surrogate(code)) {
-            code = tn_join_surrogates(code, tn_xlsx_escape_at(at + 7, end));
-            length = 14;
-        }
-        if (code < 0) {
-            *to++ = *at++;
-        } else {
-            to = tn_unicode_put(to, (uint32_t)code);
-            at += length;
-        }
-    }
-    text->into->at = to;
-}
 
 /* A whole number of at most nine digits, or UINT32_MAX. */
 static uint32_t xlsx_number(const char *text, size_t size)
@@ -92,7 +31,7 @@ static void xlsx_begin_row(xlsx_sheet *sheet, const char **attributes)
         xlsx_stop_damaged(sheet, "the next row is out of order");
     sheet->row_number = number;
     sheet->next_column = 0;
-    sheet->row_has_content = false;
+    sheet->row_has_content = sheet->book->is_own;
     tn_buffer_cut(&sheet->row, 0);
 }
 
@@ -102,7 +41,7 @@ static void xlsx_end_row(xlsx_sheet *sheet)
         return;
     xlsx_row head = {(uint32_t)tn_buffer_size(&sheet->row), sheet->row_number};
     tn_buffer_append(&sheet->rows, &head, sizeof head);
-    tn_buffer_append(&sheet->rows, sheet->row.data, head.size);
+    tn_buffer_append(&sheet->rows, tn_buffer_text(&sheet->row).ptr, head.size);
     sheet->row_count++;
     sheet->row_has_content = false;
 }
@@ -115,6 +54,41 @@ static uint32_t xlsx_column_of(const char *reference)
          reference++)
         column = column * 26 + letter + 1;
     return column - 1;
+}
+
+const char *tn_xlsx_cell_name(uint32_t column, uint32_t row, tn_arena *arena)
+{
+    char letters[4] = {0}, *at = letters + 3;
+    for (column++; column; column = (column - 1) / 26)
+        *--at = (char)('A' + (column - 1) % 26);
+    return tn_arena_printf(arena, "%s%u", at, row).ptr;
+}
+
+static uint32_t xlsx_row_of(const char *reference)
+{
+    reference += strcspn(reference, "0123456789:");
+    return xlsx_number(reference, strcspn(reference, ":"));
+}
+
+/* The range in an attribute such as ref="A2:C7", or one of zeros. */
+static xlsx_range xlsx_range_of(const char **attributes)
+{
+    const char *first = tn_xlsx_attribute(attributes, "ref"), *last = first ? strchr(first, ':') : NULL;
+    if (!last++)
+        return (xlsx_range){0};
+    xlsx_range range = {xlsx_row_of(first), xlsx_row_of(last), xlsx_column_of(first), xlsx_column_of(last)};
+    bool is_sound = range.top <= range.bottom && range.left <= range.right && range.right < XLSX_MAX_COLUMNS;
+    return is_sound ? range : (xlsx_range){0};
+}
+
+static void xlsx_note_merge(xlsx_sheet *sheet, const char **attributes)
+{
+    xlsx_range range = xlsx_range_of(attributes);
+    if (range.top < range.bottom)
+        tn_buffer_append(&sheet->merges, &range, sizeof range);
+    if (tn_buffer_size(&sheet->merges) > tn_limits.memory / 4)
+        tn_markup_stop(&sheet->text.markup, TN_EXIT_LIMIT,
+                       "the list of merged cells must fit in a quarter of the memory limit; raise --memory");
 }
 
 static xlsx_kind xlsx_kind_of(const char *type)
@@ -137,9 +111,9 @@ static xlsx_kind xlsx_kind_of(const char *type)
 
 static void xlsx_begin_cell(xlsx_sheet *sheet, const char **attributes)
 {
-    const tn_buffer *styles = &sheet->book->styles;
+    const xlsx_book *book = sheet->book;
     uint32_t column = sheet->next_column, style = 0;
-    xlsx_kind kind = XLSX_NUMBER;
+    const char *type = "n";
     for (; *attributes; attributes += 2) {
         char name = (char)(attributes[0][1] ? '\0' : attributes[0][0]);
         if (name == 'r')
@@ -147,13 +121,16 @@ static void xlsx_begin_cell(xlsx_sheet *sheet, const char **attributes)
         else if (name == 's')
             style = xlsx_number(attributes[1], strlen(attributes[1]));
         else if (name == 't')
-            kind = xlsx_kind_of(attributes[1]);
+            type = attributes[1];
     }
     if (column < sheet->next_column || column >= XLSX_MAX_COLUMNS)
         xlsx_stop_damaged(sheet, "a cell is out of order");
     sheet->next_column = column + 1;
-    sheet->cell = (xlsx_cell){0, (uint16_t)column, (uint8_t)kind,
-                              style < tn_buffer_size(styles) ? (uint8_t)styles->data[style] : XLSX_PLAIN};
+    sheet->cell = (xlsx_cell){.column = (uint16_t)column, .kind = (uint8_t)xlsx_kind_of(type)};
+    sheet->format = style < tn_buffer_size(&book->styles) / sizeof style
+                        ? (const xlsx_format *)book->formats.data + ((const uint32_t *)book->styles.data)[style]
+                        : NULL;
+    sheet->is_inline = *type == 'i';
     sheet->in_cell = true;
     sheet->has_formula = sheet->has_value = false;
     tn_buffer_push(&sheet->row, sizeof(xlsx_cell));
@@ -182,24 +159,70 @@ static void xlsx_fetch_shared(xlsx_sheet *sheet)
     }
 }
 
+/* A cell may have both a <v> and an <is>. Its type says which one counts, unless that one is empty. */
+static void xlsx_begin_value(xlsx_sheet *sheet, bool is_inline)
+{
+    if (TN_UNLIKELY(xlsx_cell_text(sheet).len)) {
+        if (is_inline != sheet->is_inline) {
+            tn_xlsx_skip(&sheet->text);
+            return;
+        }
+        tn_buffer_cut(&sheet->row, sheet->text.start);
+    }
+    sheet->has_value = true;
+    if (is_inline)
+        sheet->cell.kind = XLSX_STRING;
+    else
+        tn_xlsx_text_listen(&sheet->text, true);
+}
+
+static void xlsx_begin_formula(xlsx_sheet *sheet, const char **attributes)
+{
+    const char *type = tn_xlsx_attribute(attributes, "t");
+    sheet->has_formula = true;
+    sheet->array = type && !strcmp(type, "array") ? xlsx_range_of(attributes) : (xlsx_range){0};
+}
+
+static void xlsx_check_result(xlsx_sheet *sheet)
+{
+    xlsx_cell *cell = &sheet->cell;
+    tn_str text = xlsx_cell_text(sheet);
+    bool is_zero = tn_str_equal(text, TN_STR("0")) || tn_str_equal(text, TN_STR("0.0"));
+    if (!text.len && !(sheet->has_value && cell->kind == XLSX_STRING))
+        cell->kind = XLSX_NO_RESULT;
+    else if (sheet->book->is_uncalculated && (is_zero || !text.len) && cell->kind <= XLSX_STRING)
+        cell->kind = XLSX_PLACEHOLDER;
+    if (cell->kind < XLSX_NO_RESULT || !sheet->has_formula || !sheet->array.bottom)
+        return;
+    /* Only the first cell of an array holds the formula. */
+    if (!sheet->uncalculated_to)
+        sheet->uncalculated_to = tn_alloc(XLSX_MAX_COLUMNS * sizeof(uint32_t));
+    for (uint32_t column = sheet->array.left; column <= sheet->array.right; column++)
+        sheet->uncalculated_to[column] = sheet->array.bottom;
+}
+
 static void xlsx_end_cell(xlsx_sheet *sheet)
 {
     xlsx_cell *cell = &sheet->cell;
-    bool has_result = xlsx_cell_text(sheet).len || (sheet->has_value && cell->kind == XLSX_STRING);
-    if (sheet->has_formula && !has_result)
-        cell->kind = XLSX_NO_RESULT;
-    else if (cell->kind == XLSX_SHARED)
+    if (sheet->has_formula || (sheet->uncalculated_to && sheet->uncalculated_to[cell->column] >= sheet->row_number))
+        xlsx_check_result(sheet);
+    if (cell->kind == XLSX_SHARED)
         xlsx_fetch_shared(sheet);
     else if (cell->kind == XLSX_STRING)
-        tn_xlsx_text_decode(&sheet->text);
+        sheet->row.at = tn_xlsx_unescape(sheet->row.data + sheet->text.start, sheet->row.at);
+    else if (sheet->format)
+        cell->style = TN_UNLIKELY(sheet->format->varies) ? tn_xlsx_style_for(sheet->format, xlsx_cell_text(sheet))
+                                                         : sheet->format->sections[0].style;
 
     tn_str text = xlsx_cell_text(sheet);
     size_t start = sheet->text.start - sizeof *cell;
+    bool lacks_result = cell->kind >= XLSX_NO_RESULT;
     cell->size = (uint32_t)text.len;
     memcpy(sheet->row.data + start, cell, sizeof *cell);
-    if (!text.len && cell->kind != XLSX_NO_RESULT)
+    if (!text.len && !lacks_result && !(sheet->book->is_own && sheet->has_value))
         tn_buffer_cut(&sheet->row, start);
-    sheet->row_has_content |= cell->kind == XLSX_NO_RESULT || tn_without_blanks(text).len;
+    if (!sheet->row_has_content)
+        sheet->row_has_content = lacks_result || tn_without_blanks(text).len;
     sheet->in_cell = false;
     if (tn_buffer_size(&sheet->row) > TN_MAX_ROW_BYTES)
         tn_markup_stop(&sheet->text.markup, TN_EXIT_LIMIT, "row %u is longer than the limit of %zu MiB",
@@ -212,29 +235,34 @@ enum { XLSX_ROW_DEPTH = 3, XLSX_CELL_DEPTH = 4 };
 static void xlsx_sheet_on_start(void *subject, const char *name, const char **attributes)
 {
     xlsx_sheet *sheet = subject;
-    tn_markup_enter(&sheet->text.markup);
-    const char *tag = tn_markup_local_name(name);
+    const char *tag = tn_xlsx_enter(&sheet->text, name);
+    if (!tag)
+        return;
     char letter = (char)(tag[0] && tag[1] ? '\0' : tag[0]);
     if (sheet->in_cell) {
-        sheet->has_formula |= letter == 'f';
-        sheet->has_value |= letter == 'v' || letter == 't';
-        if (letter == 'v')
+        if (letter == 'v' || (tag[0] == 'i' && tag[1] == 's'))
+            xlsx_begin_value(sheet, letter != 'v');
+        else if (letter == 't')
             tn_xlsx_text_listen(&sheet->text, true);
-        else
-            tn_xlsx_text_enter(&sheet->text, tag);
-    } else if (sheet->text.markup.depth == XLSX_CELL_DEPTH && sheet->in_row && letter == 'c') {
+        else if (letter == 'f')
+            xlsx_begin_formula(sheet, attributes);
+    } else if (sheet->text.depth == XLSX_CELL_DEPTH && sheet->in_row && letter == 'c') {
         xlsx_begin_cell(sheet, attributes);
-    } else if (sheet->text.markup.depth == XLSX_ROW_DEPTH && (sheet->in_row = !strcmp(tag, "row"))) {
+    } else if (sheet->text.depth == XLSX_ROW_DEPTH && (sheet->in_row = !strcmp(tag, "row"))) {
         xlsx_begin_row(sheet, attributes);
+    } else if (!strcmp(tag, "mergeCell")) {
+        xlsx_note_merge(sheet, attributes);
+    } else if (letter == 'c') {
+        xlsx_stop_damaged(sheet, "a cell is out of place");
     }
 }
 
 static void xlsx_sheet_on_end(void *subject, const char *name)
 {
     xlsx_sheet *sheet = subject;
-    uint32_t depth = sheet->text.markup.depth--;
-    if (sheet->in_cell && depth > XLSX_CELL_DEPTH) {
-        tn_xlsx_text_leave(&sheet->text, tn_markup_local_name(name));
+    uint32_t depth = tn_xlsx_leave(&sheet->text, name);
+    if (!depth || depth > XLSX_CELL_DEPTH) {
+        tn_xlsx_text_listen(&sheet->text, false);
     } else if (sheet->in_cell) {
         xlsx_end_cell(sheet);
     } else if (sheet->in_row && depth == XLSX_ROW_DEPTH) {
@@ -255,4 +283,6 @@ void tn_xlsx_sheet_close(xlsx_sheet *sheet)
     tn_markup_close(&sheet->text.markup);
     tn_buffer_free(&sheet->rows);
     tn_buffer_free(&sheet->row);
+    tn_buffer_free(&sheet->merges);
+    free(sheet->uncalculated_to);
 }

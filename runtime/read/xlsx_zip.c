@@ -1,10 +1,20 @@
 #include <tenon/xlsx_read.h>
 
 #include <minizip/unzip.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <tenon/escape.h>
 
 #include "read/xlsx.h"
 
-enum { XLSX_FREE_EXPANSION = 64 << 20, XLSX_MOST_EXPANSION = 500 };
+enum { XLSX_FREE_EXPANSION = 64 << 20, XLSX_MOST_EXPANSION = 500, XLSX_LONGEST_PATH = 2048 };
+
+typedef struct xlsx_member {
+    const char *part;
+    unz64_file_pos position;
+    uLong checksum;
+    bool has_rival; /* another member has its name, and other content */
+} xlsx_member;
 
 static void *xlsx_io_open(void *zip, const void *path, int mode)
 {
@@ -56,10 +66,70 @@ static void xlsx_load_pipe(xlsx_zip *zip)
     zip->size = tn_buffer_size(&zip->whole);
 }
 
-bool tn_xlsx_has_part(xlsx_zip *zip, const char *part)
+const char *tn_xlsx_part_name(tn_arena *arena, const char *path)
 {
-    enum { IN_ANY_CASE = 2 };
-    return unzGoToFirstFile(zip->archive) == UNZ_OK && unzLocateFile(zip->archive, part, IN_ANY_CASE) == UNZ_OK;
+    char *name = tn_arena_reserve(arena, strlen(path) + 1), *to = name;
+    while (*path) {
+        size_t size = strcspn(path, "/\\");
+        const char *end = path + size;
+        if (size == 2 && path[0] == '.' && path[1] == '.') {
+            while (to > name && *--to != '/')
+                continue;
+        } else if (size > (*path == '.')) {
+            if (to > name)
+                *to++ = '/';
+            for (int32_t byte; path<end; path += byte> 0 ? 3 : 1) {
+                byte = *path == '%' && end - path > 2 ? tn_hex_unit((char[]){'0', '0', path[1], path[2]}) : -1;
+                *to++ = (char)(byte > 0 ? byte : *path);
+            }
+        }
+        path = end + (*end != '\0');
+    }
+    *to = '\0';
+    return tn_arena_keep(arena, to + 1).ptr;
+}
+
+static int xlsx_compare_members(const void *a, const void *b)
+{
+    return strcasecmp(((const xlsx_member *)a)->part, ((const xlsx_member *)b)->part);
+}
+
+static void xlsx_list_members(xlsx_zip *zip)
+{
+    for (int status = unzGoToFirstFile(zip->archive); status == UNZ_OK; status = unzGoToNextFile(zip->archive)) {
+        char path[XLSX_LONGEST_PATH + 1] = {0};
+        unz_file_info64 info;
+        xlsx_member member = {0};
+        if (unzGetCurrentFileInfo64(zip->archive, &info, path, XLSX_LONGEST_PATH, NULL, 0, NULL, 0) != UNZ_OK ||
+            unzGetFilePos64(zip->archive, &member.position) != UNZ_OK)
+            break;
+        member.part = tn_xlsx_part_name(&zip->names, path);
+        member.checksum = info.crc;
+        tn_buffer_append(&zip->members, &member, sizeof member);
+    }
+    xlsx_member *members = (xlsx_member *)zip->members.data;
+    size_t count = tn_buffer_size(&zip->members) / sizeof *members, kept = 0;
+    if (count)
+        qsort(members, count, sizeof *members, xlsx_compare_members);
+    for (size_t i = 0; i < count; i++) {
+        if (kept && xlsx_compare_members(&members[kept - 1], &members[i]) == 0)
+            members[kept - 1].has_rival |= members[kept - 1].checksum != members[i].checksum;
+        else
+            members[kept++] = members[i];
+    }
+    tn_buffer_cut(&zip->members, kept * sizeof *members);
+}
+
+static const xlsx_member *xlsx_find_member(const xlsx_zip *zip, const char *part)
+{
+    tn_str members = tn_buffer_text(&zip->members);
+    return bsearch(&(xlsx_member){.part = part}, members.ptr, members.len / sizeof(xlsx_member), sizeof(xlsx_member),
+                   xlsx_compare_members);
+}
+
+bool tn_xlsx_has_part(const xlsx_zip *zip, const char *part)
+{
+    return xlsx_find_member(zip, part) != NULL;
 }
 
 void tn_xlsx_zip_open(xlsx_zip *zip, tn_input *input, const char *name)
@@ -79,6 +149,7 @@ void tn_xlsx_zip_open(xlsx_zip *zip, tn_input *input, const char *name)
         tn_fail(TN_EXIT_DATA, "%s %s", name,
                 memcmp(magic, "PK", 2) ? "is not an .xlsx workbook; if it is text, read it with csv { ... }"
                                        : "is a damaged workbook, or has been cut short");
+    xlsx_list_members(zip);
     if (!tn_xlsx_has_part(zip, "_rels/.rels"))
         tn_fail(TN_EXIT_DATA, "%s is an archive of another kind, such as .ods; save it as .xlsx", name);
 }
@@ -87,6 +158,8 @@ void tn_xlsx_zip_close(xlsx_zip *zip)
 {
     unzClose(zip->archive);
     tn_buffer_free(&zip->whole);
+    tn_buffer_free(&zip->members);
+    tn_arena_free(&zip->names);
 }
 
 static _Noreturn void xlsx_fail_damaged(const xlsx_zip *zip, const char *how)
@@ -99,9 +172,12 @@ void tn_xlsx_part_open(xlsx_zip *zip, const char *part)
     enum { ENCRYPTED = 1 };
     unz_file_info64 info;
     zip->part = part;
-    if (!tn_xlsx_has_part(zip, part) ||
+    const xlsx_member *member = xlsx_find_member(zip, part);
+    if (!member || unzGoToFilePos64(zip->archive, &member->position) != UNZ_OK ||
         unzGetCurrentFileInfo64(zip->archive, &info, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK)
         xlsx_fail_damaged(zip, "is missing");
+    if (member->has_rival)
+        xlsx_fail_damaged(zip, "is there twice");
     if (info.flag & ENCRYPTED)
         tn_fail(TN_EXIT_DATA, "%s is encrypted; save it with no password", zip->name);
 

@@ -10,9 +10,8 @@ static void spell_cells(const char *at, const char *end)
     tn_arena arena = {0};
     while (at < end) {
         xlsx_cell cell;
-        tn_str raw = {tn_unpack_value(at, &cell, sizeof cell), 0};
-        raw.len = cell.size;
-        at = raw.ptr + raw.len;
+        tn_str raw;
+        at = tn_xlsx_unpack_cell(at, &cell, &raw);
         for (tn_xlsx_want want = TN_XLSX_TEXT; want <= TN_XLSX_TIMESTAMP; want++) {
             const tn_xlsx_column column = {.want = want, .scale = 2};
             if (!tn_utf8_valid(tn_xlsx_spell(cell, raw, &column, (xlsx_calendar)(cell.column % 3), &arena)))
@@ -30,23 +29,35 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!book.strings.data) {
         tn_buffer_printf(&book.strings, "shared");
         tn_buffer_append(&book.string_ends, (const size_t[]){0, 6}, 2 * sizeof(size_t));
+        tn_buffer_append(&book.styles, (const uint32_t[]){0, 1, 2}, 3 * sizeof(uint32_t));
     }
     char *format = strndup((const char *)data, size);
     size_t used = TN_MIN(strlen(format) + 1, size);
-    tn_buffer_cut(&book.styles, 0);
-    tn_buffer_append(&book.styles, (const uint8_t[]){(uint8_t)tn_xlsx_style_of(format), XLSX_DATE, XLSX_TIME}, 3);
+    const xlsx_format formats[] = {tn_xlsx_format_of(format), tn_xlsx_builtin_format(14), tn_xlsx_builtin_format(21)};
+    tn_buffer_cut(&book.formats, 0);
+    tn_buffer_append(&book.formats, formats, sizeof formats);
+    book.is_own = size & 1;
+    book.is_uncalculated = size & 2;
+    tn_arena arena = {0};
+    if (strlen(tn_xlsx_part_name(&arena, format)) > strlen(format))
+        abort();
+    tn_arena_free(&arena);
     free(format);
 
     xlsx_sheet sheet;
     tn_xlsx_sheet_open(&sheet, &book);
     tn_markup_parse(&sheet.text.markup, TN_STR("<worksheet><sheetData>"), false);
     tn_markup_parse(&sheet.text.markup, (tn_str){(const char *)data + used, size - used}, false);
+    xlsx_merges merges = {0};
+    tn_xlsx_merges_open(&merges, &sheet.merges, (const uint32_t[]){0, 1, 27}, 3);
     for (const char *at = sheet.rows.data; at != sheet.rows.at;) {
         xlsx_row row;
         at = tn_unpack_value(at, &row, sizeof row);
-        spell_cells(at, at + row.size);
+        tn_str cells = tn_xlsx_merges_repeat(&merges, row.number, (tn_str){at, row.size});
+        spell_cells(cells.ptr, cells.ptr + cells.len);
         at += row.size;
     }
+    tn_xlsx_merges_close(&merges);
     tn_xlsx_sheet_close(&sheet);
     return 0;
 }

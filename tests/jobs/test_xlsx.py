@@ -1,12 +1,16 @@
 """Workbooks: spelt out part by part here, and written and read by LibreOffice."""
 import csv
+import datetime
 import io
 import random
 import re
 import shutil
+import struct
 import subprocess
 import zipfile
+from decimal import Decimal
 from xml.etree import ElementTree
+from xml.sax.saxutils import quoteattr
 
 import pytest
 from documents import AWKWARD, TINY_CHUNKS, Reader, json_lines, spec_errors
@@ -19,26 +23,27 @@ STYLES = ('<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[$-409]d\\ mm
           + "".join(f'<xf numFmtId="{number}"/>' for number in FORMATS.values()) + "</cellXfs></styleSheet>")
 
 
-def workbook(sheets, strings=(), properties=""):
-    """`sheets` maps names to the XML of their rows. One named "hidden" is."""
+def workbook(sheets, strings=(), properties="", styles=STYLES, calculation="", merged=(), target="/xl/s{}.xml", member=str):
+    """`sheets` maps names to the XML of their rows. One named "hidden" is. `member` gives a part's name in the archive."""
     def links(*targets):
         return "<Relationships>" + "".join(f'<Relationship Id="r{n}" Type="{LINK}/{kind}" Target="{target}"/>'
                                            for n, (kind, target) in enumerate(targets)) + "</Relationships>"
 
+    merges = "<mergeCells>" + "".join(f'<mergeCell ref="{each}"/>' for each in merged) + "</mergeCells>"
     parts = {
         "_rels/.rels": links(("officeDocument", "xl/workbook.xml")),
         "xl/workbook.xml": f'<workbook xmlns:r="{LINK}"><workbookPr {properties}/><sheets>' + "".join(
             f'<sheet name="{name}" r:id="r{n}" state="{"hidden" if name == "hidden" else "visible"}"/>'
-            for n, name in enumerate(sheets)) + "</sheets></workbook>",
-        "xl/_rels/workbook.xml.rels": links(*[("worksheet", f"/xl/s{n}.xml") for n in range(len(sheets))],
+            for n, name in enumerate(sheets)) + f"</sheets><calcPr {calculation}/></workbook>",
+        "xl/_rels/workbook.xml.rels": links(*[("worksheet", target.format(n)) for n in range(len(sheets))],
                                             ("styles", "styles.xml"), ("sharedStrings", "strings.xml")),
-        "xl/styles.xml": STYLES,
+        "xl/styles.xml": styles,
         "xl/strings.xml": "<sst>" + "".join(f"<si>{string}</si>" for string in strings) + "</sst>",
-    } | {f"xl/s{n}.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>" for n, rows in enumerate(sheets.values())}
+    } | {f"xl/s{n}.xml": f"<worksheet><sheetData>{rows}</sheetData>{merges}</worksheet>" for n, rows in enumerate(sheets.values())}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in parts.items():
-            archive.writestr(name, content)
+            archive.writestr(member(name), content)
     return packed.getvalue()
 
 
@@ -98,13 +103,124 @@ def test_dates_and_times(cells):
         "2024-02-29", "10:30:00", "36:00:00"]
 
 
+def test_a_long_number_with_an_exponent_stays_whole(cells):
+    given = ["1.234567890123456E15", "9.9999999999999992E+22", "1.2345678901234567E-3", "0E999999", "-0.0"]
+    assert read_column(cells, "text", map(number, given)) == ["1234567890123456", "1" + "0" * 23, "0.00123456789012346", "0", "0"]
+
+
+FORMATTED = [  # a format's code or built-in id, a number, and its text
+    ('[=0]"";dd/mm/yyyy', 45366, "2024-03-15"), ('[=0]"";dd/mm/yyyy', 0, "0"), ("m/d/yy;@", 45366, "2024-03-15"),
+    ("[<1000]0;yyyy-mm-dd", 999, "999"), ("[<1000]0;yyyy-mm-dd", 45366, "2024-03-15"), ('[$-411]ggge"年"', 45366, "2024-03-15"),
+    ("aaa", 45366, "2024-03-15"), ("yyyy-mm-dd 00:00:00", 45366, "2024-03-15"), ("mmm", 45366, "2024-03-15"),
+    (81, 45366, "2024-03-15"), (71, 45366, "2024-03-15"), (75, 0.5, "12:00:00"), (79, 1.5, "36:00:00"), (70, 45366, "45366"),
+    ("h:mm AM/PM", 0.5, "12:00:00"), ("h:m:s.0", 0.25, "06:00:00"), ("[s].00", 2, "48:00:00"), ("h:mm", -0.25, "-06:00:00"),
+    ('[h]:mm;-[h]:mm;"-"', 0, "00:00:00"), ("0.0 kWh", 12, "12"), ("USD 0.00", 45366, "45366"), ("#,##0 DM", 7, "7"),
+    ("Standard", 7, "7"), ('General" days"', 7, "7"), ("0.00E+00", 7, "7"), (";;;", 7, "7"), ("@", 7, "7"),
+    (r"00000\-0000", 10010042, "010010042"), ("[<=99999]00000;00000-0000", 501, "00501"),
+    ("[<=99999]00000;00000-0000", 10010042, "010010042"), (r"000\.000\.000\-00", 1234567890, "01234567890"),
+    ('0#" "##" "##', 12345, "012345"), ('"0"#', 7700, "07700"), ("[$-409]0000;;", 0, "0000"), ('"No. "000', 7, "007"),
+    ("00.00", 7, "7"), ("00%", 1, "1"), ("00,", 7, "7"), ("#,##0_);(#,##0)", 7, "7"), ("00000", -7, "-7")]
+
+
+def test_number_formats(cells):
+    ids = [form if isinstance(form, int) else 70000 + n for n, (form, *_) in enumerate(FORMATTED)]
+    codes = "".join(f'<numFmt numFmtId="{id}" formatCode={quoteattr(form)}/>' for id, (form, *_) in zip(ids, FORMATTED) if id != form)
+    styles = "<styleSheet><cellXfs>" + "".join(f'<xf numFmtId="{id}"/>' for id in ids) + f"</cellXfs><numFmts>{codes}</numFmts></styleSheet>"
+    found = read_column(cells, "text", [f'<c s="{n}"><v>{value}</v></c>' for n, (_, value, _) in enumerate(FORMATTED)], styles=styles)
+    assert [(form, value, shown) for (form, value, _), shown in zip(FORMATTED, found)] == FORMATTED
+
+
+def test_iso_times(cells):
+    def iso(value, style=0):
+        return f'<c t="d" s="{style}"><v>{value}</v></c>'
+
+    assert read_column(cells, "text", [
+        iso("2023-12-31T23:59:59.99999979"), iso("2024-02-29T10:30:00.123456"), iso("09:59:59.9999999968"), iso("P1DT3H0.5S"),
+        iso("-PT90M"), iso("1899-12-31T06:00:00", 2), iso("P1M")
+    ]) == ["2024-01-01", "2024-02-29 10:30:00.123456", "10:00:00", "27:00:00.500", "-01:30:00", "06:00:00", "P1M"]
+    assert read_column(cells, "real", [iso("PT36H"), iso("06:00:00")]) == ["1.5", "0.25"]
+
+
+def test_alternate_content_counts_once(cells):
+    def either(choice, fallback):
+        return f"<mc:AlternateContent><mc:Choice>{choice}</mc:Choice><mc:Fallback>{fallback}</mc:Fallback></mc:AlternateContent>"
+
+    rows = either(row(text("no")), row(either(text("no"), text("a")))) + row('<c t="s"><v>1</v></c>') + row(number(45351, "date"))
+    book = workbook({"S": HEADER + rows}, ["<t>0</t>", either("<t>no</t>", "<t>b</t>")], styles=STYLES.replace("<xf/>", either("<xf/>", "<xf/>")))
+    assert [each[0] for each in cells(book)] == ["a", "b", "2024-02-29"]
+
+
+def test_a_cell_with_two_values_gives_the_one_that_its_type_names(cells):
+    v, inline = "<v>1</v>", "<is><r><t>2</t></r><r><t>3</t></r></is>"
+    given = [f'<c t="{kind}">{content}</c>' for kind in ["inlineStr", "n"] for content in [v + inline, inline + v, v, inline]]
+    assert read_column(cells, "text", given) == ["23", "23", "1", "23", "1", "1", "1", "23"]
+
+
+@pytest.mark.parametrize("target, member", [
+    ("../xl/./s{}.xml", str), ("s{}.xml", lambda name: name.replace("/", "\\")), ("\\XL\\S{}.xml", lambda name: "/" + name),
+    ("a%20b/s{}.xml", lambda name: name.replace("s0", "a b/s0")), ("a%20b/s{}.xml", lambda name: name.replace("s0", "a%20b/s0"))])
+def test_spellings_of_a_part_name(cells, target, member):
+    assert read_column(cells, "text", [text("a")], target=target, member=member) == ["a"]
+
+
+def test_formulas_that_were_never_calculated(cells, tenon):
+    rows = HEADER + "".join(map(row, ["<c><f>6*7</f><v>0</v></c>", "<c><f>6*7</f><v>42</v></c>", number(0),
+                                      '<c><f t="array" ref="A5:A6">B5:B6</f><v>0</v></c>', number(0), number(0)]))
+    for calculation in ['fullCalcOnLoad="true"', 'calcId="124519" calcMode="manual" calcOnSave="0"']:
+        book = workbook({"S": rows}, calculation=calculation)
+        assert [each[0] for each in cells(book)] == ["42", "0", "0"]
+        assert [line for line, _, reason in cells.bad if "never calculated" in reason] == [2, 5, 6]
+    assert len(cells(workbook({"S": rows}))) == 6
+    assert len(Reader(tenon, 'xlsx { path = "in", formulas = "stored" }', '"text int"')(book)) == 6
+
+
+def test_marks_and_nulls(tenon):
+    read = Reader(tenon, 'xlsx { path = "in", header = false, decimal = ",", thousands = ".", nulls = { "#N/A", "-9,99" } }',
+                  '"exact decimal(8,3)", "real double", "text string", "ok bool"')
+    rows = [row(text("1.234,5") * 3), row(number(1.234) * 3, number("1.0")), row('<c t="e"><v>#N/A</v></c>' * 4),
+            row(number("-9.9900000000000002") * 2), row('<c t="e"><v>#REF!</v></c>')]
+    assert read(workbook({"S": "".join(rows)})) == [
+        ("1234.500", "1234.5", "1.234,5", None), ("1.234", "1.234", "1.234", True), (None,) * 4, (None,) * 4]
+    assert [bad[0] for bad in read.bad] == [5]
+    assert read(workbook({"S": row(number(1.5), text("2·5"))}), "--set", "rows.decimal=·") == [("1.500", "2.5", None, None)]
+
+
+def test_merged_cells(cells, tenon):
+    def book(*merged):
+        body = [row(text("north"), number(1)), row("<c/>", number(2)), row(text("stale"), number(3)), row("<c/>", number(4)),
+                row("<c/>", number(5)), row(text("south"), number(6)), row(), row(text("east"), number(7)), row(text("east"), number(8))]
+        return workbook({"S": row(text("Title")) + row() + HEADER + "".join(body)}, merged=merged)
+
+    as_stored = ["north", None, "stale", None, None, "south", "east", "east"]
+    harmless = ["A1:E2", "A7:A8", "A9:B10", "A11:A12", "F4:F9", "B4:C4"]
+    assert [each[0] for each in cells.in_every_way(book(*harmless))] == as_stored
+    assert "A4:A6 are merged" in cells.refusal(book(*harmless, "A4:A6"))
+    for merged, expected in [("first", as_stored), ("repeat", ["north"] * 3 + as_stored[3:])]:
+        read = Reader(tenon, f'xlsx {{ path = "in", merged = "{merged}" }}', '"text string", "exact int"')
+        assert read.in_every_way(book(*harmless, "A4:A6")) == list(zip(expected, range(1, 9)))
+
+
+def test_a_second_sheet_with_the_same_table_stops_the_job(cells, tenon):
+    table = HEADER + row(text("a"))
+    others = {"hidden": table, "Notes": row(text("text")) + row(text("b")), "Blank form": HEADER, "Empty": ""}
+    assert len(cells(workbook({"Jan": table} | others))) == 1
+    book = workbook({"Jan": table} | others | {"Feb": row(text("A title")) + table})
+    assert "'Feb' has the same header" in cells.refusal(book)
+    assert len(cells(book, "--set", "rows.sheet=Jan")) == 1
+    for header, count in [('"skip"', 1), ("false", 2)]:
+        read = Reader(tenon, f'xlsx {{ path = "in", header = {header}, ragged = true }}', '"a string"')
+        assert len(read(workbook({"Jan": table, "Notes": others["Notes"]}))) == count
+        assert "'Feb'" in read.refusal(workbook({"Jan": table, "Feb": table}))
+        assert "'Feb' has rows" in read.refusal(workbook({"Jan": "", "Feb": table}))
+
+
 def test_bad_cells(cells):
     rows = [row('<c t="e"><f>1/0</f><v>#DIV/0!</v></c>'), row("<c><f>1+1</f><v/></c>"), row(number(45351, "date", "B1")),
             row(number(60, "date", "D1")), row(number(45351.5, "date", "D1")), row(number(45351, at="D1")),
             row(number("0." + "1" * 200, at="B1")), row(text("fine"), '<c r="Z1" t="e"><v>#N/A</v></c>')]
     assert len(cells(workbook({"S": HEADER + "".join(rows)}))) == 1
     assert [bad[:2] for bad in cells.bad] == list(enumerate(["text", "text", "exact", "day", "day", "day", "exact"], 2))
-    assert "A2" in cells.bad[0][2] and "no stored result" in cells.bad[1][2]
+    assert "A2" in cells.bad[0][2] and "no stored result" in cells.bad[1][2] and "serial" in cells.bad[5][2]
 
 
 def test_the_header_is_searched_for_and_cells_are_sparse(cells):
@@ -129,6 +245,7 @@ def test_several_sheets(tenon):
     read = Reader(tenon, 'xlsx { path = "in", sheet = { "B", 2 } }', '"n int"')
     assert read(book) == [(2,), (9,)] and "in[B]" in tenon.read("bad.csv")
     assert read.in_every_way(book, "--set", "rows.sheet=*") == [(1,), (2,)]
+    assert "twice" in read.refusal(workbook({"A": "", "B": ""}))
 
 
 def test_by_position(tenon):
@@ -147,6 +264,9 @@ def test_refusals(cells):
     assert "part xl/s0.xml" in cells.refusal(sound[:-1000] + bytes([sound[-1000] ^ 1]) + sound[-999:])
     assert "shared string" in cells.refusal(workbook({"S": HEADER + row('<c t="s"><v>0</v></c>')}))
     assert "out of order" in cells.refusal(workbook({"S": HEADER + row(at=1)}))
+    assert "out of place" in cells.refusal(workbook({"S": HEADER + f"<group>{row(number(1))}</group>"}))
+    with pytest.warns(UserWarning):
+        assert "twice" in cells.refusal(workbook({"S": HEADER, "T": ""}, member=lambda name: name.replace("s1", "s0")))
     assert "500 times" in cells.refusal(workbook({"S": " " * (70 << 20)}), status=4)
     strings = [f"<t>{n:0900}</t>" for n in range(12000)]
     assert "--memory" in cells.refusal(workbook({"S": HEADER}, strings), "--memory", "16M", status=4)
@@ -196,6 +316,45 @@ def test_every_value_comes_back_unchanged(written, tenon):
         assert all(len(ElementTree.fromstring(archive.read(name))) for name in archive.namelist())
         assert b"a cell holds 32767" in archive.read("xl/worksheets/sheet2.xml")
     assert Reader(tenon, 'xlsx { path = "in", sheet = "all" }', TYPED)(book.read_bytes()) == list(map(tuple, ROWS))
+
+
+def random_row(generator):
+    def digits(most):
+        count = generator.randint(1, most)
+        return generator.choice([-1, 1]) * generator.randrange(10**count) * 10**generator.randint(0, most - count)
+
+    moment = datetime.datetime.min + datetime.timedelta(
+        days=generator.choice([generator.randrange(3652059), 693595 + generator.randrange(-3, 64)]),
+        microseconds=generator.randrange(86400 * 10**6) // (unit := generator.choice([1, 1000, 10**6, 10**11])) * unit)
+    bits = generator.choice([generator.randrange(0x7FF << 52), generator.randrange(1 << 53), (0x7FF << 52) - 1, 0])
+    pieces = [*AWKWARD[:-1], "", " ", "\r", "\n", "\0", "\x1a", "\x7f", "\x85", "\ufffe", "\ufeff", "_", "_x000D", "_x005F_", "#N/A"]
+    values = ["".join(generator.choices(pieces, k=generator.randint(0, 3))), digits(18), format(Decimal(f"{digits(38)}e-20"), "f"),
+              generator.choice([-1, 1]) * struct.unpack("d", struct.pack("Q", bits))[0], generator.random() < 0.5,
+              moment.date().isoformat(), moment.isoformat(" "), generator.uniform(-1, 1) * 10.0**generator.randint(-30, 30)]
+    share = generator.choice([0, 0.2, 0.9])
+    return [None if generator.random() < share else value for value in values]
+
+
+def test_random_rows_come_back_and_give_the_same_bytes_however_the_job_runs(tenon):
+    columns = TYPED.replace("38,2", "38,20") + ', "single float"'
+    names, generator = re.findall(r'"(\w+) ', columns), random.Random(1)
+    tenon.write({"in.jsonl": json_lines(dict(zip(names, random_row(generator))) for _ in range(20000))})
+    job = tenon.build(f"""
+        input "rows" {{ from = json {{ path = "in.jsonl" }}, columns = {{ {columns} }} }}
+        map "rows" {{
+          output "first" {{ columns = {{ "rows.*" }}, to = xlsx {{ path = "out.xlsx" }} }},
+          output "sorted" {{ order_by = {{ "n" }}, columns = {{ "rows.*" }},
+                             to = {{ xlsx {{ path = "out.xlsx", sheet = "_x0041_" }}, json {{ path = "out.jsonl", lines = true }} }} }},
+        }}""")
+    books = set()
+    for threads, memory, env in [(1, "1G", {}), (3, "1G", TINY_CHUNKS), (2, "16M", {"TENON_CHUNK_BYTES": 5000})]:
+        job("--threads", threads, "--memory", memory, env=env)
+        books.add((tenon.folder / "out.xlsx").read_bytes())
+    assert len(books) == 1
+    with zipfile.ZipFile(tenon.folder / "out.xlsx") as archive:
+        assert not re.search(rb"<v>[^<]*e-3(09|[12]\d)</v>", archive.read("xl/worksheets/sheet1.xml"))
+    read = Reader(tenon, 'xlsx { path = "out.xlsx", sheet = "_x0041_", trim = false }', columns)
+    assert read.job().stdout.split("\n") == (tenon.folder / "out.jsonl").read_bytes().decode().split("\n")
 
 
 def test_a_sheet_has_a_limit_of_rows(tenon):

@@ -3,11 +3,13 @@
 #define TENON_XLSX_READ_H
 
 #include <tenon/job.h>
+#include <tenon/value.h>
 
 /* A cell's number is spelt to suit the column that takes it. */
 typedef enum tn_xlsx_want {
     TN_XLSX_TEXT,
-    TN_XLSX_EXACT, /* int, decimal or bool */
+    TN_XLSX_BOOL,
+    TN_XLSX_EXACT, /* int or decimal */
     TN_XLSX_REAL,
     TN_XLSX_DATE,
     TN_XLSX_TIMESTAMP,
@@ -26,6 +28,17 @@ typedef struct tn_xlsx_choice {
     uint32_t number;  /* else its place from 1, or 0 for the first that shows */
 } tn_xlsx_choice;
 
+typedef struct tn_xlsx_null {
+    tn_str text;
+} tn_xlsx_null;
+
+/* What the lower rows of a merged cell hold. */
+typedef enum tn_xlsx_merged {
+    TN_XLSX_MERGED_STOP, /* not settled, so the job stops where it matters */
+    TN_XLSX_MERGED_FIRST,
+    TN_XLSX_MERGED_REPEAT,
+} tn_xlsx_merged;
+
 typedef struct tn_xlsx_input {
     const tn_file *file;
     const tn_xlsx_column *columns;
@@ -36,6 +49,11 @@ typedef struct tn_xlsx_input {
     tn_xlsx_header header;
     uint64_t skip, footer;
     bool trim, ragged;
+    tn_xlsx_merged merged;
+    bool trusts_formulas;           /* takes a stored 0 even from a workbook that was never calculated */
+    const tn_number_style *numbers; /* the marks that columns of numbers are parsed with; NULL for the default */
+    const tn_xlsx_null *nulls;      /* to match error cells and number cells; generated code matches text */
+    uint32_t null_count;
 } tn_xlsx_input;
 
 tn_source *tn_xlsx_source_open(const tn_xlsx_input *input);
