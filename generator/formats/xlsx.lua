@@ -44,7 +44,11 @@ local function open_source(source, unit)
     local given = source.options
     local columns = lists.map(source.columns, function(column)
         local names = ("%s, %s"):format(c.string(column.name), c.string(column.at or column.name))
-        return ("%s, TN_XLSX_%s, %d"):format(names, WANTS[column.type.kind] or "EXACT", column.type.scale or 0)
+        local swaps = lists.find(column.formats or {}, function(format)
+            return format:find("^%%Y%-%%[de]") and not format:find("%%z")
+        end)
+        local want = WANTS[column.type.kind] or "EXACT"
+        return ("%s, TN_XLSX_%s, %d, %s"):format(names, want, column.type.scale or 0, swaps ~= nil)
     end)
     local sheets = lists.map(listed_sheets(source), function(sheet)
         return type(sheet) == "string" and c.string(sheet) .. ", 0" or "NULL, " .. sheet

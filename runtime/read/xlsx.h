@@ -63,7 +63,7 @@ typedef struct xlsx_format {
 
 xlsx_format tn_xlsx_builtin_format(uint32_t id);
 xlsx_format tn_xlsx_format_of(const char *code);
-xlsx_style tn_xlsx_style_for(const xlsx_format *format, tn_str number);
+xlsx_style tn_xlsx_style_for(const xlsx_format *format, tn_str text);
 
 typedef enum xlsx_calendar {
     XLSX_1900, /* Excel's, with its 29 February 1900 */
@@ -227,9 +227,9 @@ bool tn_xlsx_parse_number(tn_str raw, double *number);
 tn_str tn_xlsx_spell(xlsx_cell cell, tn_str raw, const tn_xlsx_column *column, xlsx_calendar calendar, tn_arena *arena);
 
 /* The same for a count of days, and for ISO 8601 text. What they cannot read stays as it is. */
-tn_str tn_xlsx_spell_serial(xlsx_meaning meaning, tn_str raw, tn_xlsx_want want, xlsx_calendar calendar,
+tn_str tn_xlsx_spell_serial(xlsx_meaning meaning, tn_str raw, const tn_xlsx_column *column, xlsx_calendar calendar,
                             tn_arena *arena);
-tn_str tn_xlsx_spell_iso(xlsx_meaning meaning, tn_str raw, tn_xlsx_want want, tn_arena *arena);
+tn_str tn_xlsx_spell_iso(xlsx_meaning meaning, tn_str raw, const tn_xlsx_column *column, tn_arena *arena);
 
 TN_INLINE bool tn_xlsx_wants_number(tn_xlsx_want want)
 {

@@ -89,11 +89,11 @@ tn_str tn_xlsx_spell(xlsx_cell cell, tn_str raw, const tn_xlsx_column *column, x
     if (cell.kind == XLSX_BOOL && column->want == TN_XLSX_TEXT)
         return tn_bool_text(*raw.ptr == '1' || (*raw.ptr | 0x20) == 't');
     if (cell.kind == XLSX_ISO)
-        return tn_xlsx_spell_iso(meaning, raw, column->want, arena);
+        return tn_xlsx_spell_iso(meaning, raw, column, arena);
     if (cell.kind != XLSX_NUMBER)
         return raw;
     if (meaning == XLSX_DATE || (meaning != XLSX_PLAIN && !tn_xlsx_wants_number(column->want)))
-        return tn_xlsx_spell_serial(meaning, raw, column->want, calendar, arena);
+        return tn_xlsx_spell_serial(meaning, raw, column, calendar, arena);
     tn_str number = xlsx_spell_number(raw, column, arena);
     /* A date column takes the zeros too, for a format such as %d%m%y. */
     bool is_padded =

@@ -74,9 +74,9 @@ static uint32_t xlsx_row_of(const char *reference)
 static xlsx_range xlsx_range_of(const char **attributes)
 {
     const char *first = tn_xlsx_attribute(attributes, "ref"), *last = first ? strchr(first, ':') : NULL;
-    if (!last++)
+    if (!last)
         return (xlsx_range){0};
-    xlsx_range range = {xlsx_row_of(first), xlsx_row_of(last), xlsx_column_of(first), xlsx_column_of(last)};
+    xlsx_range range = {xlsx_row_of(first), xlsx_row_of(last + 1), xlsx_column_of(first), xlsx_column_of(last + 1)};
     bool is_sound = range.top <= range.bottom && range.left <= range.right && range.right < XLSX_MAX_COLUMNS;
     return is_sound ? range : (xlsx_range){0};
 }

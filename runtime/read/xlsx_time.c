@@ -22,17 +22,19 @@ static tn_str xlsx_spell_duration(int64_t micros, tn_arena *arena)
     return text;
 }
 
-static tn_str xlsx_spell_moment(int64_t micros, tn_str raw, tn_xlsx_want want, tn_arena *arena)
+static tn_str xlsx_spell_moment(int64_t micros, tn_str raw, const tn_xlsx_column *column, tn_arena *arena)
 {
     if (!tn_timestamp_in_range(micros))
         return raw;
     char *at = tn_arena_reserve(arena, TN_VALUE_TEXT_MAX);
-    bool is_date = micros % TN_MICROS_PER_DAY == 0 && want != TN_XLSX_TIMESTAMP;
+    if (column->has_day_before_month) /* The Z keeps the column's format from matching. */
+        return tn_arena_keep(arena, stpcpy(tn_print_timestamp(at, micros), "Z"));
+    bool is_date = micros % TN_MICROS_PER_DAY == 0 && column->want != TN_XLSX_TIMESTAMP;
     return tn_arena_keep(arena,
                          is_date ? tn_print_date(at, tn_date_from_timestamp(micros)) : tn_print_timestamp(at, micros));
 }
 
-tn_str tn_xlsx_spell_serial(xlsx_meaning meaning, tn_str raw, tn_xlsx_want want, xlsx_calendar calendar,
+tn_str tn_xlsx_spell_serial(xlsx_meaning meaning, tn_str raw, const tn_xlsx_column *column, xlsx_calendar calendar,
                             tn_arena *arena)
 {
     double days;
@@ -46,7 +48,7 @@ tn_str tn_xlsx_spell_serial(xlsx_meaning meaning, tn_str raw, tn_xlsx_want want,
         return TN_STR("1900-02-29");
     int32_t epoch = calendar == XLSX_1904 ? tn_days_from_civil(1904, 1, 1) : tn_days_from_civil(1899, 12, 30);
     epoch += calendar == XLSX_1900 && micros > 0 && micros < 60 * TN_MICROS_PER_DAY;
-    return xlsx_spell_moment(tn_timestamp_from_date(epoch) + micros, raw, want, arena);
+    return xlsx_spell_moment(tn_timestamp_from_date(epoch) + micros, raw, column, arena);
 }
 
 /* Reads "P1DT3H0M0.000S". Years and months have no fixed length. */
@@ -86,7 +88,7 @@ static bool xlsx_parse_iso_moment(const char *text, int64_t *micros, tn_arena *a
     return true;
 }
 
-tn_str tn_xlsx_spell_iso(xlsx_meaning meaning, tn_str raw, tn_xlsx_want want, tn_arena *arena)
+tn_str tn_xlsx_spell_iso(xlsx_meaning meaning, tn_str raw, const tn_xlsx_column *column, tn_arena *arena)
 {
     const char *text = tn_arena_copy(arena, raw.ptr, raw.len).ptr, *clock = text + (*text == 'T');
     int64_t micros;
@@ -102,10 +104,10 @@ tn_str tn_xlsx_spell_iso(xlsx_meaning meaning, tn_str raw, tn_xlsx_want want, tn
         /* Some programs put a time of day on day zero, which is one of two days. */
         int32_t day = tn_date_from_timestamp(micros) - tn_days_from_civil(1899, 12, 30);
         if (meaning != XLSX_TIME || (day != 0 && day != 1))
-            return xlsx_spell_moment(micros, raw, want, arena);
+            return xlsx_spell_moment(micros, raw, column, arena);
         micros = tn_micros_of_day(micros);
     }
-    if (!tn_xlsx_wants_number(want))
+    if (!tn_xlsx_wants_number(column->want))
         return xlsx_spell_duration(micros, arena);
     char *at = tn_arena_reserve(arena, TN_VALUE_TEXT_MAX);
     return tn_arena_keep(arena, tn_print_double(at, (double)micros / (double)TN_MICROS_PER_DAY));

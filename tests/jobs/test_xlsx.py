@@ -130,6 +130,11 @@ def test_number_formats(cells):
     assert [(form, value, shown) for (form, value, _), shown in zip(FORMATTED, found)] == FORMATTED
 
 
+def test_a_format_is_for_text_and_leaves_date_cells_alone(tenon):
+    read = Reader(tenon, 'xlsx { path = "in", header = false }', '{ "day date", format = "%Y-%d-%m" }')
+    assert read(workbook({"S": row(number(45355, "date")) + row(text("2024-04-03"))})) == [("2024-03-04",)] * 2
+
+
 def test_iso_times(cells):
     def iso(value, style=0):
         return f'<c t="d" s="{style}"><v>{value}</v></c>'

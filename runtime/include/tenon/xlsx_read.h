@@ -19,6 +19,7 @@ typedef struct tn_xlsx_column {
     const char *name, *heading;
     tn_xlsx_want want;
     uint32_t scale;
+    bool has_day_before_month; /* in a format such as %Y-%d-%m, which would misread a date's default text */
 } tn_xlsx_column;
 
 typedef enum tn_xlsx_header { TN_XLSX_HEADER_NONE, TN_XLSX_HEADER_SKIP, TN_XLSX_HEADER_NAMES } tn_xlsx_header;
