@@ -22,24 +22,38 @@ static void xlsx_check_size(const char *path, uint64_t size)
                 path);
 }
 
-void tn_xlsx_compress(tn_str text, tn_buffer *piece)
+xlsx_deflater *tn_xlsx_deflater_new(void)
 {
-    enum { ZLIB_MEMORY_LEVEL = 8, ZLIB_FLUSH_BYTES = 16 };
+    enum { ZLIB_MEMORY_LEVEL = 8 };
+    z_stream *stream = tn_alloc(sizeof *stream);
+    if (deflateInit2(stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        tn_fail(TN_EXIT_LIMIT, "out of memory");
+    return stream;
+}
+
+void tn_xlsx_deflater_free(xlsx_deflater *deflater)
+{
+    deflateEnd(deflater);
+    free(deflater);
+}
+
+void tn_xlsx_compress(xlsx_deflater *deflater, tn_str text, tn_buffer *piece)
+{
+    enum { ZLIB_FLUSH_BYTES = 16 };
     xlsx_piece head = {.plain_size = text.len, .checksum = (uint32_t)crc32_z(0, (const Bytef *)text.ptr, text.len)};
     for (const char *at = text.ptr; (at = memchr(at, '\n', text.len - (size_t)(at - text.ptr))); at++)
         head.line_count++;
 
-    z_stream stream = {.next_in = (Bytef *)text.ptr, .avail_in = (uInt)text.len};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        tn_fail(TN_EXIT_LIMIT, "out of memory");
-    stream.avail_out = (uInt)deflateBound(&stream, text.len) + ZLIB_FLUSH_BYTES;
+    deflateReset(deflater);
+    deflater->next_in = (Bytef *)text.ptr;
+    deflater->avail_in = (uInt)text.len;
+    deflater->avail_out = (uInt)deflateBound(deflater, text.len) + ZLIB_FLUSH_BYTES;
     tn_buffer_cut(piece, 0);
-    stream.next_out = (Bytef *)tn_buffer_reserve(piece, sizeof head + stream.avail_out) + sizeof head;
-    deflate(&stream, Z_SYNC_FLUSH);
-    head.packed_size = stream.total_out;
+    deflater->next_out = (Bytef *)tn_buffer_reserve(piece, sizeof head + deflater->avail_out) + sizeof head;
+    deflate(deflater, Z_SYNC_FLUSH);
+    head.packed_size = deflater->total_out;
     memcpy(piece->data, &head, sizeof head);
-    piece->at = (char *)stream.next_out;
-    deflateEnd(&stream);
+    piece->at = (char *)deflater->next_out;
 }
 
 /* Appends numbers, each of as many bytes as its digit in `widths` says, least significant first. */
@@ -93,7 +107,9 @@ const char *tn_xlsx_member_add_piece(xlsx_archive *archive, const char *piece)
 void tn_xlsx_member_add_text(xlsx_archive *archive, tn_str text)
 {
     tn_buffer piece = {0};
-    tn_xlsx_compress(text, &piece);
+    xlsx_deflater *deflater = tn_xlsx_deflater_new();
+    tn_xlsx_compress(deflater, text, &piece);
+    tn_xlsx_deflater_free(deflater);
     tn_xlsx_member_add_piece(archive, piece.data);
     tn_buffer_free(&piece);
 }

@@ -11,8 +11,14 @@ typedef struct xlsx_piece {
     uint32_t checksum;
 } xlsx_piece;
 
-/* Replaces what `piece` holds with the compressed text, on any thread. */
-void tn_xlsx_compress(tn_str text, tn_buffer *piece);
+/* For one thread at a time. It is worth keeping, as its memory would otherwise be paged in anew for each piece. */
+typedef struct z_stream_s xlsx_deflater;
+
+xlsx_deflater *tn_xlsx_deflater_new(void);
+void tn_xlsx_deflater_free(xlsx_deflater *deflater);
+
+/* Replaces what `piece` holds with the compressed text. */
+void tn_xlsx_compress(xlsx_deflater *deflater, tn_str text, tn_buffer *piece);
 
 typedef struct xlsx_archive {
     const tn_file *file;

@@ -4,12 +4,12 @@
 #include <tenon/store.h>
 
 #include "write/xlsx_archive.h"
+#include "write/xlsx_blocks.h"
 
 enum { XLSX_SHEET_ROWS = 1048576, XLSX_FIRST_OWN_FORMAT = 164 };
 
-/* A sheet's XML is cut into blocks at fixed offsets, so the archive's bytes depend on the rows alone.
- * Blocks are compressed a batch at a time, on all threads. */
-enum { XLSX_BLOCK_BYTES = 256 << 10, XLSX_BLOCKS_PER_THREAD = 4, XLSX_BATCHES_IN_MEMORY = 16 };
+/* The blocks of a workbook's sheets together take one part in this many of the memory limit. */
+enum { XLSX_MEMORY_PARTS = 16 };
 
 #define XLSX_PROLOG "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n"
 #define XLSX_SCHEMAS "http://schemas.openxmlformats.org/"
@@ -25,9 +25,7 @@ typedef struct xlsx_sheet_sink {
     const tn_xlsx_tab *tab;
     tn_store *waiting; /* NULL for the first sheet */
     uint64_t row_count;
-    tn_buffer batch;   /* XML that is not yet compressed */
-    tn_buffer *pieces; /* one for each block of a full batch */
-    size_t batch_blocks;
+    xlsx_blocks *blocks;
 } xlsx_sheet_sink;
 
 typedef struct tn_xlsx_writer {
@@ -147,43 +145,30 @@ static void xlsx_sink_begin(tn_sink *sink)
     xlsx_begin_sheet(sheet);
 }
 
-static void xlsx_compress_block(void *subject, size_t block)
+static void xlsx_take_piece(void *subject, tn_str piece)
 {
-    const xlsx_sheet_sink *sheet = subject;
-    size_t start = block * XLSX_BLOCK_BYTES, rest = tn_buffer_size(&sheet->batch) - start;
-    tn_xlsx_compress((tn_str){sheet->batch.data + start, TN_MIN(rest, XLSX_BLOCK_BYTES)}, &sheet->pieces[block]);
+    xlsx_sheet_sink *sheet = subject;
+    sheet->row_count += ((const xlsx_piece *)piece.ptr)->line_count;
+    if (sheet->row_count > XLSX_SHEET_ROWS)
+        tn_fail(TN_EXIT_LIMIT, "%s: a sheet holds at most %d rows; divide the output with `where`, or write it as csv",
+                sheet->workbook->file->path, XLSX_SHEET_ROWS);
+    if (sheet->waiting)
+        tn_store_append(sheet->waiting, piece);
+    else
+        tn_xlsx_member_add_piece(&sheet->workbook->writer->archive, piece.ptr);
 }
 
-static void xlsx_flush_batch(xlsx_sheet_sink *sheet)
+/* A buffer's place in the sheet is not known yet, so its thread compresses earlier rows instead. */
+static void xlsx_sink_prepare(tn_sink *sink, tn_buffer *buffer)
 {
-    size_t count = (tn_buffer_size(&sheet->batch) + XLSX_BLOCK_BYTES - 1) / XLSX_BLOCK_BYTES;
-    tn_parallel(count, xlsx_compress_block, sheet);
-    for (const tn_buffer *piece = sheet->pieces; piece < sheet->pieces + count; piece++) {
-        sheet->row_count += ((const xlsx_piece *)piece->data)->line_count;
-        if (sheet->row_count > XLSX_SHEET_ROWS)
-            tn_fail(TN_EXIT_LIMIT,
-                    "%s: a sheet holds at most %d rows; divide the output with `where`, or write it as csv",
-                    sheet->workbook->file->path, XLSX_SHEET_ROWS);
-        if (sheet->waiting)
-            tn_store_append(sheet->waiting, tn_buffer_text(piece));
-        else
-            tn_xlsx_member_add_piece(&sheet->workbook->writer->archive, piece->data);
-    }
-    tn_buffer_cut(&sheet->batch, 0);
+    (void)buffer;
+    tn_xlsx_blocks_compress(((xlsx_sheet_sink *)sink)->blocks);
 }
 
 static void xlsx_sink_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
 {
     (void)lane, (void)sequence;
-    xlsx_sheet_sink *sheet = (xlsx_sheet_sink *)sink;
-    while (bytes.len) {
-        size_t room = sheet->batch_blocks * XLSX_BLOCK_BYTES - tn_buffer_size(&sheet->batch);
-        size_t size = TN_MIN(room, bytes.len);
-        tn_buffer_append(&sheet->batch, bytes.ptr, size);
-        bytes = (tn_str){bytes.ptr + size, bytes.len - size};
-        if (size == room)
-            xlsx_flush_batch(sheet);
-    }
+    tn_xlsx_blocks_append(((xlsx_sheet_sink *)sink)->blocks, bytes);
 }
 
 static void xlsx_write_waiting(const xlsx_sheet_sink *sheet)
@@ -204,12 +189,7 @@ static void xlsx_write_waiting(const xlsx_sheet_sink *sheet)
 static void xlsx_sink_finish(tn_sink *sink)
 {
     xlsx_sheet_sink *sheet = (xlsx_sheet_sink *)sink;
-    xlsx_flush_batch(sheet);
-    for (size_t block = 0; block < sheet->batch_blocks; block++)
-        tn_buffer_free(&sheet->pieces[block]);
-    free(sheet->pieces);
-    tn_buffer_free(&sheet->batch);
-
+    tn_xlsx_blocks_finish(sheet->blocks);
     const tn_xlsx_workbook *workbook = sheet->workbook;
     xlsx_writer *writer = workbook->writer;
     if (++writer->finished_count < workbook->tab_count)
@@ -227,16 +207,19 @@ tn_sink *tn_xlsx_sink_open(tn_xlsx_workbook *workbook, uint32_t tab)
         workbook->writer->archive = (xlsx_archive){.file = workbook->file, .output = tn_output_open(workbook->file)};
         tn_on_success(TN_PHASE_RELEASE, free, workbook->writer);
     }
-    size_t affordable = tn_limits.memory / XLSX_BATCHES_IN_MEMORY / workbook->tab_count / XLSX_BLOCK_BYTES;
-    size_t batch_blocks = TN_MIN((size_t)tn_limits.threads * XLSX_BLOCKS_PER_THREAD, TN_MAX(affordable, 1));
-    workbook->writer->sheets[tab] = (xlsx_sheet_sink){
-        .sink = {.lanes = 1, .begin = xlsx_sink_begin, .commit = xlsx_sink_commit, .finish = xlsx_sink_finish},
+    xlsx_sheet_sink *sheet = &workbook->writer->sheets[tab];
+    *sheet = (xlsx_sheet_sink){
+        .sink = {.lanes = 1,
+                 .begin = xlsx_sink_begin,
+                 .prepare = xlsx_sink_prepare,
+                 .commit = xlsx_sink_commit,
+                 .finish = xlsx_sink_finish},
         .workbook = workbook,
         .tab = &workbook->tabs[tab],
         .waiting = tab ? tn_store_new() : NULL,
         .row_count = workbook->tabs[tab].has_header,
-        .pieces = tn_alloc(batch_blocks * sizeof(tn_buffer)),
-        .batch_blocks = batch_blocks,
+        .blocks =
+            tn_xlsx_blocks_new(tn_limits.memory / XLSX_MEMORY_PARTS / workbook->tab_count, xlsx_take_piece, sheet),
     };
-    return &workbook->writer->sheets[tab].sink;
+    return &sheet->sink;
 }
