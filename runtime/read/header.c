@@ -37,7 +37,7 @@ static size_t header_gap_size(const char *at, const char *end)
 }
 
 /* Underscores at the ends count, since `_id` and `id` are often different columns. */
-static tn_str header_key(tn_arena *arena, tn_str name)
+tn_str tn_header_key(tn_arena *arena, tn_str name)
 {
     char *start = tn_arena_reserve(arena, name.len), *to = start;
     size_t underscores = 0;
@@ -62,8 +62,8 @@ static tn_str header_key(tn_arena *arena, tn_str name)
 bool tn_header_same_name(tn_str a, tn_str b)
 {
     tn_arena arena = {0};
-    tn_str key = header_key(&arena, a);
-    bool same = tn_str_equal(key, header_key(&arena, b));
+    tn_str key = tn_header_key(&arena, a);
+    bool same = tn_str_equal(key, tn_header_key(&arena, b));
     tn_arena_free(&arena);
     return same;
 }
@@ -81,7 +81,7 @@ tn_header *tn_header_new(const char *const *names, uint32_t count)
     header->by_key = tn_arena_alloc(&header->keys, count * sizeof *header->by_key);
     header->cell_of = tn_arena_alloc(&header->keys, count * sizeof *header->cell_of);
     for (uint32_t i = 0; i < count; i++)
-        header->by_key[i] = (header_name){header_key(&header->keys, (tn_str){names[i], strlen(names[i])}), i};
+        header->by_key[i] = (header_name){tn_header_key(&header->keys, (tn_str){names[i], strlen(names[i])}), i};
     qsort(header->by_key, count, sizeof *header->by_key, header_compare);
     tn_buffer_printf(&header->problem,
                      "there is no header, as there are no rows at all; if the file has none, set header = false");
@@ -148,7 +148,7 @@ bool tn_header_try(tn_header *header, const tn_str *cells, size_t cell_count, ui
     memset(header->cell_of, 0xff, header->count * sizeof *header->cell_of);
     for (uint32_t cell = 0; cell < cell_count; cell++) {
         tn_arena_reset(&header->scratch);
-        tn_str key = header_key(&header->scratch, cells[cell]);
+        tn_str key = tn_header_key(&header->scratch, cells[cell]);
         filled += key.len > 0;
         const header_name *name = header_first_at_least(header, key);
         for (; name < header->by_key + header->count && tn_str_equal(name->key, key); name++) {

@@ -21,6 +21,9 @@ typedef struct tn_header tn_header;
 tn_header *tn_header_new(const char *const *names, uint32_t count);
 void tn_header_free(tn_header *header);
 
+/* What is the same in all names that match. */
+tn_str tn_header_key(tn_arena *arena, tn_str name);
+
 /* Whether two names match. It is too slow to call for every row. */
 bool tn_header_same_name(tn_str a, tn_str b);
 
