@@ -4,6 +4,7 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local json_paths = require("formats.shared.json_paths")
+local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
 local spellings = require("formats.shared.spellings")
 local statics = require("formats.shared.statics")
@@ -13,20 +14,30 @@ local source_format = {
     options = files.source_options({
         loop = { is = "string", doc = "The path of the array that holds the rows. By default the top." },
         lines = { is = "boolean", doc = "Whether each line is a row. By default, what the file's start shows." },
+        optional_loop = { is = "boolean", default = false, doc = "Lets a value in the file lack the loop." },
+        exact_names = letter_case.exact_names,
         nulls = spellings.nulls,
+        decimal = spellings.decimal,
+        thousands = spellings.thousands,
         trim = { is = "boolean", default = false, doc = "Drops the spaces around strings." },
     }),
     null_flags = true,
     null_texts = spellings.null_texts,
+    number_style = spellings.number_style,
     check = function(source, context)
         files.check(source, context)
+        spellings.check_marks(source, context.report)
         json_paths.check(source, context.report)
     end,
     open = function(source, unit)
         unit:include("tenon/json_read.h")
+        spellings.define_marks(source, unit)
         local fields, lines = json_paths.define(source, unit), source.options.lines
         fields.file = files.declare(source, unit)
-        fields.trim = source.options.trim
+        fields.trim, fields.optional_loop = source.options.trim, source.options.optional_loop
+        fields.numbers = "&" .. spellings.number_style(source)
+        local nulls = lists.extend(lists.map(spellings.null_texts(source), c.string), { "NULL" })
+        fields.nulls = ("(const char *const[]){%s}"):format(table.concat(nulls, ", "))
         fields.layout = (fields.loop_count > 0 or lines == false) and "TN_JSON_DOCUMENT"
             or (lines and "TN_JSON_LINES" or "TN_JSON_DETECT")
         local input = statics.struct(unit, "tn_json_input", source.flow .. "_json", fields)

@@ -1,6 +1,7 @@
 -- XML documents: a row for each element on the `loop` path in, and a `tree` of elements out.
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
+local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
 local spellings = require("formats.shared.spellings")
 local statics = require("formats.shared.statics")
@@ -27,6 +28,7 @@ local source_format = {
             doc = "Drops the spaces around text. By default only where it stands on its own lines.",
         },
         encoding = { is = "string", doc = "Overrides the encoding that the file declares, by iconv's name for it." },
+        exact_names = letter_case.exact_names,
         nulls = spellings.nulls,
         decimal = spellings.decimal,
         thousands = spellings.thousands,

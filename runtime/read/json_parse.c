@@ -1,6 +1,5 @@
 #include <tenon/json_read.h>
 
-#include <stdlib.h>
 #include <tenon/escape.h>
 #include <tenon/unicode.h>
 
@@ -92,14 +91,35 @@ TN_INLINE const char *json_skip_digits(const char *at)
     }
 }
 
+static bool json_means_null(const tn_json_input *input, tn_str word)
+{
+    for (const char *const *text = input->nulls; text && *text; text++)
+        if (strlen(*text) == word.len && !memcmp(*text, word.ptr, word.len))
+            return true;
+    return false;
+}
+
+/* JSON has no such numbers, but Python writes them. Even a string refuses one, as NaN mostly stands for null. */
+static TN_COLD const char *json_skip_not_finite(json_parser *parser, const char *start, uint32_t field)
+{
+    tn_str word = {start, *start == 'N' ? 3 : 8 + (size_t)(*start == '-')};
+    if (memcmp(start, *start == 'N' ? "NaN" : *start == '-' ? "-Infinity" : "Infinity", word.len) != 0)
+        return json_fail(parser, start, "a value is expected");
+    if (field != TN_JSON_NO_FIELD && !json_means_null(parser->input, word))
+        tn_row_index_fault(parser->index, parser->input->fields[field].column,
+                           "JSON has no %.*s; if it means null, set nulls = { \"%.*s\" }", (int)word.len, word.ptr,
+                           (int)word.len, word.ptr);
+    return start + word.len;
+}
+
 /* A number, true, false or null. */
-TN_INLINE const char *json_skip_word(json_parser *parser, const char *start)
+TN_INLINE const char *json_skip_word(json_parser *parser, const char *start, uint32_t field)
 {
     const char *digits = start + (*start == '-'), *at = json_skip_digits(digits);
     if (at == digits) {
         if (!memcmp(start, "null", 4) || !memcmp(start, "true", 4))
             return start + 4;
-        return memcmp(start, "false", 5) ? json_fail(parser, start, "a value is expected") : start + 5;
+        return memcmp(start, "false", 5) ? json_skip_not_finite(parser, start, field) : start + 5;
     }
     bool is_sound = *digits != '0' || at == digits + 1;
     if (*at == '.') {
@@ -161,6 +181,33 @@ TN_INLINE void json_keep_string(json_parser *parser, uint32_t field, tn_str text
     json_keep(parser, field, text, !is_text && !text.len);
 }
 
+/* Fills a field that only numbers read. A bare number has a point, whatever the marks of those in quotes. */
+static void json_keep_number(json_parser *parser, uint32_t field, tn_str value)
+{
+    if (*value.ptr == '"') {
+        json_keep_string(parser, field, (tn_str){value.ptr + 1, value.len - 2}, memchr(value.ptr, '\\', value.len));
+        return;
+    }
+    const char *point = (*value.ptr | 0x20) == '{' ? NULL : memchr(value.ptr, '.', value.len);
+    if (point && !json_means_null(parser->input, value)) {
+        char *start = parser->spare;
+        char *after_mark = stpcpy(mempcpy(start, value.ptr, (size_t)(point - value.ptr)), parser->mark);
+        parser->spare = mempcpy(after_mark, point + 1, (size_t)(value.ptr + value.len - point - 1));
+        value = (tn_str){start, (size_t)(parser->spare - start)};
+    }
+    json_keep(parser, field, value, *value.ptr == 'n');
+}
+
+/* For a node that is not plain, unless its children have taken the value. */
+__attribute__((noinline)) static void json_finish_value(json_parser *parser, const json_node *node, tn_str value)
+{
+    parser->rival_row = parser->row;
+    if (node->field == TN_JSON_NO_FIELD)
+        json_refuse_shape(parser, node, value);
+    else if (node->number_field != TN_JSON_NO_FIELD)
+        json_keep_number(parser, node->number_field, value);
+}
+
 static const char *json_parse_container(json_parser *parser, const char *at, json_node *node);
 
 /* `node` is NULL for a value that no column wants. */
@@ -180,19 +227,20 @@ TN_INLINE const char *json_parse_value(json_parser *parser, const char *start, j
     } else {
         bool is_container = *start == '{' || *start == '[';
         fits = is_container && node && (*start == '{' ? node->keys.known != NULL : node->first_item != 0);
-        end = is_container ? json_parse_container(parser, start, fits ? node : NULL) : json_skip_word(parser, start);
+        end = is_container ? json_parse_container(parser, start, fits ? node : NULL)
+                           : json_skip_word(parser, start, field);
         if (TN_UNLIKELY(!end))
             return NULL;
         if (field != TN_JSON_NO_FIELD)
             json_keep(parser, field, (tn_str){start, (size_t)(end - start)}, *start == 'n');
     }
-    if (TN_UNLIKELY(node && field == TN_JSON_NO_FIELD && !fits))
-        json_refuse_shape(parser, node, (tn_str){start, (size_t)(end - start)});
+    if (TN_UNLIKELY(node && !node->is_plain) && (field != TN_JSON_NO_FIELD || !fits))
+        json_finish_value(parser, node, (tn_str){start, (size_t)(end - start)});
     return end;
 }
 
-/* The child that wants this key's value, if any. An exact spelling displaces a loose one. */
-TN_INLINE json_node *json_match_key(json_parser *parser, json_node *node, tn_str key, bool has_escapes)
+/* NULL for a key that no column wants. */
+TN_INLINE const tn_name_match *json_match_key(json_parser *parser, json_node *node, tn_str key, bool has_escapes)
 {
     if (TN_UNLIKELY(has_escapes)) {
         const char *end = tn_json_unescape(parser->spare, key);
@@ -201,19 +249,44 @@ TN_INLINE json_node *json_match_key(json_parser *parser, json_node *node, tn_str
         key = (tn_str){parser->spare, (size_t)(end - parser->spare)};
     }
     const tn_name_match *match = tn_names_find(&node->keys, key);
-    if (!match->target)
-        return NULL;
-    json_node *child = &parser->nodes[match->target];
-    uint32_t looseness = node->looseness + match->is_loose;
-    if (TN_UNLIKELY(child->row == parser->row && looseness >= child->looseness)) {
-        if (looseness == child->looseness)
-            tn_row_index_fault(parser->index, json_column_under(parser, child), "the key %s stands twice in its object",
-                               tn_arena_quote(&parser->index->arena, key));
-        return NULL;
+    if (match->target)
+        return match;
+    parser->has_unwanted_keys = true;
+    return NULL;
+}
+
+/* Whether this is the first time in the row that the child's key stands in its object. */
+TN_INLINE bool json_enter(json_parser *parser, json_node *child)
+{
+    if (TN_UNLIKELY(child->row == parser->row)) {
+        tn_row_index_fault(parser->index, json_column_under(parser, child), "the key %s stands twice in its object",
+                           tn_arena_quote(&parser->index->arena, child->spelling.taken));
+        return false;
     }
     child->row = parser->row;
-    child->looseness = looseness;
-    return child;
+    return true;
+}
+
+/* Gives a value to each of the children that take its key's spelling, of all whose keys are like it. */
+__attribute__((noinline)) static const char *json_parse_for_alike(json_parser *parser, const char *at,
+                                                                  const tn_name_match *match)
+{
+    json_node *nodes = parser->nodes;
+    uint32_t first = match->target;
+    bool is_read = false;
+    for (uint32_t step = first; step; step = nodes[step].next_alike)
+        is_read |= nodes[step].takes_key = tn_spelling_meet(&nodes[step].spelling, match);
+    for (uint32_t step = first; step; step = nodes[step].next_alike)
+        if (!nodes[step].takes_key)
+            tn_spelling_note(&nodes[step].spelling, match, is_read);
+    parser->has_unwanted_keys |= !is_read;
+
+    const char *end = NULL;
+    for (uint32_t step = first; step; step = nodes[step].next_alike)
+        if (nodes[step].takes_key && json_enter(parser, &nodes[step]) &&
+            !(end = json_parse_value(parser, at, &nodes[step])))
+            return NULL;
+    return end ? end : tn_json_skip(parser, at);
 }
 
 TN_INLINE const char *json_parse_member(json_parser *parser, const char *at, json_node *node)
@@ -224,11 +297,18 @@ TN_INLINE const char *json_parse_member(json_parser *parser, const char *at, jso
     bool has_escapes = *end != '"';
     if (TN_UNLIKELY(has_escapes) && !(end = json_finish_string(parser, end)))
         return NULL;
-    json_node *child = node ? json_match_key(parser, node, (tn_str){at, (size_t)(end - at)}, has_escapes) : NULL;
+    const tn_name_match *match =
+        node ? json_match_key(parser, node, (tn_str){at, (size_t)(end - at)}, has_escapes) : NULL;
     at = json_skip_space(parser, end + 1);
     if (TN_UNLIKELY(*at != ':'))
         return json_fail(parser, at, "':' is expected");
-    return json_parse_value(parser, json_skip_space(parser, at + 1), child);
+    at = json_skip_space(parser, at + 1);
+    if (!match)
+        return json_parse_value(parser, at, NULL);
+    json_node *child = &parser->nodes[match->target];
+    if (TN_UNLIKELY(match->likeness != TN_NAME_SAME))
+        return json_parse_for_alike(parser, at, match);
+    return json_enter(parser, child) ? json_parse_value(parser, at, child) : tn_json_skip(parser, at);
 }
 
 static const char *json_parse_item(json_parser *parser, const char *at, json_node *node, uint32_t position)
@@ -239,7 +319,6 @@ static const char *json_parse_item(json_parser *parser, const char *at, json_nod
     if (!item)
         return json_parse_value(parser, at, NULL);
     parser->nodes[item].row = parser->row;
-    parser->nodes[item].looseness = node->looseness;
     return json_parse_value(parser, at, &parser->nodes[item]);
 }
 
@@ -265,40 +344,32 @@ static const char *json_parse_container(json_parser *parser, const char *at, jso
     return at + 1;
 }
 
+__attribute__((noinline)) static void json_refuse_rivals(json_parser *parser)
+{
+    for (json_node **pair = (json_node **)parser->rivals.data; pair != (json_node **)parser->rivals.at; pair += 2) {
+        if (pair[0]->row == parser->row && pair[1]->row == parser->row) {
+            const tn_json_field *field = &parser->input->fields[pair[0]->field];
+            tn_row_index_fault(parser->index, field->column,
+                               "'%s' is both a key and a path here; choose with at = \"['%s']\" or at = \"$.%s\"",
+                               field->path, field->path, field->path);
+        }
+    }
+}
+
 const char *tn_json_parse_row(json_parser *parser, const char *at)
 {
-    parser->fields = tn_row_index_next(parser->index);
-    for (uint32_t field = 0; field < parser->input->field_count; field++)
-        tn_fields_set(parser->fields, field, 1, 0, true);
+    const tn_fields fields = parser->fields = tn_row_index_next(parser->index);
+    for (uint32_t field = 0, count = parser->input->field_count; field < count; field++)
+        tn_fields_set(fields, field, 1, 0, true);
     parser->nodes[0].row = ++parser->row;
     parser->depth = 0;
-    return json_parse_value(parser, at, &parser->nodes[0]);
+    at = json_parse_value(parser, at, &parser->nodes[0]);
+    if (TN_UNLIKELY(parser->rival_row == parser->row))
+        json_refuse_rivals(parser);
+    return at;
 }
 
 const char *tn_json_skip(json_parser *parser, const char *at)
 {
     return json_parse_item(parser, at, NULL, 0);
-}
-
-void tn_json_parser_open(json_parser *parser, const tn_json_input *input)
-{
-    *parser = (json_parser){.input = input, .nodes = tn_alloc(input->step_count * sizeof(json_node))};
-    for (uint32_t index = 0; index < input->step_count; index++) {
-        const tn_json_step *step = &input->steps[index];
-        json_node *node = &parser->nodes[index], *parent = &parser->nodes[step->parent];
-        *node = (json_node){.index = step->index, .field = step->field};
-        if (step->key) {
-            tn_names_add(&parent->keys, step->key, index);
-        } else if (index) {
-            node->next_item = parent->first_item;
-            parent->first_item = index;
-        }
-    }
-}
-
-void tn_json_parser_close(json_parser *parser)
-{
-    for (uint32_t step = 0; parser->nodes && step < parser->input->step_count; step++)
-        tn_names_free(&parser->nodes[step].keys);
-    free(parser->nodes);
 }

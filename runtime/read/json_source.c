@@ -10,10 +10,7 @@ typedef struct json_source {
     tn_feed feed;
     json_splitter *splitter; /* NULL for a file that is read by lines */
     bool is_in_file;
-
-    /* What the file's chunks have shown so far; in the source's stage. */
-    bool *found; /* for each field */
-    char *first_row;
+    json_survey survey;
 } json_source;
 
 typedef struct json_reader {
@@ -25,12 +22,13 @@ typedef struct json_reader {
     tn_row_index index;
 } json_reader;
 
-/* The name counts for nothing if the file opens with an array while its rows should be objects. */
+/* The name counts for nothing if the file opens with an array while its rows should be objects, or is indented. */
 static bool json_is_named_as_lines(const tn_feed *feed, const tn_json_input *input)
 {
     tn_str start = tn_without_blanks(tn_feed_rest(feed));
     bool is_one_array = start.len && *start.ptr == '[' && input->step_count > 1 && input->steps[1].key;
-    return !is_one_array && (strcasestr(feed->name, ".jsonl") || strcasestr(feed->name, ".ndjson"));
+    bool is_indented = start.len > 1 && (*start.ptr | 0x20) == '{' && (start.ptr[1] == '\n' || start.ptr[1] == '\r');
+    return !is_one_array && !is_indented && (strcasestr(feed->name, ".jsonl") || strcasestr(feed->name, ".ndjson"));
 }
 
 /* A file is JSON Lines if it opens with an object whose first line does not lead on to the next. */
@@ -44,52 +42,10 @@ static bool json_looks_like_lines(tn_feed *feed)
         end = memchr(start.ptr, '\n', start.len);
     } while (!end && tn_feed_rest(feed).len < JSON_LOOKAHEAD && tn_feed_more(feed));
     if (!end)
-        return !start.len;
+        return false;
     tn_str line = tn_without_blanks((tn_str){start.ptr, (size_t)(end - start.ptr)});
     tn_str next = tn_without_blanks((tn_str){end, start.len - (size_t)(end - start.ptr)});
     return *line.ptr == '{' && !strchr("{[,:", line.ptr[line.len - 1]) && !strchr(",]}", *next.ptr);
-}
-
-static bool json_open_next(json_source *source)
-{
-    const tn_json_input *input = source->input;
-    tn_feed *feed = &source->feed;
-    if (!tn_feed_next_file(feed))
-        return false;
-    tn_feed_begin_lines(feed);
-    bool by_line = input->layout == TN_JSON_LINES;
-    if (input->layout == TN_JSON_DETECT)
-        by_line = json_is_named_as_lines(feed, input) || json_looks_like_lines(feed);
-    if (!by_line) {
-        tn_feed_require_whole(feed, "not JSON Lines");
-        source->splitter = tn_json_splitter_open(input, feed);
-    }
-    return source->is_in_file = true;
-}
-
-static bool json_claim(tn_source *base, tn_chunk *chunk)
-{
-    json_source *source = (json_source *)base;
-    json_reader *reader = chunk->reader;
-    if (!source->is_in_file && !json_open_next(source))
-        return false;
-    reader->file_name = source->feed.name;
-    reader->by_line = !source->splitter;
-    if (reader->by_line) {
-        reader->lines = tn_feed_lines(&source->feed, &reader->text);
-    } else {
-        tn_buffer_cut(&reader->text, 0);
-        tn_buffer_cut(&reader->rows, 0);
-        reader->lines.origin = source->feed.origin + source->feed.line;
-        reader->lines.last = !tn_json_split(source->splitter, chunk, &reader->text, &reader->rows);
-        reader->lines.text = tn_buffer_text(&reader->text);
-    }
-    source->is_in_file = !reader->lines.last;
-    if (reader->lines.last && source->splitter) {
-        tn_json_splitter_close(source->splitter);
-        source->splitter = NULL;
-    }
-    return true;
 }
 
 /* Takes a line that is not just one sound value. Returns its end, or NULL if it has failed the chunk. */
@@ -133,6 +89,17 @@ static void json_fill_lines(json_reader *reader, tn_chunk *chunk)
     }
 }
 
+/* Among arrays of rows, an object with keys but none of the columns is mostly an error in the place of a page. */
+static void json_refuse_if_foreign(json_parser *parser, const char *start)
+{
+    for (uint32_t step = 1; step < parser->input->step_count; step++)
+        if (parser->nodes[step].row == parser->row)
+            return;
+    if (parser->nodes[0].field == TN_JSON_NO_FIELD && start[1] != '}')
+        tn_row_index_fault(parser->index, NULL,
+                           "it follows arrays of rows, but is no array and has none of the columns");
+}
+
 /* In a document, one malformed row puts the bounds of all the others in doubt. */
 static void json_fill_rows(json_reader *reader, tn_chunk *chunk)
 {
@@ -141,6 +108,8 @@ static void json_fill_rows(json_reader *reader, tn_chunk *chunk)
         const char *start = parser->text + row->start, *end = parser->text + row->end;
         const char *at = tn_json_parse_row(parser, start);
         if (TN_LIKELY(at == end)) {
+            if (TN_UNLIKELY(row->follows_array))
+                json_refuse_if_foreign(parser, start);
             tn_row_index_add(&reader->index, row->line, row->start, row->end);
             continue;
         }
@@ -155,63 +124,48 @@ static void json_fill_rows(json_reader *reader, tn_chunk *chunk)
     }
 }
 
-static void json_judge_file(json_source *source, const json_reader *reader, tn_chunk *chunk)
+static void json_parse_chunk(json_reader *reader, tn_chunk *chunk, const tn_json_input *input, tn_rows *rows)
 {
-    const tn_json_input *input = source->input;
-    bool is_telling = source->first_row && !chunk->failed && !tn_input_splits(input->file);
-    bool has_any = memchr(source->found, true, input->field_count) != NULL;
-    if (is_telling && !has_any)
-        tn_chunk_fail(chunk, TN_EXIT_DATA, 0,
-                      "%s: no column occurs in any row, such as %s; name the rows' array in `loop`, or give the "
-                      "columns an `at`",
-                      reader->file_name, source->first_row);
-    for (uint32_t field = 0; is_telling && has_any && field < input->field_count; field++)
-        if (!source->found[field])
-            tn_warn("%s: column '%s' is null in every row, since '%s' never occurs; give it an `at` if it has "
-                    "another path",
-                    reader->file_name, input->fields[field].column, input->fields[field].path);
-    memset(source->found, false, input->field_count);
-    free(source->first_row);
-    source->first_row = NULL;
+    json_parser *parser = &reader->parser;
+    if (!parser->nodes)
+        tn_json_parser_open(parser, input);
+    tn_json_parser_forget(parser);
+
+    tn_str *text = &reader->lines.text;
+    size_t start = text->len ? (size_t)(text->ptr - reader->text.data) : 0;
+    parser->spare = tn_buffer_reserve(&reader->text, text->len * parser->spare_rate);
+    parser->text = text->ptr = reader->text.data + start;
+    parser->index = &reader->index;
+    parser->is_line = reader->by_line;
+
+    chunk->skipped = 0;
+    tn_row_index_start(&reader->index, input->field_count);
+    (reader->by_line ? json_fill_lines : json_fill_rows)(reader, chunk);
+    tn_row_index_finish(&reader->index, *text, reader->lines.origin, input->field_of, rows);
 }
 
-/* Gathers, chunk by chunk, which paths the file has. */
-static void json_survey(json_source *source, const json_reader *reader, tn_chunk *chunk, uint64_t rows_before)
+/* Adds the rows to the survey, after parsing them again if their keys' spellings were guessed wrongly. */
+static void json_survey_chunk(json_source *source, json_reader *reader, tn_chunk *chunk, tn_rows *rows)
 {
-    const tn_rows *rows = &chunk->parts[0];
-    tn_chunk_enter(chunk, TN_SOURCE_STAGE);
-    for (const json_node *node = reader->parser.nodes; node < reader->parser.nodes + source->input->step_count; node++)
-        if (node->field != TN_JSON_NO_FIELD && node->row > rows_before)
-            source->found[node->field] = true;
-    for (uint32_t row = 0; row < rows->count && !source->first_row; row++)
-        if (!rows->faults || !rows->faults[row])
-            source->first_row = tn_format("%s", tn_arena_quote(&chunk->eval.arena, rows->spelling(rows, row, NULL)));
-    if (reader->lines.last)
-        json_judge_file(source, reader, chunk);
-    tn_chunk_leave(chunk, TN_SOURCE_STAGE);
+    if (!tn_json_survey_agrees(&source->survey, &reader->parser)) {
+        reader->parser.spare = reader->text.at;
+        tn_json_survey_settle(&source->survey, &reader->parser, chunk, reader->lines.origin);
+        json_parse_chunk(reader, chunk, source->input, rows);
+    }
+    tn_json_survey_add(&source->survey, &reader->parser, rows, &chunk->eval.arena);
 }
 
 static void json_fill(tn_source *base, tn_chunk *chunk)
 {
     json_source *source = (json_source *)base;
     json_reader *reader = chunk->reader;
-    json_parser *parser = &reader->parser;
-    if (!parser->nodes)
-        tn_json_parser_open(parser, source->input);
-
-    tn_str *text = &reader->lines.text;
-    size_t start = text->len ? (size_t)(text->ptr - reader->text.data) : 0;
-    parser->spare = tn_buffer_reserve(&reader->text, text->len);
-    parser->text = text->ptr = reader->text.data + start;
-    parser->index = &reader->index;
-    parser->is_line = reader->by_line;
-
-    uint64_t rows_before = parser->row;
-    tn_row_index_start(&reader->index, source->input->field_count);
-    (reader->by_line ? json_fill_lines : json_fill_rows)(reader, chunk);
-    tn_row_index_finish(&reader->index, *text, reader->lines.origin, source->input->field_of,
-                        &chunk->parts[chunk->part_count++]);
-    json_survey(source, reader, chunk, rows_before);
+    tn_rows *rows = &chunk->parts[chunk->part_count++];
+    json_parse_chunk(reader, chunk, source->input, rows);
+    tn_chunk_enter(chunk, TN_SOURCE_STAGE);
+    json_survey_chunk(source, reader, chunk, rows);
+    if (reader->lines.last)
+        tn_json_survey_judge(&source->survey, chunk, reader->file_name);
+    tn_chunk_leave(chunk, TN_SOURCE_STAGE);
 }
 
 static void json_free_reader(tn_source *base, void *state)
@@ -224,11 +178,74 @@ static void json_free_reader(tn_source *base, void *state)
     tn_row_index_free(&reader->index);
 }
 
+/* Every shard surveys the file's head, so that all take the same spellings. No other chunk has been claimed yet. */
+static void json_survey_head(json_source *source, tn_chunk *chunk)
+{
+    const tn_feed *feed = &source->feed;
+    tn_str rest = tn_feed_rest(feed);
+    const char *last = memrchr(rest.ptr, '\n', TN_MIN(rest.len, TN_NAMES_HEAD));
+    json_reader head = {.lines.origin = feed->origin + feed->line, .by_line = true};
+    tn_buffer_append(&head.text, rest.ptr,
+                     feed->has_ended && rest.len < TN_NAMES_HEAD ? rest.len
+                     : last                                      ? (size_t)(last - rest.ptr)
+                                                                 : 0);
+    tn_buffer_append(&head.text, "\n", 1);
+    head.lines.text = tn_buffer_text(&head.text);
+    tn_rows rows;
+    json_parse_chunk(&head, chunk, source->input, &rows);
+    json_survey_chunk(source, &head, chunk, &rows);
+    json_free_reader(&source->source, &head);
+}
+
+static bool json_open_next(json_source *source, tn_chunk *chunk)
+{
+    const tn_json_input *input = source->input;
+    tn_feed *feed = &source->feed;
+    if (!tn_feed_next_file(feed))
+        return false;
+    tn_feed_begin_lines(feed);
+    while (tn_feed_rest(feed).len <= TN_NAMES_HEAD + sizeof "\r\n" && tn_feed_more(feed))
+        continue;
+    bool by_line = input->layout == TN_JSON_LINES;
+    if (input->layout == TN_JSON_DETECT)
+        by_line = json_is_named_as_lines(feed, input) || json_looks_like_lines(feed);
+    if (!by_line) {
+        tn_feed_require_whole(feed, "not JSON Lines");
+        source->splitter = tn_json_splitter_open(input, feed);
+    } else if (tn_input_splits(input->file)) {
+        json_survey_head(source, chunk);
+    }
+    return source->is_in_file = true;
+}
+
+static bool json_claim(tn_source *base, tn_chunk *chunk)
+{
+    json_source *source = (json_source *)base;
+    json_reader *reader = chunk->reader;
+    if (!source->is_in_file && !json_open_next(source, chunk))
+        return false;
+    reader->file_name = source->feed.name;
+    reader->by_line = !source->splitter;
+    if (reader->by_line) {
+        reader->lines = tn_feed_lines(&source->feed, &reader->text);
+    } else {
+        reader->lines.origin = source->feed.origin + source->feed.line;
+        reader->lines.last = !tn_json_split(source->splitter, chunk, &reader->text, &reader->rows);
+        reader->lines.text = tn_buffer_text(&reader->text);
+    }
+    source->is_in_file = !reader->lines.last;
+    if (reader->lines.last && source->splitter) {
+        tn_json_splitter_close(source->splitter);
+        source->splitter = NULL;
+    }
+    return true;
+}
+
 static void json_close(tn_source *base)
 {
     json_source *source = (json_source *)base;
     tn_feed_close(&source->feed);
-    free(source->found);
+    tn_json_survey_close(&source->survey);
     free(source);
 }
 
@@ -242,6 +259,6 @@ tn_source *tn_json_source_open(const tn_json_input *input)
                                  .close = json_close};
     source->input = input;
     source->feed = tn_feed_of(input->file);
-    source->found = tn_alloc(input->field_count);
+    tn_json_survey_open(&source->survey, input);
     return &source->source;
 }

@@ -10,18 +10,24 @@ json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_feed *feed)
     splitter->input = input;
     splitter->feed = feed;
     splitter->loop_keys = tn_alloc((input->loop_count + 1) * sizeof(tn_names));
-    for (uint32_t step = 0; step < input->loop_count; step++)
+    splitter->spellings = tn_alloc((input->loop_count + 1) * sizeof(tn_spelling));
+    for (uint32_t step = 0; step < input->loop_count; step++) {
+        tn_json_start_spelling(&splitter->spellings[step], &input->loop[step]);
         if (input->loop[step].key)
             tn_names_add(&splitter->loop_keys[step], input->loop[step].key, 1);
+    }
     return splitter;
 }
 
 void tn_json_splitter_close(json_splitter *splitter)
 {
-    for (uint32_t step = 0; step < splitter->input->loop_count; step++)
+    for (uint32_t step = 0; step < splitter->input->loop_count; step++) {
         tn_names_free(&splitter->loop_keys[step]);
+        tn_spelling_free(&splitter->spellings[step]);
+    }
     tn_buffer_free(&splitter->key);
     free(splitter->loop_keys);
+    free(splitter->spellings);
     free(splitter);
 }
 
@@ -99,6 +105,22 @@ static bool json_pass_token(json_splitter *splitter, tn_chunk *chunk, tn_str *to
     return true;
 }
 
+/* The loop's key was taken loosely, and now has a second spelling. */
+static bool json_stop_at_clash(json_splitter *splitter, tn_chunk *chunk, uint32_t step, tn_str other)
+{
+    const tn_feed *feed = splitter->feed;
+    splitter->must_restart = feed->offset < TN_NAMES_HEAD;
+    if (!splitter->must_restart) {
+        tn_chunk_fail(chunk, TN_EXIT_DATA, feed->origin + feed->line, "%s",
+                      tn_spelling_clash(&splitter->spellings[step], other, &chunk->eval.arena));
+        return false;
+    }
+    tn_spelling_insist(&splitter->spellings[step]);
+    while (++step < splitter->input->loop_count)
+        tn_json_start_spelling(&splitter->spellings[step], &splitter->input->loop[step]);
+    return false;
+}
+
 static bool json_pass_key(json_splitter *splitter, tn_chunk *chunk)
 {
     tn_str key;
@@ -111,8 +133,17 @@ static bool json_pass_key(json_splitter *splitter, tn_chunk *chunk)
         return true;
     char *start = tn_buffer_reserve(&splitter->key, key.len);
     const char *end = tn_json_unescape(start, (tn_str){key.ptr + 1, key.len - 2});
-    if (end && tn_names_find(&splitter->loop_keys[matched], (tn_str){start, (size_t)(end - start)})->target)
+    const tn_name_match *match =
+        end ? tn_names_find(&splitter->loop_keys[matched], (tn_str){start, (size_t)(end - start)}) : NULL;
+    tn_spelling *spelling = &splitter->spellings[matched];
+    if (!match || !match->target || match->likeness == TN_NAME_NEAR)
+        return true;
+    if (tn_spelling_meet(spelling, match))
         splitter->matched = matched + 1;
+    else if (spelling->is_loose)
+        return json_stop_at_clash(splitter, chunk, matched, match->name);
+    else
+        tn_spelling_note(spelling, match, false);
     return true;
 }
 
@@ -148,6 +179,8 @@ static bool json_pass_structure(json_splitter *splitter, tn_chunk *chunk)
     char closer = (char)(splitter->depth ? splitter->open[splitter->depth - 1].closer : '\0');
     if (*at == closer && (expects == JSON_COMMA || expects == JSON_FIRST_KEY || expects == JSON_FIRST_VALUE)) {
         splitter->depth--;
+        splitter->value_has_loop |=
+            expects == JSON_FIRST_VALUE && splitter->open[splitter->depth].matched != JSON_ASTRAY;
         json_end_value(splitter);
     } else if (expects == JSON_KEY || expects == JSON_FIRST_KEY) {
         return *at == '"' ? json_pass_key(splitter, chunk)
@@ -198,35 +231,74 @@ static bool json_pass_space(tn_feed *feed)
 /* Notes how far the loop's path has led, for a value on it that starts with `first`. */
 static void json_note_progress(json_splitter *splitter, char first)
 {
-    splitter->most_matched = TN_MAX(splitter->most_matched, splitter->matched);
-    if (splitter->matched < splitter->input->loop_count && first != '[' && first != 'n')
-        splitter->has_other_shape |= first != '{' || !splitter->input->loop[splitter->matched].key;
+    const tn_json_input *input = splitter->input;
+    uint32_t matched = splitter->matched;
+    if (!splitter->depth) {
+        splitter->has_value = true;
+        splitter->has_top_array |= first == '[';
+        splitter->value_line = splitter->feed->line;
+        splitter->value_matched = 0;
+        splitter->value_has_loop = false;
+    }
+    splitter->most_matched = TN_MAX(splitter->most_matched, matched);
+    splitter->value_matched = TN_MAX(splitter->value_matched, matched);
+    splitter->value_has_loop |= matched == input->loop_count || (first == '[' && input->loop[matched].key);
+    if (matched < input->loop_count && first != '[' && first != 'n')
+        splitter->has_other_shape |= first != '{' || !input->loop[matched].key;
+}
+
+/* What stands in the place of a step of the loop, or NULL if nothing does. */
+static const char *json_explain_miss(const json_splitter *splitter, uint32_t step, tn_arena *arena)
+{
+    const char *others = tn_names_others(&splitter->loop_keys[step], arena);
+    if (*others)
+        return tn_arena_printf(arena, "in place of '%s' the file has %s", splitter->input->loop[step].key, others).ptr;
+    return splitter->has_other_shape ? tn_arena_printf(arena, "its step %u meets another kind of value", step + 1).ptr
+                                     : NULL;
+}
+
+/* A value without the loop is mostly an error that was saved in the place of a page of rows. */
+static bool json_judge_value(const json_splitter *splitter, tn_chunk *chunk)
+{
+    if (splitter->value_has_loop || splitter->input->optional_loop)
+        return true;
+    const char *miss = json_explain_miss(splitter, splitter->value_matched, &chunk->eval.arena);
+    tn_chunk_fail(chunk, TN_EXIT_DATA, splitter->feed->origin + splitter->value_line,
+                  "loop = \"%s\" matches nothing in this value%s%s; if a value may lack it, set optional_loop = true",
+                  splitter->input->loop_path, miss ? ": " : "", miss ? miss : "");
+    return false;
 }
 
 static void json_judge_end(json_splitter *splitter, tn_chunk *chunk)
 {
     const tn_json_input *input = splitter->input;
+    const char *name = splitter->feed->name, *problem = NULL;
+    tn_arena *arena = &chunk->eval.arena;
     if (splitter->depth) {
         bool in_object = splitter->open[splitter->depth - 1].closer == '}';
         json_stop(splitter, chunk, splitter->feed->text.at,
                   in_object ? "an object is still open" : "an array is still open");
-    } else if (splitter->most_matched < input->loop_count) {
-        const char *others = tn_names_others(&splitter->loop_keys[splitter->most_matched], &chunk->eval.arena);
-        if (*others)
-            tn_chunk_fail(chunk, TN_EXIT_DATA, 0, "%s: loop = \"%s\" matches nothing; in place of '%s' the file has %s",
-                          splitter->feed->name, input->loop_path, input->loop[splitter->most_matched].key, others);
-        else if (splitter->has_other_shape)
-            tn_chunk_fail(chunk, TN_EXIT_DATA, 0,
-                          "%s: loop = \"%s\" matches nothing: its step %u meets another kind of value",
-                          splitter->feed->name, input->loop_path, splitter->most_matched + 1);
+        return;
     }
+    if (!splitter->has_value) {
+        tn_chunk_fail(chunk, TN_EXIT_DATA, 0, "%s is empty, which a JSON document cannot be%s", name,
+                      input->loop_count ? "" : "; if it is JSON Lines with no rows, set lines = true");
+        return;
+    }
+    if (splitter->most_matched < input->loop_count)
+        problem = json_explain_miss(splitter, splitter->most_matched, arena);
+    for (uint32_t step = 0; step < input->loop_count && !problem; step++)
+        problem = tn_spelling_judge(&splitter->spellings[step], name, arena);
+    if (problem)
+        tn_chunk_fail(chunk, TN_EXIT_DATA, 0, "%s: loop = \"%s\" matches nothing; %s", name, input->loop_path, problem);
 }
 
-bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows)
+static bool json_split_rows(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows)
 {
     tn_feed *feed = splitter->feed;
     uint64_t first_line = feed->line;
-    while (tn_buffer_size(text) < tn_limits.chunk_bytes) {
+    size_t enough = splitter->has_value ? tn_limits.chunk_bytes : TN_MAX(tn_limits.chunk_bytes, TN_NAMES_HEAD);
+    while (tn_buffer_size(text) < enough || feed->offset < TN_NAMES_HEAD) {
         if (!json_pass_space(feed)) {
             json_judge_end(splitter, chunk);
             return false;
@@ -236,7 +308,7 @@ bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn
         if (is_value && splitter->matched != JSON_ASTRAY)
             json_note_progress(splitter, first);
         if (!is_value || !json_is_row(splitter, first)) {
-            if (!json_pass_structure(splitter, chunk))
+            if (!json_pass_structure(splitter, chunk) || (!splitter->depth && !json_judge_value(splitter, chunk)))
                 return false;
             continue;
         }
@@ -248,10 +320,28 @@ bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn
             return json_stop(splitter, chunk, splitter->checker.problem_at, splitter->checker.problem);
         uint32_t start = (uint32_t)tn_buffer_size(text);
         *(json_row *)tn_buffer_push(rows, sizeof(json_row)) =
-            (json_row){start, start + (uint32_t)value.len, (uint32_t)(feed->line - first_line)};
+            (json_row){start, start + (uint32_t)value.len, (uint32_t)(feed->line - first_line),
+                       !splitter->depth && splitter->has_top_array};
         *tn_put(tn_buffer_push(text, value.len + 1), value) = '\0';
         tn_feed_advance(feed, value.len);
         json_end_value(splitter);
     }
     return true;
+}
+
+/* Within the head the feed reads nothing more, so a copy of it can go back to the start. */
+bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows)
+{
+    for (const tn_feed start = *splitter->feed;; *splitter->feed = start) {
+        tn_buffer_cut(text, 0);
+        tn_buffer_cut(rows, 0);
+        bool has_more = json_split_rows(splitter, chunk, text, rows);
+        if (!splitter->must_restart)
+            return has_more;
+        *splitter = (json_splitter){.input = splitter->input,
+                                    .feed = splitter->feed,
+                                    .loop_keys = splitter->loop_keys,
+                                    .spellings = splitter->spellings,
+                                    .key = splitter->key};
+    }
 }

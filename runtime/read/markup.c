@@ -1,11 +1,12 @@
 #include <tenon/markup.h>
 
-#include <errno.h>
 #include <expat.h>
-#include <iconv.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <tenon/encoding.h>
 #include <tenon/rows.h>
+#include <tenon/unicode.h>
+#include <tenon/utf8.h>
 
 void tn_markup_stop(tn_markup *markup, tn_exit status, const char *format, ...)
 {
@@ -25,22 +26,33 @@ void tn_markup_stop(tn_markup *markup, tn_exit status, const char *format, ...)
 /* Expat knows UTF-8, UTF-16, Latin-1 and ASCII, and takes a table for any other one-byte encoding. */
 static int markup_describe_encoding(void *subject, const char *name, XML_Encoding *encoding)
 {
-    iconv_t converter = iconv_open("UTF-32LE", name);
-    bool is_open = (intptr_t)converter != -1, is_usable = is_open;
+    bool is_known = tn_encoding_is_built_in(name) || tn_encoding_is_in_iconv(name);
+    tn_converter *converter = is_known ? tn_converter_open(name, TN_DECODE, "") : NULL;
+    bool is_usable = converter;
+    tn_buffer decoded = {0};
     for (int byte = 0; byte < 256 && is_usable; byte++) {
-        char in = (char)byte, *from = &in, *to = (char *)&encoding->map[byte];
-        size_t left = 1, room = sizeof encoding->map[byte];
-        encoding->map[byte] = -1;
-        if (iconv(converter, &from, &left, &to, &room) == (size_t)-1)
-            is_usable = errno == EILSEQ;
-        iconv(converter, NULL, NULL, &to, &room);
+        const char padded[1 + TN_PADDING] = {(char)byte};
+        tn_str rest = {padded, 1};
+        tn_buffer_cut(&decoded, 0);
+        bool is_defined = tn_convert(converter, &rest, &decoded);
+        tn_converter_finish(converter, &decoded);
+        tn_str character = tn_buffer_text(&decoded);
+        is_usable = !is_defined || (character.len && tn_utf8_char_length(character.ptr, decoded.at) == character.len);
+        encoding->map[byte] = is_defined && is_usable ? (int)tn_unicode_read(character.ptr, character.len) : -1;
     }
-    if (is_open)
-        iconv_close(converter);
+    tn_buffer_free(&decoded);
+    tn_converter_close(converter);
     if (!is_usable)
         tn_markup_stop(subject, TN_EXIT_DATA, "the file is declared as %s; give the input encoding = \"%s\"", name,
                        name);
     return is_usable ? XML_STATUS_OK : XML_STATUS_ERROR;
+}
+
+static void markup_on_declaration(void *subject, const char *version, const char *encoding, int is_standalone)
+{
+    (void)version, (void)is_standalone;
+    if (encoding)
+        ((tn_markup *)subject)->declared_encoding = tn_format("%s", encoding);
 }
 
 static int markup_refuse_external(XML_Parser parser, const char *context, const char *base, const char *system_id,
@@ -99,6 +111,21 @@ static void markup_on_raw_text(void *subject, const char *text, int size)
     tn_buffer_append(&((tn_markup *)subject)->tag, text, (size_t)size);
 }
 
+/* Expat gives a tag that it has to convert only once, and then nothing, so the latest one is kept. */
+tn_str tn_markup_tag(tn_markup *markup)
+{
+    size_t kept = tn_buffer_size(&markup->tag);
+    XML_SetDefaultHandlerExpand(markup->parser, markup_on_raw_text);
+    XML_DefaultCurrent(markup->parser);
+    XML_SetDefaultHandlerExpand(markup->parser, NULL);
+    size_t given = tn_buffer_size(&markup->tag) - kept;
+    if (given) {
+        memmove(markup->tag.data, markup->tag.data + kept, given);
+        tn_buffer_cut(&markup->tag, given);
+    }
+    return tn_buffer_text(&markup->tag);
+}
+
 void tn_markup_check_tag(tn_markup *markup)
 {
     if (markup->depth > TN_MARKUP_MAX_DEPTH) {
@@ -106,11 +133,7 @@ void tn_markup_check_tag(tn_markup *markup)
         return;
     }
     /* Expat tells no handler when it drops an unknown entity from an attribute, so read the tag as it is spelt. */
-    tn_buffer_cut(&markup->tag, 0);
-    XML_SetDefaultHandlerExpand(markup->parser, markup_on_raw_text);
-    XML_DefaultCurrent(markup->parser);
-    XML_SetDefaultHandlerExpand(markup->parser, NULL);
-    tn_str tag = tn_buffer_text(&markup->tag), unknown = markup_find_unknown(markup, tag.ptr, tag.ptr + tag.len);
+    tn_str tag = tn_markup_tag(markup), unknown = markup_find_unknown(markup, tag.ptr, tag.ptr + tag.len);
     if (unknown.ptr)
         markup_refuse_unknown(markup, unknown);
 }
@@ -125,6 +148,7 @@ void tn_markup_open(tn_markup *markup, bool is_decoded, bool with_namespaces)
     tn_buffer_printf(&markup->entities, "&amp;&lt;&gt;&quot;&apos;");
     XML_SetUserData(parser, markup);
     XML_SetUnknownEncodingHandler(parser, markup_describe_encoding, markup);
+    XML_SetXmlDeclHandler(parser, is_decoded ? NULL : markup_on_declaration);
     XML_SetExternalEntityRefHandler(parser, markup_refuse_external);
     XML_SetSkippedEntityHandler(parser, markup_on_skipped_entity);
     XML_SetEntityDeclHandler(parser, markup_on_entity);
@@ -136,6 +160,7 @@ void tn_markup_close(tn_markup *markup)
     XML_ParserFree(markup->parser);
     tn_buffer_free(&markup->entities);
     tn_buffer_free(&markup->tag);
+    free(markup->declared_encoding);
     free(markup->problem);
     *markup = (tn_markup){0};
 }
@@ -153,6 +178,8 @@ static void markup_explain_error(tn_markup *markup)
         tn_markup_stop(markup, TN_EXIT_LIMIT, "out of memory");
     else if (error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
         tn_markup_stop(markup, TN_EXIT_LIMIT, "entities expand the file past the limit of 100 times its size");
+    else if (error == XML_ERROR_INCORRECT_ENCODING)
+        tn_markup_stop(markup, TN_EXIT_DATA, "the file is not in the encoding that it declares; set `encoding`");
     else if (error == XML_ERROR_NO_ELEMENTS && markup->depth)
         tn_markup_stop(markup, TN_EXIT_DATA, "malformed XML at column %lu: the file ends inside an element", column);
     else

@@ -86,6 +86,13 @@ void tn_xml_survey_judge(xml_document *document, const char *file_name)
                        "no column occurs in any '%s'; correct `loop`, or give the columns an `at`: the file has %s",
                        input->loop_path, found);
     }
+    tn_arena arena = {0};
+    for (uint32_t i = 0; i < tn_xml_spelling_count(input) && document->row_count && !found; i++) {
+        const char *problem = tn_spelling_judge(&document->spellings[i], file_name, &arena);
+        if (problem)
+            tn_markup_stop(&document->markup, TN_EXIT_DATA, "%s", found = tn_format("%s", problem));
+    }
+    tn_arena_free(&arena);
     for (uint32_t i = 0; i < input->column_count && document->row_count && !found; i++) {
         const tn_xml_column *column = document->values[i].column;
         if (!document->values[i].ever_found)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <tenon/hash.h>
 #include <tenon/sort.h>
+#include <tenon/xml_write.h>
 
 /* Groups are numbered as they first appear, so sorting rows by their groups' numbers gives the document's order. */
 typedef struct xml_group {
@@ -160,7 +161,7 @@ static void xml_grouper_finish(tn_sink *sink)
     xml_printer printer = {{.lanes = 1, .commit = xml_printer_commit}, grouper};
     tn_sink_finish(grouper->sorted);
     tn_buffer_cut(&grouper->scratch, 0);
-    xml_grouper_write(grouper, shape->head, false);
+    xml_grouper_write(grouper, tn_xml_head(shape->file, shape->head), false);
     if (!xml_group_count(grouper))
         xml_grouper_write(grouper, shape->bare_root, false);
     tn_pipeline_run(&(tn_pipeline){

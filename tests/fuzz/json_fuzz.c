@@ -11,11 +11,17 @@ static tn_json_input input = {
                                     {0, "a", 0, 0},
                                     {0, "b", 0, TN_JSON_NO_FIELD},
                                     {2, "c", 0, 1},
-                                    {1, NULL, 1, 2}},
-    .fields = (const tn_json_field[]){{"a", "a", true}, {"c", "b.c", false}, {"second", "a[1]", true}},
-    .field_of = (const uint32_t[]){0, 1, 2},
-    .step_count = 5,
-    .field_count = 3,
+                                    {1, NULL, 1, 2},
+                                    {0, "B", 0, 3}},
+    .fields = (const tn_json_field[]){{"a", "a", true},
+                                      {"c", "b.c", false, true},
+                                      {"second", "a[1]", true},
+                                      {"text", "B", true},
+                                      {"number", NULL, false, true}},
+    .field_of = (const uint32_t[]){0, 1, 2, 3, 4},
+    .step_count = 6,
+    .field_count = 5,
+    .numbers = &(const tn_number_style){"<point>", "", '0', true},
 };
 
 static tn_source *open_json(void)

@@ -11,10 +11,10 @@ static const tn_xml_input input = {
     .steps =
         (const tn_xml_step[]){
             {0}, {0, {"r"}}, {1, {"a"}}, {2, {"b"}}, {3, {"c"}, 2}, {2, {NULL}, 0, {"x"}, "1"}, {1, {"c"}}},
-    .columns = (const tn_xml_column[]){{"own", ".", 3, {NULL}, TN_XML_TRIM_LAYOUT},
+    .columns = (const tn_xml_column[]){{"own", ".", 3, {NULL}, TN_XML_TRIM_LAYOUT, true},
                                        {"second", "c[2]", 4},
                                        {"any", "../*[@x='1']", 5},
-                                       {"x", "../@x", 2, {"x"}},
+                                       {"x", "../@x", 2, {"x"}, TN_XML_TRIM_NONE, true},
                                        {"top", "/r/c", 6, {NULL}, TN_XML_TRIM_ALL}},
     .step_count = 7,
     .column_count = 5,

@@ -4,6 +4,7 @@ import json
 import random
 
 TINY_CHUNKS = {"TENON_CHUNK_BYTES": 17}
+NAMES_HEAD = 256 << 10
 AWKWARD = ["plain", " edge ", "a<b>&\"c'", "]]>", "two\nlines", "cr\rlf\r\n", "tab\t", "\\n\\", "é€😀\uffef", "=1+1",
            "_x0041_", "_x0041\r", "007", "x" * 300]
 

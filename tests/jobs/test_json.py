@@ -3,7 +3,7 @@ import json
 import random
 
 import pytest
-from documents import AWKWARD, TINY_CHUNKS, Reader, json_lines, random_text, spec_errors
+from documents import AWKWARD, NAMES_HEAD, TINY_CHUNKS, Reader, json_lines, random_text, spec_errors
 
 COLUMNS = '"id int", "name string", { "city string", at = "home.city" }, { "second string", at = "$.tags[1]" }'
 
@@ -53,7 +53,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_gives_the_same_rows(people, layout):
-    objects, rows = random_people(1500)
+    objects, rows = random_people(5000)
     assert people.in_every_way(LAYOUTS[layout](objects)) == rows
     assert (people.bad, people.stderr) == ([], "")
 
@@ -88,16 +88,75 @@ def test_options(tenon):
     assert read('[\n{"a":1,"b":"y"}]') == [(1, "y")]
 
 
-def test_keys_match_in_any_case_and_an_exact_one_wins(people):
-    assert people('{"ID":1,"Home":{"CITY":"a"}}\n{"Id":9,"\\u0069d":2,"iD":9,"home.city":"b"}') == [
+def test_keys_match_in_any_case(people):
+    assert people.in_every_way('{"ID":1,"Home":{"CITY":"a"}}\n{"I\\u0044":2,"home.city":"b"}') == [
         (1, None, "a", None), (2, None, "b", None)]
     assert "'name'" in people.stderr and "'city'" not in people.stderr
+
+
+FILLER = [{"id": 0, "pad": "x" * 1000}] * (3 * NAMES_HEAD // 1000)
+
+
+@pytest.mark.parametrize("layout", ["lines", "array"])
+def test_two_spellings_in_a_file_are_two_keys(people, layout):
+    def names(*parts):
+        return [row[1:3] for row in people.in_every_way(LAYOUTS[layout](sum(parts, []))) if row[0] != 0]
+
+    exact, other, both = [{"name": "a"}], [{"id": 1, "Name": "b"}], [{"Name": "b", "name": "c"}]
+    assert names(other, exact, FILLER, other) == [(None, None), ("a", None), (None, None)]
+    assert "both 'name' and 'Name'" in people.stderr
+    assert names(FILLER, exact, other, FILLER, other) == [("a", None), (None, None), (None, None)]
+    assert names(FILLER, both, other) == [("c", None), (None, None)]
+    assert names(FILLER, other, FILLER, other) == [("b", None)] * 2
+    assert names([{"HOME": {"city": "x"}}, {"home": {"CITY": "y"}}]) == [(None, None), (None, "y")]
+    for rows in other + FILLER + exact, FILLER + other + exact, other + [{"NAME": "d"}]:
+        assert "exact_names" in people.refusal(LAYOUTS[layout](rows))
+        people(None, "--threads", 3, env=TINY_CHUNKS, status=1)
+
+
+def test_each_file_has_its_own_spellings(people):
+    people.tenon.write({f"{n}.jsonl": json_lines([{key: n} for key in keys])
+                        for n, keys in enumerate([["ID"], ["ID"], ["id"], ["ID", "id"], ["Id"]])})
+    assert [row[0] for row in people.in_every_way(None, "--in", "rows=?.jsonl")] == [0, 1, 2, None, 3, 4]
+
+
+def test_each_column_is_matched_by_itself(tenon):
+    read = Reader(tenon, 'json { path = "in" }', """ "amt string", { "ccy string", at = "Amt.ccy" }, '"é" int', '"É" int' """)
+    assert read('{"Amt":{"ccy":"\\u20ac"},"É":1}') == [('{"ccy":"\\u20ac"}', "€", None, 1)]
+
+
+def test_a_key_that_differs_in_punctuation_is_not_taken_for_absent(tenon):
+    columns, text = '"id int", "first_name string"', '{"id":1,"firstName":"a","_id":2}'
+    assert "'firstName'" in Reader(tenon, 'json { path = "in" }', columns).refusal(text)
+    read = Reader(tenon, 'json { path = "in", exact_names = true }', columns)
+    assert read(text) == [(1, None)] and read('{"ID":1,"first_name":"a"}') == [(None, "a")]
+
+
+def test_a_flattened_key_beside_its_path_is_bad(people):
+    assert people('{"home.city":"a","home":{"city":"b"}}\n{"id":1}') == [(1, None, None, None)]
+    assert [bad[:2] for bad in people.bad] == [(1, "city")]
+
+
+def test_bare_numbers_keep_their_point_under_other_marks(tenon):
+    read = Reader(tenon, 'json { path = "in", decimal = ",", thousands = ".", nulls = { "NaN", "-9.9" } }',
+                  '"a decimal(9,3)", "b double", { "raw string", at = "b" }')
+    assert read("""{"a":1.234,"b":1.5e3}\n{"a":"1.234","b":" 1.234,5"}\n{"a":NaN,"b":-9.9,"c":-Infinity}
+                   {"a":1,"b":""}\n{"a":Infinity}""") == [
+        ("1.234", "1500.0", "1.5e3"), ("1234.000", "1234.5", " 1.234,5"), (None, None, None), ("1.000", None, "")]
+    assert [bad[:2] for bad in read.bad] == [(5, "a")]
+    assert read('{"a":1.5,"b":"2٫5"}', "--set", "rows.decimal=٫") == [("1.500", "2.5", "2٫5")]
+
+
+def test_a_bare_nan_is_no_string(people):
+    assert people('{"name":NaN}\n{"id":1}') == [(1, None, None, None)] and "nulls" in people.bad[0][2]
 
 
 @pytest.mark.parametrize("text, status, said", [
     ('{"data":[{"id":1}]}', 1, "`loop`"),
     ('[{"id":1},\n{"id":2}', 1, "line 2"),
     ('[{"id":1},\n{"id":2,\n"name":x}]', 1, "line 3"),
+    ("", 1, "is empty"),
+    ("\ufeff\n", 1, "is empty"),
     ('[{"id":1},]', 1, "malformed"),
     ('[{"id":1} {"id":2}]', 1, "',' or ']'"),
     ('[{"id":"1}]', 1, "closing quote"),
@@ -115,7 +174,17 @@ def test_a_row_past_the_limit_is_refused(people, start):
     assert "64 MiB" in people.refusal(start + "x" * (100 << 20), status=4)
 
 
-@pytest.mark.parametrize("text", ["", "\n", "[]", "[ ]\n"])
+def test_an_error_among_arrays_of_rows_is_bad(people):
+    assert len(people('[{"id":1}]\n{"error":"slow down"}\n{"id":2}')) == 2 and [bad[0] for bad in people.bad] == [2]
+
+
+def test_a_file_named_as_lines_may_be_empty_or_indented(people):
+    for text, count in ("", 0), (LAYOUTS["indented stream"]([{"id": 1}, {"id": 2}]), 2):
+        people.tenon.write({"named.jsonl": text})
+        assert len(people(None, "--in", "rows=named.jsonl")) == count and people.bad == []
+
+
+@pytest.mark.parametrize("text", ["[]", "[ ]\n"])
 def test_no_rows(people, text):
     assert people(text) == []
 
@@ -131,13 +200,21 @@ def test_shards_of_lines_add_up(tenon, count):
     assert all(parts)
     tenon.write({"in": tenon.read("in") + "oops\n"})
     assert "line 2001" in job("--shard", f"{count}/{count}", status=1).stderr
+    tenon.write({"in": json_lines([{"ID": 7, "pad": "x" * 1000}] * 900)})
+    assert set(job("--shard", f"{count}/{count}").stdout.split()) == {"7"}
+    tenon.write({"in": '{"id":1}\n' + tenon.read("in")})
+    assert "7" not in job("--shard", f"{count}/{count}").stdout
+    tenon.write({"in": json_lines([{"pad": "x" * 1000}] * 900)})
+    assert "no column occurs" in job("--shard", f"{count}/{count}", status=1).stderr
+    tenon.write({"in": tenon.read("in") + '{"ID":1}\n'})
+    assert "another shard" in job("--shard", f"{count}/{count}", status=1).stderr
     tenon.write({"in": "[]"})
     assert "glob" in job("--shard", "1/2", status=2).stderr
 
 
 def test_the_loop_passes_through_arrays_and_numbers_keep_their_digits(nested):
     big = "12345678901234567890.123456789012345678"
-    text = f"""{{"lines": [{{"n": 9}}], "skip": [[], {{"a": "]\\""}}, -1e5], "Data": {{"orders": [
+    text = f"""{{"lines": [{{"n": 9}}], "skip": [[], {{"a": "]\\""}}, -1e5], "data": {{"orders": [
         {{"lines": [{{"n": {big}}}, {{"n": 2}}]}}, {{"lines": null}}, {{"lines": []}}, {{"lines": {{"n": 3}}}}]}}}}
         {{"data": {{"orders": [{{"lines": [{{"n": 4}}]}}]}}}}"""
     assert nested.in_every_way(text) == [(big,)] + [(f"{n}.{'0' * 18}",) for n in (2, 3, 4)]
@@ -145,6 +222,26 @@ def test_the_loop_passes_through_arrays_and_numbers_keep_their_digits(nested):
     assert "items" in nested.refusal('{"data": {"orders": [{"items": []}]}}')
     assert "another kind" in nested.refusal('{"data": 1}')
     assert "malformed" in nested.refusal('{"skip": [01], "data": {"orders": []}}')
+
+
+def test_every_value_must_have_the_loop(tenon, nested):
+    page = '{"data":{"orders":[{"lines":[{"n":1}]},{"id":2}]}}\n'
+    assert len(nested(page + '{"data":{"orders":[{"id":3}]}}')) == 1
+    for error in '{"error":"slow down"}', '{"data":null}', "{}", '"busy"', "null":
+        assert "line 2" in nested.refusal(page + error + "\n" + page)
+    read = Reader(tenon, 'json { path = "in", loop = "data", optional_loop = true }', '"n int"')
+    assert read('{"data":[{"n":1}]}\n{"id":2}') == [(1,)]
+
+
+def test_the_loop_takes_one_spelling(nested):
+    def data(key, count):
+        return f'"{key}":' + json.dumps({"Orders": [{"lines": [{"n": count}] * count}]})
+
+    assert len(nested.in_every_way("{" + data("Data", 2) + "}")) == 2
+    assert len(nested.in_every_way("{" + data("Data", 2) + "," + data("data", 3) + "}")) == 3
+    assert len(nested.in_every_way("{" + data("data", 30000) + "," + data("Data", 3) + "}")) == 30000
+    assert "exact_names" in nested.refusal("{" + data("Data", 30000) + "," + data("data", 3) + "}")
+    assert "'DATA'" in nested.refusal("{" + data("Data", 2) + "," + data("DATA", 3) + "}")
 
 
 def test_writing(tenon):

@@ -4,7 +4,7 @@ import random
 from xml.etree import ElementTree
 
 import pytest
-from documents import AWKWARD, TINY_CHUNKS, Reader, json_lines, spec_errors
+from documents import AWKWARD, NAMES_HEAD, TINY_CHUNKS, Reader, json_lines, spec_errors
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +32,59 @@ def test_text_keeps_its_spaces_but_not_its_layout(items):
         </shop>""") == [(1, " a ", "1.50"), (None, "b  c", None), (None, "def<&>\n", None)]
 
 
-def test_names_match_in_any_case_and_an_exact_one_wins(items):
-    assert items("""<SHOP><Item ID="1"><Name>a</Name><PRICE>1</PRICE></Item>
-        <item Id="9" id="2"><NAME>no</NAME><name>b</name><Name>no</Name></item></SHOP>""") == [(1, "a", "1.00"), (2, "b", None)]
+def test_names_match_in_any_case(items):
+    assert items('<SHOP><Item ID="1"><Name>a</Name><PRICE>1</PRICE></Item></SHOP>') == [(1, "a", "1.00")]
+
+
+FILLER = f'<item><price>0</price><pad>{"x" * 1000}</pad></item>' * (2 * NAMES_HEAD // 1000)
+
+
+def test_two_spellings_in_a_file_are_two_names(items):
+    def rows(*parts):
+        return [row[:2] for row in items.in_every_way(f'<shop>{"".join(parts)}</shop>') if not row[2]]
+
+    exact, other = '<item id="1"><name>a</name></item>', '<item ID="2"><Name>b</Name></item>'
+    both = '<item ID="2" id="3"><Name>b</Name><name>c</name><Name>b</Name></item>'
+    assert rows(other, exact, FILLER, other) == [(None, None), (1, "a"), (None, None)]
+    assert "both 'name' and 'Name'" in items.stderr
+    assert rows("<item><Name>b</Name></item><item><NAME>d</NAME></item>", FILLER, exact) == [(None, None), (None, None), (1, "a")]
+    assert rows(FILLER, both, other) == [(3, "c"), (None, None)]
+    assert rows(FILLER, other, FILLER, other) == [(2, "b")] * 2
+    assert rows(exact.replace("item", "Item"), exact) == [(1, "a")]
+    for late in '<item id="1"/>', "<item><name>a</name></item>":
+        assert "exact_names" in items.refusal(f"<shop>{other}{FILLER}{late}</shop>")
+    assert "'Name'" in items.refusal(f"<shop>{other}<item><NAME>d</NAME></item></shop>")
+
+
+def test_each_column_is_matched_by_itself(tenon):
+    read = Reader(tenon, 'xml { path = "in", loop = "/a/b" }', '"amt int", { "ccy string", at = "Amt/@Ccy" }, "e int", "E int"')
+    assert read('<A><B><Amt Ccy="EUR">4</Amt><E>1</E></B></A>') == [(4, "EUR", None, 1)]
+
+
+def test_a_near_name_is_not_taken_for_absent(tenon, items):
+    assert "'@name'" in items.refusal('<shop><item id="1" name="a"/></shop>')
+    text = '<shop><item id="1"><na-me>a</na-me></item></shop>'
+    assert "'na-me'" in items.refusal(text)
+    assert Reader(tenon, 'xml { path = "in", loop = "/shop/item", exact_names = true }',
+                  '{ "id int", at = "@id" }, "name string"')(text) == [(1, None)]
+
+
+def test_an_attribute_in_two_namespaces_is_bad(items):
+    assert items('<shop xmlns:a="a" xmlns:b="b"><item a:id="1" b:id="2"/><item a:id="3"/></shop>') == [(3, None, None)]
+    assert [bad[1] for bad in items.bad] == ["id"]
+
+
+def test_blanks_before_the_declaration_keep_their_lines(items):
+    assert items('\ufeff\r\n\n <?xml version="1.0"?>\n<shop><item id="x"/><item id="1"/></shop>') == [(1, None, None)]
+    assert items.bad[0][0] == 4
+
+
+def test_a_file_saved_again_in_another_encoding(items):
+    text = '<?xml version="1.0" encoding="ISO-8859-1"?><shop><item><name>é</name></item></shop>'
+    for encoding in "latin-1", "utf-8-sig", "utf-16":
+        assert items(text.encode(encoding)) == [(None, "é", None)] and "UTF-8" not in items.stderr
+    items(text)
+    assert "looks like UTF-8" in items.stderr
 
 
 def test_bad_rows_give_their_lines(items):
@@ -196,6 +246,13 @@ def test_the_flat_form_nulls_and_row_errors(writer):
 </flat_out>
 """
     assert "U+0007" in tenon.read("errors.csv") and "U+FFFF" in tenon.read("errors.csv")
+
+
+def test_a_bad_row_with_a_control_character_can_be_set_aside(tenon):
+    tenon.write({"in.csv": "n\n1\nbell\a\uffff\n"})
+    tenon.run("""input "rows" { from = csv { path = "in.csv" }, columns = { "n int" }, bad_rows = xml { path = "bad.xml" } }
+        map "rows" { output "out" { columns = { "n" }, to = csv { path = "-" } } }""")
+    assert ElementTree.parse(tenon.folder / "bad.xml").findtext("row/text") == "bell\\u0007\\uFFFF"
 
 
 def test_no_rows_still_make_a_document(writer):

@@ -1,8 +1,10 @@
 -- Merges a JSON input's paths into the tree of steps that tenon/json_read.h describes.
 local c = require("c")
 local diagnostics = require("diagnostics")
+local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
 local statics = require("formats.shared.statics")
+local types = require("types")
 
 local json_paths = {}
 
@@ -11,9 +13,17 @@ local json_paths = {}
 ---@class JsonStep
 ---@field number integer
 ---@field parent integer
----@field selector? string|integer
+---@field name? string  Its key, or else it has an index.
+---@field index? integer
 ---@field children table<string|integer, JsonStep>
 ---@field field? integer
+---@field is_exact? boolean
+
+---@class JsonField
+---@field column Column
+---@field path? string  Absent where it takes the value of the field before it, for the numbers among its columns.
+---@field is_text boolean
+---@field is_number boolean
 
 ---@param rest string
 ---@param is_loop boolean
@@ -71,52 +81,87 @@ function json_paths.check(source, report)
     end
 end
 
+---@param parent integer
+---@param selector string|integer
+---@param number integer
+---@return JsonStep
+local function new_step(parent, selector, number)
+    local name, index = type(selector) == "string" and selector or nil, math.type(selector) and selector or nil
+    return { number = number, parent = parent, name = name, index = math.tointeger(index), children = {} }
+end
+
 ---@param steps JsonStep[]
 ---@param path JsonPath
----@return JsonStep
-local function step_at(steps, path)
-    local step = steps[1]
-    for _, selector in ipairs(path) do
+---@return JsonStep[]  Those on the path, from the row on.
+local function steps_on(steps, path)
+    local trail = { steps[1] }
+    for depth, selector in ipairs(path) do
+        local step = trail[depth]
         if not step.children[selector] then
-            step.children[selector] = { number = #steps, parent = step.number, selector = selector, children = {} }
+            step.children[selector] = new_step(step.number, selector, #steps)
             table.insert(steps, step.children[selector])
         end
-        step = step.children[selector]
+        trail[depth + 1] = step.children[selector]
     end
-    return step
+    return trail
 end
 
----@param parent integer
----@param selector? string|integer
----@param field? integer
+---@param column Column
 ---@return string
-local function spell_step(parent, selector, field)
-    local key, index = type(selector) == "string" and selector or nil, math.type(selector) and selector or 0
-    return ("%d, %s, %d, %s"):format(parent, c.string(key), index, field and field - 1 or "TN_JSON_NO_FIELD")
+local function path_of(column)
+    return column.at or column.name
 end
 
----Columns with one path share a field.
+---Adds the fields of the columns that have one path.
+---@param fields JsonField[]
+---@param columns Column[]
+---@param field_of table<Column, integer>
+local function add_fields(fields, columns, field_of)
+    local path = path_of(columns[1]) ---@type string?
+    for _, is_number in ipairs({ false, true }) do
+        local alike = lists.filter(columns, function(column)
+            return types.is_number(column.type) == is_number
+        end)
+        for _, column in ipairs(alike) do
+            field_of[column] = #fields
+        end
+        if #alike > 0 then
+            local is_text = lists.index_of(lists.pluck(alike, "type"), types.string) ~= nil
+            table.insert(fields, { column = alike[1], path = path, is_text = is_text, is_number = is_number })
+            path = nil
+        end
+    end
+end
+
 ---@param source Endpoint
 ---@return JsonStep[] steps
----@return { column: Column, is_text: boolean }[] fields
+---@return JsonField[] fields
 ---@return integer[] field_of
 local function merge(source)
     local steps, fields = { { number = 0, parent = 0, children = {} } }, {}
-    local field_of = lists.map(source.columns, function(column)
-        local step = step_at(steps, column.at and assert(parse(column.at, false)) or { column.name })
-        step.field = step.field or #fields + 1
-        fields[step.field] = fields[step.field] or { column = column, is_text = false }
-        fields[step.field].is_text = fields[step.field].is_text or column.type.kind == "string"
-        return step.field - 1
+    local trails, leaves, columns_of, field_of = {}, {}, {}, {}
+    for index, column in ipairs(source.columns) do
+        trails[index] = steps_on(steps, column.at and assert(parse(column.at, false)) or { column.name })
+        local step = trails[index][#trails[index]]
+        leaves[#leaves + 1] = not columns_of[step] and step or nil
+        columns_of[step] = lists.extend(columns_of[step] or {}, { column })
+    end
+    letter_case.tell_twins_apart(source.columns, path_of, function(index)
+        return trails[index]
     end)
-    -- Tools that flatten objects write "address.city" as one key.
-    for number, field in ipairs(fields) do
-        local at = field.column.at
+    for _, step in ipairs(leaves) do
+        step.field = #fields + 1
+        add_fields(fields, columns_of[step], field_of)
+        -- Tools that flatten objects write "address.city" as one key.
+        local at = columns_of[step][1].at
         if at and at:match("^[^$./%[]+[./][^%[]+$") and not steps[1].children[at] then
-            step_at(steps, { at }).field = number
+            local flat = steps_on(steps, { at })[2]
+            flat.field, flat.is_exact = step.field, step.is_exact
         end
     end
-    return steps, fields, field_of
+    return steps, fields, lists.map(source.columns, function(column)
+        return field_of[column]
+    end)
 end
 
 ---Gives the fields of a `tn_json_input`, but for its file and layout.
@@ -125,15 +170,24 @@ end
 ---@return table
 function json_paths.define(source, unit)
     local steps, fields, field_of = merge(source)
+    ---@param step JsonStep
+    ---@return string
+    local function spell_step(step)
+        local field, is_exact =
+            step.field and step.field - 1 or "TN_JSON_NO_FIELD", step.is_exact or source.options.exact_names
+        return ("%d, %s, %d, %s, %s"):format(step.parent, c.string(step.name), step.index or 0, field, is_exact)
+    end
     local loop = lists.map(assert(parse(source.options.loop or "", true)), function(selector)
-        return spell_step(0, selector)
+        return spell_step(new_step(0, selector, 0))
     end)
-    local spelt_steps = lists.map(steps, function(step)
-        return spell_step(step.parent, step.selector, step.field)
-    end)
+    local spelt_steps = lists.map(steps, spell_step)
     local spelt_fields = lists.map(fields, function(field)
-        local column = field.column
-        return ("%s, %s, %s"):format(c.string(column.name), c.string(column.at or column.name), field.is_text)
+        return ("%s, %s, %s, %s"):format(
+            c.string(field.column.name),
+            c.string(field.path),
+            field.is_text,
+            field.is_number
+        )
     end)
     return {
         loop_path = c.string(source.options.loop),

@@ -1,6 +1,7 @@
 -- XML's names, namespaces and escapes, as a spec spells them.
 local diagnostics = require("diagnostics")
 local lists = require("lists")
+local xml = require("host.xml")
 
 local xml_names = {}
 
@@ -8,44 +9,31 @@ local LONGEST = 255
 local XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
 local REFERENCES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
 
--- The characters past ASCII that XML 1.0 allows to start a name, and those that it allows later.
--- stylua: ignore
-local STARTERS = {
-    0xC0, 0xD6, 0xD8, 0xF6, 0xF8, 0x2FF, 0x370, 0x37D, 0x37F, 0x1FFF, 0x200C, 0x200D, 0x2070, 0x218F,
-    0x2C00, 0x2FEF, 0x3001, 0xD7FF, 0xF900, 0xFDCF, 0xFDF0, 0xFFFD, 0x10000, 0xEFFFF,
-}
-local FOLLOWERS = { 0xB7, 0xB7, 0x300, 0x36F, 0x203F, 0x2040 }
-
----@param ranges integer[]
----@param code integer
----@return boolean
-local function within(ranges, code)
-    for i = 1, #ranges, 2 do
-        if code >= ranges[i] and code <= ranges[i + 1] then
-            return true
-        end
-    end
-    return false
-end
-
----Whether `name` is a name with no prefix.
+---Whether `name` is a name with no prefix. Expat decides past ASCII, since it allows fewer characters than XML's
+---fifth edition does, as many other parsers do.
 ---@param name string
 ---@return boolean
 function xml_names.is_plain(name)
-    if not utf8.len(name) or #name > LONGEST or not name:match("^[%a_\128-\255][%w_.%-\128-\255]*$") then
-        return false
-    end
-    for position, code in utf8.codes(name) do
-        if code > 127 and not within(STARTERS, code) and not (position > 1 and within(FOLLOWERS, code)) then
-            return false
-        end
-    end
-    return true
+    return #name <= LONGEST
+        and name:find("^[%a_\128-\255][%w_.%-\128-\255]*$") ~= nil
+        and (not name:find("[\128-\255]") or xml.parse(("<%s/>"):format(name)) ~= nil)
+end
+
+---The element that stands for a column, in writing and in reading: its name, with underscores where XML needs them.
+---@param name string
+---@return string
+function xml_names.of_column(name)
+    local spelt = name:gsub(utf8.charpattern, function(character)
+        return not xml_names.is_plain("_" .. character) and "_" or nil
+    end)
+    spelt = xml_names.is_plain(spelt:match("^" .. utf8.charpattern) or "") and spelt or "_" .. spelt
+    return #spelt > LONGEST and spelt:sub(1, utf8.offset(spelt, 0, LONGEST + 1) - 1) or spelt
 end
 
 ---@class XmlName
 ---@field name string
 ---@field uri? string
+---@field is_exact? boolean
 
 ---@param spelt string  "name" or "prefix:name"
 ---@param namespaces table<string, string>

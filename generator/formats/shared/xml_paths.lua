@@ -1,6 +1,7 @@
 -- Merges an XML input's loop and its columns' paths into the tree of steps that tenon/xml_read.h describes.
 local c = require("c")
 local diagnostics = require("diagnostics")
+local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
 local statics = require("formats.shared.statics")
 local xml_names = require("formats.shared.xml_names")
@@ -29,7 +30,7 @@ local xml_paths = {}
 ---@param name? XmlName
 ---@return string
 local function spell_name(name)
-    return name and ("{%s, %s}"):format(c.string(name.name), c.string(name.uri)) or "{NULL, NULL}"
+    return name and ("{%s, %s, %s}"):format(c.string(name.name), c.string(name.uri), name.is_exact or false) or "{0}"
 end
 
 ---@param step XmlStep
@@ -131,11 +132,26 @@ local function follow(paths, path)
     return assert(step).parent and { step = step } or nil, "it leads to the document, and not to an element"
 end
 
----A column that has no `at` reads the child of its name, and spaces there stand for underscores.
+---A column that has no `at` reads the child that Tenon would write it as, unless its name has a declared prefix.
+---@param paths XmlPaths
 ---@param column Column
 ---@return string
-local function path_of(column)
-    return column.at or (column.name:gsub(" ", "_"))
+local function path_of(paths, column)
+    return column.at
+        or xml_names.resolve(column.name, paths.namespaces) and column.name
+        or xml_names.of_column(column.name)
+end
+
+---@param target XmlTarget
+---@return XmlName[]  Those on the way to it, from the root on.
+local function names_on(target)
+    local names, step = { target.attribute }, target.step
+    while step and step.parent do
+        table.insert(names, 1, step.test or {})
+        table.insert(names, 1, step.name or {})
+        step = step.parent
+    end
+    return names
 end
 
 ---@param source Endpoint
@@ -161,16 +177,9 @@ function xml_paths.check(source, report)
     end
     paths.loop = target.step
     for index, column in ipairs(source.columns) do
-        paths.targets[index], problem = follow(paths, path_of(column))
+        paths.targets[index], problem = follow(paths, path_of(paths, column))
         if not paths.targets[index] then
-            local mend = column.at and "" or "; give it an 'at'"
-            report:error(
-                diagnostics.within(column.place, column.at),
-                "bad path for '%s': %s%s",
-                column.name,
-                problem,
-                mend
-            )
+            report:error(diagnostics.within(column.place, column.at), "bad path for '%s': %s", column.name, problem)
         end
     end
     return paths
@@ -182,14 +191,29 @@ end
 ---@param unit Unit
 ---@return table
 function xml_paths.define(paths, source, unit)
-    local text_trim = ({ [true] = "ALL", [false] = "NONE" })[source.options.trim] or "LAYOUT"
-    local columns = lists.map(source.columns, function(column, index)
-        local target, trim = paths.targets[index], column.type.kind == "string" and text_trim or "ALL"
-        local names = c.string(column.name) .. ", " .. c.string(path_of(column))
-        return ("%s, %d, %s, TN_XML_TRIM_%s"):format(names, target.step.number, spell_name(target.attribute), trim)
-    end)
     local names = lists.extend(lists.pluck(paths.steps, "name"), lists.pluck(paths.steps, "test"))
     lists.extend(names, lists.pluck(paths.targets, "attribute"))
+    for _, name in ipairs(names) do
+        name.is_exact = source.options.exact_names
+    end
+    letter_case.tell_twins_apart(source.columns, function(column)
+        return path_of(paths, column)
+    end, function(index)
+        return names_on(paths.targets[index])
+    end)
+    local text_trim = ({ [true] = "ALL", [false] = "NONE" })[source.options.trim]
+    local columns = lists.map(source.columns, function(column, index)
+        local target, is_text = paths.targets[index], column.type.kind == "string"
+        local trim = not is_text and "ALL" or text_trim or target.attribute and "NONE" or "LAYOUT"
+        local spelt = c.string(column.name) .. ", " .. c.string(path_of(paths, column))
+        return ("%s, %d, %s, TN_XML_TRIM_%s, %s"):format(
+            spelt,
+            target.step.number,
+            spell_name(target.attribute),
+            trim,
+            is_text
+        )
+    end)
     return {
         loop_path = c.string(source.options.loop),
         loop = paths.loop.number,

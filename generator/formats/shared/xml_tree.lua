@@ -176,16 +176,8 @@ end
 ---@return XmlElement
 local function flat_tree(destination, report)
     local owners = {}
-    ---@param name string
-    ---@return string
-    local function legal(name)
-        local spelt = name:gsub(utf8.charpattern, function(character)
-            return not xml_names.is_plain("_" .. character) and "_" or nil
-        end)
-        return xml_names.is_plain(spelt) and spelt or "_" .. spelt
-    end
     local leaves = lists.map(destination.columns, function(column, index)
-        local name = legal(column.name)
+        local name = xml_names.of_column(column.name)
         if owners[name] then
             report:error(
                 destination.place,
@@ -201,7 +193,7 @@ local function flat_tree(destination, report)
     local row = { kind = "loop", name = "row", constants = "", attributes = {}, content = leaves, has_text = false }
     return {
         kind = "element",
-        name = legal(destination.flow),
+        name = xml_names.of_column(destination.flow),
         constants = "",
         attributes = {},
         content = { row },

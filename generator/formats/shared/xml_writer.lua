@@ -18,7 +18,7 @@ local xml_writer = {}
 
 ---A document of one row, cut wherever a group or the loop starts or ends.
 ---@class XmlLayout
----@field head string
+---@field head string  What follows the declaration.
 ---@field tail string
 ---@field parts XmlPart[]
 ---@field bare_root? string  Where the root has leaves: what stands in for it when there are no rows.
@@ -95,16 +95,13 @@ function xml_writer.layout(destination, root)
     local given, parts = destination.options, { {} }
     local indent = given.indent == true and 2 or given.indent
     lay_out(parts, root, indent and "\n" or "", (" "):rep(indent or 0), given.nulls)
-    local declaration = ('<?xml version="1.0" encoding="%s"?>%s'):format(
-        given.encoding or "UTF-8",
-        indent and "" or "\n"
-    )
+    local line_end = indent and "" or "\n"
     local opening, opens_with_leaves = fixed_text(parts[1])
     local closing, closes_with_leaves = fixed_text(parts[#parts])
     if opens_with_leaves or closes_with_leaves then
-        return { head = declaration, tail = "\n", parts = parts, bare_root = opening .. closing }
+        return { head = line_end, tail = "\n", parts = parts, bare_root = opening .. closing }
     end
-    return { head = declaration .. opening, tail = closing .. "\n", parts = table.move(parts, 2, #parts - 1, 1, {}) }
+    return { head = line_end .. opening, tail = closing .. "\n", parts = table.move(parts, 2, #parts - 1, 1, {}) }
 end
 
 ---@param layout XmlLayout
@@ -115,13 +112,14 @@ function xml_writer.open(layout, destination, unit)
     local file = files.declare(destination, unit)
     unit:include("tenon/xml_write.h")
     if #layout.parts == 1 then
-        return ("tn_text_sink_open(%s, %s, %s)"):format(file, c.str(layout.head), c.str(layout.tail))
+        local head = ("tn_xml_head(%s, %s)"):format(file, c.string(layout.head))
+        return ("tn_text_sink_open(%s, %s, %s)"):format(file, head, c.str(layout.tail))
     end
     unit:include("tenon/xml_group.h")
     local groups = statics.struct(unit, "const tn_xml_groups", destination.flow .. "_groups", {
         file = file,
         levels = #layout.parts // 2,
-        head = ("TN_STR_INIT(%s)"):format(c.string(layout.head)),
+        head = c.string(layout.head),
         tail = ("TN_STR_INIT(%s)"):format(c.string(layout.tail)),
         bare_root = ("TN_STR_INIT(%s)"):format(c.string(layout.bare_root or "")),
     })
@@ -131,13 +129,13 @@ end
 ---@param row PrintedRow
 ---@param slot XmlSlot
 ---@param value Value
----@param name string
+---@param name? string  Absent where a character that XML cannot hold is spelt out.
 local function print_slot(row, slot, value, name)
     row:unless_null(value, function()
         row:literal(slot.before)
         if value.type.kind == "string" then
             local arguments = ("%s, %s, %s"):format(value.value, slot.is_attribute, c.string(name))
-            row:try("tn_xml_put", arguments, ("TN_XML_GROWTH * (%s).len"):format(value.value))
+            row:try("tn_xml_put", arguments, ("TN_XML_ROOM((%s).len)"):format(value.value))
         else
             row:plain(value)
         end
@@ -154,6 +152,7 @@ end
 function xml_writer.append(layout, destination, values, code)
     local row, start = PrintedRow.new(code, #values), code:temp("part")
     local is_grouped = #layout.parts > 1
+    local is_bad_rows = destination.flow:find("%.bad_rows$") ~= nil
     if is_grouped then
         row:statement(("char *%s = %s;\n%s += sizeof(uint64_t);"):format(start, row.at, row.at), 8)
     end
@@ -162,7 +161,12 @@ function xml_writer.append(layout, destination, values, code)
             if type(item) == "string" then
                 row:literal(item)
             else
-                print_slot(row, item, values[item.column], destination.columns[item.column].name)
+                print_slot(
+                    row,
+                    item,
+                    values[item.column],
+                    not is_bad_rows and destination.columns[item.column].name or nil
+                )
             end
         end
         if is_grouped then

@@ -1,4 +1,5 @@
-/* Reads a small XML document into Lua tables, for the importer. Only elements and attributes are kept. */
+/* Reads a small XML document into Lua tables, for the importer and to test names. Only elements and attributes are
+ * kept. */
 #include <expat.h>
 #include <lauxlib.h>
 #include <limits.h>

@@ -41,6 +41,12 @@ TN_INLINE int32_t tn_join_surrogates(int32_t high, int32_t low)
     return high < 0xdc00 && low >= 0xdc00 && low < 0xe000 ? 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff) : -1;
 }
 
+/* Spellings that mean nothing special to other XML parsers. They tell Tenon's reader an empty string from a null,
+ * and a line break at the start of a value from indentation. */
+#define TN_XML_EMPTY_TEXT "<!---->"
+#define TN_XML_EMPTY_ATTRIBUTE " =\"\""
+#define TN_XML_LINE_BREAK "&#10;"
+
 /* JSON's short escapes, and the byte that each stands for. */
 #define TN_JSON_ESCAPE_LETTERS "\"\\/bfnrt"
 #define TN_JSON_ESCAPED_BYTES "\"\\/\b\f\n\r\t"

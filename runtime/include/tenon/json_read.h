@@ -6,6 +6,7 @@
 #define TENON_JSON_READ_H
 
 #include <tenon/job.h>
+#include <tenon/value.h>
 
 #define TN_JSON_MAX_DEPTH 1000
 #define TN_JSON_NO_FIELD UINT32_MAX
@@ -15,11 +16,14 @@ typedef struct tn_json_step {
     const char *key; /* or NULL for an array's item */
     uint32_t index;  /* of that item, from 0 */
     uint32_t field;  /* the one that takes the value here */
+    bool is_exact;   /* the key matches in no other letter case */
 } tn_json_step;
 
+/* Columns with one path share a field. Where only some of them are numbers, those have the next field, with no path. */
 typedef struct tn_json_field {
     const char *column, *path; /* as the spec spells them */
     bool is_text;              /* other types lose their outer spaces, and are null when empty */
+    bool is_number;
 } tn_json_field;
 
 typedef enum tn_json_layout {
@@ -37,7 +41,15 @@ typedef struct tn_json_input {
     const tn_json_field *fields;
     const uint32_t *field_of; /* for each column */
     uint32_t loop_count, step_count, field_count;
-    bool trim; /* text loses its outer spaces too */
+    bool trim;          /* text loses its outer spaces too */
+    bool optional_loop; /* a value at the top may lack the loop */
+
+    /* The marks with which generated code parses numbers, or NULL for the default. A bare number is given them. */
+    const tn_number_style *numbers;
+
+    /* The texts that mean null, up to a NULL; or NULL. Generated code tests for them, but the reader must know
+     * whether NaN is one, and must not give new marks to a bare number that is. */
+    const char *const *nulls;
 } tn_json_input;
 
 tn_source *tn_json_source_open(const tn_json_input *input);

@@ -16,6 +16,7 @@ typedef struct tn_markup {
     uint32_t depth;
     uint64_t fed, parsed;
 
+    char *declared_encoding; /* NULL if there is none, or it is overridden */
     bool has_unread_declarations;
     tn_buffer entities; /* "&a;&b;": those that are known to expand in full */
     tn_buffer tag;
@@ -26,7 +27,7 @@ typedef struct tn_markup {
     uint64_t line;
 } tn_markup;
 
-/* `is_decoded` says that the bytes are UTF-8, whatever the document declares. */
+/* `is_decoded` says that the bytes are UTF-8, or UTF-16 after its mark, whatever the document declares. */
 void tn_markup_open(tn_markup *markup, bool is_decoded, bool with_namespaces);
 void tn_markup_close(tn_markup *markup);
 
@@ -38,6 +39,9 @@ size_t tn_markup_pending(const tn_markup *markup);
 
 /* For handlers. The first problem stands, and a few more events may follow it. */
 void tn_markup_stop(tn_markup *markup, tn_exit status, const char *format, ...) TN_PRINTF(3) TN_COLD;
+
+/* For start handlers: the tag at hand as it is spelt, in UTF-8. */
+tn_str tn_markup_tag(tn_markup *markup);
 
 void tn_markup_check_tag(tn_markup *markup) TN_COLD;
 

@@ -15,7 +15,8 @@
 typedef struct tn_xml_groups {
     const tn_file *file;
     uint32_t levels;
-    tn_str head, tail;
+    const char *head; /* what follows the declaration */
+    tn_str tail;
 
     /* Where the root has leaves, it is level 1 and must be the same in every row.
      * This is then the document that has no rows; otherwise it is empty. */

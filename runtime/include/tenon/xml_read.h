@@ -12,6 +12,7 @@
 typedef struct tn_xml_name {
     const char *local; /* NULL for none, or in a step for any */
     const char *uri;   /* NULL matches in any namespace */
+    bool is_exact;     /* it matches in no other letter case */
 } tn_xml_name;
 
 typedef struct tn_xml_step {
@@ -30,6 +31,7 @@ typedef struct tn_xml_column {
     uint32_t step;
     tn_xml_name attribute; /* or else the element's text */
     tn_xml_trim trim;
+    bool is_text; /* so it can be empty without being null */
 } tn_xml_column;
 
 typedef struct tn_xml_input {
