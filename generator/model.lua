@@ -81,8 +81,7 @@
 ---@field check? fun(source: Endpoint, context: CheckContext)
 ---@field open fun(source: Endpoint, unit: Unit): string  Gives a C expression for the `tn_source *`, evaluated as its pipeline starts.
 ---@field null_flags? boolean  Its reader fills `tn_rows.nulls`.
----@field null_texts? fun(source: Endpoint): string[]  Texts that mean null.
----@field number_style? fun(source: Endpoint): string  A C expression for its `tn_number_style`, valid after `open`.
+---@field at? "name"|"path"  What a column's `at` is. Without this, a column takes none.
 ---@field typed? boolean  Dates may arrive in default text, whatever a column's `format` says.
 
 ---@class DestinationFormat

@@ -123,6 +123,13 @@ local function check_hole(hole, at, context)
     end
 end
 
+---Whether an option's value is a text whose parameters the job must fill in.
+---@param value any
+---@return boolean
+function params.has_holes(value)
+    return type(value) == "string" and value:find("${", 1, true) ~= nil
+end
+
 ---Checks the `${name}` and `${name:format}` in a text option, which tn_job_expand() will fill in.
 ---@param text string
 ---@param place Place

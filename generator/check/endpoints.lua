@@ -5,6 +5,7 @@ local formats = require("spec.formats")
 local graph = require("graph")
 local lists = require("lists")
 local options = require("options")
+local sources = require("formats.shared.sources")
 
 local endpoints = {}
 
@@ -52,6 +53,9 @@ function endpoints.check(node, format, flow, after, role, context)
         is_output = role == "destination",
     }
     table.insert(context.job.endpoints, endpoint)
+    if role == "source" then
+        sources.check(endpoint, context)
+    end
     if descriptor.check then
         descriptor.check(endpoint, context)
     end

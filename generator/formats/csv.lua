@@ -2,48 +2,34 @@
 local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
-local lists = require("lists")
 local params = require("params")
-local spellings = require("formats.shared.spellings")
-local template = require("template")
-local value = require("host.value")
+local sources = require("formats.shared.sources")
+local statics = require("formats.shared.statics")
 local writer = require("formats.shared.csv_writer")
 
 local LONGEST_SEPARATOR = 16
-local HEADERS = { [true] = "TN_CSV_BY_NAME", skip = "TN_CSV_SKIP_HEADER", [false] = "TN_CSV_NO_HEADER" }
 local BLANKS = { [true] = "TN_CSV_BARE_ROWS", lines = "TN_CSV_EMPTY_LINES", [false] = "TN_CSV_NO_BLANKS" }
 
----@param own table<string, Option>
----@return table<string, Option>
+---@param own table<string, Option|false>
+---@return table<string, Option|false>
 local function with_dialect(own)
     own.separator = { is = "string", default = ",", doc = "What stands between fields: one character or several." }
     own.quote = { is = { "string", "boolean" }, default = '"', doc = "The quote character, or false for no quoting." }
     own.escape =
         { is = "string", doc = "Within quotes, stands before a quote or itself. By default a quote is doubled." }
-    own.decimal = { is = "string", doc = "The decimal mark of numbers. By default a point." }
-    own.thousands = { is = "string", doc = "What stands between groups of three digits. By default nothing." }
     return own
 end
 
-local SOURCE_OPTIONS = files.source_options(with_dialect({
-    header = {
-        is = { "boolean", "string" },
-        choices = { true, false, "skip" },
-        default = true,
-        doc = 'true finds the columns by name. false and "skip", which passes over the header, take them by position.',
-    },
-    nulls = { is = "strings", default = { "" }, doc = "The texts that mean null." },
-    skip = { is = "count", default = 0, doc = "Lines to pass over at the start of each file." },
+local SOURCE_OPTIONS = files.source_options(with_dialect(sources.options(sources.GRID, {
+    nulls = { default = { "" } },
+    trim = { default = true, doc = "Drops the spaces around a field, but not those within quotes." },
     skip_empty = {
         is = { "boolean", "string" },
         choices = { true, false, "lines" },
         default = true,
         doc = 'true skips rows of only separators and spaces, "lines" only lines with nothing on them, and false none.',
     },
-    footer = { is = "count", default = 0, doc = "Rows to hold back at the end of each file." },
-    trim = { is = "boolean", default = true, doc = "Drops the spaces around a field, but not those within quotes." },
-    ragged = { is = "boolean", default = false, doc = "Pads rows with too few fields, and cuts those with too many." },
-}))
+})))
 
 local DESTINATION_OPTIONS = files.destination_options(with_dialect({
     header = { is = "boolean", default = true, doc = "Writes the columns' names first." },
@@ -52,14 +38,15 @@ local DESTINATION_OPTIONS = files.destination_options(with_dialect({
     quote_empty = { is = "boolean", default = true, doc = "Quotes the empty string, which tells it from null." },
     newline = { is = "string", choices = { "\n", "\r\n", "\r" }, default = "\n", doc = "What ends a row." },
     bom = { is = "boolean", default = false, doc = "Starts the file with a byte order mark, for spreadsheets." },
+    formulas = {
+        is = "string",
+        choices = { "keep", "escape" },
+        doc = "Whether text that a spreadsheet would run gets a leading apostrophe. By default it does with bom = true.",
+    },
+    decimal = { is = "string", doc = "The decimal mark of numbers. By default a point." },
+    thousands = { is = "string", doc = "What stands between groups of three digits. By default nothing." },
     append = files.append,
 }))
-
----@param text? string|boolean
----@return boolean
-local function has_parameter(text)
-    return type(text) == "string" and text:find("${", 1, true) ~= nil
-end
 
 ---@param endpoint Endpoint
 ---@param context CheckContext
@@ -94,7 +81,7 @@ end
 local function check_separator(endpoint, context)
     local given = endpoint.options
     local separator = given.separator
-    if has_parameter(separator) then
+    if params.has_holes(separator) then
         return
     elseif separator == "\\t" then
         refuse(endpoint, context, "separator", 'this separator is a backslash and a t; a tab is "\\t"')
@@ -112,29 +99,29 @@ end
 ---@param endpoint Endpoint
 ---@param context CheckContext
 local function check_dialect(endpoint, context)
-    local given = endpoint.options
     files.check(endpoint, context)
     check_quoting(endpoint, context)
     check_separator(endpoint, context)
-    for _, option in ipairs({ "separator", "decimal", "thousands" }) do
-        if has_parameter(given[option]) and endpoint.is_output then
-            refuse(endpoint, context, option, "an output's '%s' is compiled in, so it cannot hold a parameter", option)
-        elseif has_parameter(given[option]) then
-            params.check_text(given[option], endpoint.place, context)
-        end
-    end
-    local is_known = not has_parameter(given.decimal) and not has_parameter(given.thousands)
-    local problem = is_known and value.style_problem(given.decimal, given.thousands)
-    if problem then
-        refuse(endpoint, context, given.thousands and "thousands" or "decimal", "%s", problem)
-    end
+    params.check_text(endpoint.options.separator, endpoint.place, context)
 end
 
 ---@param destination Endpoint
 ---@param context CheckContext
 local function check_destination(destination, context)
     check_dialect(destination, context)
+    sources.check_number_marks(destination, context.report)
     local given = destination.options
+    for _, option in ipairs({ "separator", "decimal", "thousands" }) do
+        if params.has_holes(given[option]) then
+            refuse(
+                destination,
+                context,
+                option,
+                "an output's '%s' is compiled in, so it cannot hold a parameter",
+                option
+            )
+        end
+    end
     ---@param text string
     ---@return boolean
     local function breaks_row(text)
@@ -160,57 +147,17 @@ end
 ---@param unit Unit
 ---@return string
 local function open_source(source, unit)
-    local given, variable = source.options, unit:name(source.flow .. "_csv")
-    local names = writer.define_names(unit, source.flow .. "_names", lists.pluck(source.columns, "name"))
-    local header_names = lists.map(source.columns, function(column)
-        return column.at or column.name
-    end)
-    local is_typed = lists.find(source.columns, function(column)
-        return column.type.kind ~= "string"
-    end)
-    local is_renamed = #lists.pluck(source.columns, "at") > 0
+    local given = source.options
     unit:include("tenon/csv_read.h")
-    unit:include("tenon/value.h")
-    unit:define(template.render("csv.source", {
-        variable = variable,
-        numbers = spellings.number_style(source),
+    local name = statics.struct(unit, "tn_csv_options", source.flow .. "_csv", {
+        source = sources.declare(source, unit),
         separator = c.string(given.separator),
-        quote = given.quote and c.char(given.quote) or 0,
-        escape = given.escape and c.char(given.escape) or 0,
-        header = HEADERS[given.header],
+        quote = given.quote and c.char(given.quote) or nil,
+        escape = given.escape and c.char(given.escape),
         blanks = BLANKS[given.skip_empty],
-        skip = c.int(given.skip),
-        footer = c.int(given.footer),
-        trim = tostring(given.trim),
-        ragged = tostring(given.ragged),
-        decimal = c.string(given.decimal),
-        thousands = c.string(given.thousands),
-        count = #source.columns,
-        names = names,
-        header_names = is_renamed and writer.define_names(unit, source.flow .. "_header", header_names) or names,
-        is_typed = tostring(is_typed ~= nil),
-    }))
-
-    local file = files.declare(source, unit)
-    local settings = {
-        separator = "text",
-        decimal = "text",
-        thousands = "text",
-        skip = "count",
-        footer = "count",
-        trim = "bool",
-        ragged = "bool",
-    }
-    for _, option in ipairs(lists.keys(settings)) do
-        files.setting(source, unit, option, settings[option], variable .. "." .. option)
-    end
-    local styled = ("%s = tn_number_style_of(%s.decimal, %s.thousands);"):format(
-        spellings.number_style(source),
-        variable,
-        variable
-    )
-    table.insert(unit:list("setup"), styled)
-    return ("tn_csv_open(%s, &%s)"):format(file, variable)
+    })
+    files.setting(source, unit, "separator", "text", name .. ".separator")
+    return ("tn_csv_open(%s, &%s)"):format(files.declare(source, unit), name)
 end
 
 ---@type Format
@@ -220,10 +167,7 @@ return {
         options = SOURCE_OPTIONS,
         check = check_dialect,
         open = open_source,
-        number_style = spellings.number_style,
-        null_texts = function(source)
-            return source.options.nulls
-        end,
+        at = "name",
     },
     destination = {
         options = DESTINATION_OPTIONS,

@@ -4,13 +4,12 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
-local spellings = require("formats.shared.spellings")
+local sources = require("formats.shared.sources")
 local statics = require("formats.shared.statics")
 local text = require("value.text")
 local types = require("types")
 
 local WIDEST = 1000000
-local HEADERS = { [true] = "REQUIRED", skip = "SKIP", [false] = "NONE" }
 
 ---@param number any
 ---@return boolean
@@ -64,7 +63,6 @@ local function check_source(source, context)
             report:error(column.place, "'width' and 'start' are from 1 to %d", WIDEST)
         end
     end
-    spellings.check_marks(source, report)
 end
 
 ---@param source Endpoint
@@ -72,62 +70,41 @@ end
 ---@return string
 local function open_source(source, unit)
     local given, next_start, line_width = source.options, 0, 0
-    local columns = lists.map(source.columns, function(column, index)
+    local places = lists.map(source.columns, function(column, index)
         local own = column.options or {}
         local start, width = own.start and own.start - 1 or next_start, own.width or given.widths[index]
         next_start, line_width = start + width, math.max(line_width, start + width)
-        local names = ("%s, TN_STR_INIT(%s)"):format(
-            c.string(column.name),
-            c.string((cut(column.at or column.name, width)))
-        )
-        return ("%s, %d, %d, %s"):format(names, start, width, column.type.kind == "string")
+        return ("%d, %d"):format(start, width)
     end)
     unit:include("tenon/fixed_read.h")
-    spellings.define_marks(source, unit)
-    local input = statics.struct(unit, "tn_fixed_input", source.flow .. "_fixed", {
+    local input = statics.struct(unit, "const tn_fixed_input", source.flow .. "_fixed", {
         file = files.declare(source, unit),
-        columns = statics.array(unit, "tn_fixed_column", source.flow .. "_columns", columns),
-        column_count = #columns,
+        source = sources.declare(source, unit),
+        places = statics.array(unit, "const tn_fixed_place", source.flow .. "_places", places),
         width = line_width,
-        header = "TN_FIXED_HEADER_" .. (HEADERS[given.header] or "IF_ANY"),
-        skip = c.int(given.skip),
-        footer = c.int(given.footer),
-        trim = given.trim,
-        ragged = given.ragged,
     })
-    statics.row_settings(source, unit, input)
     return ("tn_fixed_source_open(&%s)"):format(input)
 end
 
 ---@type SourceFormat
 local source_format = {
-    options = files.source_options({
+    options = files.source_options(sources.options(sources.GRID, {
         widths = { is = "table", doc = "Each column's width in characters, unless the columns give their own." },
         header = {
-            is = { "boolean", "string" },
-            choices = { true, false, "skip" },
+            has_no_default = true,
             doc = 'true requires the names, and "skip" passes over one line. By default the names may be there or not.',
         },
-        nulls = { is = "strings", default = { "" }, doc = "The texts that mean null." },
-        decimal = spellings.decimal,
-        thousands = spellings.thousands,
-        skip = { is = "count", default = 0, doc = "Lines to pass over at the start of each file." },
-        footer = { is = "count", default = 0, doc = "Rows to hold back at the end of each file." },
-        trim = { is = "boolean", default = true, doc = "Drops the spaces around text." },
-        ragged = {
-            is = "boolean",
-            default = false,
-            doc = "Takes lines that end inside a number or run past the last column.",
-        },
-    }),
+        nulls = { default = { "" } },
+        trim = { default = true },
+        ragged = { doc = "Takes lines that end inside a number or run past the last column." },
+    })),
     column_options = {
         width = { is = "count", doc = "Its width in characters." },
         start = { is = "count", doc = "Its first character's place, from 1. By default, just after the column before." },
     },
     check = check_source,
     open = open_source,
-    number_style = spellings.number_style,
-    null_texts = spellings.null_texts,
+    at = "name",
 }
 
 ---@param destination Endpoint

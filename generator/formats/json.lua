@@ -6,42 +6,31 @@ local files = require("formats.shared.files")
 local json_paths = require("formats.shared.json_paths")
 local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
-local spellings = require("formats.shared.spellings")
+local sources = require("formats.shared.sources")
 local statics = require("formats.shared.statics")
 
 ---@type SourceFormat
 local source_format = {
-    options = files.source_options({
+    options = files.source_options(sources.options(sources.TEXT, {
         loop = { is = "string", doc = "The path of the array that holds the rows. By default the top." },
         lines = { is = "boolean", doc = "Whether each line is a row. By default, what the file's start shows." },
         optional_loop = { is = "boolean", default = false, doc = "Lets a value in the file lack the loop." },
         exact_names = letter_case.exact_names,
-        nulls = spellings.nulls,
-        decimal = spellings.decimal,
-        thousands = spellings.thousands,
-        trim = { is = "boolean", default = false, doc = "Drops the spaces around strings." },
-    }),
+    })),
     null_flags = true,
-    null_texts = spellings.null_texts,
-    number_style = spellings.number_style,
+    at = "path",
     check = function(source, context)
         files.check(source, context)
-        spellings.check_marks(source, context.report)
         json_paths.check(source, context.report)
     end,
     open = function(source, unit)
         unit:include("tenon/json_read.h")
-        spellings.define_marks(source, unit)
         local fields, lines = json_paths.define(source, unit), source.options.lines
-        fields.file = files.declare(source, unit)
-        fields.trim, fields.optional_loop = source.options.trim, source.options.optional_loop
-        fields.numbers = "&" .. spellings.number_style(source)
-        local nulls = lists.extend(lists.map(spellings.null_texts(source), c.string), { "NULL" })
-        fields.nulls = ("(const char *const[]){%s}"):format(table.concat(nulls, ", "))
+        fields.file, fields.source = files.declare(source, unit), sources.declare(source, unit)
+        fields.optional_loop = source.options.optional_loop
         fields.layout = (fields.loop_count > 0 or lines == false) and "TN_JSON_DOCUMENT"
             or (lines and "TN_JSON_LINES" or "TN_JSON_DETECT")
-        local input = statics.struct(unit, "tn_json_input", source.flow .. "_json", fields)
-        files.setting(source, unit, "trim", "bool", input .. ".trim")
+        local input = statics.struct(unit, "const tn_json_input", source.flow .. "_json", fields)
         return ("tn_json_source_open(&%s)"):format(input)
     end,
 }

@@ -3,6 +3,7 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local lists = require("lists")
 local options = require("options")
+local sources = require("formats.shared.sources")
 local template = require("template")
 local value_parse = require("value.parse")
 
@@ -60,9 +61,8 @@ local function open(source, unit)
     unit:define(template.render("values.rows", {
         name = source.id,
         shown = c.string(("the values of '%s'"):format(source.flow)),
-        column_names = table.concat(lists.map(lists.pluck(source.columns, "name"), c.string), ", "),
+        source = sources.declare(source, unit),
         cells = #cells > 0 and cells or "{NULL, 0},",
-        column_count = #source.columns,
         row_count = #source.items,
         is_main = tostring(source.is_main == true),
     }))

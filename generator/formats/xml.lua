@@ -3,7 +3,7 @@ local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
-local spellings = require("formats.shared.spellings")
+local sources = require("formats.shared.sources")
 local statics = require("formats.shared.statics")
 local xml_names = require("formats.shared.xml_names")
 local xml_paths = require("formats.shared.xml_paths")
@@ -20,32 +20,26 @@ local layout_of = setmetatable({}, { __mode = "k" })
 
 ---@type SourceFormat
 local source_format = {
-    options = files.source_options({
+    options = files.source_options(sources.options(sources.TEXT, {
         loop = { is = "string", required = true, doc = "The absolute path of the elements that are rows." },
         namespaces = { is = "table", doc = "The URI of each prefix that the paths use." },
         trim = {
-            is = "boolean",
+            has_no_default = true,
             doc = "Drops the spaces around text. By default only where it stands on its own lines.",
         },
         encoding = { is = "string", doc = "Overrides the encoding that the file declares, by iconv's name for it." },
         exact_names = letter_case.exact_names,
-        nulls = spellings.nulls,
-        decimal = spellings.decimal,
-        thousands = spellings.thousands,
-    }),
+    })),
     null_flags = true,
-    null_texts = spellings.null_texts,
-    number_style = spellings.number_style,
+    at = "path",
     check = function(source, context)
         files.check(source, context)
-        spellings.check_marks(source, context.report)
         paths_of[source] = xml_paths.check(source, context.report)
     end,
     open = function(source, unit)
         unit:include("tenon/xml_read.h")
-        spellings.define_marks(source, unit)
         local fields = xml_paths.define(paths_of[source], source, unit)
-        fields.file = files.declare(source, unit)
+        fields.file, fields.source = files.declare(source, unit), sources.declare(source, unit)
         return ("tn_xml_source_open(&%s)"):format(
             statics.struct(unit, "const tn_xml_input", source.flow .. "_xml", fields)
         )

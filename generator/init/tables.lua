@@ -2,6 +2,7 @@
 local failure = require("failure")
 local guesses = require("init.guesses")
 local lists = require("lists")
+local names = require("host.names")
 local shape = require("init.shape")
 local survey = require("host.survey")
 
@@ -107,14 +108,19 @@ function tables.of(path, name, given)
         reading.footer = findings.rows > findings.bad_count and findings.bad_count or nil
     end
 
-    local taken = {}
+    local taken, spellings = {}, {}
+    for _, title in ipairs(titles) do
+        spellings[names.key(title)] = (spellings[names.key(title)] or 0) + 1
+    end
     local columns = lists.map(found, function(guess, index)
         local column = {
             name = tables.name(titles[index] or "", "column_" .. index, taken),
             guess = guess,
             sample = samples[index],
         }
-        column.at = reading.header == true and not survey.same_name(column.name, titles[index]) and titles[index] or nil
+        local is_plain = names.key(column.name) == names.key(titles[index] or "")
+            and spellings[names.key(column.name)] == 1
+        column.at = reading.header == true and not is_plain and titles[index] or nil
         return column
     end)
     return {

@@ -59,12 +59,12 @@ function formats.check(format, type, place, report, for_parsing)
     return not problem
 end
 
----A pointer to the format's `tn_date_shape`, if it has one.
----@param unit Unit
+---For a format of fixed-width numbers that give a whole date: its text with a zero for each digit.
 ---@param format string
----@param type Type
----@return string?
-function formats.shape(unit, format, type)
+---@param type? Type  A date has no such pattern for a format with a time of day.
+---@return string? pattern
+---@return table<string, integer> starts  Where each number starts, from 0.
+function formats.pattern(format, type)
     local pattern, starts = "", {}
     for _, piece in ipairs(not format:find("%d") and fixed_pieces(format) or {}) do
         if piece.name then
@@ -73,9 +73,16 @@ function formats.shape(unit, format, type)
         pattern = pattern .. (piece.name and ("0"):rep(piece.width) or piece)
     end
     local has_time = starts.hour or starts.minute or starts.second
-    if not (starts.year and starts.month and starts.day) or (has_time and type.kind == "date") then
-        return nil
-    end
+    local fits = starts.year and starts.month and starts.day and not (has_time and type and type.kind == "date")
+    return fits and pattern or nil, starts
+end
+
+---A pointer to the `tn_date_shape` of a format that has a pattern.
+---@param unit Unit
+---@param format string
+---@return string
+function formats.shape(unit, format)
+    local pattern, starts = formats.pattern(format)
     return unit:once("date shape " .. format, function()
         local name, places = unit:name("date_shape"), {}
         for index, field in ipairs({ "year", "month", "day", "hour", "minute", "second" }) do

@@ -6,12 +6,14 @@ local lists = require("lists")
 
 local parse = {}
 
----@class ParseRequest
+---@class ParseRule
 ---@field type Type
----@field text string            A C tn_str.
 ---@field formats? string[]      Date formats, which have passed their check.
 ---@field also_default? boolean  Takes the default spellings besides the formats.
----@field style? string          A C `const tn_number_style *`.
+---@field must_agree? boolean    Refuses a text that two formats read as different dates.
+
+---@class ParseRequest: ParseRule
+---@field text string            A C tn_str.
 ---@field value? string          The C lvalue for the value.
 ---@field rendered? string       The C lvalue for its default text.
 
@@ -24,27 +26,56 @@ function parse.c_type(type)
     return ("{TN_%s, %d, %d}"):format(type.kind:upper(), type.precision or 0, type.scale or 0)
 end
 
+---An initialiser for a `tn_value_rule`.
+---@param rule ParseRule
+---@return string
+function parse.rule(rule)
+    local fields = { ".type = " .. parse.c_type(rule.type) }
+    if rule.formats then
+        local spelled = table.concat(lists.map(rule.formats, c.string), ", ")
+        table.insert(fields, (".formats = (const char *const[]){%s, NULL}"):format(spelled))
+    end
+    fields[#fields + 1] = rule.also_default and ".also_default = true" or nil
+    fields[#fields + 1] = rule.must_agree and ".must_agree = true" or nil
+    return "{" .. table.concat(fields, ", ") .. "}"
+end
+
 ---A pointer to the request's `tn_value_rule`.
 ---@param unit Unit
 ---@param request ParseRequest
 ---@return string
 local function rule_of(unit, request)
-    local formats = "NULL"
-    if request.formats and request.formats[1] then
-        local spelled = table.concat(
-            lists.map(request.formats, function(format)
-                return c.string(format)
-            end),
-            ", "
-        )
-        formats = ("(const char *const[]){%s, NULL}"):format(spelled)
-    end
-    local fields = ("%s, %s, %s"):format(parse.c_type(request.type), formats, request.also_default or false)
-    return unit:once("value rule " .. fields, function()
+    local initialiser = parse.rule(request)
+    return unit:once("value rule " .. initialiser, function()
         local name = unit:name(request.type.kind .. "_rule")
-        unit:define(("static const tn_value_rule %s = {%s};"):format(name, fields))
+        unit:define(("static const tn_value_rule %s = %s;"):format(name, initialiser))
         return "&" .. name
     end)
+end
+
+---Whether another of the rule's formats takes texts of the first format's shape. Ones are valid in any part of a
+---date but its weekday, so a single sample shows it.
+---@param rule ParseRule
+---@param pattern string  The shape, with a zero for each digit.
+---@return boolean
+local function has_rival(rule, pattern)
+    local sample = pattern:gsub("0", "1")
+    for index, format in ipairs(rule.formats) do
+        if index > 1 and (format:find("%%[wu]") or host.parse("timestamp", 0, 0, sample, format)) then
+            return true
+        end
+    end
+    return false
+end
+
+---A pointer to the `tn_date_shape` by which texts in the rule's first format can be read without trying the others.
+---@param unit Unit
+---@param rule ParseRule
+---@return string?
+function parse.shape(unit, rule)
+    local pattern = rule.formats and date_formats.pattern(rule.formats[1], rule.type)
+    return pattern and not (rule.must_agree and has_rival(rule, pattern)) and date_formats.shape(unit, rule.formats[1])
+        or nil
 end
 
 ---@param unit Unit
@@ -52,13 +83,13 @@ end
 ---@return string reader
 ---@return string[] arguments  Those before the text.
 local function choose_reader(unit, request)
-    local type, style = request.type, request.style or PLAIN
+    local type, style = request.type, PLAIN
     local format = request.formats and request.formats[1]
     if type.kind == "int" then
         return "tn_read_int", { style }
     end
     local rule = rule_of(unit, request)
-    local shape = format and date_formats.shape(unit, format, type)
+    local shape = parse.shape(unit, request)
     if format and not shape then
         return "tn_read_value", { rule, style }
     elseif type.kind == "date" then
@@ -89,30 +120,13 @@ function parse.emit(unit, request)
     return ("%s(%s)"):format(reader, table.concat(arguments, ", "))
 end
 
----The function of tenon/column.h that reads many such texts at once, if there is one.
----@param unit Unit
----@param request ParseRequest
----@return string? name
----@return string? rule  Its own arguments, each followed by a comma.
-function parse.sweep(unit, request)
-    local type, format = request.type, request.formats and request.formats[1]
-    local is_wide = request.value and type.c == "tn_int128"
-    if type.kind == "int" or type.kind == "double" or (type.kind == "decimal" and not is_wide) then
-        return "tn_sweep_numbers", ("(tn_type)%s, (%s)->mark, "):format(parse.c_type(type), request.style or PLAIN)
-    end
-    local shape = type.kind == "date" and (format == nil and "NULL" or date_formats.shape(unit, format or "", type))
-    if shape then
-        return "tn_sweep_dates", shape .. ", "
-    end
-end
-
 ---A C `const char *` that says why the text was refused.
 ---@param unit Unit
 ---@param request ParseRequest
 ---@return string
 function parse.why(unit, request)
     unit:include("tenon/value.h")
-    return ("tn_value_why(%s, %s, %s, &ev->arena)"):format(rule_of(unit, request), request.style or PLAIN, request.text)
+    return ("tn_value_why(%s, %s, %s, &ev->arena)"):format(rule_of(unit, request), PLAIN, request.text)
 end
 
 ---@param type Type

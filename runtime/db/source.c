@@ -200,7 +200,7 @@ static void db_source_fill(tn_source *source, tn_chunk *chunk)
     db_batch batch;
     tn_str text;
     const char *at = tn_unpack_value(reader->batch.data, &batch, sizeof batch);
-    tn_row_builder_start(builder, self->column_count, self->input->columns);
+    tn_row_builder_start(builder, self->input->source);
     for (size_t row = 1; row <= batch.rows; row++) {
         for (uint32_t field = 0; field < self->field_count; field++) {
             cells[field] = at;

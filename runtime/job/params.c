@@ -169,7 +169,7 @@ static int64_t params_instant(const char *given)
     }
     /* Schedulers spell their instants with an offset. */
     static const char *const with_offset[] = {"%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%dT%H:%M:%S.%f%z", NULL};
-    tn_value_rule rule = {params_timestamp, with_offset, true};
+    tn_value_rule rule = {params_timestamp, with_offset, .also_default = true};
     tn_value value;
     if (!tn_value_parse(&rule, &tn_plain_numbers, params_keep(given), &value, NULL, &params_arena))
         tn_fail(TN_EXIT_USAGE, "--now takes a time such as '2024-03-15 10:30:00', not '%s'", given);

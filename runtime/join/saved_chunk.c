@@ -115,7 +115,7 @@ static saved_extent saved_measure(const tn_rows *rows)
 {
     saved_extent extent = {UINT32_MAX, 0};
     for (size_t i = 0; i < (size_t)rows->count * rows->stride; i++) {
-        extent.start = TN_MIN(extent.start, rows->before[i] + 1);
+        extent.start = TN_MIN(extent.start, rows->before[i] + (rows->quote == 0));
         extent.end = TN_MAX(extent.end, rows->after[i]);
     }
     extent.start = TN_MIN(extent.start, extent.end);

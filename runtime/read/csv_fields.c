@@ -58,7 +58,7 @@ TN_INLINE void csv_refine_rows(csv_part *part, const csv_layout *layout, const b
 {
     const char *text = part->text.data, quote = layout->dialect.quote;
     const uint32_t *bounds = csv_items(&part->index.bounds), *firsts = csv_items(&part->firsts);
-    const uint32_t *widths = csv_items(&part->widths), *field_of = layout->field_of;
+    const uint32_t *widths = csv_items(&part->widths), *field_of = layout->grid.field_of;
     const uint32_t columns = layout->columns, count = part->rows.count, rest = layout->dialect.separator_size - 1;
     uint32_t *pairs = csv_items(&part->pairs), most = 0;
     for (uint32_t column = 0; column < columns; column++)
@@ -115,7 +115,7 @@ void tn_csv_unquote_all(csv_part *part, const csv_layout *layout)
 {
     const uint8_t *text = (const uint8_t *)part->text.data + 1;
     const uint32_t *bounds = csv_items(&part->index.bounds);
-    uint32_t *pairs = csv_lay_out_pairs(part, part->stride, layout->field_of, layout->columns);
+    uint32_t *pairs = csv_lay_out_pairs(part, part->stride, layout->grid.field_of, layout->columns);
     const uint8_t quote = (uint8_t)layout->dialect.quote;
     const uint64_t inward = 1 - (UINT64_C(1) << 32);
 #pragma GCC unroll 4
@@ -128,14 +128,16 @@ void tn_csv_unquote_all(csv_part *part, const csv_layout *layout)
 static const char *csv_column_name(const csv_layout *layout, uint32_t field)
 {
     uint32_t column = field < layout->fields ? layout->column_of[field] : layout->columns;
-    return column < layout->columns && layout->options->names ? layout->options->names[column] : NULL;
+    return column < layout->columns && layout->grid.options ? layout->grid.options->columns[column].name : NULL;
 }
 
-/* Copies a field to the end of the text, without the bytes that its marks drop. The room is reserved. */
+/* Copies a field to the end of the text, after its quote and without the bytes that its marks drop. The room is
+ * reserved. */
 static void csv_unescape(csv_part *part, uint32_t *before, uint32_t *after, const uint32_t *mark, const uint32_t *stop)
 {
     char *text = part->text.data, *at = part->text.at;
     uint32_t from = *before + 1;
+    *at++ = text[*before];
     *before = (uint32_t)(at - text) - 1;
     for (;; mark++) {
         if (mark < stop && (*mark & ((1 << CSV_MARK_BITS) - 1)) != CSV_MARK_DROP)
@@ -173,7 +175,7 @@ static uint32_t csv_apply_field_marks(csv_part *part, const csv_layout *layout, 
         if (first < layout->columns)
             csv_unescape(part, pairs + pair_of[first], pairs + pair_of[first] + 1, mark, stop);
         for (uint32_t column = first + 1; layout->shares_fields && column < layout->columns; column++)
-            if (layout->field_of[column] == field)
+            if (layout->grid.field_of[column] == field)
                 memmove(pairs + pair_of[column], pairs + pair_of[first], 2 * sizeof *pairs);
     }
     return of_kind[CSV_MARK_LINE];

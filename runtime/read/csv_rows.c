@@ -80,30 +80,24 @@ bool tn_csv_part_scan(csv_part *part, const csv_dialect *dialect, uint32_t start
     return hold == 0;
 }
 
-/* The last bytes of the header, which tell most rows from it in one comparison. */
-typedef struct csv_tail {
-    uint64_t bytes, mask;
-} csv_tail;
-
-static csv_tail csv_tail_of(tn_str header)
+bool tn_csv_part_hold_total(csv_part *part, const csv_dialect *dialect)
 {
-    if (header.len == 0)
-        return (csv_tail){1, 0};
-    size_t size = TN_MIN(header.len, sizeof(uint64_t)), shift = 8 * (sizeof(uint64_t) - size);
-    return (csv_tail){tn_load64(header.ptr + header.len - size) << shift, UINT64_MAX << shift};
-}
-
-TN_INLINE bool csv_ends_like_header(csv_tail tail, const char *end)
-{
-    return (tn_load64(end - sizeof(uint64_t)) & tail.mask) == tail.bytes;
-}
-
-TN_INLINE bool csv_repeats_header(const csv_layout *layout, csv_tail tail, const char *start, const char *end)
-{
-    if (TN_LIKELY(!csv_ends_like_header(tail, end)))
-        return false;
-    start += memcmp(start, CSV_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-    return tn_str_equal((tn_str){start, (size_t)(end - start)}, layout->header);
+    const uint32_t *bounds = csv_items(&part->index.bounds);
+    for (uint32_t end = part->last_bound, line_ends = 1; end > 0; line_ends++) {
+        const uint32_t first = csv_line_end_before(part, end);
+        const char *start = part->text.data + bounds[first] + 1;
+        if (tn_csv_is_blank(dialect, start)) {
+            end = first;
+            continue;
+        }
+        if (!tn_may_be_total((tn_str){start, bounds[end] - bounds[first] - 1}))
+            return false;
+        part->index.line_ends -= line_ends;
+        part->last_bound = first;
+        part->end = bounds[first] + 1;
+        return true;
+    }
+    return false;
 }
 
 /* Rows of only empty fields are rare, so most rows are let through by their length or their first byte. */
@@ -131,16 +125,14 @@ __attribute__((noinline)) static uint32_t csv_find_stride(csv_part *part, const 
     const uint32_t bare_length = (fields - 1) * layout->dialect.separator_size;
     const uint32_t extras = fields > layout->fields ? fields - layout->fields : 0;
     const bool padded = part->index.has_edge_spaces;
-    const csv_tail tail = csv_tail_of(layout->header);
     const bool is_usual = !padded && !extras;
     for (const uint32_t *row = bounds, *stop = bounds + part->last_bound; row < stop; row += stride) {
         const char *start = text + row[0] + 1, *end = text + row[fields];
         if (TN_UNLIKELY((tn_load64(end) & ending_mask) != ending))
             return 0;
-        if (TN_LIKELY(is_usual && row[fields] - row[0] != bare_length + 1 && !csv_ends_like_header(tail, end)))
+        if (TN_LIKELY(is_usual && row[fields] - row[0] != bare_length + 1))
             continue;
-        if (csv_repeats_header(layout, tail, start, end) ||
-            csv_row_is_blank(&layout->dialect, start, padded, end - start == bare_length) ||
+        if (csv_row_is_blank(&layout->dialect, start, padded, end - start == bare_length) ||
             (extras && row[fields] - row[fields - extras] != extras))
             return 0;
     }
@@ -160,12 +152,20 @@ uint32_t tn_csv_width(const tn_rows *rows, uint32_t row)
     return tn_csv_part_line_end(part, first + 1) - first;
 }
 
-void tn_csv_part_cells(const csv_part *part, const csv_dialect *dialect, uint32_t row, tn_buffer *cells)
+tn_line tn_csv_part_line(const csv_part *part, const csv_dialect *dialect, uint32_t first, tn_buffer *cells)
 {
-    uint32_t first = csv_first_bound(part, part->dropped + row), count = tn_csv_width(&part->rows, row);
+    const uint32_t count = tn_csv_part_line_end(part, first + 1) - first;
     tn_buffer_cut(cells, 0);
     for (uint32_t field = 0; field < count; field++)
-        *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) = tn_csv_cell(part, dialect, first, field, true);
+        *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) =
+            tn_without_spaces(tn_csv_cell(part, dialect, first, field, true));
+    return tn_line_in(cells);
+}
+
+tn_line tn_csv_line(const tn_rows *rows, uint32_t row, tn_buffer *cells)
+{
+    const csv_part *part = rows->reader;
+    return tn_csv_part_line(part, &part->layout->dialect, csv_first_bound(part, part->dropped + row), cells);
 }
 
 static tn_str csv_spelling(const tn_rows *rows, uint32_t row, tn_arena *arena)
@@ -201,7 +201,7 @@ static const tn_fault *csv_width_fault(csv_part *part, const csv_layout *layout,
 
 static bool csv_width_is_sound(const csv_part *part, const csv_layout *layout, uint32_t first, uint32_t width)
 {
-    if (layout->options->ragged)
+    if (layout->ragged)
         return true;
     for (uint32_t field = layout->fields; field < width && width == layout->usual_fields; field++)
         if (tn_csv_cell(part, &layout->dialect, first, field, true).len > 0)
@@ -217,7 +217,6 @@ static void csv_walk(csv_part *part, const csv_layout *layout)
     uint32_t *widths = csv_resize(&part->widths, part->index.line_ends);
     uint32_t *lines = csv_resize(&part->lines, part->index.line_ends);
     const bool padded = part->index.has_edge_spaces;
-    const csv_tail tail = csv_tail_of(layout->header);
     uint32_t row = 0, line = 0;
 
     for (uint32_t first = 0, next; first < last; first = next, line++) {
@@ -231,16 +230,8 @@ static void csv_walk(csv_part *part, const csv_layout *layout)
             csv_push(&part->blanks, (uint32_t)(start - text));
             continue;
         }
-        if (TN_UNLIKELY(width != layout->fields) && !csv_width_is_sound(part, layout, first, width)) {
+        if (TN_UNLIKELY(width != layout->fields) && !csv_width_is_sound(part, layout, first, width))
             tn_csv_set_fault(part, row, csv_width_fault(part, layout, (tn_str){start, (size_t)(end - start)}, width));
-        } else if (csv_repeats_header(layout, tail, start, end)) {
-            static const tn_fault repeated = {
-                NULL, "the header stands here again; give path a glob of the files that were joined, or set bad_rows"};
-            if (layout->options->has_typed_column)
-                tn_csv_set_fault(part, row, &repeated);
-            else if (!part->header_again)
-                part->header_again = row + 1;
-        }
         firsts[row] = first;
         widths[row] = width;
         lines[row++] = line;
@@ -265,7 +256,8 @@ void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
     const csv_index *index = &part->index;
     tn_rows *rows = &part->rows;
     *rows = (tn_rows){.text = part->text.data, .spelling = csv_spelling, .reader = part};
-    part->line_count = part->header_again = part->dropped = 0;
+    part->layout = layout;
+    part->line_count = part->dropped = 0;
     tn_buffer_cut(&part->blanks, 0);
     tn_buffer_cut(&part->firsts, 0);
     memset(part->width_faults, 0, sizeof part->width_faults);
@@ -289,10 +281,12 @@ void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
         tn_csv_unquote_all(part, layout);
     } else {
         rows->before = csv_items(&index->bounds);
-        rows->field_of = layout->field_of;
+        rows->field_of = layout->grid.field_of;
         rows->stride = stride;
     }
     rows->after = rows->before + 1;
+    if (index->has_quotes && layout->quotes_mark_text)
+        rows->quote = layout->dialect.quote;
     if (!valid)
         tn_csv_fault_invalid_utf8(part, layout);
     if (has_marks)
@@ -316,8 +310,6 @@ void tn_csv_part_narrow(csv_part *part, uint32_t from, uint32_t to)
     }
     rows->count = count;
     part->dropped = dropped;
-    part->header_again =
-        part->header_again > dropped && part->header_again <= dropped + count ? part->header_again - dropped : 0;
     if (count == 0)
         return;
     rows->before += (size_t)dropped * rows->stride;

@@ -3,20 +3,20 @@
 #define TENON_READ_CSV_ROWS_H
 
 #include "read/csv_scan.h"
-
-#define CSV_BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include <tenon/grid.h>
 
 /* What holds for all the rows of one file. */
 typedef struct csv_layout {
     const tn_csv_options *options;
+    tn_grid grid;
     csv_dialect dialect;
+    bool ragged;
+    bool quotes_mark_text; /* a quoted field is never null, since the file quotes only some */
     uint32_t fields;       /* as many as the header has, or as are declared */
     uint32_t usual_fields; /* differs where the header or the rows alone end in separators */
     uint32_t columns;
-    uint32_t *field_of;  /* for each column */
     uint32_t *column_of; /* for each field: the first column that it fills, or `columns` */
     bool shares_fields;  /* some field fills several */
-    tn_str header;       /* its text, or empty */
 } csv_layout;
 
 /* Starts zeroed, and is reused. Every list is of uint32_t. */
@@ -28,9 +28,11 @@ typedef struct csv_part {
 
     tn_rows rows; /* line 0 is the one at `start` */
     uint32_t line_count;
-    uint32_t header_again; /* one more than the first sound row that is spelt like the header, or 0 */
-    tn_buffer blanks;      /* where each blank row starts */
-    uint32_t dropped;      /* rows that tn_csv_part_narrow() took from the front */
+    const csv_layout *layout;
+    uint64_t trimmed; /* strings that lost spaces */
+    bool skips_rows;  /* some row has the fault tn_skipped_row */
+    tn_buffer blanks; /* where each blank row starts */
+    uint32_t dropped; /* rows that tn_csv_part_narrow() took from the front */
 
     tn_buffer firsts, widths, lines; /* for each row: the bound before it, and the fields to read */
     uint32_t stride;                 /* or, if those are empty, the bounds to a row */
@@ -51,14 +53,20 @@ void tn_csv_part_free(csv_part *part);
  * that are not blank. Returns false, and keeps none, if there are fewer than that. */
 bool tn_csv_part_scan(csv_part *part, const csv_dialect *dialect, uint32_t start, uint32_t end, uint64_t hold);
 
+/* Holds back the last row too if it may be a total, which a reader can only tell once it knows what follows. */
+bool tn_csv_part_hold_total(csv_part *part, const csv_dialect *dialect);
+
 /* Fills `rows` from what the scan kept. */
 void tn_csv_part_frame(csv_part *part, const csv_layout *layout);
 
 /* Keeps only the rows and blanks that start in this range of the text. */
 void tn_csv_part_narrow(csv_part *part, uint32_t from, uint32_t to);
 
-/* Every field of a row as tn_str, with no outer spaces or quotes, but still escaped. */
-void tn_csv_part_cells(const csv_part *part, const csv_dialect *dialect, uint32_t row, tn_buffer *cells);
+/* Every field of the row that follows the bound `first`, with no outer spaces or quotes, but still escaped. */
+tn_line tn_csv_part_line(const csv_part *part, const csv_dialect *dialect, uint32_t first, tn_buffer *cells);
+
+/* The same for a framed row, as a tn_line_reader. */
+tn_line tn_csv_line(const tn_rows *rows, uint32_t row, tn_buffer *cells);
 
 /* The first bound from `bound` on that ends a line, or one past `last_bound`. */
 uint32_t tn_csv_part_line_end(const csv_part *part, uint32_t bound);

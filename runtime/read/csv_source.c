@@ -9,11 +9,9 @@
  * Otherwise the body is thrown away, and everything is scanned as the seam. */
 #include <tenon/csv_read.h>
 
+#include "read/csv_grid.h"
 #include "read/csv_head.h"
 #include <stdlib.h>
-#include <tenon/header.h>
-
-enum { CSV_MOST_WARNED_FILES = 5 };
 
 typedef struct csv_file {
     struct csv_file *next;
@@ -38,9 +36,6 @@ typedef struct csv_source {
     uint64_t line, position; /* where those start */
     size_t rescan_size;      /* scanning the carry only as it doubles keeps the cost linear */
     tn_edge_rows edges;
-    tn_origin header_again;
-    tn_buffer cells;
-    unsigned warned_files;
 } csv_source;
 
 typedef struct csv_reader {
@@ -106,54 +101,29 @@ static bool csv_claim(tn_source *base, tn_chunk *chunk)
     return true;
 }
 
-/* Scans and frames the part's text from `start`, and returns false if it has too few rows to hold back. */
-static bool csv_index_part(csv_part *part, const csv_layout *layout, uint32_t start, uint64_t hold)
+static void csv_frame(csv_part *part, const csv_layout *layout)
 {
+    tn_csv_part_frame(part, layout);
+    tn_csv_check_rows(part);
+}
+
+/* Scans and frames the part's text from `start`, and returns false if it has too few rows to hold back. */
+static bool csv_index_part(csv_part *part, const csv_reader *reader, uint32_t start)
+{
+    const csv_layout *layout = &reader->file->layout;
+    const tn_source_options *options = layout->grid.options;
+
     /* A CR at the end may be half of a CRLF. */
     uint32_t end = (uint32_t)tn_buffer_size(&part->text);
     end -= end > start && part->text.at[-1] == '\r';
-    if (!tn_csv_part_scan(part, &layout->dialect, start, end, hold))
+    if (!tn_csv_part_scan(part, &layout->dialect, start, end, options->footer))
         return false;
-    tn_csv_part_frame(part, layout);
+    if (!reader->block.last && options->totals_rule != TN_TOTALS_KEEP)
+        tn_csv_part_hold_total(part, &layout->dialect);
+    csv_frame(part, layout);
+    if (reader->block.last)
+        tn_csv_check_last_row(part);
     return true;
-}
-
-/* Notes what the file may be warned of: its first two rows, its latest two, and a header among them all. */
-static void csv_note_oddities(csv_source *source, const csv_layout *layout, const csv_part *part)
-{
-    const tn_rows *rows = &part->rows;
-    for (uint32_t row = 0; row < rows->count; row++) {
-        if (source->edges.first[1].origin && row + 2 < rows->count)
-            row = rows->count - 2;
-        if (rows->faults && rows->faults[row])
-            continue;
-        tn_csv_part_cells(part, &layout->dialect, row, &source->cells);
-        size_t count = TN_MIN(tn_buffer_size(&source->cells) / sizeof(tn_str), layout->fields);
-        tn_edge_rows_note_cells(&source->edges, tn_rows_origin(rows, row), (const tn_str *)(void *)source->cells.data,
-                                count, layout->fields);
-    }
-    if (part->header_again && !source->header_again)
-        source->header_again = tn_rows_origin(rows, part->header_again - 1);
-}
-
-/* Comes before the last rows are converted, so that a total which then stops the job has been explained. */
-static void csv_warn(csv_source *source, const csv_file *file)
-{
-    if (source->options->quiet || source->warned_files == CSV_MOST_WARNED_FILES)
-        return;
-    if (source->header_again) {
-        tn_arena arena = {0};
-        tn_warn("%s: this row is spelt like the header, and is read as data; if files were joined, give path a glob of "
-                "them",
-                tn_origin_describe(&arena, source->header_again));
-        tn_arena_free(&arena);
-    }
-    /* The edges of a shard are not those of the file. */
-    if (file->from > 0)
-        source->edges.first[0].origin = 0;
-    if (file->to < UINT64_MAX)
-        source->edges.last[0].origin = 0;
-    source->warned_files += tn_edge_rows_warn(&source->edges, source->options->footer) || source->header_again;
 }
 
 /* Gives the chunk the rows of a part that follows all those given so far. */
@@ -161,14 +131,17 @@ static void csv_deliver(csv_source *source, tn_chunk *chunk, csv_part *part)
 {
     const csv_file *file = ((csv_reader *)chunk->reader)->file;
     uint64_t position = source->position, size = part->end - part->start;
-    if (position < file->from || position + size > file->to)
+    if (position < file->from || position + size > file->to) {
         tn_csv_part_narrow(part, part->start + (uint32_t)TN_MIN(size, file->from - TN_MIN(file->from, position)),
                            part->start + (uint32_t)TN_MIN(size, file->to - TN_MIN(file->to, position)));
+        part->trimmed = tn_csv_count_trimmed(part);
+    }
     part->rows.origin += file->origin + source->line;
     source->line += part->line_count;
     source->position += size;
-    chunk->skipped += csv_count(&part->blanks);
-    csv_note_oddities(source, &file->layout, part);
+    chunk->skipped += tn_csv_count_skipped(part);
+    tn_source_count_trimmed(source->options->source, part->trimmed);
+    tn_edge_rows_note(&source->edges, &file->layout.grid, &part->rows, tn_csv_line);
     if (part->rows.count > 0)
         chunk->parts[chunk->part_count++] = part->rows;
 }
@@ -202,10 +175,11 @@ static bool csv_join_at_guess(csv_source *source, tn_chunk *chunk, uint32_t size
         tn_buffer_append(&seam->text, source->carry.data + CSV_MARGIN, tn_buffer_size(&source->carry) - CSV_MARGIN);
         tn_buffer_append(&seam->text, body->text.data + CSV_MARGIN, body->start - CSV_MARGIN);
         uint32_t end = (uint32_t)tn_buffer_size(&seam->text);
-        tn_csv_part_scan(seam, &reader->file->layout.dialect, CSV_MARGIN, end, 0);
-        if (seam->end != end)
+        const csv_layout *layout = &reader->file->layout;
+        tn_csv_part_scan(seam, &layout->dialect, CSV_MARGIN, end, 0);
+        if (seam->end != end || (body->rows.count == 0 && tn_csv_part_hold_total(seam, &layout->dialect)))
             return false;
-        tn_csv_part_frame(seam, &reader->file->layout);
+        csv_frame(seam, layout);
         csv_deliver(source, chunk, seam);
     }
     csv_deliver(source, chunk, body);
@@ -227,7 +201,7 @@ static void csv_join_whole(csv_source *source, tn_chunk *chunk, uint32_t size)
 
     tn_csv_part_reset(seam);
     csv_swap(&source->carry, &seam->text);
-    if (csv_index_part(seam, &reader->file->layout, CSV_MARGIN, source->options->footer) && seam->end > CSV_MARGIN) {
+    if (csv_index_part(seam, reader, CSV_MARGIN) && seam->end > CSV_MARGIN) {
         csv_deliver(source, chunk, seam);
         csv_carry(source, seam->text.data + seam->end, seam->text.data + joined);
     } else {
@@ -236,6 +210,27 @@ static void csv_join_whole(csv_source *source, tn_chunk *chunk, uint32_t size)
         tn_buffer_free(&seam->index.bounds); /* or every thread would keep an index of the same long row */
         tn_buffer_free(&seam->index.marks);
     }
+}
+
+/* Counts the lines of the footer, and has its rows looked at. */
+static void csv_pass_footer(csv_source *source, tn_chunk *chunk, const csv_part *footer)
+{
+    const csv_file *file = ((csv_reader *)chunk->reader)->file;
+    const char *text = footer->text.data;
+    const uint32_t *bounds = csv_items(&footer->index.bounds);
+    tn_origin origin = file->origin + source->line;
+    tn_buffer cells = {0};
+    for (uint32_t first = 0, end; first < footer->last_bound; first = end) {
+        end = tn_csv_part_line_end(footer, first + 1);
+        const char *start = text + bounds[first] + 1;
+        if (start[-1] == '\r' && *start == '\n')
+            continue;
+        chunk->skipped++;
+        tn_edge_rows_note_footer(&source->edges, &file->layout.grid,
+                                 tn_csv_part_line(footer, &file->layout.dialect, first, &cells), origin);
+        origin += tn_csv_count_lines(start, text + bounds[end] + 1);
+    }
+    tn_buffer_free(&cells);
 }
 
 /* At the end of the file, or past the limit: accounts for what is still carried. */
@@ -264,9 +259,7 @@ static void csv_settle_carry(csv_source *source, tn_chunk *chunk, bool too_long)
                       rest.last_bound > 0 ? "the rows that footer holds back are" : "the row is",
                       TN_MAX_ROW_BYTES >> 20);
     } else if (file->to == UINT64_MAX) {
-        for (uint32_t bound = 1; bound <= rest.last_bound; bound++)
-            chunk->skipped +=
-                text[bounds[bound]] == '\r' || (text[bounds[bound]] == '\n' && text[bounds[bound] - 1] != '\r');
+        csv_pass_footer(source, chunk, &rest);
     }
     rest.text = (tn_buffer){0};
     tn_csv_part_free(&rest);
@@ -277,8 +270,6 @@ static void csv_take_turn(csv_source *source, tn_chunk *chunk, bool has_body, ui
     csv_reader *reader = chunk->reader;
     if (reader->is_first) {
         csv_carry(source, "", "");
-        source->edges = (tn_edge_rows){0};
-        source->header_again = 0;
         source->line = reader->head.line;
         source->position = reader->head.position;
         chunk->skipped += !tn_input_splits(source->file) || tn_shard.number == 1 ? reader->head.skipped : 0;
@@ -296,8 +287,11 @@ static void csv_take_turn(csv_source *source, tn_chunk *chunk, bool has_body, ui
         csv_stop(source);
     else if (reader->block.last || too_long)
         csv_settle_carry(source, chunk, too_long);
+
+    /* This comes before the last rows are converted, so that a total which then stops the job has been explained. */
     if (!chunk->failed && (reader->block.last || csv_has_stopped(source)))
-        csv_warn(source, reader->file);
+        tn_edge_rows_warn(&source->edges, &reader->file->layout.grid, reader->file->from == 0,
+                          reader->file->to == UINT64_MAX);
 }
 
 static void csv_fill(tn_source *base, tn_chunk *chunk)
@@ -315,8 +309,7 @@ static void csv_fill(tn_source *base, tn_chunk *chunk)
     uint32_t start = reader->is_first
                          ? reader->head.start
                          : tn_csv_guess_row_start(&file->layout.dialect, body->text.data, CSV_MARGIN, size);
-    bool has_body =
-        start && !reader->head.problem && csv_index_part(body, &file->layout, start, source->options->footer);
+    bool has_body = start && !reader->head.problem && csv_index_part(body, reader, start);
 
     tn_chunk_enter(chunk, TN_SOURCE_STAGE);
     if (!csv_has_stopped(source))
@@ -351,7 +344,6 @@ static void csv_close(tn_source *base)
         tn_csv_layout_free(&file->layout);
         free(file);
     }
-    tn_buffer_free(&source->cells);
     tn_buffer_free(&source->carry);
     free(source);
 }

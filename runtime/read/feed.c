@@ -1,5 +1,7 @@
 #include <tenon/feed.h>
 
+enum { FEED_DOS_END_MARK = 0x1a };
+
 tn_feed tn_feed_of(const tn_file *file)
 {
     return (tn_feed){.file = file, .paths = tn_input_paths(file)};
@@ -19,7 +21,11 @@ bool tn_feed_next_file(tn_feed *feed)
     if (!*feed->paths)
         return false;
     const char *path = *feed->paths;
-    *feed = (tn_feed){.file = feed->file, .paths = feed->paths + 1, .footer = feed->footer, .line = 1};
+    *feed = (tn_feed){.file = feed->file,
+                      .paths = feed->paths + 1,
+                      .footer = feed->footer,
+                      .holds_last = feed->holds_last,
+                      .line = 1};
     feed->input = tn_input_open(feed->file, path);
     feed->name = tn_input_name(path);
     feed->origin = tn_origin_add(feed->name, "line");
@@ -34,14 +40,27 @@ void tn_feed_require_whole(const tn_feed *feed, const char *what)
                 what, feed->file->flow);
 }
 
+/* A CR at the very end may be half of a CRLF, so it waits for the next read. The text is followed by a zero. */
+static void feed_mend_line_ends(const tn_feed *feed, tn_buffer *text, size_t from)
+{
+    char *const end = text->at - (!feed->has_ended && text->at > text->data);
+    for (char *at = memchr(text->data + from, '\r', tn_buffer_size(text) - from); at && at < end; at += 16) {
+        const tn_bytes16 bytes = *(const tn_bytes16 *)at, next = *(const tn_bytes16 *)(at + 1);
+        for (uint32_t lone = tn_lane_bits((tn_bytes16)((bytes == '\r') & (next != '\n'))); lone; lone &= lone - 1)
+            if (at + __builtin_ctz(lone) < end)
+                at[__builtin_ctz(lone)] = '\n';
+    }
+    while (feed->has_ended && text->at > text->data && text->at[-1] == FEED_DOS_END_MARK)
+        *--text->at = '\0';
+}
+
 static void feed_read(tn_feed *feed, tn_buffer *into)
 {
     size_t start = tn_buffer_size(into);
     feed->has_ended = !tn_input_read(feed->input, into);
     *tn_buffer_reserve(into, 1) = '\0';
-    if (feed->ends_lines_with_cr)
-        for (char *at = into->data + start; at < into->at; at++)
-            *at = (char)(*at == '\r' ? '\n' : *at);
+    if (feed->is_lines)
+        feed_mend_line_ends(feed, into, start - (start > 0));
 }
 
 bool tn_feed_more(tn_feed *feed)
@@ -92,20 +111,15 @@ static void feed_check_line_size(const tn_feed *feed, size_t size)
 
 void tn_feed_begin_lines(tn_feed *feed)
 {
-    /* Enough to hold the first line's end, unless that is far off and so no lone CR. */
-    enum { FEED_LOOKAHEAD = 1 << 16 };
-    while (tn_feed_rest(feed).len < FEED_LOOKAHEAD && tn_feed_more(feed))
+    feed->is_lines = true;
+    feed_mend_line_ends(feed, &feed->text, 0);
+    while (tn_feed_rest(feed).len < 3 && tn_feed_more(feed))
         continue;
     tn_str rest = tn_feed_rest(feed);
     if (!strncmp(rest.ptr, "\xff\xfe", 2) || !strncmp(rest.ptr, "\xfe\xff", 2))
         tn_fail(TN_EXIT_DATA, "%s is in UTF-16; give the input encoding = \"UTF-16\"", feed->name);
     if (!strncmp(rest.ptr, "\xef\xbb\xbf", 3))
         tn_feed_advance(feed, 3);
-
-    size_t size = TN_MIN(rest.len, FEED_LOOKAHEAD);
-    feed->ends_lines_with_cr = size && !memchr(rest.ptr, '\n', size) && memchr(rest.ptr, '\r', size - 1);
-    for (char *at = feed->text.data; feed->ends_lines_with_cr && at < feed->text.at; at++)
-        *at = (char)(*at == '\r' ? '\n' : *at);
 }
 
 bool tn_feed_peek_line(tn_feed *feed, size_t *from, tn_str *line)
@@ -124,16 +138,19 @@ bool tn_feed_peek_line(tn_feed *feed, size_t *from, tn_str *line)
     return is_line;
 }
 
-/* The size of the whole lines in `text` that cannot belong to the footer. */
+/* The size of the whole lines in `text` that need not be held back. */
 static size_t feed_lines_before_footer(const tn_feed *feed, tn_str text)
 {
-    const char *end = memrchr(text.ptr, '\n', text.len);
-    for (uint64_t held = 0; end && held < feed->footer;) {
+    const char *end = memrchr(text.ptr, '\n', text.len), *cut = end;
+    for (uint64_t held = 0; end && held <= feed->footer;) {
         const char *before = memrchr(text.ptr, '\n', (size_t)(end - text.ptr)), *start = before ? before + 1 : text.ptr;
-        held += tn_without_blanks((tn_str){start, (size_t)(end - start)}).len > 0;
+        const tn_str line = tn_without_blanks((tn_str){start, (size_t)(end - start)});
+        if (held < feed->footer || (line.len > 0 && !feed->has_ended && feed->holds_last && feed->holds_last(line)))
+            cut = before;
+        held += line.len > 0;
         end = before;
     }
-    return end ? (size_t)(end + 1 - text.ptr) : 0;
+    return cut ? (size_t)(cut + 1 - text.ptr) : 0;
 }
 
 /* Reads straight into the thread's own buffer, so that only a part line is ever copied. */
@@ -149,13 +166,18 @@ static tn_lines feed_next_lines(tn_feed *feed, tn_buffer *into)
             feed_read(feed, into);
         size = feed_lines_before_footer(feed, tn_buffer_text(into));
     }
-    if (feed->has_ended && tn_buffer_size(into) && into->at[-1] != '\n') {
+    const bool lacks_line_end = feed->has_ended && tn_buffer_size(into) && into->at[-1] != '\n';
+    if (lacks_line_end) {
         tn_buffer_append(into, "\n", 1);
         size = feed_lines_before_footer(feed, tn_buffer_text(into));
     }
     tn_str text = tn_buffer_text(into), held = {text.ptr + size, text.len - size};
-    tn_lines lines = {{text.ptr, size}, feed->origin + feed->line, 0, feed->has_ended};
-    lines.skipped = lines.last ? tn_count_line_ends(held) : 0;
+    const tn_lines lines = {.text = {text.ptr, size},
+                            .origin = feed->origin + feed->line,
+                            .footer = {held.ptr, feed->has_ended ? held.len : 0},
+                            .last = feed->has_ended,
+                            .ends_file = feed->has_ended,
+                            .lacks_line_end = lacks_line_end && held.len == 0};
     tn_buffer_cut(&feed->text, 0);
     tn_buffer_append(&feed->text, held.ptr, held.len);
     feed->at = 0;
@@ -188,8 +210,14 @@ tn_lines tn_feed_lines(tn_feed *feed, tn_buffer *into)
     size_t start = feed_share_end(feed, lines.text, offset, tn_shard.number - 1);
     size_t end = feed_share_end(feed, lines.text, offset, tn_shard.number);
     lines.origin += tn_count_line_ends((tn_str){lines.text.ptr, start});
-    lines.skipped = tn_shard.number == tn_shard.count ? lines.skipped : 0;
-    lines.last |= end < lines.text.len;
+    if (tn_shard.number < tn_shard.count)
+        lines.footer.len = 0;
+    if (end < lines.text.len) {
+        /* What is left to other shards may be only blank lines. */
+        lines.ends_file &= tn_without_blanks((tn_str){lines.text.ptr + end, lines.text.len - end}).len == 0;
+        lines.lacks_line_end = false;
+        lines.last = true;
+    }
     lines.text = (tn_str){lines.text.ptr + start, end - start};
     return lines;
 }

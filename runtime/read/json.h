@@ -28,13 +28,14 @@ typedef struct json_parser {
     bool is_line; /* a line break is the end of the text, not a space */
     uint32_t depth;
 
-    const char *mark;    /* the decimal mark that generated code expects */
+    const char *mark;    /* the decimal mark that fields are parsed with */
     tn_buffer rivals;    /* pairs of nodes that give one field: "a.b" as one key, and as two */
     uint32_t spare_rate; /* the most bytes of `spare` that a byte of text needs */
 
     uint64_t row, rows_forgotten;
     uint64_t rival_row; /* the latest that may have had the second of a pair */
     bool has_unwanted_keys;
+    uint64_t trimmed;
     const char *text;
     char *spare; /* room after the text, for strings whose escapes are undone */
     tn_row_index *index;

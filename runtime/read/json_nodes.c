@@ -77,7 +77,7 @@ static uint32_t json_most_takers(const json_parser *parser)
 
 void tn_json_parser_open(json_parser *parser, const tn_json_input *input)
 {
-    const char *mark = (input->numbers ? input->numbers : &tn_plain_numbers)->decimal;
+    const char *mark = input->source->numbers.decimal;
     *parser = (json_parser){.input = input, .nodes = tn_alloc(input->step_count * sizeof(json_node)), .mark = mark};
     bool keeps_numbers = false;
     for (uint32_t index = 0; index < input->step_count; index++) {

@@ -91,21 +91,13 @@ TN_INLINE const char *json_skip_digits(const char *at)
     }
 }
 
-static bool json_means_null(const tn_json_input *input, tn_str word)
-{
-    for (const char *const *text = input->nulls; text && *text; text++)
-        if (strlen(*text) == word.len && !memcmp(*text, word.ptr, word.len))
-            return true;
-    return false;
-}
-
 /* JSON has no such numbers, but Python writes them. Even a string refuses one, as NaN mostly stands for null. */
 static TN_COLD const char *json_skip_not_finite(json_parser *parser, const char *start, uint32_t field)
 {
     tn_str word = {start, *start == 'N' ? 3 : 8 + (size_t)(*start == '-')};
     if (memcmp(start, *start == 'N' ? "NaN" : *start == '-' ? "-Infinity" : "Infinity", word.len) != 0)
         return json_fail(parser, start, "a value is expected");
-    if (field != TN_JSON_NO_FIELD && !json_means_null(parser->input, word))
+    if (field != TN_JSON_NO_FIELD && !tn_is_null_marker(parser->input->source, word))
         tn_row_index_fault(parser->index, parser->input->fields[field].column,
                            "JSON has no %.*s; if it means null, set nulls = { \"%.*s\" }", (int)word.len, word.ptr,
                            (int)word.len, word.ptr);
@@ -177,7 +169,10 @@ TN_INLINE void json_keep_string(json_parser *parser, uint32_t field, tn_str text
         parser->spare = end;
     }
     bool is_text = parser->input->fields[field].is_text;
-    text = is_text && !parser->input->trim ? text : tn_without_blanks(text);
+    if (!is_text)
+        text = tn_without_blanks(text);
+    else if (parser->input->source->trim)
+        text = tn_trim_string(text, &parser->trimmed);
     json_keep(parser, field, text, !is_text && !text.len);
 }
 
@@ -189,7 +184,7 @@ static void json_keep_number(json_parser *parser, uint32_t field, tn_str value)
         return;
     }
     const char *point = (*value.ptr | 0x20) == '{' ? NULL : memchr(value.ptr, '.', value.len);
-    if (point && !json_means_null(parser->input, value)) {
+    if (point && !tn_is_null_marker(parser->input->source, value)) {
         char *start = parser->spare;
         char *after_mark = stpcpy(mempcpy(start, value.ptr, (size_t)(point - value.ptr)), parser->mark);
         parser->spare = mempcpy(after_mark, point + 1, (size_t)(value.ptr + value.len - point - 1));

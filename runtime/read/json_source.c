@@ -138,7 +138,7 @@ static void json_parse_chunk(json_reader *reader, tn_chunk *chunk, const tn_json
     parser->index = &reader->index;
     parser->is_line = reader->by_line;
 
-    chunk->skipped = 0;
+    chunk->skipped = parser->trimmed = 0;
     tn_row_index_start(&reader->index, input->field_count);
     (reader->by_line ? json_fill_lines : json_fill_rows)(reader, chunk);
     tn_row_index_finish(&reader->index, *text, reader->lines.origin, input->field_of, rows);
@@ -166,6 +166,7 @@ static void json_fill(tn_source *base, tn_chunk *chunk)
     if (reader->lines.last)
         tn_json_survey_judge(&source->survey, chunk, reader->file_name);
     tn_chunk_leave(chunk, TN_SOURCE_STAGE);
+    tn_source_count_trimmed(source->input->source, reader->parser.trimmed);
 }
 
 static void json_free_reader(tn_source *base, void *state)

@@ -16,10 +16,10 @@ static bool literal_claim(tn_source *base, tn_chunk *chunk)
     literal_source *source = (literal_source *)base;
     const tn_literal_rows *rows = source->rows;
     tn_row_builder *builder = chunk->reader;
-    tn_row_builder_start(builder, rows->column_count, rows->column_names);
+    tn_row_builder_start(builder, rows->source);
     while (source->next < source->end && !tn_row_builder_full(builder)) {
-        const tn_str *cells = rows->cells + source->next * rows->column_count;
-        for (const tn_str *cell = cells; cell < cells + rows->column_count; cell++) {
+        const tn_str *cells = rows->cells + source->next * rows->source->column_count;
+        for (const tn_str *cell = cells; cell < cells + rows->source->column_count; cell++) {
             if (cell->ptr)
                 tn_row_builder_add(builder, cell->ptr, cell->len);
             else

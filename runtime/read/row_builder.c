@@ -5,14 +5,15 @@
 
 /* The text is "|a|b|c|d|": a bar stands at each bound, so that rows read as delimited text does. */
 
-void tn_row_builder_start(tn_row_builder *builder, uint32_t column_count, const char *const *names)
+void tn_row_builder_start(tn_row_builder *builder, const tn_source_options *options)
 {
+    const uint32_t column_count = options->column_count;
     tn_buffer *buffers[] = {&builder->text,  &builder->bounds, &builder->nulls,
                             &builder->lines, &builder->faults, &builder->field_of};
     for (size_t i = 0; i < TN_COUNT(buffers); i++)
         tn_buffer_cut(buffers[i], 0);
     tn_arena_reset(&builder->arena);
-    builder->names = names;
+    builder->columns = options->columns;
     builder->column_count = column_count;
     builder->row_count = 0;
     builder->has_faults = false;
@@ -68,7 +69,7 @@ static void builder_mark_invalid_text(tn_row_builder *builder, const tn_rows *ro
                 continue;
             const char *shown = tn_arena_quote(&builder->arena, field);
             tn_str reason = tn_arena_printf(&builder->arena, "%s is not valid UTF-8", shown);
-            faults[row] = builder_keep_fault(builder, builder->names[column], reason.ptr);
+            faults[row] = builder_keep_fault(builder, builder->columns[column].name, reason.ptr);
         }
     }
 }
@@ -92,6 +93,12 @@ void tn_row_builder_finish(tn_row_builder *builder, tn_rows *rows)
         builder_mark_invalid_text(builder, rows);
     if (builder->has_faults)
         rows->faults = (const tn_fault *const *)builder->faults.data;
+}
+
+void tn_row_builder_set_fault(tn_row_builder *builder, tn_rows *rows, uint32_t row, const tn_fault *fault)
+{
+    ((const tn_fault **)builder->faults.data)[row] = fault;
+    rows->faults = (const tn_fault *const *)builder->faults.data;
 }
 
 void tn_row_builder_free(tn_row_builder *builder)

@@ -37,8 +37,7 @@ static void row_index_set_fault(tn_row_index *index, uint32_t row, const char *c
 {
     tn_fault *fault = tn_arena_alloc(&index->arena, sizeof *fault);
     *fault = (tn_fault){column, reason.ptr};
-    index->faults[row] = fault;
-    index->has_faults = true;
+    tn_row_index_set_fault(index, row, fault);
 }
 
 void tn_row_index_fault(tn_row_index *index, const char *column, const char *format, ...)

@@ -2,7 +2,8 @@
  * the XML parser, through xlsx_text.c. xlsx_book.c reads the parts that a sheet
  * depends on, with xlsx_format.c for number formats. xlsx_sheet.c packs the
  * sheet's cells, and xlsx_merge.c repeats merged ones. xlsx_cell.c and
- * xlsx_time.c spell their values, on any thread, for xlsx_source.c.
+ * xlsx_time.c spell their values, on any thread. xlsx_rows.c builds
+ * rows from them, for xlsx_source.c.
  *
  *     row   [ xlsx_row ][ xlsx_cell ][ text ][ xlsx_cell ][ text ]...     only cells that hold something */
 #ifndef TENON_READ_XLSX_H
@@ -219,6 +220,22 @@ void tn_xlsx_merges_close(xlsx_merges *merges);
 
 /* Takes rows in order. Gives the row's cells, followed by those that merges put in their place. */
 tn_str tn_xlsx_merges_repeat(xlsx_merges *merges, uint32_t row, tn_str cells);
+
+/* A cell's number is spelt to suit the column that takes it. */
+typedef enum tn_xlsx_want {
+    TN_XLSX_TEXT,
+    TN_XLSX_BOOL,
+    TN_XLSX_EXACT, /* int or decimal */
+    TN_XLSX_REAL,
+    TN_XLSX_DATE,
+    TN_XLSX_TIMESTAMP,
+} tn_xlsx_want;
+
+typedef struct tn_xlsx_column {
+    tn_xlsx_want want;
+    uint32_t scale;
+    bool has_day_before_month; /* in a format such as %Y-%d-%m, which would misread a date's default text */
+} tn_xlsx_column;
 
 /* A finite number, as cells store them. */
 bool tn_xlsx_parse_number(tn_str raw, double *number);

@@ -18,7 +18,6 @@ typedef struct xml_source {
     tn_origin origin; /* of the line before the first that the parser is given */
     bool is_parsed, has_seen_accents;
     size_t next_block;
-    const char **names;
     uint32_t *column_at; /* the column of each value in a packed row */
 } xml_source;
 
@@ -31,6 +30,7 @@ typedef struct xml_reader {
     tn_buffer rows, cells;
     tn_origin origin;
     tn_row_builder builder;
+    uint64_t trimmed;
 } xml_reader;
 
 static void xml_forget_spellings(xml_source *source)
@@ -173,12 +173,10 @@ static bool xml_claim(tn_source *base, tn_chunk *chunk)
 }
 
 /* Layout is what an indenting writer adds to put text on lines of its own. */
-static tn_str xml_trimmed(tn_str text, tn_xml_trim trim)
+static tn_str xml_without_layout(tn_str text)
 {
-    if (trim == TN_XML_TRIM_NONE)
-        return text;
     tn_str bare = tn_without_blanks(text);
-    if (bare.len == text.len || trim == TN_XML_TRIM_ALL)
+    if (bare.len == text.len)
         return bare;
     size_t leading = bare.len ? (size_t)(bare.ptr - text.ptr) : text.len, end = bare.len ? leading + bare.len : 0;
     return memchr(text.ptr, '\n', leading) && memchr(text.ptr + end, '\n', text.len - end) ? bare : text;
@@ -201,8 +199,13 @@ static const char *xml_add_row(const xml_source *source, xml_reader *reader, con
         const tn_xml_column *column = &input->columns[index];
         bool is_verbatim = cells[index].is_verbatim && column->is_text;
         tn_str text = cells[index].text;
-        if (!is_verbatim || column->trim == TN_XML_TRIM_ALL)
-            text = xml_trimmed(text, column->trim);
+        if (column->drops_layout && !is_verbatim)
+            text = xml_without_layout(text);
+        if (!column->is_text || input->source->trim) {
+            const tn_str bare = tn_without_blanks(text); /* XML counts tabs and line breaks as spaces */
+            reader->trimmed += column->is_text && bare.len != text.len;
+            text = bare;
+        }
         char *room = tn_row_builder_reserve(&reader->builder, text.len);
         tn_row_builder_end_field(&reader->builder, tn_put(room, text), !text.len && !is_verbatim);
     }
@@ -225,10 +228,12 @@ static void xml_fill(tn_source *base, tn_chunk *chunk)
     const xml_source *source = (const xml_source *)base;
     xml_reader *reader = chunk->reader;
     tn_buffer_reserve(&reader->cells, source->input->column_count * sizeof(xml_cell));
-    tn_row_builder_start(&reader->builder, source->input->column_count, source->names);
+    tn_row_builder_start(&reader->builder, source->input->source);
+    reader->trimmed = 0;
     for (const char *at = reader->rows.data; at != reader->rows.at;)
         at = xml_add_row(source, reader, at);
     tn_row_builder_finish(&reader->builder, &chunk->parts[chunk->part_count++]);
+    tn_source_count_trimmed(source->input->source, reader->trimmed);
 }
 
 static void xml_free_reader(tn_source *base, void *state)
@@ -246,7 +251,6 @@ static void xml_close(tn_source *base)
     tn_feed_close(&source->feed);
     xml_forget_spellings(source);
     free(source->spellings);
-    free(source->names);
     free(source->column_at);
     free(source);
 }
@@ -261,14 +265,12 @@ tn_source *tn_xml_source_open(const tn_xml_input *input)
                                  .close = xml_close};
     source->input = input;
     source->feed = tn_feed_of(input->file);
-    source->names = tn_alloc(input->column_count * sizeof(const char *));
     source->column_at = tn_alloc(input->column_count * sizeof(uint32_t));
     source->spellings = tn_alloc(tn_xml_spelling_count(input) * sizeof(tn_spelling));
 
     /* Every document packs its values in the same order. */
     xml_document *sample = tn_xml_document_open(input, source->spellings, false);
     for (uint32_t i = 0; i < input->column_count; i++) {
-        source->names[i] = input->columns[i].name;
         source->column_at[i] = (uint32_t)(sample->values[i].column - input->columns);
     }
     tn_xml_document_close(sample);

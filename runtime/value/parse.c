@@ -42,20 +42,30 @@ static tn_value_fault value_parse_moment(tn_kind kind, const char *format, tn_st
     return tn_micros_of_day(micros) ? TN_VALUE_HAS_TIME : TN_VALUE_SOUND;
 }
 
+static bool value_same_moment(tn_kind kind, tn_value a, tn_value b)
+{
+    return kind == TN_DATE ? a.days == b.days : a.integer == b.integer;
+}
+
 /* When nothing fits, the fault is that of the first format whose shape did. */
 static tn_value_fault value_try_formats(const tn_value_rule *rule, tn_str text, tn_value *value)
 {
-    tn_value_fault first = TN_VALUE_MISSPELT;
+    tn_value_fault verdict = TN_VALUE_MISSPELT;
     for (size_t i = 0;; i++) {
         const char *format = rule->formats ? rule->formats[i] : NULL;
-        if (!format && i > 0 && !rule->also_default)
-            return first;
-        tn_value_fault fault = value_parse_moment(rule->type.kind, format, text, value);
+        if (!format && i > 0 && (!rule->also_default || verdict == TN_VALUE_SOUND))
+            return verdict;
+        tn_value reading;
+        tn_value_fault fault = value_parse_moment(rule->type.kind, format, text, &reading);
+        if (fault == TN_VALUE_SOUND && verdict == TN_VALUE_SOUND &&
+            !value_same_moment(rule->type.kind, reading, *value))
+            return TN_VALUE_AMBIGUOUS;
         if (fault == TN_VALUE_SOUND)
-            return fault;
-        first = first == TN_VALUE_MISSPELT ? fault : first;
-        if (!format)
-            return first;
+            *value = reading;
+        if (fault == TN_VALUE_SOUND || verdict == TN_VALUE_MISSPELT)
+            verdict = fault;
+        if (!format || (verdict == TN_VALUE_SOUND && !rule->must_agree))
+            return verdict;
     }
 }
 

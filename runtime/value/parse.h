@@ -12,7 +12,8 @@ typedef enum tn_value_fault {
     TN_VALUE_NO_SUCH_DAY,
     TN_VALUE_NO_SUCH_TIME,
     TN_VALUE_WRONG_WEEKDAY,
-    TN_VALUE_HAS_TIME, /* in a date */
+    TN_VALUE_HAS_TIME,  /* in a date */
+    TN_VALUE_AMBIGUOUS, /* formats disagree */
 } tn_value_fault;
 
 tn_value_fault tn_parse_number(tn_type type, const tn_number_style *style, tn_str text, tn_value *value);

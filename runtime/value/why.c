@@ -185,6 +185,8 @@ static const char *why_date(tn_value_fault fault, const tn_value_rule *rule, tn_
         return "has a time of day that does not exist";
     case TN_VALUE_WRONG_WEEKDAY:
         return "names a weekday that the date does not fall on";
+    case TN_VALUE_AMBIGUOUS:
+        return "is read as different dates by the column's formats; give only the one that this file uses";
     case TN_VALUE_HAS_TIME:
         return "has a time of day; declare the column as timestamp";
     case TN_VALUE_TOO_FINE:

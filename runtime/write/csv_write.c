@@ -152,6 +152,47 @@ bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text)
                         column, tn_arena_quote_computed(&ev->arena, text));
 }
 
+/* A sign by itself or before a plain number is no formula, and an apostrophe would spoil it. */
+static bool csv_is_formula(tn_str text)
+{
+    size_t at = 0;
+    while (at < text.len && (unsigned char)text.ptr[at] <= ' ')
+        at++;
+    if (at == text.len || !strchr("=+-@", text.ptr[at]))
+        return false;
+    const bool is_sign = text.ptr[at] == '+' || text.ptr[at] == '-';
+    for (at++; is_sign && at < text.len && text.ptr[at] && strchr("0123456789.,", text.ptr[at]);)
+        at++;
+    return at < text.len;
+}
+
+tn_str tn_csv_mark_formula(tn_arena *arena, tn_str text)
+{
+    if (!csv_is_formula(text))
+        return text;
+    char *at = tn_arena_reserve(arena, 1 + text.len);
+    *at = (char)TN_CSV_FORMULA_MARK;
+    return tn_arena_keep(arena, tn_put(at + 1, text));
+}
+
+/* Only here is it certain that a row is written, so this is where formulas are counted. */
+static uint64_t csv_resolve_formula_marks(tn_buffer *text)
+{
+    uint64_t count = 0;
+    for (char *at = text->data; at && (at = memchr(at, TN_CSV_FORMULA_MARK, (size_t)(text->at - at))); count++)
+        *at++ = '\'';
+    return count;
+}
+
+static void csv_finish_rows(const void *subject, tn_buffer *rows)
+{
+    const tn_csv_style *style = subject;
+    if (style->escaping_flow)
+        tn_job_count(style->escaping_flow, "escaped", csv_resolve_formula_marks(rows));
+    if (style->is_drafted)
+        tn_csv_finish_draft(style, rows);
+}
+
 tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
                           bool bom)
 {
@@ -162,6 +203,8 @@ tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const 
     for (size_t i = 0; names && i < count; i++) {
         tn_str name = tn_arena_copy(&arena, names[i], strlen(names[i])),
                after = i + 1 < count ? style->separator : style->newline;
+        if (style->escaping_flow && csv_is_formula(name))
+            name = tn_arena_printf(&arena, "'%s", name.ptr);
         char *end = tn_csv_put(tn_buffer_reserve(&head, 2 * name.len + 2 + after.len), name, false, style);
         if (!end)
             tn_fail(TN_EXIT_USAGE, "the header of '%s' cannot hold %s with quote = false", file->flow,
@@ -169,8 +212,8 @@ tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const 
         head.at = tn_put(end, after);
     }
     tn_sink *sink = tn_text_sink_open(file, tn_buffer_text(&head), TN_STR(""));
-    if (style->is_drafted)
-        tn_text_sink_revise(sink, tn_csv_finish_draft, style);
+    if (style->is_drafted || style->escaping_flow)
+        tn_text_sink_revise(sink, csv_finish_rows, style);
     tn_arena_free(&arena);
     tn_buffer_free(&head);
     return sink;

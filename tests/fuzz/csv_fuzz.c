@@ -9,7 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     uint32_t choice;
     memcpy(&choice, data, sizeof choice);
-    tn_csv_options options = options_from(choice);
+    tn_source_options source;
+    tn_csv_options options = options_from(choice, &source);
     tn_buffer text = {0};
     transcript expected = {0}, got = {0};
     tn_limits.threads = 1;
@@ -20,9 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         add_sound_rows(&text, &options, choice >> 22 & 1 ? "\n" : "\r\n");
     tn_buffer_append(&text, data + CHOICE_BYTES, size - CHOICE_BYTES);
     if (has_head) {
-        options.header = (tn_csv_header)((choice >> 22 & 3) % 3);
-        options.skip = choice >> 24 & 1;
-        options.has_typed_column = choice >> 25 & 1;
+        source.header = (tn_header_rule)(choice >> 22 & 3);
+        source.skip = choice >> 24 & 1;
+        source.totals_rule = choice >> 25 & 1 ? TN_TOTALS_SKIP : TN_TOTALS_ARE_BAD;
         tn_limits.chunk_bytes = 1 << 18;
         read_with_runtime(tn_buffer_text(&text), &options, &expected);
     } else {

@@ -5,6 +5,7 @@
 
 static tn_json_input input = {
     .file = &document_file,
+    .source = &(const tn_source_options){.flow = "rows", .numbers = {"<point>", "", '0', true}},
     .loop_path = "a[1].b",
     .loop = (const tn_json_step[]){{.key = "a"}, {.index = 1}, {.key = "b"}},
     .steps = (const tn_json_step[]){{0, NULL, 0, TN_JSON_NO_FIELD},
@@ -21,7 +22,6 @@ static tn_json_input input = {
     .field_of = (const uint32_t[]){0, 1, 2, 3, 4},
     .step_count = 6,
     .field_count = 5,
-    .numbers = &(const tn_number_style){"<point>", "", '0', true},
 };
 
 static tn_source *open_json(void)

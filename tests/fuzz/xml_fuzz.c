@@ -6,16 +6,17 @@
 /* The loop is /r/a/b. */
 static const tn_xml_input input = {
     .file = &document_file,
+    .source = &(const tn_source_options){"rows", (const tn_source_column[5]){0}, 5},
     .loop_path = "/r/a/b",
     .loop = 3,
     .steps =
         (const tn_xml_step[]){
             {0}, {0, {"r"}}, {1, {"a"}}, {2, {"b"}}, {3, {"c"}, 2}, {2, {NULL}, 0, {"x"}, "1"}, {1, {"c"}}},
-    .columns = (const tn_xml_column[]){{"own", ".", 3, {NULL}, TN_XML_TRIM_LAYOUT, true},
+    .columns = (const tn_xml_column[]){{"own", ".", 3, {NULL}, true, true},
                                        {"second", "c[2]", 4},
                                        {"any", "../*[@x='1']", 5},
-                                       {"x", "../@x", 2, {"x"}, TN_XML_TRIM_NONE, true},
-                                       {"top", "/r/c", 6, {NULL}, TN_XML_TRIM_ALL}},
+                                       {"x", "../@x", 2, {"x"}, false, true},
+                                       {"top", "/r/c", 6}},
     .step_count = 7,
     .column_count = 5,
 };

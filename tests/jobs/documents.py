@@ -12,9 +12,9 @@ AWKWARD = ["plain", " edge ", "a<b>&\"c'", "]]>", "two\nlines", "cr\rlf\r\n", "t
 class Reader:
     """A job that copies its input `rows` to stdout as JSON Lines, and sets bad rows aside, even if all are bad."""
 
-    def __init__(self, tenon, source, columns, name="in", shardable=False):
+    def __init__(self, tenon, source, columns, name="in", shardable=False, head=""):
         self.tenon, self.name = tenon, name
-        self.job = tenon.build(f"""
+        self.job = tenon.build(f"""{head}
             input "rows" {{ from = {source}, columns = {{ {columns} }}, bad_rows = csv {{ path = "bad.csv" }},
                             max_bad_rows = {"nil" if shardable else 1 << 40} }}
             map "rows" {{ output "copy" {{ columns = {{ "rows.*" }}, to = json {{ path = "-", lines = true }} }} }}""")

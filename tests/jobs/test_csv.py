@@ -6,6 +6,7 @@ import json
 import random
 
 import pytest
+from documents import Reader, json_lines
 
 GOODS = """
 input "goods" {
@@ -58,6 +59,7 @@ def test_a_file_saved_another_way_gives_the_same_rows(goods, content, settings):
     (CLEAN.encode("utf-16"), ['"UTF-16"']),
     (CLEAN.encode("utf-16-be"), ['"UTF-16BE"']),
     (b"PK\3\4" + bytes(40), ["xlsx"]),
+    (b"PAR1\x15\x04" + bytes(40), ["Parquet"]),
 ])
 def test_a_fault_is_named_with_its_place_and_mend(goods, content, phrases):
     message = goods(content, status=1).stderr
@@ -73,10 +75,8 @@ def test_a_separator_given_at_run_time_is_checked(goods):
     assert "separator" in goods(CLEAN, "--set", 'goods.separator="', status=2).stderr
 
 
-def test_rows_of_units_and_totals_are_kept_with_a_warning(goods):
+def test_rows_of_units_and_unlabelled_totals_are_kept_with_a_warning(goods):
     assert "footer = 1" in goods(CLEAN + ",,1200.50\n").stderr
-    assert "footer = 1" in goods(CLEAN + ",Total,1200.50\n").stderr
-    assert "footer = 1" in goods(CLEAN + "Total,,1200.50\n", status=1).stderr
     assert "line 2" in goods("id,label,price\n,text,\n1,nut,2\n").stderr
     assert goods("id,label,price\n1,,\n2,,\n").stderr == ""
 
@@ -106,6 +106,31 @@ def test_one_column_of_numbers_may_use_a_decimal_comma(tenon):
     assert tenon.run("""
         input "a" { from = csv { path = "in.csv", decimal = "," }, columns = { "amount double" } }
         map "a" { output "b" { columns = { "amount" }, to = csv { path = "-" } } }""").stdout == "amount\n1.5\n2.0\n"
+
+
+def test_quotes_tell_text_from_null_unless_everything_is_quoted(tenon):
+    notes = Reader(tenon, 'csv { path = "in", nulls = { "", "NA" } }', '"n int", "note string"')
+    assert notes.in_every_way('n,note\n"",""\n"NA","NA"\n1,\n2,NA\n') == [(None, ""), (None, "NA"), (1, None), (2, None)]
+    assert notes('n,note\n1,""\n2,"a,b"\n') == [(1, ""), (2, "a,b")]
+    assert notes('"n","note"\n"1",""\n"2","NA"\n') == notes('n,note\n1,""\n"2","NA"\n') == [(1, None), (2, None)]
+    late = 'n,note\n' + '1,"two\nlines"\n' * 98 + '2,"a"\n%s\n3,""\n'
+    assert notes(late % "4,bare")[-1] == (3, "") and notes(late % '4,"b"\n4,bare')[-1] == (3, None)
+    assert Reader(tenon, 'csv { path = "in" }', '"note string"')('note\nbare\n""\n') == [("bare",), (None,)]
+
+
+def test_formulas_are_escaped_for_spreadsheets(tenon):
+    texts = ["=1+1", "@a,b", "\t-A1", "+44 20", "-5.5", "-", "a=b"]
+    tenon.write({"in.jsonl": json_lines({"=s": text, "n": -1} for text in texts)})
+    styles = {"bom": "bom = true", "all": 'formulas = "escape", quote_all = true', "kept": 'bom = true, formulas = "keep"', "plain": ""}
+    files = ", ".join(f'csv {{ path = "{name}.csv", {options} }}' for name, options in styles.items())
+    done = tenon.run("""
+        input "a" { from = json { path = "in.jsonl" }, columns = { '"=s" string', "n int" } }
+        map "a" { output "b" { columns = { "a.*" }, to = { %s } } }""" % files)
+    for name in styles:
+        guard = "'" if name in ("bom", "all") else ""
+        expected = [[guard + "=s", "n"]] + [[(guard if number < 4 else "") + text, "-1"] for number, text in enumerate(texts)]
+        assert list(csv.reader(io.StringIO(tenon.read(f"{name}.csv").removeprefix("\ufeff")))) == expected
+    assert "8 escaped" in done.stderr
 
 
 def test_empty_rows_can_be_kept(tenon):

@@ -34,6 +34,22 @@ def test_short_and_long_lines(goods):
     assert len(goods(text, "--set", "rows.ragged=true")) == 5
 
 
+def test_a_file_that_is_cut_inside_a_number(goods):
+    assert goods.in_every_way(BODY + "   3Cy      12") == ROWS and goods.bad[0][:2] == (3, "price")
+    assert goods(BODY + "   3Cy      12\n")[-1] == (3, "Cy", "12.00")
+
+
+def test_line_ends_in_any_mix_and_only_spaces_trimmed(goods):
+    text = "   1\ta\x1a\r   2b\r\n   3c\n   4d\r" * 9
+    assert [row[:2] for row in goods.in_every_way(text)] == [(1, "\ta\x1a"), (2, "b"), (3, "c"), (4, "d")] * 9
+
+
+def test_codes_are_not_taken_for_a_header(tenon):
+    codes = Reader(tenon, 'fixed { path = "in", widths = { 1, 2, 4 } }', '"size string", "material string", "number string"')
+    assert codes("SMA0001\n") == [("S", "MA", "0001")]
+    assert codes("smanumb\nSMA0001\n") == [("S", "MA", "0001")]
+
+
 def test_a_total_gets_a_warning(goods):
     assert len(goods(BODY * 2 + "              -1.00\n")) == 5 and "footer" in goods.stderr
 

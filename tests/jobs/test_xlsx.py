@@ -14,37 +14,7 @@ from xml.sax.saxutils import quoteattr
 
 import pytest
 from documents import AWKWARD, TINY_CHUNKS, Reader, json_lines, spec_errors
-
-LINK = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-FORMATS = {"date": 14, "time": 21, "duration": 46, "own date": 164, "money": 165, "postcode": 166}
-STYLES = ('<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[$-409]d\\ mmm\\ yyyy\\ hh:mm"/>'
-          '<numFmt numFmtId="165" formatCode="[Red]0.00\\ &quot;days&quot;\\h"/><numFmt numFmtId="166" formatCode="00000"/></numFmts>'
-          '<cellStyleXfs><xf numFmtId="14"/></cellStyleXfs><cellXfs><xf/>'
-          + "".join(f'<xf numFmtId="{number}"/>' for number in FORMATS.values()) + "</cellXfs></styleSheet>")
-
-
-def workbook(sheets, strings=(), properties="", styles=STYLES, calculation="", merged=(), target="/xl/s{}.xml", member=str):
-    """`sheets` maps names to the XML of their rows. One named "hidden" is. `member` gives a part's name in the archive."""
-    def links(*targets):
-        return "<Relationships>" + "".join(f'<Relationship Id="r{n}" Type="{LINK}/{kind}" Target="{target}"/>'
-                                           for n, (kind, target) in enumerate(targets)) + "</Relationships>"
-
-    merges = "<mergeCells>" + "".join(f'<mergeCell ref="{each}"/>' for each in merged) + "</mergeCells>"
-    parts = {
-        "_rels/.rels": links(("officeDocument", "xl/workbook.xml")),
-        "xl/workbook.xml": f'<workbook xmlns:r="{LINK}"><workbookPr {properties}/><sheets>' + "".join(
-            f'<sheet name="{name}" r:id="r{n}" state="{"hidden" if name == "hidden" else "visible"}"/>'
-            for n, name in enumerate(sheets)) + f"</sheets><calcPr {calculation}/></workbook>",
-        "xl/_rels/workbook.xml.rels": links(*[("worksheet", target.format(n)) for n in range(len(sheets))],
-                                            ("styles", "styles.xml"), ("sharedStrings", "strings.xml")),
-        "xl/styles.xml": styles,
-        "xl/strings.xml": "<sst>" + "".join(f"<si>{string}</si>" for string in strings) + "</sst>",
-    } | {f"xl/s{n}.xml": f"<worksheet><sheetData>{rows}</sheetData>{merges}</worksheet>" for n, rows in enumerate(sheets.values())}
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in parts.items():
-            archive.writestr(member(name), content)
-    return packed.getvalue()
+from workbooks import FORMATS, STYLES, workbook
 
 
 def text(content, at=None):
@@ -81,7 +51,7 @@ def test_strings(cells):
     given = [f'<c t="s"><v>{n}</v></c>' for n in range(3)] + [
         text("in_x000A_line"), '<c t="str"><f>A1</f><v>cached</v></c>', '<c t="b"><v>1</v></c>', '<x:c><x:v>7</x:v></x:c>']
     assert read_column(cells, "text", given, strings=strings) == [
-        "plain", "rich ", "a\r_x0041_😀_xD83D_", "in\nline", "cached", "true", "7"]
+        "plain", "rich", "a\r_x0041_😀_xD83D_", "in\nline", "cached", "true", "7"]
 
 
 def test_numbers_are_as_a_spreadsheet_shows_them(cells):
@@ -234,7 +204,7 @@ def test_the_header_is_searched_for_and_cells_are_sparse(cells):
     book = workbook({"hidden": "", "S": row(text("A title"), at=2) + header + "".join(body) + row(text("Total", "AB1"))})
     expected = [(str(n), f"{n}.00", None, None, None) for n in range(3000)]
     assert cells.in_every_way(book, "--set", "rows.footer=1") == expected and cells.stderr == ""
-    assert len(cells(None, "--in", "rows=-", stdin=book)) == 3001 and "footer" in cells.stderr
+    assert len(cells(None, "--in", "rows=-", stdin=book)) == 3000 and "totals" in cells.bad[0][2]
 
 
 def test_sheets_by_name(cells):
@@ -320,7 +290,7 @@ def test_every_value_comes_back_unchanged(written, tenon):
         assert archive.testzip() is None
         assert all(len(ElementTree.fromstring(archive.read(name))) for name in archive.namelist())
         assert b"a cell holds 32767" in archive.read("xl/worksheets/sheet2.xml")
-    assert Reader(tenon, 'xlsx { path = "in", sheet = "all" }', TYPED)(book.read_bytes()) == list(map(tuple, ROWS))
+    assert Reader(tenon, 'xlsx { path = "in", sheet = "all", trim = false }', TYPED)(book.read_bytes()) == list(map(tuple, ROWS))
 
 
 def random_row(generator):

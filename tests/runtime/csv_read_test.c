@@ -65,7 +65,8 @@ static tn_buffer random_file(const tn_csv_options *options)
     for (uint32_t rows = below(80); rows > 0; rows--) {
         if (happens(odd.blank))
             tn_buffer_printf(&text, "%s%s", ONE_OF("", " ", options->separator), newline);
-        for (uint32_t fields = happens(odd.ragged) ? 1 + below(5) : options->column_count; fields > 0; fields--) {
+        for (uint32_t fields = happens(odd.ragged) ? 1 + below(5) : options->source->column_count; fields > 0;
+             fields--) {
             add_field(&text, options, &odd);
             tn_buffer_printf(&text, "%s", fields > 1 ? options->separator : "");
         }
@@ -102,7 +103,8 @@ static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void *
     const tn_kernel kernels[] = {tn_cpu_kernel(), TN_KERNEL_PORTABLE};
     for (int round = 0; round < 1500; round++) {
         seed = (uint64_t)round;
-        tn_csv_options options = options_from(below(1 << 21));
+        tn_source_options source;
+        tn_csv_options options = options_from(below(1 << 21), &source);
         tn_buffer text = random_file(&options);
         transcript expected = {0}, got = {0};
         read_plainly(tn_buffer_text(&text), &options, &expected);
@@ -123,25 +125,20 @@ static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void *
 static void an_oddity_may_fall_at_any_place_in_a_block(void **state)
 {
     (void)state;
-    static const char *const names[] = {"a", "b"};
+    static const tn_source_column columns[] = {{.name = "a"}, {.name = "b"}};
     static const char *const oddities[] = {"5\",b",    "a ,b",        "a, b",     "a,\"b\"",
                                            "a,\"b\" ", "a,\"b\"\"\"", "a,\"b\"c", "a,\"\n\""};
     tn_limits.chunk_bytes = 1 << 18;
     tn_limits.threads = 1;
     for (int round = 0; round < (int)TN_COUNT(oddities) * 4 * 70; round++) {
-        const tn_csv_options options = {",",
-                                        '"',
-                                        .header = TN_CSV_NO_HEADER,
-                                        .trim = round & 1,
-                                        .column_count = 2,
-                                        .names = names,
-                                        .header_names = names,
-                                        .quiet = true};
+        const tn_source_options source = {"rows",       columns, 2, .trim = round & 1, .header = TN_HEADER_NONE,
+                                          .quiet = true};
+        const tn_csv_options options = {.source = &source, .separator = ",", .quote = '"'};
         const int filler = round / 4 % 70 + 64;
         tn_buffer text = {0};
         tn_buffer_printf(&text, "%s,b\n%0*d%s\n%0130d,b\n", round & 2 ? "\"a\"" : "a", filler, 0,
                          oddities[round / 4 / 70], 0);
-        tn_buffer_printf(&text, "%s", options.trim ? "" : " a , b \n");
+        tn_buffer_printf(&text, "%s", source.trim ? "" : " a , b \n");
         transcript expected = {0}, got = {0};
         read_plainly(tn_buffer_text(&text), &options, &expected);
         read_with_runtime(tn_buffer_text(&text), &options, &got);
@@ -157,7 +154,8 @@ static void shards_add_up_to_the_whole(void **state)
     tn_limits.threads = 1;
     for (int round = 0; round < 300; round++) {
         seed = (uint64_t)round << 20;
-        tn_csv_options options = options_from(below(1 << 21));
+        tn_source_options source;
+        tn_csv_options options = options_from(below(1 << 21), &source);
         tn_buffer text = random_file(&options);
         transcript expected = {0}, got = {0};
         read_plainly(tn_buffer_text(&text), &options, &expected);
@@ -175,18 +173,11 @@ static void shards_add_up_to_the_whole(void **state)
     tn_shard.number = tn_shard.count = 1;
 }
 
-static void expect_rows(tn_csv_header header, const char *text, const char *rows)
+static void expect_rows(tn_header_rule header, const char *text, const char *rows)
 {
-    static const char *const names[] = {"id", "town_name"};
-    const tn_csv_options options = {",",
-                                    '"',
-                                    .header = header,
-                                    .trim = true,
-                                    .column_count = 2,
-                                    .names = names,
-                                    .header_names = names,
-                                    .has_typed_column = true,
-                                    .quiet = true};
+    static const tn_source_column columns[] = {{.name = "id"}, {.name = "town_name"}};
+    const tn_source_options source = {"rows", columns, 2, .trim = true, .header = header, .quiet = true};
+    const tn_csv_options options = {.source = &source, .separator = ",", .quote = '"'};
     for (tn_limits.chunk_bytes = 1; tn_limits.chunk_bytes < 1 << 20; tn_limits.chunk_bytes *= 7) {
         transcript got = {0};
         read_with_runtime((tn_str){text, strlen(text)}, &options, &got);
@@ -199,29 +190,57 @@ static void expect_rows(tn_csv_header header, const char *text, const char *rows
 static void headers_are_found_as_people_save_them(void **state)
 {
     (void)state;
-    expect_rows(TN_CSV_BY_NAME, "\xef\xbb\xbf\"Town Name\";x; ID \r\nAyr;;1", "2 [1][Ayr]\n");
-    expect_rows(TN_CSV_BY_NAME, "\"Title, unclosed\n\nid|\"town\r\nname\"\n1|Ayr\n", "5 [1][Ayr]\n");
-    expect_rows(TN_CSV_BY_NAME, "sep=^\nid^town_name\n1^Ayr\n\x1a", "3 [1][Ayr]\n");
-    expect_rows(TN_CSV_BY_NAME, "_id,id,town_name\n0,1,Ayr\n", "2 [1][Ayr]\n");
-    expect_rows(TN_CSV_BY_NAME, "id,town_name", "");
-    expect_rows(TN_CSV_BY_NAME, "id,town_name\n1,Ayr\n\xef\xbb\xbfid,town_name\n",
+    expect_rows(TN_HEADER_BY_NAME, "\xef\xbb\xbf\"Town Name\";x; ID \r\nAyr;;1", "2 [1][Ayr]\n");
+    expect_rows(TN_HEADER_BY_NAME, "\"Title, unclosed\n\nid|\"town\r\nname\"\n1|Ayr\n", "5 [1][Ayr]\n");
+    expect_rows(TN_HEADER_BY_NAME, "sep=^\nid^town_name\n1^Ayr\n\x1a", "3 [1][Ayr]\n");
+    expect_rows(TN_HEADER_BY_NAME, "_id,id,town_name\n0,1,Ayr\n", "2 [1][Ayr]\n");
+    expect_rows(TN_HEADER_BY_NAME, "id,town_name", "");
+    expect_rows(TN_HEADER_BY_NAME, "id,town_name\n1,Ayr\n\xef\xbb\xbfid,town_name\n",
                 "2 [1][Ayr]\n3 bad \xef\xbb\xbfid,town_name\n");
-    expect_rows(TN_CSV_BY_NAME, "", "failed\n");
-    expect_rows(TN_CSV_BY_NAME, "id,town\n1,Ayr\n", "failed\n");
-    expect_rows(TN_CSV_BY_NAME, "id,ID,town_name\n", "failed\n");
-    expect_rows(TN_CSV_SKIP_HEADER, "\n,\n\"a\nb\",c\n1,Ayr\n", "5 [1][Ayr]\n");
-    expect_rows(TN_CSV_SKIP_HEADER, "", "");
-    expect_rows(TN_CSV_NO_HEADER, "sep=;\n1;Ayr\n", "2 [1][Ayr]\n");
+    expect_rows(TN_HEADER_BY_NAME, "", "failed\n");
+    expect_rows(TN_HEADER_BY_NAME, "id,town\n1,Ayr\n", "failed\n");
+    expect_rows(TN_HEADER_BY_NAME, "id,ID,town_name\n", "failed\n");
+    expect_rows(TN_HEADER_SKIP, "\n,\n\"a\nb\",c\n1,Ayr\n", "5 [1][Ayr]\n");
+    expect_rows(TN_HEADER_SKIP, "", "");
+    expect_rows(TN_HEADER_NONE, "sep=;\n1;Ayr\n", "2 [1][Ayr]\n");
 }
 
 static void trailing_separators_pass_only_as_the_habit_of_a_file(void **state)
 {
     (void)state;
-    expect_rows(TN_CSV_BY_NAME, "id,town_name,\n1,Ayr,\n", "2 [1][Ayr]\n");
-    expect_rows(TN_CSV_BY_NAME, "id,town_name,,\n1,Ayr\n", "2 [1][Ayr]\n");
-    expect_rows(TN_CSV_BY_NAME, "id,town_name\n1,Ayr,\n2,Ely,\n", "2 [1][Ayr]\n3 [2][Ely]\n");
-    expect_rows(TN_CSV_NO_HEADER, "1,Ayr,\n2,Ely, x\n", "1 [1][Ayr]\n2 bad 2,Ely, x\n");
-    expect_rows(TN_CSV_BY_NAME, "id,town_name\n1,Ayr,\n2,Ely\n", "2 bad 1,Ayr,\n3 [2][Ely]\n");
+    expect_rows(TN_HEADER_BY_NAME, "id,town_name,\n1,Ayr,\n", "2 [1][Ayr]\n");
+    expect_rows(TN_HEADER_BY_NAME, "id,town_name,,\n1,Ayr\n", "2 [1][Ayr]\n");
+    expect_rows(TN_HEADER_BY_NAME, "id,town_name\n1,Ayr,\n2,Ely,\n", "2 [1][Ayr]\n3 [2][Ely]\n");
+    expect_rows(TN_HEADER_NONE, "1,Ayr,\n2,Ely, x\n", "1 [1][Ayr]\n2 bad 2,Ely, x\n");
+    expect_rows(TN_HEADER_BY_NAME, "id,town_name\n1,Ayr,\n2,Ely\n", "2 bad 1,Ayr,\n3 [2][Ely]\n");
+}
+
+/* Whether a row is the last is known only from later blocks, and perhaps only from later shards. */
+static void a_last_total_is_found_wherever_the_file_is_cut(void **state)
+{
+    (void)state;
+    tn_source_options source;
+    tn_csv_options options = options_from(0x7ffff & ~0x20007, &source);
+    source.totals_rule = TN_TOTALS_ARE_BAD;
+    for (int round = 0; round < 600; round++) {
+        seed = (uint64_t)round;
+        tn_buffer text = {0};
+        add_sound_rows(&text, &options, "\n");
+        for (uint32_t rows = below(30); rows > 0; rows--)
+            tn_buffer_printf(&text, "%s", ONE_OF("Total,firm\n", "a,b\r\n", "\n"));
+        tn_buffer_printf(&text, "Total,all%s", ONE_OF("", "\n", "\r\n\r\n,\r\n\r\n\r\n\r\n\r\n\r\n\r\n"));
+        transcript got = {0};
+        tn_shard.count = 1 + below(2) * below(40);
+        for (tn_shard.number = 1; tn_shard.number <= tn_shard.count; tn_shard.number++) {
+            tn_limits.chunk_bytes = random_chunk_size();
+            read_with_runtime(tn_buffer_text(&text), &options, &got);
+        }
+        tn_buffer_append(&got.text, "", 1);
+        assert_string_equal(strstr(got.text.data, "bad"), "bad Total,all\n");
+        tn_buffer_free(&got.text);
+        tn_buffer_free(&text);
+    }
+    tn_shard.number = tn_shard.count = 1;
 }
 
 int main(void)
@@ -231,6 +250,7 @@ int main(void)
         cmocka_unit_test(an_oddity_may_fall_at_any_place_in_a_block),
         cmocka_unit_test(shards_add_up_to_the_whole),
         cmocka_unit_test(headers_are_found_as_people_save_them),
+        cmocka_unit_test(a_last_total_is_found_wherever_the_file_is_cut),
         cmocka_unit_test(trailing_separators_pass_only_as_the_habit_of_a_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -68,7 +68,7 @@ static void read_with_runtime(tn_str text, const tn_csv_options *options, transc
     snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
     const tn_file file = {.flow = "rows", .path = path, .is_main = true};
     into->sink = (tn_sink){.lanes = 1, .commit = transcribe_commit};
-    transcribed_columns = options->column_count;
+    transcribed_columns = options->source->column_count;
     const tn_outlet outlets[] = {{&into->sink, 0}, {NULL, 0}};
     tn_pipeline_run(&(tn_pipeline){tn_csv_open(&file, options), transcribe_chunk, outlets, .buffer_count = 1,
                                    .stage_count = 1, .skipped = &into->skipped});
@@ -95,7 +95,7 @@ static bool plain_at_field_end(const plain_reader *reader)
 
 static void plain_skip_spaces(plain_reader *reader)
 {
-    while (reader->options->trim && !plain_at_field_end(reader) && *reader->at == ' ')
+    while (reader->options->source->trim && !plain_at_field_end(reader) && *reader->at == ' ')
         reader->at++;
 }
 
@@ -129,7 +129,7 @@ static void plain_read_field(plain_reader *reader, tn_buffer *field)
     }
     while (!plain_at_field_end(reader))
         tn_buffer_append(field, reader->at++, 1);
-    while (!quoted && reader->options->trim && tn_buffer_size(field) > 0 && field->at[-1] == ' ')
+    while (!quoted && reader->options->source->trim && tn_buffer_size(field) > 0 && field->at[-1] == ' ')
         field->at--;
 }
 
@@ -143,7 +143,7 @@ static void plain_read_row(plain_reader *reader, tn_buffer *out)
     reader->is_bad = false, reader->is_blank = true;
     for (;; reader->at += strlen(reader->options->separator)) {
         plain_read_field(reader, &field);
-        if (count++ < reader->options->column_count)
+        if (count++ < reader->options->source->column_count)
             transcribe_field(out, tn_buffer_text(&field));
         if (!plain_at_separator(reader))
             break;
@@ -151,8 +151,8 @@ static void plain_read_row(plain_reader *reader, tn_buffer *out)
     tn_buffer_free(&field);
     if (reader->options->blanks != TN_CSV_BARE_ROWS)
         reader->is_blank = reader->options->blanks == TN_CSV_EMPTY_LINES && reader->at == start;
-    reader->is_bad |= count != reader->options->column_count && !reader->options->ragged;
-    for (; count < reader->options->column_count; count++)
+    reader->is_bad |= count != reader->options->source->column_count && !reader->options->source->ragged;
+    for (; count < reader->options->source->column_count; count++)
         transcribe_field(out, TN_STR(""));
     for (const char *at = start; at < reader->at && !reader->is_bad; at += tn_utf8_char_length(at, reader->at))
         reader->is_bad = !tn_utf8_char_length(at, reader->at);
@@ -183,7 +183,7 @@ static void read_plainly(tn_str text, const tn_csv_options *options, transcript 
         if (tn_buffer_size(&into->text) > start)
             tn_buffer_append(&starts, &start, sizeof start);
     }
-    for (uint64_t held = 0; held < options->footer && tn_buffer_size(&starts) > 0; held++, into->skipped++) {
+    for (uint64_t held = 0; held < options->source->footer && tn_buffer_size(&starts) > 0; held++, into->skipped++) {
         starts.at -= sizeof(size_t);
         tn_buffer_cut(&into->text, tn_load64(starts.at));
     }
@@ -197,28 +197,33 @@ static void read_plainly(tn_str text, const tn_csv_options *options, transcript 
 static void add_sound_rows(tn_buffer *text, const tn_csv_options *options, const char *newline)
 {
     for (int row = 0; row <= 2 * TN_HEADER_LINES; row++)
-        for (uint32_t column = 1; column <= options->column_count; column++)
-            tn_buffer_printf(text, "x%s", column < options->column_count ? options->separator : newline);
+        for (uint32_t column = 1; column <= options->source->column_count; column++)
+            tn_buffer_printf(text, "x%s", column < options->source->column_count ? options->separator : newline);
 }
 
-/* Options for any bits. */
-static tn_csv_options options_from(uint32_t bits)
+/* Options for any bits. They point into `source`. */
+static tn_csv_options options_from(uint32_t bits, tn_source_options *source)
 {
     static const char *const separators[] = {",", ",", ",", "\t", " ", "||", ", ", "\xc2\xa6"};
-    static const char *const names[] = {"a", "b", "c", "d"};
-    return (tn_csv_options){
-        .separator = separators[bits & 7],
-        .quote = (bits >> 3 & 7) == 0 ? 0 : '"',
-        .escape = (bits >> 6 & 3) == 0 ? '\\' : 0,
-        .header = TN_CSV_NO_HEADER,
+    static const tn_source_column columns[] = {{.name = "a"}, {.name = "b"}, {.name = "c"}, {.name = "d"}};
+    *source = (tn_source_options){
+        .flow = "rows",
+        .columns = columns,
+        .column_count = 1 + (bits >> 16 & 3),
+        .header = TN_HEADER_NONE,
         .footer = (bits >> 8 & 3) == 0 ? bits >> 10 & 3 : 0,
         .trim = (bits >> 12 & 3) != 0,
         .ragged = (bits >> 14 & 3) == 0,
-        .column_count = 1 + (bits >> 16 & 3),
-        .names = names,
-        .header_names = names,
-        .blanks = (bits >> 18 & 3) == 0 ? TN_CSV_EMPTY_LINES + (bits >> 20 & 1) : TN_CSV_BARE_ROWS,
+        .totals = "keep",
         .quiet = true,
+    };
+    tn_source_resolve(source);
+    return (tn_csv_options){
+        .source = source,
+        .separator = separators[bits & 7],
+        .quote = (bits >> 3 & 7) == 0 ? 0 : '"',
+        .escape = (bits >> 6 & 3) == 0 ? '\\' : 0,
+        .blanks = (bits >> 18 & 3) == 0 ? TN_CSV_EMPTY_LINES + (bits >> 20 & 1) : TN_CSV_BARE_ROWS,
     };
 }
 

@@ -79,7 +79,7 @@ static void timestamps(void **state)
 static void formats_are_tried_in_order(void **state)
 {
     (void)state;
-    tn_value_rule rule = {{.kind = TN_DATE}, (const char *const[]){"%d/%m/%Y", "%m/%d/%Y", NULL}, true};
+    tn_value_rule rule = {{.kind = TN_DATE}, (const char *const[]){"%d/%m/%Y", "%m/%d/%Y", NULL}, .also_default = true};
     assert_reads(rule, &tn_plain_numbers, "03/04/2024", "2024-04-03");
     assert_reads(rule, &tn_plain_numbers, "03/14/2024", "2024-03-14");
     assert_reads(rule, &tn_plain_numbers, "2024-03-14", "2024-03-14");
@@ -167,8 +167,9 @@ static void shapes_agree_with_their_formats(void **state)
     (void)state;
     static const tn_date_shape day = {TN_STR_INIT("00/00/0000"), 6, 3, 0, -1, -1, -1};
     static const tn_date_shape moment = {TN_STR_INIT("00.00.0000 00:00:00"), 6, 3, 0, 11, 14, 17};
-    const tn_value_rule rules[] = {{{.kind = TN_DATE}, (const char *const[]){"%d/%m/%Y", NULL}, false},
-                                   {{.kind = TN_TIMESTAMP}, (const char *const[]){"%d.%m.%Y %H:%M:%S", NULL}, false}};
+    const tn_value_rule rules[] = {
+        {{.kind = TN_DATE}, .formats = (const char *const[]){"%d/%m/%Y", NULL}},
+        {{.kind = TN_TIMESTAMP}, .formats = (const char *const[]){"%d.%m.%Y %H:%M:%S", NULL}}};
     for (int round = 0; round < 20000; round++) {
         const tn_value_rule *rule = &rules[round % 2];
         char text[200];

@@ -31,7 +31,7 @@ local ALPHABETS = {
 ---@param hint string
 ---@param names string[]
 ---@return string
-function writer.define_names(unit, hint, names)
+local function define_names(unit, hint, names)
     local variable = unit:name(hint)
     unit:define(
         ("static const char *const %s[] = {%s};"):format(variable, table.concat(lists.map(names, c.string), ", "))
@@ -44,6 +44,7 @@ end
 ---@field destination Endpoint
 ---@field given table         The destination's options.
 ---@field is_drafted boolean  Rows are a draft, whose quotes the sink adds. Numbers and dates alone need none.
+---@field escapes_formulas boolean
 ---@field separator string
 ---@field row_end string
 
@@ -59,6 +60,7 @@ local function form_of(destination)
         destination = destination,
         given = given,
         is_drafted = is_drafted,
+        escapes_formulas = given.formulas == "escape" or (given.bom and not given.formulas),
         separator = is_drafted and "\xff" or given.separator,
         row_end = is_drafted and given.newline:gsub(".", { ["\r"] = "\xfd", ["\n"] = "\xfe" }) or given.newline,
     }
@@ -84,6 +86,7 @@ local function style_of(destination, unit)
             quote_all = tostring(given.quote_all),
             quote_empty = tostring(given.quote_empty),
             alone = tostring(#destination.columns == 1),
+            escaping_flow = form.escapes_formulas and (".escaping_flow = %s,"):format(c.string(destination.flow)) or "",
             is_drafted = tostring(form.is_drafted),
             row_end = c.string(form.row_end),
         }))
@@ -96,10 +99,10 @@ end
 ---@return string
 function writer.open(destination, unit)
     local given, names = destination.options, lists.pluck(destination.columns, "name")
-    local header = given.header and writer.define_names(unit, destination.flow .. "_names", names) or "NULL"
+    local header = given.header and define_names(unit, destination.flow .. "_names", names) or "NULL"
     local file, style = files.declare(destination, unit), style_of(destination, unit)
     local sink = ("tn_csv_sink_open(%s, %s, %s, %d, %s)"):format(file, style, header, #names, tostring(given.bom))
-    local listed = given.append == true and writer.define_names(unit, destination.flow .. "_columns", names) or ""
+    local listed = given.append == true and define_names(unit, destination.flow .. "_columns", names) or ""
     return files.check_appending(destination, unit, sink, "tn_append_to_csv", style, listed, tostring(#names))
 end
 
@@ -149,6 +152,11 @@ end
 ---@param column Column
 local function add_string(row, value, column)
     local content, is_null = value.text or value.value, value.null or "false"
+    if row.form.escapes_formulas then
+        local escaped = row.code:temp("escaped")
+        row.code:line("const tn_str %s = tn_csv_escape_formula(&ev->arena, %s);", escaped, content)
+        content = escaped
+    end
     local call = ("tn_csv_put(at, %s, %s, %s)"):format(content, is_null, row.style)
     if row.form.is_drafted then
         call = ("tn_csv_draft(at, %s, %s)"):format(content, row.form.given.quote_empty and is_null or "true")
@@ -215,8 +223,10 @@ end
 ---@param value Value
 ---@return boolean
 local function is_cell(form, value)
-    return cells.row_of(value) == "*row"
-        and (value.type.kind == "string" or treatment_of(form, value.type) == "nothing")
+    if value.type.kind == "string" then
+        return cells.row_of(value) == "*row" and not form.escapes_formulas
+    end
+    return cells.row_of(value) == "*row" and treatment_of(form, value.type) == "nothing"
 end
 
 ---Straight code for the values from `first` to `last`. It adds nothing to the buffer unless it adds them all.

@@ -5,6 +5,7 @@ local files = require("formats.shared.files")
 local lists = require("lists")
 local params = require("params")
 local passwords = require("formats.shared.passwords")
+local sources = require("formats.shared.sources")
 local statements = require("formats.shared.statements")
 local text = require("value.text")
 
@@ -205,6 +206,7 @@ local function open_source(source, dialect, unit)
     local input = define_flow(source, dialect, unit, {
         query = statement_entry(query, source, unit),
         columns = columns,
+        source = sources.declare(source, unit),
         by_position = source.options.by_position,
         sees_outputs = #source.after > 0,
         refuses_shards = source.is_main == true and not takes_part,
@@ -265,9 +267,7 @@ function database.format(dialect)
             options = with_address(dialect, SOURCE_OPTIONS),
             null_flags = true,
             typed = true,
-            null_texts = function(source)
-                return source.options.nulls or {}
-            end,
+            at = "name",
             check = function(source, context)
                 check_texts(source, context)
                 checked[source] = { query = statements.check_query(source, dialect, context) }

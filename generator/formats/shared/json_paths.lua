@@ -191,9 +191,9 @@ function json_paths.define(source, unit)
     end)
     return {
         loop_path = c.string(source.options.loop),
-        loop = statics.array(unit, "tn_json_step", source.flow .. "_loop", loop),
-        steps = statics.array(unit, "tn_json_step", source.flow .. "_steps", spelt_steps),
-        fields = statics.array(unit, "tn_json_field", source.flow .. "_fields", spelt_fields),
+        loop = statics.array(unit, "const tn_json_step", source.flow .. "_loop", loop),
+        steps = statics.array(unit, "const tn_json_step", source.flow .. "_steps", spelt_steps),
+        fields = statics.array(unit, "const tn_json_field", source.flow .. "_fields", spelt_fields),
         field_of = ("(const uint32_t[]){%s}"):format(table.concat(field_of, ", ")),
         loop_count = #loop,
         step_count = #steps,

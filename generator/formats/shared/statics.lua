@@ -1,11 +1,10 @@
 -- Defines the tables and structures through which a job describes a document to the runtime.
-local files = require("formats.shared.files")
 local lists = require("lists")
 
 local statics = {}
 
 ---@param unit Unit
----@param type string
+---@param type string  With `const`, unless the job changes it.
 ---@param hint string
 ---@param items string[]  The fields of each item, without braces.
 ---@return string  Its name, or NULL where there are no items.
@@ -14,14 +13,14 @@ function statics.array(unit, type, hint, items)
         return "NULL"
     end
     local name = unit:name(hint)
-    unit:define(("static const %s %s[] = {\n{%s},\n};"):format(type, name, table.concat(items, "},\n{")))
+    unit:define(("static %s %s[] = {\n{%s},\n};"):format(type, name, table.concat(items, "},\n{")))
     return name
 end
 
 ---@param unit Unit
 ---@param type string  With `const`, unless --set or the runtime changes it.
 ---@param hint string
----@param fields table<string, string|integer|boolean>
+---@param fields table<string, string|integer|boolean|nil>
 ---@return string  Its name.
 function statics.struct(unit, type, hint, fields)
     local name = unit:name(hint)
@@ -30,17 +29,6 @@ function statics.struct(unit, type, hint, fields)
     end)
     unit:define(("static %s %s = {\n%s\n};"):format(type, name, table.concat(lines, "\n")))
     return name
-end
-
----Lets --set change the fields that decide which rows of a table count, and how.
----@param source Endpoint
----@param unit Unit
----@param struct string
-function statics.row_settings(source, unit, struct)
-    local kinds = { skip = "count", footer = "count", trim = "bool", ragged = "bool" }
-    for _, option in ipairs(lists.keys(kinds)) do
-        files.setting(source, unit, option, kinds[option], struct .. "." .. option)
-    end
 end
 
 return statics

@@ -99,7 +99,7 @@ function xlsx_writer.open(destination, unit)
     local workbook = unit:once("workbook " .. sheets[1].id, function()
         return statics.struct(unit, "tn_xlsx_workbook", sheets[1].flow .. "_workbook", {
             file = files.declare(sheets[1], unit),
-            tabs = statics.array(unit, "tn_xlsx_tab", sheets[1].flow .. "_tabs", lists.map(sheets, spell_tab)),
+            tabs = statics.array(unit, "const tn_xlsx_tab", sheets[1].flow .. "_tabs", lists.map(sheets, spell_tab)),
             tab_count = #sheets,
         })
     end)

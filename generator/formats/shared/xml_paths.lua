@@ -201,24 +201,23 @@ function xml_paths.define(paths, source, unit)
     end, function(index)
         return names_on(paths.targets[index])
     end)
-    local text_trim = ({ [true] = "ALL", [false] = "NONE" })[source.options.trim]
     local columns = lists.map(source.columns, function(column, index)
         local target, is_text = paths.targets[index], column.type.kind == "string"
-        local trim = not is_text and "ALL" or text_trim or target.attribute and "NONE" or "LAYOUT"
+        local drops_layout = is_text and source.options.trim ~= false and not target.attribute
         local spelt = c.string(column.name) .. ", " .. c.string(path_of(paths, column))
-        return ("%s, %d, %s, TN_XML_TRIM_%s, %s"):format(
+        return ("%s, %d, %s, %s, %s"):format(
             spelt,
             target.step.number,
             spell_name(target.attribute),
-            trim,
+            drops_layout,
             is_text
         )
     end)
     return {
         loop_path = c.string(source.options.loop),
         loop = paths.loop.number,
-        steps = statics.array(unit, "tn_xml_step", source.flow .. "_steps", lists.map(paths.steps, spell_step)),
-        columns = statics.array(unit, "tn_xml_column", source.flow .. "_columns", columns),
+        steps = statics.array(unit, "const tn_xml_step", source.flow .. "_steps", lists.map(paths.steps, spell_step)),
+        columns = statics.array(unit, "const tn_xml_column", source.flow .. "_columns", columns),
         step_count = #paths.steps,
         column_count = #columns,
         uses_namespaces = #lists.pluck(names, "uri") > 0,

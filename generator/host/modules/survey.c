@@ -3,7 +3,6 @@
 #include <lua.h>
 #include <stdlib.h>
 #include <tenon/csv_read.h>
-#include <tenon/header.h>
 #include <tenon/utf8.h>
 #include <tenon/value.h>
 
@@ -23,7 +22,8 @@ typedef struct survey_guess {
 static struct survey_state {
     lua_State *lua;
     tn_file file;
-    tn_csv_options options;
+    tn_source_options options;
+    tn_csv_options csv;
     tn_number_style style;
     const char **nulls;
     survey_guess *guesses;
@@ -215,23 +215,28 @@ static void process(tn_chunk *chunk)
 
 static void read_file(void)
 {
-    tn_csv_options *options = &survey.options;
-    *options = (tn_csv_options){
-        .separator = text_field(READING, "separator"),
-        .quote = '"',
-        .header = text_field(READING, "header")     ? TN_CSV_SKIP_HEADER
-                  : number_field(READING, "header") ? TN_CSV_BY_NAME
-                                                    : TN_CSV_NO_HEADER,
+    tn_source_options *options = &survey.options;
+    *options = (tn_source_options){
+        .flow = "init",
+        .header = text_field(READING, "header")     ? TN_HEADER_SKIP
+                  : number_field(READING, "header") ? TN_HEADER_BY_NAME
+                                                    : TN_HEADER_NONE,
         .skip = (uint64_t)number_field(READING, "skip"),
         .footer = (uint64_t)number_field(READING, "footer"),
         .trim = true,
         .ragged = number_field(READING, "ragged"),
         .decimal = text_field(READING, "decimal"),
         .thousands = text_field(READING, "thousands"),
-        .has_typed_column = true,
+        .totals = text_field(READING, "totals"),
         .quiet = true,
     };
-    options->names = options->header_names = texts_field("names", &options->column_count);
+    const char **names = texts_field("names", &options->column_count);
+    tn_source_column *columns = tn_arena_alloc(&survey_scratch, options->column_count * sizeof *columns);
+    for (uint32_t i = 0; i < options->column_count; i++)
+        columns[i] = (tn_source_column){.name = names[i], .at = names[i]};
+    options->columns = columns;
+    tn_source_resolve(options);
+    survey.csv = (tn_csv_options){.source = options, .separator = text_field(READING, "separator"), .quote = '"'};
     survey.file = (tn_file){.flow = "init",
                             .path = text_field(READING, "path"),
                             .encoding = text_field(READING, "encoding"),
@@ -239,7 +244,7 @@ static void read_file(void)
 
     tn_limits.threads = 1;
     tn_limits.chunk_bytes = CHUNK_BYTES;
-    tn_source *source = tn_csv_open(&survey.file, options);
+    tn_source *source = tn_csv_open(&survey.file, &survey.csv);
     survey.claim = source->claim;
     source->claim = claim_while_wanted;
     tn_pipeline_run(&(tn_pipeline){.source = source, .process = process, .outlets = &(tn_outlet){0}, .stage_count = 1});
@@ -298,22 +303,10 @@ static int survey_fits(lua_State *lua)
     return 1;
 }
 
-static int survey_same_name(lua_State *lua)
-{
-    tn_str a, b;
-    a.ptr = luaL_checklstring(lua, 1, &a.len);
-    b.ptr = luaL_checklstring(lua, 2, &b.len);
-    lua_pushboolean(lua, tn_header_same_name(a, b));
-    return 1;
-}
-
 int luaopen_host_survey(lua_State *lua)
 {
-    static const luaL_Reg functions[] = {{"sample", survey_sample},
-                                         {"verify", survey_verify},
-                                         {"fits", survey_fits},
-                                         {"same_name", survey_same_name},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"sample", survey_sample}, {"verify", survey_verify}, {"fits", survey_fits}, {NULL, NULL}};
     luaL_newlib(lua, functions);
     return 1;
 }

@@ -39,7 +39,6 @@
 ---@field sample fun(reading: Reading, most: integer): SampleRow[], string?  The first sound rows, and what would stop a job.
 ---@field verify fun(reading: Reading, guesses: Guess[]): Findings, string?  Reads the whole file.
 ---@field fits fun(reading: Reading, guess: Guess, texts: string[]): boolean
----@field same_name fun(a: string, b: string): boolean  As a header's names are matched.
 local survey = {}
 
 return survey

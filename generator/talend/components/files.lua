@@ -57,6 +57,7 @@ local function set_extent(component, source)
         :set("header", false, "Columns go by position, and a header is only passed over.")
         :set("skip", settings.positive(component, "HEADER"))
         :set("footer", settings.positive(component, "FOOTER"))
+        :set("totals", "keep")
 end
 
 ---@param component Component
@@ -217,7 +218,11 @@ local function read_excel(component, draft)
         "a last column within the schema"
     )
     local source = form.new("xlsx"):set("path", path):set("sheet", sheets_of(component, draft))
-    set_extent(component, source):set("trim", component:flag("TRIMALL") or nil):set("ragged", true)
+    set_extent(component, source)
+        :set("trim", component:flag("TRIMALL"))
+        :set("ragged", true)
+        :set("merged", "first")
+        :set("formulas", "stored")
     local talend_did = component:flag("STOPREAD_ON_EMPTYROW") and "stopped at the first" or "gave rows of nulls"
     draft.notes:differs(("Empty rows of a sheet are skipped. Talend %s."):format(talend_did))
     reading.read(component, {

@@ -4,6 +4,7 @@
  *     read/csv_scan.c    indexes separators and line ends, 64 bytes at a time
  *     read/csv_rows.c    turns the index into tn_rows: sound, blank and bad rows
  *     read/csv_fields.c  takes quotes, escapes and spaces off their fields
+ *     read/csv_grid.c    puts the rows to the rules of tenon/grid.h
  *     read/csv_source.c  joins blocks, cut anywhere, into whole rows
  *
  * docs/csv.md gives the rules. */
@@ -11,14 +12,9 @@
 #define TENON_CSV_READ_H
 
 #include <tenon/job.h>
+#include <tenon/source.h>
 
 #define TN_CSV_MAX_SEPARATOR 16
-
-typedef enum tn_csv_header {
-    TN_CSV_BY_NAME,     /* header = true */
-    TN_CSV_SKIP_HEADER, /* header = "skip" */
-    TN_CSV_NO_HEADER    /* header = false */
-} tn_csv_header;
 
 /* Which rows are blank, and so are skipped. */
 typedef enum tn_csv_blanks {
@@ -28,19 +24,10 @@ typedef enum tn_csv_blanks {
 } tn_csv_blanks;
 
 typedef struct tn_csv_options {
+    const tn_source_options *source;
     const char *separator;
     char quote, escape; /* 0 for none */
-    tn_csv_header header;
-    uint64_t skip, footer;
     tn_csv_blanks blanks;
-    bool trim, ragged;
-    const char *decimal, *thousands; /* or NULL; they cannot be the separator of a file with one column */
-
-    uint32_t column_count;
-    const char *const *names;        /* as declared, for messages */
-    const char *const *header_names; /* as the header has them */
-    bool has_typed_column;           /* then no sound row can be spelt like the header */
-    bool quiet;                      /* gives no warnings */
 } tn_csv_options;
 
 /* Both arguments must outlive the source. */

@@ -18,13 +18,14 @@ typedef struct tn_csv_style {
     char quote;                /* 0 for none */
     char escape;               /* the quote itself, where it is doubled */
     bool quote_all, quote_empty;
-    bool alone; /* the row has one field, which may not leave its line blank */
+    const char *escaping_flow; /* where formulas are escaped: the flow that they are counted for */
+    bool alone;                /* the row has one field, which may not leave its line blank */
 
     /* Needs a separator of one byte, doubled quotes, no null text, and neither `quote_all` nor `alone`. */
     bool is_drafted;
 } tn_csv_style;
 
-enum { TN_CSV_QUOTE_MARK = 0xfc, TN_CSV_CR_MARK, TN_CSV_LF_MARK, TN_CSV_SEPARATOR_MARK };
+enum { TN_CSV_FORMULA_MARK = 0xfb, TN_CSV_QUOTE_MARK, TN_CSV_CR_MARK, TN_CSV_LF_MARK, TN_CSV_SEPARATOR_MARK };
 
 /* `names` is NULL for no header. */
 tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
@@ -40,6 +41,16 @@ char *tn_csv_reprint(char *start, char *end, bool is_number, const tn_csv_style 
 
 /* Explains the NULL from either of them, and returns false. */
 bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text) TN_COLD;
+
+/* Gives text that a spreadsheet would run a leading mark, which the sink counts and turns into an apostrophe. */
+tn_str tn_csv_mark_formula(tn_arena *arena, tn_str text);
+
+TN_INLINE tn_str tn_csv_escape_formula(tn_arena *arena, tn_str text)
+{
+    const unsigned char first = (unsigned char)*text.ptr;
+    const bool may_run = first <= ' ' || first == '=' || first == '+' || first == '-' || first == '@';
+    return TN_UNLIKELY(may_run && text.len > 0) ? tn_csv_mark_formula(arena, text) : text;
+}
 
 /* A string in a draft. `is_null` is true also where an empty one needs no quotes. */
 TN_INLINE char *tn_csv_draft(char *at, tn_str text, bool is_null)

@@ -13,6 +13,7 @@
 
 #include <tenon/job.h>
 #include <tenon/record.h>
+#include <tenon/source.h>
 #include <tenon/value.h>
 
 typedef struct tn_db_driver tn_db_driver;
@@ -42,6 +43,7 @@ typedef struct tn_db_input {
     tn_db_address address;
     tn_db_statement query;
     const char *const *columns;
+    const tn_source_options *source;
     bool by_position;    /* whatever the names, and ignoring further columns */
     bool sees_outputs;   /* it has `after` */
     bool refuses_shards; /* a main input whose query cannot take a part */

@@ -11,8 +11,9 @@
 
 typedef struct tn_feed {
     const tn_file *file;
-    const char *const *paths; /* those still to come */
-    uint64_t footer;          /* how many lines, other than blank ones, to hold back from each file */
+    const char *const *paths;        /* those still to come */
+    uint64_t footer;                 /* how many lines, other than blank ones, to hold back from each file */
+    bool (*holds_last)(tn_str line); /* or NULL: whether a line must wait until it is known to be the last or not */
 
     /* The file at hand: */
     tn_input *input;
@@ -23,7 +24,7 @@ typedef struct tn_feed {
     uint64_t line;   /* the number of the line at `at` */
     uint64_t offset; /* of `at`, in decoded bytes */
     bool has_ended;  /* `text` reaches the end of the file */
-    bool ends_lines_with_cr;
+    bool is_lines;   /* each CR that no LF follows has been made an LF */
 } tn_feed;
 
 tn_feed tn_feed_of(const tn_file *file);
@@ -46,7 +47,7 @@ bool tn_feed_more(tn_feed *feed);
 /* Uses up the first `size` bytes of the rest. */
 void tn_feed_advance(tn_feed *feed, size_t size);
 
-/* Prepares the file at hand for the calls below: drops a byte order mark, and sees how lines end. */
+/* Prepares the file at hand for the calls below: drops a byte order mark, and takes LF, CRLF and CR as line ends. */
 void tn_feed_begin_lines(tn_feed *feed);
 
 /* The line that starts `*from` bytes into the rest, without its end, and moves `from` past it. */
@@ -55,8 +56,10 @@ bool tn_feed_peek_line(tn_feed *feed, size_t *from, tn_str *line);
 typedef struct tn_lines {
     tn_str text;      /* each line ends with LF, which may follow a CR */
     tn_origin origin; /* of the first */
-    uint64_t skipped;
-    bool last;
+    tn_str footer;    /* the lines held back, which come with the file's last */
+    bool last;        /* of those that this run reads from the file */
+    bool ends_file;
+    bool lacks_line_end; /* the file stops in the middle of the last line of `text` */
 } tn_lines;
 
 /* About a chunk of lines, in `into`. Under --shard, only those that start in this shard's part of the file. */

@@ -1,24 +1,25 @@
-/* Finds a table's header among its first lines, for any format that has cells.
+/* Finds the declared columns among the names of a header or of a query's result.
  *
- *     tn_header *header = tn_header_new(names, count);
+ *     tn_header *header = tn_header_new(options);
  *     for each of the first TN_HEADER_LINES lines
  *         if (tn_header_try(header, cells, cell_count, line, field_of))
  *             break;
  *     if (tn_header_problem(header, &line)) fail with it
  *
- * Names match whatever their letter case and outer spaces. Within a name, a
- * run of spaces and line breaks is like an underscore. */
+ * Names match whatever their letter case and outer spaces. Within a name, a run of spaces and line breaks is like an
+ * underscore. Where two cells match a column, the one with its exact spelling is taken, provided that the column names
+ * it with `at` or that the other cell is exactly another column's. */
 #ifndef TENON_HEADER_H
 #define TENON_HEADER_H
 
-#include <tenon/pipeline.h>
+#include <tenon/source.h>
 
 #define TN_HEADER_LINES 50
 
 typedef struct tn_header tn_header;
 
-/* One search. `names` has one for each declared column, and must outlive it. */
-tn_header *tn_header_new(const char *const *names, uint32_t count);
+/* One search. `options` must outlive it. */
+tn_header *tn_header_new(const tn_source_options *options);
 void tn_header_free(tn_header *header);
 
 /* What is the same in all names that match. */
@@ -33,30 +34,5 @@ bool tn_header_try(tn_header *header, const tn_str *cells, size_t cell_count, ui
 /* NULL once a sound header is found. Otherwise the message, with its mend, for a
  * name that stands twice or for the closest line; `line` says which. It lasts as long as `header`. */
 const char *tn_header_problem(tn_header *header, uint64_t *line);
-
-/* Watches for a first or last row that is mostly empty while the row beside it
- * is not, as rows of units and totals are, and for a last row labelled "Total".
- * One for each table; starts zeroed. */
-typedef struct tn_edge_rows {
-    struct tn_edge_row {
-        tn_origin origin;
-        uint32_t filled;
-        bool says_total;
-    } first[2], last[2];
-    uint32_t columns;
-} tn_edge_rows;
-
-/* Takes a table's rows in any order, one call at a time. */
-void tn_edge_rows_note(tn_edge_rows *edges, const tn_rows *rows, uint32_t column_count);
-
-/* The same for one row, of which the cells from `count` to `columns` are empty. */
-void tn_edge_rows_note_cells(tn_edge_rows *edges, tn_origin origin, const tn_str *cells, size_t count,
-                             uint32_t columns);
-
-/* At the table's end. `footer` is the option's present value. Returns whether it warned. */
-bool tn_edge_rows_warn(const tn_edge_rows *edges, uint64_t footer);
-
-/* Both, for a source's `fill`: notes the chunk's rows in the source's stage, and warns after a table's last chunk. */
-void tn_edge_rows_watch(tn_edge_rows *edges, tn_chunk *chunk, uint32_t column_count, bool is_last, uint64_t footer);
 
 #endif

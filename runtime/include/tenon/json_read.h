@@ -6,7 +6,7 @@
 #define TENON_JSON_READ_H
 
 #include <tenon/job.h>
-#include <tenon/value.h>
+#include <tenon/source.h>
 
 #define TN_JSON_MAX_DEPTH 1000
 #define TN_JSON_NO_FIELD UINT32_MAX
@@ -34,6 +34,7 @@ typedef enum tn_json_layout {
 
 typedef struct tn_json_input {
     const tn_file *file;
+    const tn_source_options *source;
     tn_json_layout layout;
     const char *loop_path;
     const tn_json_step *loop; /* keys and indexes, from the top. An array before a key is searched item by item. */
@@ -41,15 +42,7 @@ typedef struct tn_json_input {
     const tn_json_field *fields;
     const uint32_t *field_of; /* for each column */
     uint32_t loop_count, step_count, field_count;
-    bool trim;          /* text loses its outer spaces too */
     bool optional_loop; /* a value at the top may lack the loop */
-
-    /* The marks with which generated code parses numbers, or NULL for the default. A bare number is given them. */
-    const tn_number_style *numbers;
-
-    /* The texts that mean null, up to a NULL; or NULL. Generated code tests for them, but the reader must know
-     * whether NaN is one, and must not give new marks to a bare number that is. */
-    const char *const *nulls;
 } tn_json_input;
 
 tn_source *tn_json_source_open(const tn_json_input *input);

@@ -3,12 +3,13 @@
 #define TENON_LITERAL_ROWS_H
 
 #include <tenon/pipeline.h>
+#include <tenon/source.h>
 
 typedef struct tn_literal_rows {
     const char *name;
-    const char *const *column_names;
+    const tn_source_options *source;
     const tn_str *cells; /* row after row, with a NULL `ptr` for null; they need no padding */
-    uint32_t column_count, row_count;
+    uint32_t row_count;
     bool is_main; /* --shard divides the rows */
 } tn_literal_rows;
 

@@ -1,6 +1,6 @@
 /* Fills tn_rows field by field, for formats that cannot be indexed in place.
  *
- *     tn_row_builder_start(builder, column_count, names);
+ *     tn_row_builder_start(builder, options);
  *     while (!tn_row_builder_full(builder) && ...) {
  *         a tn_row_builder_add() or _add_null() for each declared column, in order
  *         tn_row_builder_end_row(builder, origin, NULL);
@@ -10,18 +10,19 @@
 #define TENON_ROW_BUILDER_H
 
 #include <tenon/rows.h>
+#include <tenon/source.h>
 
 /* Starts zeroed, and is reused from chunk to chunk. */
 typedef struct tn_row_builder {
     tn_buffer text, bounds, nulls, lines, faults, field_of;
     tn_arena arena; /* for faults and their reasons; reset at each start */
-    const char *const *names;
+    const tn_source_column *columns;
     uint32_t column_count, row_count;
     tn_origin origin;
     bool has_faults;
 } tn_row_builder;
 
-void tn_row_builder_start(tn_row_builder *builder, uint32_t column_count, const char *const *names);
+void tn_row_builder_start(tn_row_builder *builder, const tn_source_options *options);
 bool tn_row_builder_full(const tn_row_builder *builder);
 
 /* Room for a field of up to `most` bytes, which tn_row_builder_end_field() closes. */
@@ -58,6 +59,10 @@ void tn_row_builder_end_row(tn_row_builder *builder, tn_origin origin, const tn_
 /* Marks rows with invalid UTF-8 as bad, and points `rows` into the builder.
  * It is the part that can run in parallel, in a source's `fill`. */
 void tn_row_builder_finish(tn_row_builder *builder, tn_rows *rows);
+
+/* Makes one of the finished rows bad. `fault` must outlast the chunk. */
+void tn_row_builder_set_fault(tn_row_builder *builder, tn_rows *rows, uint32_t row, const tn_fault *fault);
+
 void tn_row_builder_free(tn_row_builder *builder);
 
 #endif

@@ -50,6 +50,13 @@ TN_INLINE void tn_fields_set(tn_fields fields, uint32_t field, size_t start, siz
 /* Makes the row in progress a bad one. Its first fault stands. `column` may be NULL, and is not copied. */
 void tn_row_index_fault(tn_row_index *index, const char *column, const char *format, ...) TN_PRINTF(3) TN_COLD;
 
+/* Gives any row a fault that outlasts the chunk, in place of one that it has. */
+TN_INLINE void tn_row_index_set_fault(tn_row_index *index, uint32_t row, const tn_fault *fault)
+{
+    index->faults[row] = fault;
+    index->has_faults = true;
+}
+
 /* Ends a row, which the text spells from `start` to `end`, `line` lines after the chunk's origin. */
 TN_INLINE void tn_row_index_add(tn_row_index *index, uint32_t line, size_t start, size_t end)
 {

@@ -36,6 +36,7 @@ typedef struct tn_rows {
     const bool *nulls;              /* likewise; NULL where the format has no such flags */
     const uint32_t *field_of;       /* the field that holds each declared column */
     uint32_t stride, count;
+    char quote; /* 0, or the byte that stands just before each field that is text whatever it spells */
 
     tn_origin origin;              /* of row r: origin + lines[r] */
     const uint32_t *lines;         /* NULL stands for 0, 1, 2... */

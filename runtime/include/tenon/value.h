@@ -60,6 +60,7 @@ typedef struct tn_value_rule {
     tn_type type;
     const char *const *formats; /* date formats up to a NULL, of which the first that fits is taken; or NULL */
     bool also_default;          /* takes the default spellings after the formats */
+    bool must_agree;            /* refuses a text that two formats read as different dates */
 } tn_value_rule;
 
 /* A format of fixed-width numbers: its pattern, below 32 bytes, and where each number starts. */

@@ -6,6 +6,7 @@
 #define TENON_XML_READ_H
 
 #include <tenon/job.h>
+#include <tenon/source.h>
 
 #define TN_XML_MAX_NAME 255
 
@@ -23,19 +24,17 @@ typedef struct tn_xml_step {
     const char *test_value; /* NULL where the attribute need only be there */
 } tn_xml_step;
 
-/* Which spaces are dropped from around a value. */
-typedef enum tn_xml_trim { TN_XML_TRIM_NONE, TN_XML_TRIM_LAYOUT, TN_XML_TRIM_ALL } tn_xml_trim;
-
 typedef struct tn_xml_column {
     const char *name, *path; /* as the spec spells them */
     uint32_t step;
     tn_xml_name attribute; /* or else the element's text */
-    tn_xml_trim trim;
-    bool is_text; /* so it can be empty without being null */
+    bool drops_layout;     /* takes text that stands on lines of its own without them, even with no `trim` */
+    bool is_text;          /* so it can be empty without being null */
 } tn_xml_column;
 
 typedef struct tn_xml_input {
     const tn_file *file;
+    const tn_source_options *source;
     const char *loop_path;
     uint32_t loop; /* the step that each row matches */
     const tn_xml_step *steps;
