@@ -14,7 +14,6 @@
 enum {
     PIPELINE_SLOTS_PER_THREAD = 4,
     PIPELINE_HEAVY_BYTES = 1 << 20,
-    PIPELINE_STACK_BYTES = 8 << 20,
     PIPELINE_POLLS = 400, /* some microseconds: less than falling asleep costs */
 };
 
@@ -291,17 +290,6 @@ static tn_slot *pipeline_take_slot(pipeline_run *run)
 
 static void *pipeline_work(void *shared);
 
-/* Batches lie on the stack, and some C libraries give a thread very little. */
-static bool pipeline_start_thread(pipeline_run *run)
-{
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, PIPELINE_STACK_BYTES);
-    bool started = pthread_create(&run->threads[run->thread_count], &attributes, pipeline_work, run) == 0;
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 /* Returns whether the source gave a chunk. One that fails as it ends still has a place in the order. */
 static bool pipeline_claim(pipeline_run *run, tn_chunk *chunk)
 {
@@ -316,7 +304,7 @@ static bool pipeline_claim(pipeline_run *run, tn_chunk *chunk)
 
     /* Each chunk after the first starts a thread. One that cannot start only leaves more work for the others. */
     if (!run->ended && chunk->number > 0 && run->thread_count + 1 < tn_limits.threads)
-        run->thread_count += pipeline_start_thread(run);
+        run->thread_count += tn_thread_start(&run->threads[run->thread_count], TN_WORKER_STACK_BYTES, pipeline_work, run);
     pthread_mutex_unlock(&run->claim_lock);
     return claimed;
 }

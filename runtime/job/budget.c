@@ -2,6 +2,7 @@
 
 #include "job/shell.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -10,6 +11,7 @@ enum {
     BUDGET_MOST_SHARDS = 1000000,
     BUDGET_CHUNK_BYTES = 256 << 10,
     BUDGET_THREAD_BYTES = 8 << 20, /* a thread's chunks in flight take up to half of this */
+    BUDGET_MALLOC_ARENA_BYTES = 128 << 20, /* the address space that glibc maps to make one */
 };
 
 struct tn_shard tn_shard = {1, 1};
@@ -24,6 +26,20 @@ static unsigned budget_threads(const char *given, size_t memory)
     if (!tn_options_parse_count(given, &count) || count < 1 || count > BUDGET_MOST_THREADS)
         tn_fail(TN_EXIT_USAGE, "--threads takes a number from 1 to %d, not '%s'", BUDGET_MOST_THREADS, given);
     return (unsigned)count;
+}
+
+/* Threads reserve address space that they never touch. Under a limit on it, their stacks and chunks
+ * get a quarter and malloc's arenas an eighth, so that the rest is there for rows. */
+static unsigned budget_fit_address_space(unsigned threads)
+{
+    const size_t space = tn_machine_address_space();
+#ifdef M_ARENA_MAX
+    const size_t arenas = space / 8 / BUDGET_MALLOC_ARENA_BYTES + 1;
+    if (arenas < 2 * (size_t)threads + 2)
+        mallopt(M_ARENA_MAX, (int)arenas);
+#endif
+    const size_t affordable = space / 4 / (TN_WORKER_STACK_BYTES + TN_TASK_STACK_BYTES + BUDGET_THREAD_BYTES);
+    return (unsigned)TN_MIN((size_t)threads, TN_MAX(affordable, (size_t)1));
 }
 
 static size_t budget_memory(const char *given)
@@ -78,7 +94,7 @@ void tn_budget_resolve(void)
 {
     size_t memory = budget_memory(tn_options_last(TN_OPTION_MEMORY));
     tn_limits = (tn_budget){
-        .threads = budget_threads(tn_options_last(TN_OPTION_THREADS), memory),
+        .threads = budget_fit_address_space(budget_threads(tn_options_last(TN_OPTION_THREADS), memory)),
         .memory = memory,
         .chunk_bytes = budget_chunk_bytes(),
         .temp_dir = budget_temp_dir(tn_options_last(TN_OPTION_TEMP)),

@@ -113,6 +113,14 @@ unsigned tn_machine_threads(const char *root)
     return (unsigned)TN_MIN((uint64_t)cpus, quota);
 }
 
+size_t tn_machine_address_space(void)
+{
+    struct rlimit all = {RLIM_INFINITY, RLIM_INFINITY}, writable = all;
+    (void)getrlimit(RLIMIT_AS, &all);
+    (void)getrlimit(RLIMIT_DATA, &writable);
+    return TN_MIN(all.rlim_cur, writable.rlim_cur);
+}
+
 size_t tn_machine_memory(const char *root)
 {
     uint64_t least = machine_cgroup_limit(root, "memory", machine_memory_limit);
@@ -121,8 +129,5 @@ size_t tn_machine_memory(const char *root)
         least = TN_MIN(least, (uint64_t)machine.totalram * machine.mem_unit);
 
     /* Address space is also spent on stacks and on room that is reserved but never touched. */
-    struct rlimit space;
-    if (getrlimit(RLIMIT_AS, &space) == 0)
-        least = TN_MIN(least, (uint64_t)space.rlim_cur / 2);
-    return least;
+    return TN_MIN(least, tn_machine_address_space() / 2);
 }

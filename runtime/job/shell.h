@@ -64,6 +64,7 @@ void tn_stats_write_success(void);
 /* What the affinity mask and the cgroup allow. `root` is "" but in tests. */
 unsigned tn_machine_threads(const char *root);
 size_t tn_machine_memory(const char *root);
+size_t tn_machine_address_space(void); /* what ulimit -v and -d allow */
 
 /* Set tn_limits and tn_shard; tn_now and the parameters; then the paths and settings. */
 void tn_budget_resolve(void);

@@ -121,7 +121,7 @@ void *tn_temp_map(size_t size)
     pthread_mutex_lock(&temp_lock);
     tn_buffer_append(&temp_mappings, &(temp_mapping){start, size}, sizeof(temp_mapping));
     temp_resident_limit = tn_limits.memory;
-    if (!temp_watched && pthread_create(&watcher, NULL, temp_watch, NULL) == 0) {
+    if (!temp_watched && tn_thread_start(&watcher, TN_TASK_STACK_BYTES, temp_watch, NULL)) {
         temp_watched = true;
         pthread_detach(watcher);
     }

@@ -140,4 +140,11 @@ void tn_pipeline_run(const tn_pipeline *pipeline);
 /* Calls task(subject, i) for every i below `count`, on up to tn_limits.threads threads. */
 void tn_parallel(size_t count, void (*task)(void *subject, size_t i), void *subject);
 
+/* The stacks of a pipeline's threads, which hold batches, and of those of tn_parallel(). */
+#define TN_WORKER_STACK_BYTES ((size_t)8 << 20)
+#define TN_TASK_STACK_BYTES ((size_t)2 << 20)
+
+/* Returns whether the thread started. The default stack is tiny in some C libraries, and follows ulimit in others. */
+bool tn_thread_start(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *subject);
+
 #endif
