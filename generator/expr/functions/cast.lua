@@ -57,7 +57,6 @@ end
 ---@return string
 function cast.read(e, out, source, formats)
     local request = { type = e.type, text = source, formats = formats }
-    local why = parse.why(out.unit, request)
     request.value = "*$out"
     local read = parse.emit(out.unit, request):gsub("&%*%$out", "$out")
     if e.name:find("^try_") then
@@ -70,6 +69,7 @@ function cast.read(e, out, source, formats)
     elseif coerce.is_time(e.type) and not formats then
         mend = "strptime reads other formats, and " .. mend
     end
+    local why = parse.why(out.unit, request)
     return ("(%s || tn_fn_unreadable(ev, %s, %s, %s))"):format(read, source, why, c.string(mend))
 end
 
