@@ -173,6 +173,9 @@ return {
         options = DESTINATION_OPTIONS,
         check = check_destination,
         open = writer.open,
+        can_refuse = function(destination)
+            return not destination.options.quote
+        end,
         append = writer.append,
     },
 }

@@ -149,6 +149,9 @@ local destination_format = {
         check_one_for_each_column(destination, "align", context.report)
     end,
     open = open_destination,
+    can_refuse = function()
+        return true
+    end,
     append = function(destination, values, code)
         local row = PrintedRow.new(code, #values)
         for index, value in ipairs(values) do

@@ -94,6 +94,9 @@ return {
             header = { is = "boolean", default = true, doc = "Writes the columns' names first." },
         }),
         native = true,
+        can_refuse = function()
+            return true
+        end,
         check = xlsx_writer.check,
         open = xlsx_writer.open,
         append = xlsx_writer.append,

@@ -90,6 +90,9 @@ local destination_format = {
     open = function(destination, unit)
         return xml_writer.open(layout_of[destination], destination, unit)
     end,
+    can_refuse = function()
+        return true
+    end,
     append = function(destination, values, code)
         xml_writer.append(layout_of[destination], destination, values, code)
     end,
