@@ -27,6 +27,13 @@ void tn_buffer_free(tn_buffer *buffer)
     *buffer = (tn_buffer){0};
 }
 
+void tn_buffer_empty(tn_buffer *buffer, size_t most)
+{
+    if ((uintptr_t)buffer->end - (uintptr_t)buffer->data > most)
+        tn_buffer_free(buffer);
+    tn_buffer_cut(buffer, 0);
+}
+
 void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size)
 {
     if (size)
@@ -61,37 +68,42 @@ struct tn_arena_block {
     _Alignas(ARENA_ALIGNMENT) char bytes[];
 };
 
-static void arena_enter(tn_arena *arena, struct tn_arena_block *block)
+static void arena_enter(tn_arena *arena, struct tn_arena_block *block, size_t load)
 {
-    *arena = (tn_arena){block->bytes, block->bytes + block->size, block};
+    *arena = (tn_arena){block->bytes, block->bytes + block->size, block, load + block->size};
 }
 
+/* Spares of the wrong size are freed, so that the large blocks of a few long texts do not pile up. */
 void tn_arena_grow(tn_arena *arena, size_t room)
 {
     struct tn_arena_block *current = arena->block, *next = current ? current->next : NULL;
-    if (!next || next->size <= room) {
-        /* Twice the room, since a reservation is often a loose bound that is asked for again and again. */
-        size_t size = TN_MAX(2 * room, (size_t)(current ? ARENA_USUAL : ARENA_SMALLEST));
-        struct tn_arena_block *after = next ? next->next : NULL;
-        free(next);
-        next = tn_realloc(NULL, sizeof *next + size + TN_PADDING);
-        *next = (struct tn_arena_block){current, after, size};
-        if (current)
-            current->next = next;
-        if (after)
-            after->previous = next;
+
+    /* Twice the room, since a reservation is often a loose bound that is asked for again and again. */
+    const size_t size = TN_MAX(2 * room, (size_t)(current ? ARENA_USUAL : ARENA_SMALLEST));
+    while (next && (next->size <= room || next->size > 2 * size)) {
+        struct tn_arena_block *unfit = next;
+        next = next->next;
+        free(unfit);
     }
-    arena_enter(arena, next);
+    if (!next) {
+        next = tn_realloc(NULL, sizeof *next + size + TN_PADDING);
+        *next = (struct tn_arena_block){.size = size};
+    }
+    next->previous = current;
+    if (current)
+        current->next = next;
+    arena_enter(arena, next, arena->load);
 }
 
 void tn_arena_reset(tn_arena *arena)
 {
     struct tn_arena_block *first = arena->block;
+    arena->load = 0;
     if (!first)
         return;
     while (first->previous)
         first = first->previous;
-    arena_enter(arena, first);
+    arena_enter(arena, first, 0);
 }
 
 void tn_arena_rewind(tn_arena *arena, const tn_arena *mark)
@@ -100,6 +112,7 @@ void tn_arena_rewind(tn_arena *arena, const tn_arena *mark)
         *arena = *mark;
     else
         tn_arena_reset(arena);
+    arena->load = mark->load;
 }
 
 void tn_arena_free(tn_arena *arena)

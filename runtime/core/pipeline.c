@@ -14,6 +14,7 @@
 enum {
     PIPELINE_SLOTS_PER_THREAD = 4,
     PIPELINE_HEAVY_BYTES = 1 << 20,
+    PIPELINE_LARGEST_ALLOWANCE = 64 << 20,
     PIPELINE_POLLS = 400, /* some microseconds: less than falling asleep costs */
 };
 
@@ -37,6 +38,7 @@ typedef struct pipeline_lane {
 typedef struct pipeline_run {
     const tn_pipeline *pipeline;
     uint64_t first_sequence;
+    size_t allowance; /* of each chunk */
     unsigned workers; /* atomic: those that have started */
 
     pthread_mutex_t claim_lock; /* guards this group */
@@ -141,16 +143,21 @@ static void pipeline_prepare(const pipeline_run *run, tn_chunk *chunk)
         if (lane->sink->prepare && tn_buffer_size(buffer))
             lane->sink->prepare(lane->sink, buffer);
     }
-    if (chunk->collecting)
-        memset(chunk->counts, 0, run->pipeline->count_count * sizeof *chunk->counts);
+}
+
+static void pipeline_empty(const pipeline_lane *lane, tn_slot *slot)
+{
+    tn_buffer_empty(&slot->buffers[lane->buffer], 8 * slot->run->allowance / lane->sink->lanes);
 }
 
 static void pipeline_commit(const pipeline_lane *lane, tn_slot *slot, uint64_t sequence)
 {
     tn_buffer *buffer = &slot->buffers[lane->buffer];
+    if (tn_buffer_size(buffer) > UINT32_MAX) /* Records and sorts have lengths of 32 bits. */
+        tn_fail(TN_EXIT_LIMIT, "one main row makes more than the limit of 4 GiB for one output");
     if (tn_buffer_size(buffer))
         lane->sink->commit(lane->sink, lane->number, tn_buffer_text(buffer), sequence);
-    tn_buffer_cut(buffer, 0);
+    pipeline_empty(lane, slot);
 }
 
 /* A thread takes the latest of its own slots to be freed, as that is likeliest to be in its cache. */
@@ -233,6 +240,8 @@ static bool pipeline_drain(pipeline_run *run, bool helps)
 static void pipeline_hand_in(pipeline_run *run, const tn_chunk *chunk)
 {
     tn_slot *slot = chunk->slot;
+    if (chunk->collecting)
+        memset(chunk->counts, 0, run->pipeline->count_count * sizeof *chunk->counts);
     slot->skipped = chunk->skipped;
     slot->lanes_left = run->lane_count;
     pthread_mutex_lock(&run->lock);
@@ -249,15 +258,20 @@ static void pipeline_help_or_wait(pipeline_run *run)
         pthread_cond_wait(&run->slot_freed, &run->lock);
 }
 
-void tn_chunk_relieve(tn_chunk *chunk)
+static void pipeline_relieve(tn_chunk *chunk, size_t most)
 {
     tn_slot *slot = chunk->slot;
     pipeline_run *run = slot->run;
     size_t held = 0;
     for (size_t i = 0; i < run->lane_count; i++)
         held += tn_buffer_size(&slot->buffers[run->lanes[i].buffer]);
-    if (held < PIPELINE_HEAVY_BYTES || chunk->failed)
+    if (held < most)
         return;
+    if (chunk->failed) { /* It goes on only to find its earliest error. */
+        for (size_t i = 0; i < run->lane_count; i++)
+            pipeline_empty(&run->lanes[i], slot);
+        return;
+    }
 
     pipeline_prepare(run, chunk);
     pthread_mutex_lock(&run->lock);
@@ -266,6 +280,18 @@ void tn_chunk_relieve(tn_chunk *chunk)
     pthread_mutex_unlock(&run->lock);
     for (size_t i = 0; i < run->lane_count; i++)
         pipeline_commit(&run->lanes[i], slot, chunk->sequence);
+}
+
+void tn_chunk_relieve(tn_chunk *chunk)
+{
+    pipeline_relieve(chunk, PIPELINE_HEAVY_BYTES);
+}
+
+void tn_chunk_release(tn_chunk *chunk, const tn_arena *mark)
+{
+    pipeline_relieve(chunk, chunk->allowance);
+    if (mark)
+        tn_arena_rewind(&chunk->eval.arena, mark);
 }
 
 static tn_slot *pipeline_take_slot(pipeline_run *run)
@@ -296,7 +322,7 @@ static bool pipeline_claim(pipeline_run *run, tn_chunk *chunk)
     tn_source *source = run->pipeline->source;
     pthread_mutex_lock(&run->claim_lock);
     chunk->number = run->claimed;
-    chunk->sequence = run->first_sequence + run->claimed;
+    chunk->identity = chunk->sequence = run->first_sequence + run->claimed;
     chunk->position = chunk->sequence << TN_POSITION_BITS;
     bool claimed = !run->ended && source->claim(source, chunk);
     run->ended = !claimed || chunk->failed;
@@ -304,7 +330,8 @@ static bool pipeline_claim(pipeline_run *run, tn_chunk *chunk)
 
     /* Each chunk after the first starts a thread. One that cannot start only leaves more work for the others. */
     if (!run->ended && chunk->number > 0 && run->thread_count + 1 < tn_limits.threads)
-        run->thread_count += tn_thread_start(&run->threads[run->thread_count], TN_WORKER_STACK_BYTES, pipeline_work, run);
+        run->thread_count +=
+            tn_thread_start(&run->threads[run->thread_count], TN_WORKER_STACK_BYTES, pipeline_work, run);
     pthread_mutex_unlock(&run->claim_lock);
     return claimed;
 }
@@ -324,6 +351,7 @@ static void *pipeline_work(void *shared)
             .eval = {.arena = chunk.eval.arena, .error = TN_STR("")},
             .buffers = slot->buffers,
             .counts = slot->counts,
+            .allowance = run->allowance,
             .slot = slot,
         };
         if (pipeline_claim(run, &chunk)) {
@@ -363,6 +391,8 @@ static void pipeline_set_up(pipeline_run *run)
 
     size_t affordable = tn_limits.memory / 8 / PIPELINE_HEAVY_BYTES, threads = tn_limits.threads;
     run->slot_count = TN_MIN(threads * PIPELINE_SLOTS_PER_THREAD, TN_MAX(affordable, threads + 2));
+    run->allowance = TN_MIN(TN_MAX(affordable / run->slot_count, (size_t)1) * PIPELINE_HEAVY_BYTES,
+                            (size_t)PIPELINE_LARGEST_ALLOWANCE);
     run->slots = tn_alloc(run->slot_count * sizeof *run->slots);
     run->done = tn_alloc(run->slot_count * sizeof(tn_slot *));
     for (size_t i = 0; i < run->slot_count; i++)

@@ -12,21 +12,23 @@ typedef struct runs_source {
 } runs_source;
 
 typedef struct runs_reader {
-    tn_buffer frames, frame_ends, records;
+    tn_paged_buffer frames, records;
+    tn_buffer frame_ends;
 } runs_reader;
 
 static bool runs_claim(tn_source *source, tn_chunk *chunk)
 {
     runs_source *self = (runs_source *)source;
     runs_reader *reader = chunk->reader;
-    tn_buffer_cut(&reader->frames, 0);
+    tn_buffer *const frames = &reader->frames.bytes;
+    tn_buffer_cut(frames, 0);
     tn_buffer_cut(&reader->frame_ends, 0);
-    for (uint64_t number; tn_buffer_size(&reader->frames) < tn_limits.chunk_bytes &&
+    for (uint64_t number; tn_buffer_size(frames) < tn_limits.chunk_bytes &&
                           (number = tn_frames_next(self->lanes, TN_LANES)) != TN_NO_FRAME;) {
         tn_frames_take(self->lanes, TN_LANES, number, &reader->frames);
-        *(size_t *)tn_buffer_push(&reader->frame_ends, sizeof(size_t)) = tn_buffer_size(&reader->frames);
+        *(size_t *)tn_buffer_push(&reader->frame_ends, sizeof(size_t)) = tn_buffer_size(frames);
     }
-    return tn_buffer_size(&reader->frames) > 0;
+    return tn_buffer_size(frames) > 0;
 }
 
 /* No two groups start at one row, so each has a place of its own and nothing needs comparing. */
@@ -52,11 +54,13 @@ static void runs_fill(tn_source *source, tn_chunk *chunk)
 {
     (void)source;
     runs_reader *reader = chunk->reader;
-    char *start = tn_buffer_reserve(&reader->records, tn_buffer_size(&reader->frames)), *out = start;
-    const char *frame = reader->frames.data;
+    const tn_str frames = tn_buffer_text(&reader->frames.bytes);
+    tn_buffer_cut(&reader->records.bytes, 0);
+    char *start = tn_paged_buffer_push(&reader->records, frames.len), *out = start;
+    const char *frame = frames.ptr;
     for (const size_t *end = (size_t *)reader->frame_ends.data; end != (size_t *)reader->frame_ends.at; end++) {
-        out = runs_put_in_order(out, frame, reader->frames.data + *end);
-        frame = reader->frames.data + *end;
+        out = runs_put_in_order(out, frame, frames.ptr + *end);
+        frame = frames.ptr + *end;
     }
     chunk->records = (tn_str){start, (size_t)(out - start)};
 }
@@ -65,9 +69,9 @@ static void runs_free_reader(tn_source *source, void *subject)
 {
     (void)source;
     runs_reader *reader = subject;
-    tn_buffer_free(&reader->frames);
+    tn_paged_buffer_free(&reader->frames);
     tn_buffer_free(&reader->frame_ends);
-    tn_buffer_free(&reader->records);
+    tn_paged_buffer_free(&reader->records);
 }
 
 static void runs_close(tn_source *source)

@@ -23,7 +23,7 @@ typedef struct consult_run {
     size_t reader_offset; /* the job's source keeps its own reader first */
 
     bool late, replaying, collecting;
-    uint64_t first_late;
+    uint64_t first_late, first_late_identity;
     tn_store *asks[TN_LANES], *saved;
     tn_frames *frames; /* by use and lane */
     tn_buffer state;
@@ -40,7 +40,8 @@ typedef struct consult_reader {
     bool late, failed_to_claim;
     uint32_t chunk_number; /* among the late ones */
     tn_visit *visits;
-    tn_buffer *answers, spare;
+    tn_paged_buffer *answers;
+    tn_buffer spare;
     tn_spellings spellings[TN_MAX_PARTS];
     void *views[];
 } consult_reader;
@@ -73,7 +74,7 @@ static void consult_free_reader(tn_source *source, void *both)
     for (unsigned i = 0; reader->run && i < run->use_count; i++) {
         run->uses[i].keeper->free_view(reader->views[i]);
         free(reader->views[i]);
-        tn_buffer_free(&reader->answers[i]);
+        tn_paged_buffer_free(&reader->answers[i]);
     }
     for (unsigned part = 0; part < TN_MAX_PARTS; part++)
         tn_buffer_free(&reader->spellings[part].noted);
@@ -121,7 +122,7 @@ static void consult_choose_asker(consult_run *run)
         run->asks[lane] = tn_store_new_within(TN_SHARE_NONE);
 }
 
-static void consult_turn_late_if_needed(consult_run *run, uint64_t chunk_number)
+static void consult_turn_late_if_needed(consult_run *run, const tn_chunk *chunk)
 {
     for (unsigned i = 0; i < run->use_count; i++)
         run->late |= !run->uses[i].keeper->fits(run->uses[i].keeper);
@@ -137,7 +138,8 @@ static void consult_turn_late_if_needed(consult_run *run, uint64_t chunk_number)
         if (use->keeper->remembers || !use->keeper->fits(use->keeper))
             use->mode = TN_USE_WAITING;
     }
-    run->first_late = chunk_number;
+    run->first_late = chunk->number;
+    run->first_late_identity = chunk->identity;
     run->saved = tn_store_new_within(TN_SHARE_NONE);
     consult_save_state(run);
     consult_choose_asker(run);
@@ -148,7 +150,7 @@ static bool consult_claim(tn_source *source, tn_chunk *chunk)
     consult_run *run = (consult_run *)source;
     consult_reader *reader = consult_set_up_reader(run, chunk);
     if (!run->late)
-        consult_turn_late_if_needed(run, chunk->number);
+        consult_turn_late_if_needed(run, chunk);
     reader->late = run->late;
     reader->chunk_number = (uint32_t)(chunk->number - run->first_late);
 
@@ -201,8 +203,9 @@ static bool consult_claim_saved(tn_source *source, tn_chunk *chunk)
     consult_reader *reader = consult_set_up_reader(run, chunk);
     reader->late = true;
     reader->chunk_number = (uint32_t)chunk->number;
+    chunk->identity = run->first_late_identity + chunk->number;
     for (unsigned i = 0; i < run->use_count; i++) {
-        tn_buffer_cut(&reader->answers[i], 0);
+        tn_buffer_cut(&reader->answers[i].bytes, 0);
         if (run->uses[i].mode == TN_USE_ANSWERED)
             tn_frames_take(run->frames + (size_t)i * TN_LANES, TN_LANES, reader->chunk_number, &reader->answers[i]);
     }
@@ -226,8 +229,8 @@ static void consult_process(tn_chunk *chunk)
     tn_buffer *lanes = chunk->buffers + run->pipeline->buffer_count;
     for (unsigned i = 0; i < run->use_count; i++) {
         const tn_use *use = &run->uses[i];
-        reader->visits[i] =
-            (tn_visit){use->keeper, use->mode, chunk, reader->chunk_number, lanes, tn_buffer_text(&reader->answers[i])};
+        reader->visits[i] = (tn_visit){use->keeper,          use->mode, chunk,
+                                       reader->chunk_number, lanes,     tn_buffer_text(&reader->answers[i].bytes)};
         use->keeper->arrive(reader->views[i], &reader->visits[i]);
     }
     run->pipeline->process(chunk);

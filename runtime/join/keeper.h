@@ -41,6 +41,7 @@ typedef struct tn_visit {
 /* Returns where to write `size` more bytes of payload. */
 TN_INLINE char *tn_visit_ask(const tn_visit *visit, tn_str key, size_t size)
 {
+    tn_chunk_charge(visit->chunk, key.len + sizeof visit->chunk_number + size);
     char *at = tn_keyed_append(visit->asks, key, sizeof visit->chunk_number + size);
     return tn_pack_value(at, &visit->chunk_number, sizeof visit->chunk_number);
 }

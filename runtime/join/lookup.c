@@ -3,6 +3,7 @@
 #include "join/direct.h"
 #include "join/lookup.h"
 #include "join/origins.h"
+#include "store/temp_file.h"
 
 #include <stdlib.h>
 
@@ -141,7 +142,7 @@ static bool lookup_fits(tn_keeper *keeper)
 
 static size_t lookup_misses_wanted(lookup_sink *self, const tn_chunk *chunk)
 {
-    if (!self->spec.key_parts || chunk->collecting)
+    if (!self->spec.name || !self->spec.key_parts || chunk->collecting)
         return 0;
     pthread_mutex_lock(&self->lock);
     bool has_room = tn_buffer_size(&self->misses) < LOOKUP_MISS_BYTES;
@@ -156,6 +157,19 @@ static bool lookup_defers(const tn_visit *visit)
     return visit->mode == TN_USE_WAITING || visit->mode == TN_USE_ASKING;
 }
 
+/* Many answers are in paged memory, and are counted a batch at a time so that their pages can be handed back. */
+static size_t lookup_count_answers(tn_str answers)
+{
+    if (answers.len <= TN_SMALLEST_PAGED_BUFFER)
+        return tn_records_count(answers);
+    size_t count = 0;
+    for (tn_batch batch; tn_batch_read(&batch, &answers, NULL); count += batch.count) {
+        if (tn_batch_size(&batch) > TN_BYTES_BETWEEN_TRIMS)
+            tn_temp_trim();
+    }
+    return count;
+}
+
 /* Unless the lookup is in memory, all lanes share one table of the chunk's answers, which is empty if there are none
  * yet. */
 static void lookup_arrive(void *subject, const tn_visit *visit)
@@ -166,8 +180,9 @@ static void lookup_arrive(void *subject, const tn_visit *visit)
     view->index.misses_wanted = lookup_defers(visit) ? SIZE_MAX : lookup_misses_wanted(self, visit->chunk);
     bool in_memory = visit->mode == TN_USE_DIRECT;
     if (!in_memory)
-        tn_record_index_build(&view->answers, &(tn_index_source){&visit->answers, 1, tn_records_count(visit->answers),
-                                                                 &self->spec, false});
+        tn_record_index_build(
+            &view->answers,
+            &(tn_index_source){&visit->answers, 1, lookup_count_answers(visit->answers), &self->spec, false});
     size_t buckets = 0, list_bytes = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         view->index.tables[lane] = in_memory ? self->indexes[lane].table : view->answers.table;

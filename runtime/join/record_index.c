@@ -1,6 +1,7 @@
 #include <tenon/join.h>
 
 #include "join/lookup.h"
+#include "store/temp_file.h"
 
 /* The first pass points the table at each key's first record. Where all the rows of a repeated key are
  * wanted, it points at a tally instead: a stub with an odd number for an address. A second pass, needed only
@@ -131,6 +132,8 @@ bool tn_record_index_build(tn_record_index *index, const tn_index_source *source
             if (records - keys > records / 16)
                 tn_batch_peek(&batch, &index->table, 0);
             keys += index_add_keys(index, source, &batch, &tallies);
+            if (tn_batch_size(&batch) > TN_BYTES_BETWEEN_TRIMS)
+                tn_temp_trim();
         }
         if (source->is_bare && (tallies.size || index->heap.size)) {
             tn_record_index_free(index);

@@ -100,7 +100,7 @@ const bool *tn_unique_sift(tn_sieve *sieve, bool is_last)
         }
         if (is_last && !view->has_left)
             tn_chunk_leave(visit->chunk, self->first_stage + lane);
-        tn_buffer_cut(&sieve->lanes[lane], 0);
+        tn_buffer_empty(&sieve->lanes[lane], visit->chunk->allowance / 2);
     }
     view->has_left |= is_last;
     view->sifted = sieve->count;

@@ -10,7 +10,7 @@ typedef struct frames_head {
 
 tn_framer tn_framer_open(tn_share share)
 {
-    return (tn_framer){.run = tn_store_new_within(share), .number = TN_NO_FRAME};
+    return (tn_framer){.run = tn_store_new_within(share), .number = TN_NO_FRAME, .full_size = tn_memory_block_size()};
 }
 
 void tn_framer_turn(tn_framer *framer, uint64_t number)
@@ -34,13 +34,29 @@ tn_store *tn_framer_close(tn_framer *framer)
     return framer->run;
 }
 
+static void frames_read_block(tn_frames *frames)
+{
+    if (!frames->rest.len)
+        frames->rest = tn_store_block(frames->run, frames->next_block++, &frames->spare);
+}
+
+/* Many runs are open at once, so a block of long rows is held only while it is being taken. */
 static frames_head frames_peek(tn_frames *frames)
 {
     frames_head head = {TN_NO_FRAME, 0};
-    if (!frames->rest.len && frames->next_block < tn_store_block_count(frames->run))
-        frames->rest = tn_store_block(frames->run, frames->next_block++, &frames->spare);
-    if (frames->rest.len)
-        memcpy(&head, frames->rest.ptr, sizeof head);
+    if (!frames->rest.len) {
+        const size_t most = 4 * tn_memory_block_size();
+        tn_buffer_empty(&frames->spare, 2 * most);
+        if (frames->next_block == tn_store_block_count(frames->run))
+            return head;
+        if (tn_store_block_size(frames->run, frames->next_block) > most) {
+            memcpy(&head, tn_store_slice(frames->run, frames->next_block, 0, sizeof head, &frames->spare).ptr,
+                   sizeof head);
+            return head;
+        }
+    }
+    frames_read_block(frames);
+    memcpy(&head, frames->rest.ptr, sizeof head);
     return head;
 }
 
@@ -54,14 +70,23 @@ uint64_t tn_frames_next(tn_frames *frames, size_t count)
     return lowest;
 }
 
-void tn_frames_take(tn_frames *frames, size_t count, uint64_t number, tn_buffer *out)
+/* Takes the run's next frame if it has this number. Its bytes last until the run is read again. */
+static bool frames_take_one(tn_frames *frames, uint64_t number, tn_str *bytes)
 {
-    for (tn_frames *each = frames; each < frames + count; each++) {
-        frames_head head = frames_peek(each);
-        if (head.number != number)
-            continue;
-        tn_buffer_append(out, each->rest.ptr + sizeof head, head.size);
-        each->rest = (tn_str){each->rest.ptr + sizeof head + head.size, each->rest.len - sizeof head - head.size};
+    frames_head head = frames_peek(frames);
+    if (head.number != number)
+        return false;
+    frames_read_block(frames);
+    *bytes = (tn_str){frames->rest.ptr + sizeof head, head.size};
+    frames->rest = (tn_str){bytes->ptr + head.size, frames->rest.len - sizeof head - head.size};
+    return true;
+}
+
+void tn_frames_take(tn_frames *frames, size_t count, uint64_t number, tn_paged_buffer *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (tn_str bytes; frames_take_one(&frames[i], number, &bytes);)
+            memcpy(tn_paged_buffer_push(out, bytes.len), bytes.ptr, bytes.len);
     }
 }
 
@@ -73,8 +98,12 @@ tn_store *tn_runs_merge(tn_store **runs, size_t count)
     tn_frames *frames = tn_alloc(count * sizeof *frames);
     for (size_t i = 0; i < count; i++)
         frames[i].run = runs[i];
-    for (uint64_t number; (number = tn_frames_next(frames, count)) != TN_NO_FRAME;)
-        tn_frames_take(frames, count, number, tn_framer_for(&out, number));
+    for (uint64_t number; (number = tn_frames_next(frames, count)) != TN_NO_FRAME;) {
+        for (size_t i = 0; i < count; i++) {
+            for (tn_str bytes; frames_take_one(&frames[i], number, &bytes);)
+                tn_buffer_append(tn_framer_for(&out, number), bytes.ptr, bytes.len);
+        }
+    }
     for (size_t i = 0; i < count; i++) {
         tn_buffer_free(&frames[i].spare);
         tn_store_free(runs[i]);

@@ -235,6 +235,29 @@ void tn_memory_release(void *memory)
     }
 }
 
+char *tn_paged_buffer_push(tn_paged_buffer *buffer, size_t size)
+{
+    const size_t used = tn_buffer_size(&buffer->bytes), needed = used + size;
+    const bool must_grow = (uintptr_t)buffer->bytes.end - (uintptr_t)buffer->bytes.at <= size;
+    if (must_grow && (buffer->is_paged || needed > TN_MAX(tn_memory_allowance(), TN_SMALLEST_PAGED_BUFFER))) {
+        char *moved = tn_memory_take_paged(2 * needed);
+        if (used)
+            memcpy(moved, buffer->bytes.data, used);
+        tn_paged_buffer_free(buffer);
+        *buffer = (tn_paged_buffer){{moved, moved + used, moved + 2 * needed}, true};
+    }
+    return tn_buffer_push(&buffer->bytes, size);
+}
+
+void tn_paged_buffer_free(tn_paged_buffer *buffer)
+{
+    if (buffer->is_paged)
+        tn_memory_release(buffer->bytes.data);
+    else
+        tn_buffer_free(&buffer->bytes);
+    *buffer = (tn_paged_buffer){0};
+}
+
 void tn_heap_grow(tn_heap *heap, size_t room)
 {
     /* Paged blocks are large, as a process may have only so many mappings. */

@@ -28,6 +28,18 @@ void *tn_memory_take_paged(size_t size);
 
 void tn_memory_release(void *memory);
 
+/* For bytes that must be contiguous and are almost always few: past a thread's allowance they move to
+ * paged memory. Starts zeroed. `bytes` may be read and cut, but grows and is freed only by these calls. */
+typedef struct tn_paged_buffer {
+    tn_buffer bytes;
+    bool is_paged;
+} tn_paged_buffer;
+
+#define TN_SMALLEST_PAGED_BUFFER ((size_t)4 << 20)
+
+char *tn_paged_buffer_push(tn_paged_buffer *buffer, size_t size);
+void tn_paged_buffer_free(tn_paged_buffer *buffer);
+
 typedef struct tn_heap_block {
     struct tn_heap_block *next;
     char *end; /* of its pieces, once there is a next block */

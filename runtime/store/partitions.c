@@ -21,7 +21,7 @@ tn_partitions *tn_partitions_for_the_rest(size_t bytes_read, size_t bytes_expect
 void tn_partitions_flush(tn_partitions *partitions, unsigned number)
 {
     tn_store_append(partitions->stores[number], tn_buffer_text(&partitions->pending[number]));
-    tn_buffer_cut(&partitions->pending[number], 0);
+    tn_buffer_empty(&partitions->pending[number], 4 * tn_memory_block_size());
 }
 
 void tn_partitions_add_store(tn_partitions *partitions, const tn_store *records)

@@ -78,30 +78,34 @@ static pthread_mutex_t temp_lock = PTHREAD_MUTEX_INITIALIZER;
 static tn_buffer temp_mappings;
 static size_t temp_resident_limit;
 static bool temp_watched;
+static int temp_statm = -1;
 
-static size_t temp_resident_bytes(int statm)
+static size_t temp_resident_bytes(void)
 {
     char text[128] = {0}, *after_total;
-    if (pread(statm, text, sizeof text - 1, 0) <= 0 || !strtoull(text, &after_total, 10))
+    if (pread(temp_statm, text, sizeof text - 1, 0) <= 0 || !strtoull(text, &after_total, 10))
         return 0;
     return strtoull(after_total, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
 }
 
+void tn_temp_trim(void)
+{
+    pthread_mutex_lock(&temp_lock);
+    const bool is_past = tn_buffer_size(&temp_mappings) && temp_resident_bytes() > temp_resident_limit;
+    for (char *at = temp_mappings.data; is_past && at != temp_mappings.at; at += sizeof(temp_mapping))
+        madvise(((temp_mapping *)at)->start, ((temp_mapping *)at)->size, MADV_DONTNEED);
+    pthread_mutex_unlock(&temp_lock);
+}
+
 static void *temp_watch(void *unused)
 {
-    int statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     for (bool again = true; again;) {
         nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
-        size_t resident = statm < 0 ? 0 : temp_resident_bytes(statm);
+        tn_temp_trim();
         pthread_mutex_lock(&temp_lock);
-        for (char *at = temp_mappings.data; resident > temp_resident_limit && at != temp_mappings.at;
-             at += sizeof(temp_mapping))
-            madvise(((temp_mapping *)at)->start, ((temp_mapping *)at)->size, MADV_DONTNEED);
         again = temp_watched = tn_buffer_size(&temp_mappings) > 0;
         pthread_mutex_unlock(&temp_lock);
     }
-    if (statm >= 0)
-        close(statm);
     return unused;
 }
 
@@ -116,11 +120,14 @@ void *tn_temp_map(size_t size)
     if (start == MAP_FAILED)
         temp_fail("map");
     close(file);
+    madvise(start, size, MADV_RANDOM); /* or each touch would map megabytes, faster than the watcher hands them back */
 
     pthread_t watcher;
     pthread_mutex_lock(&temp_lock);
     tn_buffer_append(&temp_mappings, &(temp_mapping){start, size}, sizeof(temp_mapping));
     temp_resident_limit = tn_limits.memory;
+    if (temp_statm < 0)
+        temp_statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
     if (!temp_watched && tn_thread_start(&watcher, TN_TASK_STACK_BYTES, temp_watch, NULL)) {
         temp_watched = true;
         pthread_detach(watcher);

@@ -13,4 +13,9 @@ void tn_temp_read(int file, char *bytes, size_t size, uint64_t offset);
 void *tn_temp_map(size_t size);
 void tn_temp_unmap(void *start, size_t size);
 
+/* Hands mapped pages back to their files if the job is past its limit. A thread does so all the
+ * time, but a walk over long records maps pages faster than that, and calls this every so many bytes. */
+#define TN_BYTES_BETWEEN_TRIMS ((size_t)256 << 10)
+void tn_temp_trim(void);
+
 #endif

@@ -18,6 +18,9 @@ typedef struct tn_buffer {
 void tn_buffer_grow(tn_buffer *buffer, size_t room);
 void tn_buffer_free(tn_buffer *buffer);
 
+/* Cuts it to nothing, and frees it if it has more room than `most`. For one of many that long rows visit in turn. */
+void tn_buffer_empty(tn_buffer *buffer, size_t most);
+
 /* Unlike tn_put(), takes bytes with no padding. */
 void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size);
 void tn_buffer_printf(tn_buffer *buffer, const char *format, ...) TN_PRINTF(2);
@@ -59,6 +62,7 @@ TN_INLINE tn_str tn_buffer_text(const tn_buffer *buffer)
 typedef struct tn_arena {
     char *at, *end;
     struct tn_arena_block *block;
+    size_t load; /* the bytes of the blocks in use, and what its owner has charged to it; a rewind takes both back */
 } tn_arena;
 
 void tn_arena_grow(tn_arena *arena, size_t room);

@@ -39,7 +39,7 @@ typedef enum tn_picks {
 } tn_picks;
 
 typedef struct tn_lookup_spec {
-    const char *name; /* for the warning about near misses */
+    const char *name; /* for the warning about near misses, or NULL for none */
     tn_picks picks;
 
     /* NULL where all keys have one length. For a key with text in it, each part's size or kind, then TN_PART_END. Must

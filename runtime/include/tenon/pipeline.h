@@ -31,6 +31,7 @@ extern _Thread_local unsigned tn_worker;
 typedef struct tn_chunk {
     uint64_t number;   /* from 0 in each pipeline */
     uint64_t sequence; /* rises through the whole job */
+    uint64_t identity; /* its sequence in the first pass over its rows (consult.h) */
     void *reader;      /* the source's own state for this thread: `reader_size` bytes, at first zeroed */
 
     /* What the source gives, valid until this thread's next claim: */
@@ -42,6 +43,7 @@ typedef struct tn_chunk {
     tn_eval eval;       /* reset for each chunk */
     tn_buffer *buffers; /* every sink's lanes, numbered across the job */
     uint64_t *counts;   /* added to the job's counts when the chunk commits */
+    size_t allowance;   /* the bytes that its buffers may hold, and that its arena may grow by after a mark */
 
     uint64_t position; /* numbers rows across the job: starts at sequence << TN_POSITION_BITS */
     void **views;      /* of the lookups and sets that the pipeline consults (consult.h) */
@@ -69,6 +71,22 @@ void tn_chunk_restore_failure(tn_chunk *chunk, tn_failure failure);
 /* Bounds the memory of a chunk that fans out: once its buffers are large,
  * waits for the chunks before it and commits what it has so far. */
 void tn_chunk_relieve(tn_chunk *chunk);
+
+/* Bounds the memory of any chunk: relieves it once its buffers are past its allowance, which is as high
+ * as the limit lets it be, since waiting idles the thread. Then rewinds its arena to `mark`, if there is one. */
+void tn_chunk_release(tn_chunk *chunk, const tn_arena *mark);
+
+/* Notes bytes that are about to be copied to the chunk's buffers, which are too many to measure for each row. */
+TN_INLINE void tn_chunk_charge(tn_chunk *chunk, size_t bytes)
+{
+    chunk->eval.arena.load += bytes;
+}
+
+/* Whether the text computed and charged since `mark`, a copy of the chunk's arena, calls for a release. */
+TN_INLINE bool tn_chunk_is_heavy(const tn_chunk *chunk, const tn_arena *mark)
+{
+    return TN_UNLIKELY(chunk->eval.arena.load - mark->load > chunk->allowance);
+}
 
 /* An ordered stage lets chunks through one at a time, by number. A chunk may
  * enter any number of times, and leaves once. */
