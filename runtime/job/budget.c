@@ -10,7 +10,7 @@ enum {
     BUDGET_MOST_THREADS = 1024,
     BUDGET_MOST_SHARDS = 1000000,
     BUDGET_CHUNK_BYTES = 256 << 10,
-    BUDGET_THREAD_BYTES = 8 << 20, /* a thread's chunks in flight take up to half of this */
+    BUDGET_THREAD_BYTES = 8 << 20,         /* a thread's chunks in flight take up to half of this */
     BUDGET_MALLOC_ARENA_BYTES = 128 << 20, /* the address space that glibc maps to make one */
 };
 
@@ -87,6 +87,8 @@ static struct tn_shard budget_shard(const char *given)
                 given);
     if (count > 1 && tn_this_job->unshardable)
         tn_fail(TN_EXIT_USAGE, "--shard cannot divide this job: %s", tn_this_job->unshardable);
+    if (count > 1 && tn_this_job->reads_clock && !tn_options_last(TN_OPTION_NOW))
+        tn_fail(TN_EXIT_USAGE, "--shard needs --now, the same for every shard, since this job uses the time");
     return (struct tn_shard){(unsigned)number, (unsigned)count};
 }
 

@@ -71,6 +71,7 @@ typedef struct tn_job {
     const tn_flow *flows;
     const tn_tally *tallies;
     void (*run)(void);
+    bool reads_clock; /* so its shards need --now */
 
     /* Any of these may be NULL. */
     const char *spec_hash;
