@@ -10,11 +10,10 @@ local compiler = {}
 ---@param report Report
 local function plan(job, report)
     for _, map in ipairs(job.maps) do
-        for _, step in ipairs(map.steps) do
-            if step.kind == "join" then
-                require("plan.joins")(step)
-            end
-        end
+        require("plan.losses")(map)
+        require("plan.joins")(map, job)
+        require("plan.fan_outs")(map)
+        require("plan.trials")(map)
         for _, output in ipairs(lists.extend({}, map.outputs)) do
             if output.shape then
                 require("plan.shapes")(output, output.shape)
@@ -23,6 +22,7 @@ local function plan(job, report)
     end
     job.pipelines = require("plan.schedule")(job, report)
     require("plan.demand")(job.pipelines)
+    require("plan.widths")(job.pipelines)
     require("plan.shards")(job)
 end
 

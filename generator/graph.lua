@@ -23,6 +23,7 @@ local graph = {}
 ---@field feeders Output[]   or come from these outputs of maps.
 ---@field maps Map[]
 ---@field sinks Sink[]       Only a flow that maps feed has sinks.
+---@field trials? Sink[]    Destinations that its rows are written to only to see whether they are refused.
 ---@field after Flow[]       The outputs that its source, or else its sinks, wait for.
 ---@field members? Flow[]    A union's.
 ---@field bad_rows? Flow
@@ -87,6 +88,10 @@ local graph = {}
 ---@field low? JoinKey     stored <= probe
 ---@field high? JoinKey    stored >= probe
 ---@field sink? Sink       Where the lookup is built.
+---@field is_check? boolean  A join that the plan added, only to raise the errors of the next one's keys.
+---@field drops_unmatched? boolean  No output catches the rows that it does not match.
+---@field tests_text? boolean  A join's condition makes text, which is freed after each candidate.
+---@field is_wide? boolean   It may make or copy wide text (plan/widths.lua).
 
 ---@class Output
 ---@field name string
@@ -98,6 +103,9 @@ local graph = {}
 ---@field where? Expr
 ---@field catches? string[]
 ---@field shape? Shape
+---@field trial? Output  Feeds a flow that has `trials` (plan/trials.lua).
+---@field is_wide? boolean
+---@field wide_columns? FlowColumn[]  Those of wide text that its sinks copy.
 
 ---What an output does to its rows as a whole.
 ---@class Shape
@@ -114,6 +122,11 @@ local graph = {}
 ---@field steps Step[]
 ---@field outputs Output[]
 ---@field follows? Map  The member of a union that goes before it.
+---@field loads_lookup? boolean
+---@field fan_out? FanOut  Only if it catches errors.
+---@field null_conditions? Expr  Holds for the rows that no output takes only because each condition is null.
+---@field is_wide? boolean      It fans out, or has a step or an output that is wide.
+---@field routes_wide? boolean  Its outputs' conditions may make wide text.
 
 ---@param name string
 ---@param place Place
@@ -301,6 +314,33 @@ function graph.conditions_and_keys(map)
     return exprs
 end
 
+---An output's columns and those of its trial, in a new list.
+---@param output Output
+---@return Expr[]
+function graph.columns_of(output)
+    return lists.extend(lists.extend({}, output.columns), output.trial and output.trial.columns or {})
+end
+
+---@param map Map
+---@return integer?  The number of its first join that may give several rows for one.
+function graph.first_fan_out(map)
+    return select(
+        2,
+        lists.find(map.steps, function(step)
+            return step.match == "all"
+        end)
+    )
+end
+
+---The steps as the spec has them.
+---@param map Map
+---@return Step[]
+function graph.written_steps(map)
+    return lists.filter(map.steps, function(step)
+        return not step.is_check
+    end)
+end
+
 ---A join's keys, then its bounds.
 ---@param step Step
 ---@return JoinKey[]
@@ -318,7 +358,7 @@ function graph.move_map(map, main)
     end
     local exprs = graph.conditions_and_keys(map)
     for _, output in ipairs(map.outputs) do
-        lists.extend(exprs, output.columns)
+        lists.extend(exprs, graph.columns_of(output))
     end
     for _, e in ipairs(exprs) do
         graph.find(e, function(node)

@@ -54,6 +54,7 @@
 ---@field maps Map[]               The spec's own.
 ---@field pipelines? Pipeline[]     In the order that they run.
 ---@field unshardable? string      Why the parts of --shard would not add up to the whole.
+---@field reads_clock? boolean     An expression uses now().
 ---@field repeated? string[]        The flows that every shard goes through whole.
 
 ---@class CheckContext
@@ -89,6 +90,7 @@
 ---@field check? fun(destination: Endpoint, context: CheckContext)
 ---@field open fun(destination: Endpoint, unit: Unit): string  Gives a C expression for the `tn_sink *`, evaluated as the job starts.
 ---@field native? boolean  `append` needs every `Value.value`. Otherwise it may be given `Value.text` alone.
+---@field can_refuse? fun(destination: Endpoint): boolean  Whether `append` may give a row error.
 ---@field append fun(destination: Endpoint, values: Value[], code: Code)  Adds one row to `tn_buffer *out`. Called after `open`.
 
 ---A call of a constructor, as the spec made it.

@@ -1,8 +1,6 @@
 -- Warns of the parts of a sound spec that can do nothing.
-local Code = require("emit.code")
-local Unit = require("emit.unit")
 local diagnostics = require("diagnostics")
-local expr = require("expr")
+local effects = require("plan.effects")
 local graph = require("graph")
 local lists = require("lists")
 
@@ -13,28 +11,18 @@ local function has_step(map, test)
     return lists.find(map.steps, test) ~= nil
 end
 
----Only the emitter knows which checks the types make needless, so this asks it.
 ---@param map Map
 ---@param job Job
 ---@return boolean
 local function can_fail(map, job)
-    local code = Code.new(Unit.new(job, {}), "", function(ref)
-        return { type = ref.type, value = "value", null = ref.nullable and "null" or nil }
-    end)
     local exprs = graph.conditions_and_keys(map)
     for _, output in ipairs(map.outputs) do
-        local to_other_format = lists.find(output.flow.sinks, function(sink)
-            return sink.endpoint.format.name ~= "console" and sink.endpoint.options.quote ~= '"'
-        end)
-        if output.shape or to_other_format then
+        if output.shape or #effects.refusing_destinations(output.flow) > 0 then
             return true -- Their keys may fail, and so may a value that the format cannot hold.
         end
         lists.extend(exprs, output.columns)
     end
-    for _, e in ipairs(exprs) do
-        expr.emit(e, code)
-    end
-    return code.can_fail or has_step(map, function(step)
+    return effects.can_fail(exprs, job) or has_step(map, function(step)
         return step.match == "one"
     end)
 end

@@ -7,6 +7,8 @@ local c = require("c")
 ---@field can_fail boolean  Whether anything has called `fail`.
 ---@field read fun(ref: Expr): Value  Gives the value that a `ref` expression names.
 ---@field at_hand table<Binding, Value>  Those that are in its own variables.
+---@field draws string[]  The counts of its calls that give random values.
+---@field is_wide? boolean  It may make or copy wide text (plan/widths.lua).
 ---@field private on_error string
 ---@field private locals integer
 local Code = {}
@@ -17,10 +19,9 @@ Code.__index = Code
 ---@param read? fun(ref: Expr): Value
 ---@return Code
 function Code.new(unit, on_error, read)
-    return setmetatable(
-        { unit = unit, lines = {}, at_hand = {}, can_fail = false, on_error = on_error, read = read, locals = 0 },
-        Code
-    )
+    local code = { unit = unit, lines = {}, at_hand = {}, draws = {}, can_fail = false, locals = 0 }
+    code.on_error, code.read = on_error, read
+    return setmetatable(code, Code)
 end
 
 ---Adds a line, or several. Indentation comes later.
@@ -43,6 +44,19 @@ end
 function Code:fail()
     self.can_fail = true
     return self.on_error
+end
+
+---Adds code whose errors do not abandon the row.
+---@param on_error string  The statement for them.
+---@param emit fun()
+---@return boolean  Whether it can have any.
+function Code:catching(on_error, emit)
+    local outer, could_fail = self.on_error, self.can_fail
+    self.on_error, self.can_fail = on_error, false
+    emit()
+    local can_fail = self.can_fail
+    self.on_error, self.can_fail = outer, could_fail
+    return can_fail
 end
 
 ---Abandons the row unless `call`, which reports through tn_eval_fail(), returns true.

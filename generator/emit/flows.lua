@@ -167,6 +167,10 @@ function flows.take(flow, layout)
         before[#before + 1] = sink.kind == "group" and groups.functions(sink, layout) or nil
         flows.SINKS[sink.kind].append(sink, layout, code, key_for(sink, code))
     end
+    for _, sink in ipairs(flow.trials or {}) do
+        code:line("tn_buffer_cut(&chunk->buffers[%s], 0);", layout:buffer(sink))
+        flows.SINKS.destination.append(sink, layout, code)
+    end
     for _, map in ipairs(flow.maps) do
         code:line(
             "*(struct %s *)tn_buffer_push(&chunk->buffers[%s], sizeof *row) = *row;",

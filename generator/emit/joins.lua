@@ -57,7 +57,7 @@ end
 function joins.open(sink, layout)
     local step = assert(sink.join)
     local parts = keys.described(joins.key(sink, ""))
-    local fields = { ".name = " .. c.string(step.name) }
+    local fields = { ".name = " .. (step.is_check and "NULL" or c.string(step.name)) }
     if parts then
         local name = layout:name(sink, "key_parts", function(name)
             layout.unit:define(("static const int %s[] = {%s};"):format(name, parts))
@@ -238,7 +238,9 @@ function Probe:open_loop(code)
     local finish = self:unpack("payload", code)
     if step.condition then
         self.map.matching = step
-        code:line("if (!(%s))\ncontinue;", expr.emit_condition(step.condition, code))
+        code:line(step.tests_text and "const tn_arena untested = ev->arena;" or "")
+        local passes = expr.emit_condition(step.condition, code)
+        code:line(template.render(step.tests_text and "join.test_and_rewind" or "join.test", { passes = passes }))
         self.map.matching = nil
     end
     return finish
@@ -310,11 +312,13 @@ end
 ---@param code Code
 ---@param rest string  The call that does so, and gives a tn_fate.
 ---@param leave string
-function Probe:match_all(code, rest, leave)
+---@param loop MatchLoop
+function Probe:match_all(code, rest, leave, loop)
     self:set_missed(false, code)
+    code:line(loop.before)
     self:open_loop(code)
-    code:line("found = true;\nchunk->counts[%s]++;", self.map.layout:count(self.map.map, "pairs"))
-    code:line("if (%s == TN_ERRORS)\nreturn TN_ERRORS;\n}", self.map:settled(rest))
+    code:line("found = true;\n%s", self.map:note_matches(self.step, "1"))
+    code:line("%s\n}\n%s", loop.each, loop.after)
     code:line("if (found)\nreturn TN_GOES_ON;")
     code:line(leave)
     if self.step.word == "left_join" then

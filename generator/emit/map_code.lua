@@ -1,9 +1,11 @@
 -- The C functions of one map as they are written: what its expressions read, and how its rows fail or leave.
 local Code = require("emit.code")
 local c = require("c")
+local flows = require("emit.flows")
 local graph = require("graph")
 local lists = require("lists")
 local rows = require("emit.rows")
+local template = require("template")
 local types = require("types")
 
 ---Each function takes `chunk`, the main row `in`, and `row`, which holds the values of the steps.
@@ -19,6 +21,7 @@ local types = require("types")
 ---@field can_fail? boolean
 ---@field functions string[]
 ---@field cancelled_counts string[]  Those that cancelling a row must put back.
+---@field draws string[]  The counts of random values, which running a row again must put back.
 local MapCode = { ARGUMENTS = "chunk, in, row" }
 MapCode.__index = MapCode
 
@@ -41,6 +44,7 @@ function MapCode.new(map, layout, use)
         catches_errors = graph.catches(map, "errors"),
         functions = {},
         cancelled_counts = {},
+        draws = {},
     }, MapCode)
 end
 
@@ -99,6 +103,7 @@ end
 function MapCode:new_code(on_error, is_catching)
     on_error = on_error
         or self.catches_errors and "return row->error = tn_make_valid(&ev->arena, ev->error), TN_ERRORS;"
+        or self.map.loads_lookup and "return tn_lookup_key_error(chunk, in->origin);"
         or "return tn_row_error(chunk, in->origin);"
     local code = Code.new(self.layout.unit, on_error)
     code.read = function(ref)
@@ -123,6 +128,7 @@ function MapCode:define(code, head, owner, role, more_parameters)
     }
     table.insert(self.functions, code:as_function(head .. " " .. name, lists.extend(parameters, more_parameters or {})))
     self.can_fail = self.can_fail or code.can_fail
+    lists.extend(self.draws, code.draws)
     return name
 end
 
@@ -146,7 +152,7 @@ end
 ---@param step? Step
 ---@return string?
 function MapCode:tally(kind, step)
-    if not self.map.is_named then
+    if not self.map.is_named or (step and step.is_check) then
         return nil
     end
     local owner = kind == "unmatched" and step or self.map
@@ -167,16 +173,71 @@ function MapCode:tally(kind, step)
     end)
 end
 
+---@param count string
+---@return string  The statement that adds a row to it, unless the row is then cancelled.
+function MapCode:count_row(count)
+    if not lists.index_of(self.cancelled_counts, count) then
+        table.insert(self.cancelled_counts, count)
+    end
+    return ("chunk->counts[%s]++;"):format(count)
+end
+
+---@param step Step
+---@param rows_matched string
+---@return string  The statement that notes a join's matches, if the job warns when it has none.
+function MapCode:note_matches(step, rows_matched)
+    return step.drops_unmatched
+            and ("chunk->counts[%s] |= %s;"):format(self.layout:count(step, "matched"), rows_matched)
+        or ""
+end
+
+---The statements that take all of this map's rows so far through the maps below it.
+---@return string
+function MapCode:drain_below()
+    local below = {}
+    for _, flow in ipairs(graph.fed_flows(self.map)) do
+        graph.maps_below(flow, below)
+    end
+    local drains = flows.drains(below, false, self.layout)
+    if #drains <= 1 then
+        return drains[1] or ""
+    end
+    return self.layout:name(self.map, "drain_below", function(name)
+        table.insert(self.functions, template.render("map.drain_below", { name = name, drains = drains }))
+    end) .. "(chunk);"
+end
+
+---The statement that, once the chunk is heavy, passes its rows on and frees the text made since `mark`.
+---@return string
+function MapCode:release()
+    return template.render("map.release", { drains = self:drain_below() })
+end
+
+---What notes the sizes of buffers and the values of counts, and what puts them back.
+---@param buffers string[]
+---@param counts string[]
+---@return string[] marks
+---@return string[] restores
+function MapCode.savepoint(buffers, counts)
+    local marks, restores = {}, {}
+    for _, buffer in ipairs(buffers) do
+        table.insert(marks, ("const size_t %s_mark = tn_buffer_size(&chunk->buffers[%s]);"):format(buffer, buffer))
+        table.insert(restores, ("tn_buffer_cut(&chunk->buffers[%s], %s_mark);"):format(buffer, buffer))
+    end
+    for _, count in ipairs(counts) do
+        table.insert(marks, ("const uint64_t %s_mark = chunk->counts[%s];"):format(count, count))
+        table.insert(restores, ("chunk->counts[%s] = %s_mark;"):format(count, count))
+    end
+    return marks, restores
+end
+
 ---The statements for a row that leaves in the middle of a stage. At a left join it is only counted.
 ---@param kind string
 ---@param step? Step
 ---@return string
 function MapCode:leave(kind, step)
     local tally = self:tally(kind, step)
-    if tally and not lists.index_of(self.cancelled_counts, tally) then
-        table.insert(self.cancelled_counts, tally)
-    end
-    local statements = { tally and ("chunk->counts[%s]++;"):format(tally) }
+    local statements = { tally and self:count_row(tally) }
     statements[#statements + 1] = not is_kept(step) and ("return %s;"):format(MapCode.fate_of(kind)) or nil
     return table.concat(statements, "\n")
 end

@@ -3,8 +3,12 @@
 -- branch, and on both sides of a join's search. Then each output has a loop (output_loops.lua), or one
 -- last loop writes them all, row by row, so that a row can be cancelled. After a join that fans out,
 -- the steps that remain are nested inside that last loop.
+--
+-- A stage that makes too much text starts its function again on fewer rows at a time. An ordered step
+-- cannot be repeated, so wide steps after one are in a further function, a part.
 local MapCode = require("emit.map_code")
 local c = require("c")
+local define_drivers = require("emit.drivers")
 local expr = require("expr")
 local flows = require("emit.flows")
 local graph = require("graph")
@@ -15,19 +19,76 @@ local outputs = require("emit.outputs")
 local rows = require("emit.rows")
 local steps = require("emit.steps")
 local template = require("template")
+local transactions = require("emit.transactions")
 
 local BATCH_ARGUMENTS = "chunk, &in[r], &rows[r]"
 
 ---@class Stages: MapCode
 ---@field code Code        The stage being written.
----@field loops string[]
+---@field parts MapPart[]
+---@field check? string    Ends the body of the loop of the stage that was just defined.
 ---@field members string[]  Of its row, beside the values that steps name.
 ---@field is_sifted? boolean  Whether `live` lists the rows that go on, rather than all being alive.
 ---@field index? string    That of the join which this stage searches.
----@field has_probes? boolean
 ---@field fans_out? boolean
+---@field by_output? boolean  Each output has a loop of its own.
 local Stages = setmetatable({}, MapCode)
 Stages.__index = Stages
+
+---@return MapPart  The one being written.
+function Stages:part()
+    return self.parts[#self.parts]
+end
+
+---@param text string
+function Stages:add_loop(text)
+    table.insert(self:part().loops, text)
+end
+
+---@param counts string[]  Those that the part must put back if it starts again.
+function Stages:note_counts(counts)
+    local own = self:part().counts
+    for _, count in ipairs(counts) do
+        own[#own + 1] = not lists.index_of(own, count) and count or nil
+    end
+end
+
+---Goes on in a function of its own, if a later stage may have to start again.
+---@param step Step  An ordered one.
+function Stages:end_part_after(step)
+    local later = table.move(self.map.steps, self.number[step] + 1, #self.map.steps, 1, {})
+    if not self.map.routes_wide and #lists.pluck(later, "is_wide") == 0 then
+        return
+    end
+    local part = { loops = {}, counts = {}, is_sifted = self.is_sifted }
+    if self.is_sifted then
+        self:add_loop(template.render("map.hand_over_live"))
+        table.insert(part.loops, template.render("map.take_over_live"))
+        self.members[#self.members + 1] = not lists.index_of(self.members, "bool is_alive;") and "bool is_alive;" or nil
+    end
+    self:add_loop(("%s(chunk, in, rows, count, is_last);"):format(self:part_name(#self.parts + 1)))
+    table.insert(self.parts, part)
+end
+
+---@param number integer
+---@return string
+function Stages:part_name(number)
+    return self.layout:name(self.map, number == 1 and "map" or "map_part" .. number)
+end
+
+---@return string  What follows a row in the loop of the stage that was just defined.
+function Stages:take_check()
+    local check = self.check
+    self.check, self:part().may_split = nil, self:part().may_split or check ~= nil
+    return check or ""
+end
+
+---Declares `mark`, up to which the outputs may free text.
+function Stages:mark_outputs()
+    if self.fans_out or #lists.pluck(self.map.outputs, "is_wide") > 0 or (self.map.is_wide and not self.by_output) then
+        self:add_loop("const tn_arena mark = chunk->eval.arena;")
+    end
+end
 
 ---@param of_all? boolean  Even the rows that have left.
 ---@return table<string, any>  The holes of a loop: how many rows, and the index of row `i`.
@@ -40,8 +101,8 @@ end
 ---@param of_all? boolean
 function Stages:each_row(body, of_all)
     local holes = self:rows_of(of_all)
-    holes.body = body
-    table.insert(self.loops, template.render("map.each", holes))
+    holes.body, holes.check = body, self:take_check()
+    self:add_loop(template.render("map.each", holes))
 end
 
 ---A loop that keeps the rows for which `fate` is TN_GOES_ON.
@@ -54,9 +115,11 @@ function Stages:sift(fate, kind, step)
     note[#note + 1] = kind and tally and ("left += fate == %s;"):format(MapCode.fate_of(kind)) or nil
     local holes = self:rows_of()
     holes.left, holes.fate, holes.note = tally and ", left = 0" or "", fate, note
+    holes.check = self:take_check()
+    self:note_counts({ tally })
     holes.tally = tally and ("chunk->counts[%s] += left;"):format(tally) or ""
-    table.insert(self.loops, template.render("map.sift", holes))
-    self.is_sifted = true
+    self:add_loop(template.render("map.sift", holes))
+    self.is_sifted, self:part().is_sifted = true, true
 end
 
 ---Makes a function of the stage, and starts another.
@@ -69,6 +132,8 @@ function Stages:define_stage(owner, role, out)
     parameters[#parameters + 1] = self.index and "tn_index *index, tn_probe probe"
     arguments[#arguments + 1] = self.index and ("%s, tn_probes_take(%s, &guessed)"):format(self.index, self.index)
     self.code, self.index = self:new_code(), nil
+    self.check = code.is_wide and template.render("map.split_check") or nil
+    self:note_counts(code.draws)
     local name = self:define(code, self.layout.inline .. " tn_fate", owner, role, parameters)
     return ("%s(%s)"):format(name, table.concat(arguments, ", "))
 end
@@ -84,6 +149,7 @@ function Stages:end_stage(kind, passes, step)
     local leaves = kind and MapCode.fate_of(kind)
     code:line(leaves and ("return %s ? TN_GOES_ON : %s;"):format(passes, leaves) or "return TN_GOES_ON;")
     local call = self:define_stage(self.map, "stage" .. #self.functions + 1)
+    self:note_counts(self.cancelled_counts)
     if may_drop then
         self:sift(call, kind, step)
     else
@@ -96,6 +162,7 @@ end
 function Stages:announce(step, code)
     local words = step.word and ('%s "%s"'):format(step.word, step.name) or step.kind
     code:line("/* Step %d: %s */", self.number[step], c.comment(words))
+    code.is_wide = code.is_wide or step.is_wide
     self:note_step(step, code)
 end
 
@@ -122,7 +189,7 @@ function Stages:staged_join(step)
     local row = ("struct %s *const row = &rows[r];\n"):format(self.layout:name(self.map, "state"))
     local is_ready = probe:store_key(self.code) and not self.code.can_fail
     local aim = ("%sprobes[i] = tn_index_aim(%s, %s);"):format(row, index, probe.key)
-    table.insert(self.loops, ("tn_index *const %s = %s;"):format(index, probe:index()))
+    self:add_loop(("tn_index *const %s = %s;"):format(index, probe:index()))
     if is_ready then
         self.code:line("return TN_GOES_ON;")
         aim = ("%s;\n%s"):format(self:define_stage(self.map, "stage" .. #self.functions + 1), aim)
@@ -130,16 +197,17 @@ function Stages:staged_join(step)
         self:end_stage()
     end
     self:each_row(aim)
-    self.index, self.has_probes = index, true
-    table.insert(self.loops, ("guessed = tn_index_guess(%s, probes, %s);"):format(self.index, self:rows_of().alive))
+    self.index, self:part().has_probes, self.code.is_wide = index, true, step.is_wide
+    self:add_loop(("guessed = tn_index_guess(%s, probes, %s);"):format(self.index, self:rows_of().alive))
     if step.low or step.high then
         local holes = self:rows_of()
         holes.row, holes.bound = row, probe.bounds[1]
-        table.insert(self.loops, template.render("map.peek_ranges", holes))
+        self:add_loop(template.render("map.peek_ranges", holes))
     end
     self:match(step, self.code)
     if not self.fans_out then
         self:end_stage()
+        self:add_loop(self:note_matches(step, "alive"))
     end
 end
 
@@ -148,7 +216,7 @@ function Stages:staged_step(step)
     local stage = (step.kind == "window" or step.kind == "limit") and self.layout:number("stages", step, "stage")
     if stage then
         self:end_stage()
-        table.insert(self.loops, ("tn_chunk_enter(chunk, %s);"):format(stage))
+        self:add_loop(("tn_chunk_enter(chunk, %s);"):format(stage))
     end
     local code = self.code
     self:announce(step, code)
@@ -160,8 +228,10 @@ function Stages:staged_step(step)
     elseif step.kind == "limit" then
         self:end_stage("filtered", steps.limit(step, code), step)
     elseif step.kind == "window" then
-        steps.window(step, code)
+        local before, after = steps.window(step, code)
+        lists.extend(self:part().loops, before)
         self:end_stage()
+        lists.extend(self:part().loops, after)
     elseif step.kind == "unique" then
         local add = self:unique_key(step, code)
         self:end_stage() -- Hashing a key that was only just written would stall.
@@ -169,14 +239,17 @@ function Stages:staged_step(step)
         self:end_stage()
         local is_new = "is_new_" .. self.number[step]
         local sifted = "const bool *const %s = tn_unique_sift(%s, is_last);"
-        table.insert(self.loops, sifted:format(is_new, self:sieve(step)))
+        self:add_loop(sifted:format(is_new, self:sieve(step)))
         self:sift(("!%s ? TN_DEFERRED : %s[i] ? TN_GOES_ON : TN_DUPLICATES"):format(is_new, is_new), "duplicates", step)
     else
         self:staged_join(step)
     end
 
     if stage then
-        table.insert(self.loops, ("if (is_last)\ntn_chunk_leave(chunk, %s);"):format(stage))
+        self:add_loop(("if (is_last)\ntn_chunk_leave(chunk, %s);"):format(stage))
+    end
+    if stage or step.kind == "unique" then
+        self:end_part_after(step)
     end
 end
 
@@ -193,7 +266,8 @@ function Stages:match(step, code, prelude)
         self.fans_out = true
         self:nest(self.number[step] + 1, inner)
         local rest = self:define(inner, "static inline tn_fate", step, "each_match")
-        probe:match_all(code, ("%s(%s)"):format(rest, MapCode.ARGUMENTS), leave)
+        rest = ("%s(%s)"):format(rest, MapCode.ARGUMENTS)
+        probe:match_all(code, rest, leave, transactions.match_loop(self, rest))
     else
         probe:match_single(code, leave)
     end
@@ -223,6 +297,7 @@ function Stages:nest(first, code)
             if step.match == "all" then
                 return
             end
+            code:line(self:note_matches(step, "1"))
         end
     end
     outputs.ordinary(self, code)
@@ -234,20 +309,14 @@ function Stages:last_loop()
         call = ("rows[r].fate == TN_GOES_ON ? %s : rows[r].fate"):format(call)
     end
     call = self:settled(call, BATCH_ARGUMENTS)
-    local body = { call .. ";" }
-    if self.catches_errors then
-        local marks, restores = outputs.transaction(self)
-        local holes = { restore = restores, errors = self:tally("errors"), catch = self.layout:name(self.map, "catch") }
-        body = lists.extend(marks, { ("const tn_fate fate = %s;"):format(call), template.render("map.cancel", holes) })
-    end
+    self.check = nil -- This loop frees its text row by row instead.
+    local body = self.catches_errors and transactions.cancellable(self, call) or { call .. ";" }
+    self:mark_outputs()
     if self.fans_out then
-        local below = {}
-        for _, flow in ipairs(graph.fed_flows(self.map)) do
-            graph.maps_below(flow, below)
-        end
-        table.insert(self.loops, "const tn_arena mark = chunk->eval.arena;")
-        local holes = { pairs = self.layout:count(self.map, "pairs"), drains = flows.drains(below, false, self.layout) }
+        local holes = { pairs = self.layout:count(self.map, "pairs"), drains = self:drain_below() }
         table.insert(body, template.render("map.relieve", holes))
+    elseif self.map.is_wide then
+        table.insert(body, self:release())
     end
     self:each_row(table.concat(body, "\n"), self.has_catches)
 end
@@ -262,28 +331,8 @@ function Stages:state_struct(named)
             and ("struct {\n%s\n} %s;"):format(table.concat(probe.members, "\n"), probe.member)
     end
     lists.extend(members, self.has_catches and { "tn_str error;", "tn_fate fate;", "int step;" } or {})
+    lists.extend(members, (self.map.fan_out or {}).rehearses and { "bool is_rehearsed, is_cut_short;" } or {})
     return rows.struct(self.layout:name(self.map, "state"), #members > 0 and members or { "bool unused;" })
-end
-
----@return string[]
-function Stages:drivers()
-    local map, layout = self.map, self.layout
-    local is_ordered, inbox = flows.is_ordered(map), flows.inbox(map, layout)
-    local holes = {
-        title = (map.is_named and 'The map of "%s".' or 'Passes on "%s".'):format(c.comment(map.name)),
-        run = layout:name(map, "map"),
-        drain = layout:name(map, "drain"),
-        main = layout:row(map.main),
-        row = layout:name(map, "state"),
-        inbox = inbox or "",
-        room = is_ordered and layout:number("buffers", map, "room") or "",
-        loops = self.loops,
-    }
-    local form = is_ordered and "map.ordered_" or "map.batched_"
-    holes.scratch = {}
-    holes.scratch[1] = self.is_sifted and template.render(form .. "live", holes) or nil
-    holes.scratch[#holes.scratch + 1] = self.has_probes and template.render(form .. "probes", holes) or nil
-    return { template.render(form .. "run", holes), inbox and template.render(form .. "drain", holes) }
 end
 
 ---Defines `NAME_map(chunk, rows, count)`, and `NAME_drain(chunk)` if its rows wait in an inbox.
@@ -293,7 +342,7 @@ end
 ---@return string
 return function(map, layout, use)
     local self = setmetatable(MapCode.new(map, layout, use), Stages) --[[@as Stages]]
-    self.code, self.loops, self.members = self:new_code(), {}, {}
+    self.code, self.parts, self.members = self:new_code(), { { loops = {}, counts = {} } }, {}
     layout:row(map.main)
     local named = {}
     for _, step in ipairs(map.steps) do
@@ -304,8 +353,11 @@ return function(map, layout, use)
         binding.needs_value = true
     end
     rows.name_members(named)
-    local by_output = output_loops.suit(map)
-    if self.has_catches and not by_output then
+    for _, trial in ipairs(lists.pluck(map.outputs, "trial")) do
+        table.insert(self.functions, flows.take(trial.flow, layout))
+    end
+    self.by_output = output_loops.suit(map)
+    if self.has_catches and not self.by_output then
         outputs.catches(self)
     end
 
@@ -314,7 +366,7 @@ return function(map, layout, use)
             self:staged_step(step)
         end
     end
-    if by_output then
+    if self.by_output then
         output_loops.add(self)
     elseif self.fans_out then
         self:last_loop()
@@ -327,6 +379,6 @@ return function(map, layout, use)
     for _, flow in ipairs(graph.fed_flows(map)) do
         uses_origin[map.main] = uses_origin[map.main] or uses_origin[flow] or self.can_fail
     end
-    local parts = lists.extend({ self:state_struct(named) }, self.functions)
-    return table.concat(lists.extend(parts, self:drivers()), "\n\n")
+    local drivers = define_drivers(self)
+    return table.concat(lists.extend(lists.extend({ self:state_struct(named) }, self.functions), drivers), "\n\n")
 end

@@ -2,6 +2,7 @@
 -- branch has to guess where a row goes, and each loop is short enough for a CPU to overlap its rows.
 local MapCode = require("emit.map_code")
 local expr = require("expr")
+local flows = require("emit.flows")
 local graph = require("graph")
 local groups = require("emit.groups")
 local lists = require("lists")
@@ -18,7 +19,7 @@ local MOST_OUTPUTS = 8
 ---@return boolean
 function output_loops.suit(map)
     local may_cancel = graph.catches(map, "errors")
-    local fans_out = lists.index_of(lists.pluck(map.steps, "match"), "all")
+    local fans_out = graph.first_fan_out(map)
     local share_a_flow = #graph.fed_flows(map) < #map.outputs
     -- Only rows that come straight from a reader each have a line, by which to tell whose error is the earliest.
     local may_reorder_errors = not map.main.source and (#map.outputs > 1 or map.outputs[1].where)
@@ -40,6 +41,8 @@ local function route(stages, ordinary)
             tests[output] = #ordinary > 1 and "rows[r]." .. flag or nil
         end
     end
+    code.is_wide = code.is_wide or stages.map.routes_wide
+    outputs.count_null_conditions(stages, code)
     if #flags < #ordinary then
         stages:end_stage()
     else
@@ -81,14 +84,18 @@ local function add_loop(stages, output, test)
     holes.choose = test and template.render("map.choose", holes) or ""
     holes.from, holes.to = test and "0" or "first", test and "chosen_count" or "stop"
     holes.chosen = test and "chosen[i]" or holes.index
-    holes.body = template.render(is_computed and "map.make_then_take" or "map.make_and_take", holes)
-    table.insert(stages.loops, template.render("map.output", holes))
+    holes.release = output.is_wide and stages:release() or ""
+    local computed = output.is_wide and "map.make_wide_then_take" or "map.make_then_take"
+    holes.body = template.render(is_computed and computed or "map.make_and_take", holes)
+    holes.relieve = flows.is_ordered(stages.map) and "tn_chunk_release(chunk, NULL);" or ""
+    stages:add_loop(template.render("map.output", holes))
 end
 
 ---@param stages Stages
 function output_loops.add(stages)
     local all = stages.map.outputs
     local tests = route(stages, lists.filter(all, outputs.is_ordinary))
+    stages:mark_outputs()
     for _, output in ipairs(all) do
         add_loop(stages, output, output.catches and is_caught(stages, output) or tests[output])
     end

@@ -42,7 +42,26 @@ local function fill_row(output, code)
         local to, from = cells.table(targets, code), cells.table(sources, code)
         code:line("tn_cells_copy(out, %s, in, %s, %d);", to, from, #targets)
     end
+    local sizes = lists.map(output.wide_columns or {}, function(column)
+        return rows.value(column, "out->").value .. ".len"
+    end)
+    sizes[#sizes + 1] = graph.first_fan_out(output.map) and "sizeof *out"
+    code:line(#sizes > 0 and ("tn_chunk_charge(chunk, %s);"):format(table.concat(sizes, " + ")) or "")
     return flows.fill_key(output.flow, "out->", code)
+end
+
+---@param output Output
+---@param layout Layout
+---@param code Code
+local function give(output, layout, code)
+    code:line("struct %s made, *const out = &made;", layout:row(output.flow))
+    fill_row(output, code)
+    local take = ("%s(chunk, out)"):format(layout:name(output.flow, "take"))
+    if layout.can_refuse[output.flow] then
+        code:require(take)
+    else
+        code:line(take .. ";")
+    end
 end
 
 ---@param output Output
@@ -52,14 +71,12 @@ end
 local function offer(output, layout, code, also)
     code:line('/* Output "%s" */', c.comment(output.name))
     code:line(output.where and ("if (%s) {"):format(expr.emit_condition(output.where, code)) or "{")
-    code:line("struct %s made, *const out = &made;", layout:row(output.flow))
-    fill_row(output, code)
-    local take = ("%s(chunk, out)"):format(layout:name(output.flow, "take"))
-    if layout.can_refuse[output.flow] then
-        code:require(take)
-    else
-        code:line(take .. ";")
+    if output.trial then
+        code:line("{")
+        give(output.trial, layout, code)
+        code:line("}")
     end
+    give(output, layout, code)
     code:line(also and also .. "\n}" or "}")
 end
 
@@ -83,6 +100,17 @@ function outputs.catches(own)
     own:define(code, "TN_INLINE tn_fate", own.map, "settle", { "tn_fate fate" })
 end
 
+---Counts the row if each output's condition is null.
+---@param own MapCode
+---@param code Code
+function outputs.count_null_conditions(own, code)
+    local test = own.map.null_conditions
+    if test then
+        local count = own:count_row(own.layout:count(own.map, "null_conditions"))
+        code:line("if (TN_UNLIKELY(%s))\n%s", expr.emit_condition(test, code), count)
+    end
+end
+
 ---Offers the row to each ordinary output, and ends the function.
 ---@param own MapCode
 ---@param code Code
@@ -95,7 +123,9 @@ function outputs.ordinary(own, code)
         offer(output, own.layout, code, not takes_all and "taken = true;" or nil)
     end
     if not takes_all then
-        code:line("if (!taken) {\n%s\n}", own:leave("filtered"))
+        code:line("if (!taken) {")
+        outputs.count_null_conditions(own, code)
+        code:line("%s\n}", own:leave("filtered"))
     end
     code:line("return TN_GOES_ON;")
 end
@@ -114,25 +144,18 @@ function outputs.make(output, code)
     return has_key or lists.index_of(lists.pluck(output.columns, "kind"), "call") ~= nil
 end
 
----What notes the size of all that a row adds to, and what cuts it back.
+---The buffers and counts that the map's rows add to.
 ---@param own MapCode
----@return string[] marks
----@return string[] restores
-function outputs.transaction(own)
-    local marks, restores, counts = {}, {}, own.cancelled_counts
+---@return string[] buffers
+---@return string[] counts
+function outputs.traces(own)
+    local buffers, counts = {}, lists.extend({}, own.cancelled_counts)
     for _, flow in ipairs(graph.fed_flows(own.map)) do
-        local buffers, own_counts = flows.traces(flow, own.layout)
-        lists.extend(counts, own_counts)
-        for _, buffer in ipairs(buffers) do
-            table.insert(marks, ("const size_t %s_mark = tn_buffer_size(&chunk->buffers[%s]);"):format(buffer, buffer))
-            table.insert(restores, ("tn_buffer_cut(&chunk->buffers[%s], %s_mark);"):format(buffer, buffer))
-        end
+        local more_buffers, more_counts = flows.traces(flow, own.layout)
+        lists.extend(buffers, more_buffers)
+        lists.extend(counts, more_counts)
     end
-    for _, count in ipairs(counts) do
-        table.insert(marks, ("const uint64_t %s_mark = chunk->counts[%s];"):format(count, count))
-        table.insert(restores, ("chunk->counts[%s] = %s_mark;"):format(count, count))
-    end
-    return marks, restores
+    return buffers, counts
 end
 
 return outputs

@@ -149,6 +149,30 @@ local function describe_tallies(job, unit)
     return lists.pluck(tallies, "c")
 end
 
+---The statements that warn of lost rows, once all are counted.
+---@param job Job
+---@param layout Layout
+---@return string[]
+local function warn_of_losses(job, layout)
+    local calls = {}
+    for _, map in ipairs(job.maps) do
+        local holes = { map = c.string(map.name) }
+        for _, step in ipairs(map.steps) do
+            if step.drops_unmatched then
+                holes.join, holes.matched = c.string(step.name), layout:count(step, "matched")
+                holes.unmatched = layout:name(step, "unmatched")
+                holes.is_part = lists.index_of(job.repeated, map.name) and "false" or "tn_shard.count > 1"
+                table.insert(calls, template.render("program.none_matched", holes))
+            end
+        end
+        if map.null_conditions then
+            holes.count = layout:count(map, "null_conditions")
+            table.insert(calls, template.render("program.null_conditions", holes))
+        end
+    end
+    return calls
+end
+
 ---@param job Job
 ---@param target Target
 ---@return string
@@ -163,6 +187,7 @@ return function(job, target)
 
     local opens = open_destinations(job, layout)
     local emitted = emit_pipelines(job, layout)
+    local warnings = warn_of_losses(job, layout)
     local main = emit_job.main(unit, {
         flows = lists.map(job.flows, function(flow)
             return describe_flow(flow, layout)
@@ -196,6 +221,7 @@ return function(job, target)
         runs = lists.map(job.pipelines, function(pipeline)
             return layout:name(pipeline.flow, "pipeline") .. "();"
         end),
+        warnings = warnings,
         main = main,
     }))
 end

@@ -60,12 +60,15 @@ local function calls_of_maps(flow, layout)
     lists.extend(each_batch, flows.drains(eager, false, layout))
 
     -- Computed text is released after each batch, which keeps it in cache, unless rows are still waiting.
-    each_batch[#each_batch + 1] = #deferred == 0 and "tn_arena_rewind(&chunk->eval.arena, &mark);" or nil
-    return {
-        mark = #deferred == 0 and "const tn_arena mark = chunk->eval.arena;" or "",
-        each_batch = each_batch,
-        each_chunk = flows.drains(deferred, true, layout),
-    }
+    local mark = "const tn_arena mark = chunk->eval.arena;"
+    local holes = { chunk_mark = "", mark = #deferred == 0 and mark or "", each_batch = each_batch }
+    table.insert(each_batch, ("tn_chunk_release(chunk, %s);"):format(#deferred == 0 and "&mark" or "NULL"))
+    if #deferred > 0 and #lists.pluck(eager, "is_wide") > 0 then
+        holes.chunk_mark = mark
+        table.insert(each_batch, template.render("map.release", { drains = flows.drains(deferred, false, layout) }))
+    end
+    holes.each_chunk = flows.drains(deferred, true, layout)
+    return holes
 end
 
 ---Defines `NAME_process(chunk)`.

@@ -3,6 +3,7 @@ local expr = require("expr")
 local keys = require("emit.keys")
 local lists = require("lists")
 local rows = require("emit.rows")
+local template = require("template")
 local types = require("types")
 
 local steps = {}
@@ -37,6 +38,9 @@ function steps.unique_key(step, member, code)
     end)
     code.unit:include("tenon/unique.h")
     keys.store(values, "row->" .. member, code)
+    if step.is_wide and keys.form(values) == "text" then
+        code:line("tn_chunk_charge(chunk, row->%s.len);", member)
+    end
     return keys.room(values, member), keys.stored(values, "row->" .. member)
 end
 
@@ -63,22 +67,17 @@ end
 
 ---@param binding Binding
 ---@param code Code
-local function lag(binding, code)
+---@param before string[]
+---@param after string[]
+local function lag(binding, code, before, after)
     local target, value = target_of(binding), expr.emit(binding.expr.args[1], code)
     local present = ordered_member("bool", "lag_present", code.unit)
-    if value.type == types.string then
-        local kept = ordered_member("tn_buffer", "lag", code.unit)
-        code:line("%s = tn_arena_copy(&ev->arena, %s.data, tn_buffer_size(&%s));", target.value, kept, kept)
-        code:line(
-            "tn_buffer_cut(&%s, 0);\ntn_put(tn_buffer_push(&%s, %s.len), %s);",
-            kept,
-            kept,
-            value.value,
-            value.value
-        )
-    else
-        local kept = ordered_member(value.type.c, "lag", code.unit)
-        code:line("%s = %s;\n%s = %s;", target.value, kept, kept, value.value)
+    local previous = ordered_member(value.type.c, "lag", code.unit)
+    code:line("%s = %s;\n%s = %s;", target.value, previous, previous, value.value)
+    if value.type == types.string then -- It must outlive its row only between one loop and the next.
+        local holes = { previous = previous, kept = ordered_member("tn_buffer", "lag_text", code.unit) }
+        table.insert(before, template.render("map.recall_text", holes))
+        table.insert(after, template.render("map.keep_text", holes))
     end
     code:line(
         "%s = !%s;\n%s = %s;",
@@ -91,15 +90,19 @@ end
 
 ---@param step Step
 ---@param code Code
+---@return string[] before  The statements around its loop.
+---@return string[] after
 function steps.window(step, code)
+    local before, after = {}, {}
     for _, binding in ipairs(step.bindings) do
         if binding.expr.name == "lag" then
-            lag(binding, code)
+            lag(binding, code, before, after)
         else
             local number = "++" .. ordered_member("int64_t", "row_number", code.unit)
             rows.assign(target_of(binding), { type = types.int, value = number }, code)
         end
     end
+    return before, after
 end
 
 return steps

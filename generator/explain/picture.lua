@@ -1,5 +1,6 @@
 -- A job's mapping for Graphviz: a table for each flow, and a box of steps for each map.
 local diagnostics = require("diagnostics")
+local graph = require("graph")
 local lists = require("lists")
 local phrases = require("explain.phrases")
 
@@ -84,7 +85,7 @@ end
 ---@return string
 local function map_node(map, id)
     local table_rows = { wide_row(escaped("each row of " .. map.name), "main") }
-    for number, step in ipairs(map.steps) do
+    for number, step in ipairs(graph.written_steps(map)) do
         local heading, details = phrases.step(step)
         table.insert(table_rows, wide_row(escaped(heading), "step" .. number))
         for _, detail in ipairs(details) do
@@ -105,7 +106,7 @@ return function(job)
         local id = "map" .. number
         table.insert(nodes, map_node(map, id))
         table.insert(edges, ("  %s:e -> %s:main:w [penwidth=2];"):format(id_of[map.name], id))
-        for index, step in ipairs(map.steps) do
+        for index, step in ipairs(graph.written_steps(map)) do
             edges[#edges + 1] = step.lookup
                 and ("  %s:e -> %s:step%d:w [style=dashed];"):format(id_of[step.lookup.name], id, index)
         end

@@ -111,7 +111,7 @@ end
 ---@param map Map
 function Page:map(map)
     self:line(0, "map %s", map.name)
-    for _, step in ipairs(map.steps) do
+    for _, step in ipairs(graph.written_steps(map)) do
         local heading, details = phrases.step(step)
         self:line(1, "%s", heading)
         for _, detail in ipairs(details) do

@@ -65,6 +65,15 @@ function Emitter:constant(c_type, hint, expression)
     return name
 end
 
+---Declares a count of the random values that one call has given in a chunk (tenon/fn_random.h).
+---@return string
+function Emitter:draw_count()
+    local name = self.unit:name("draws")
+    table.insert(self.unit:list("counts"), name .. ",")
+    table.insert(self.code.draws, name)
+    return name
+end
+
 ---Keeps the compiler from warning of a value that is computed only for its errors or its null flag.
 ---@param expression? string
 function Emitter:ignore(expression)

@@ -35,6 +35,7 @@ local functions = {}
 ---@field cheap? boolean       Takes an instruction or two and cannot fail, so it is not worth a branch.
 ---@field unsound? boolean    Its declaration has been refused, so its calls are passed over.
 ---@field volatile? boolean    Gives a new value each time.
+---@field expands? boolean     The text that it makes can be any number of times longer than its arguments.
 
 ---@class Family
 ---@field title string

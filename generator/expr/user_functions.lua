@@ -178,6 +178,7 @@ local function row_of(declared)
     return {
         name = declared.name,
         usage = usage,
+        expands = true,
         arity = { #declared.params, #declared.params },
         check = function(site, args)
             local converted = site:demand_all(args, function(index)

@@ -52,7 +52,7 @@ local function need_for_map(map)
         need_inputs(e)
     end
     for _, output in ipairs(map.outputs) do
-        for _, e in ipairs(output.columns) do
+        for _, e in ipairs(graph.columns_of(output)) do
             need_inputs(not passed_on(e) and e or nil)
         end
     end
@@ -86,5 +86,10 @@ return function(pipelines)
     for _, pipeline in ipairs(pipelines) do
         lists.map(pipeline.maps, need_for_map)
         lists.map(pipeline.sinks, need_for_sink)
+        for _, map in ipairs(pipeline.maps) do
+            for _, trial in ipairs(lists.pluck(map.outputs, "trial")) do
+                lists.map(trial.flow.trials, need_for_sink)
+            end
+        end
     end
 end

@@ -1,7 +1,9 @@
 -- Splits a join's condition into a hash key, a range and the rest, and adds the map that loads its lookup.
+local effects = require("plan.effects")
 local expr = require("expr")
 local graph = require("graph")
 local lists = require("lists")
+local nodes = require("expr.nodes")
 
 local MIRRORED = { ["<"] = ">", ["<="] = ">=", [">"] = "<", [">="] = "<=" }
 
@@ -76,32 +78,119 @@ local function is_harmless(term)
     end)
 end
 
----Sets the step's keys, bounds and conditions.
----@param step Step
-local function split_condition(step)
-    local on_load, on_probe = {}, {}
-    step.keys = {}
-    for _, term in ipairs(conjuncts(step.on, {})) do
-        local operator, key = comparison(term, step)
-        if key and operator == "=" then
+---A join's condition as far as it has been split.
+---@class Split
+---@field step Step
+---@field job Job
+---@field terms Expr[]     All of them so far.
+---@field on_load Expr[]
+---@field on_probe Expr[]
+---@field guarded {plain: Expr, safe: Expr}[]
+---@field checks Step[]
+local Split = {}
+Split.__index = Split
+
+---Adds a join that only raises the error of a key, for the rows that pass all the terms so far with a lookup row
+---for which the key fails. It loads only the lookup rows that fail, or searches only for the main rows that do.
+---@param e Expr
+---@param side "lookup"|"row"
+function Split:add_check(e, side)
+    local step, place = self.step, self.step.place
+    local check = { kind = "join", word = "left_join", match = "first", is_check = true }
+    check.name, check.place, check.lookup = step.name, place, step.lookup
+    check.bindings = graph.bindings(assert(step.lookup), step.name, check)
+    local function own(whole)
+        return whole
+            and graph.rewrite(whole, function(node)
+                local index = node.kind == "ref" and lists.index_of(step.bindings, node.ref)
+                return index and graph.ref(check.bindings[index], node.place) or nil
+            end)
+    end
+    local function own_key(key)
+        return key and { stored = own(key.stored), probe = key.probe, nulls_match = key.nulls_match }
+    end
+
+    local evaluate = expr.call("is null", { e }, place)
+    local fails = expr.call("is null", { expr.call("unless failing", { evaluate }, place) }, place)
+    local on_load = lists.extend({}, self.on_load)
+    check.keys, check.low, check.high = lists.map(step.keys, own_key), own_key(step.low), own_key(step.high)
+    if side == "lookup" then
+        table.insert(on_load, fails)
+    else
+        local one = nodes.int(1, place)
+        table.insert(check.keys, { stored = one, probe = expr.call("case", { fails, one }, place) })
+    end
+    check.on_load = own(conjunction(on_load, place))
+    check.condition = own(conjunction(lists.extend(lists.extend({}, self.on_probe), { evaluate }), place))
+    table.insert(self.checks, check)
+end
+
+---A key or a bound is computed for every row of its side, but may fail only where the terms before it hold.
+---@param e Expr
+---@param side "lookup"|"row"
+---@return Expr  The same, but null where they do not and it would fail.
+function Split:guard(e, side)
+    local earlier = lists.find(self.guarded, function(each)
+        return expr.same(each.plain, e)
+    end)
+    if earlier or not effects.can_fail({ e }, self.job) then
+        return earlier and earlier.safe or e
+    end
+    local guards, needs_other_side = {}, false
+    for _, term in ipairs(self.terms) do
+        local reads = side_of(term, self.step) or side
+        guards[#guards + 1] = reads == side and not effects.is_volatile(term) and term or nil
+        needs_other_side = needs_other_side or reads == "both" or (reads == "row" and side == "lookup")
+    end
+    local safe = e
+    if needs_other_side then
+        self:add_check(e, side)
+        safe = expr.call("unless failing", { e }, e.place)
+    elseif #guards > 0 then
+        safe = expr.call("case", { expr.call("and", guards, e.place), e }, e.place)
+    end
+    table.insert(self.guarded, { plain = e, safe = safe })
+    return safe
+end
+
+---@param term Expr
+function Split:add(term)
+    local step = self.step
+    local operator, key = comparison(term, step)
+    local bound = operator and operator ~= "=" and (operator:sub(1, 1) == "<" and "low" or "high")
+    if key and not (bound and step[bound]) then
+        key.stored, key.probe = self:guard(key.stored, "lookup"), self:guard(key.probe, "row")
+        if bound then
+            step[bound] = key
+        else
             table.insert(step.keys, key)
-        elseif key and operator then
-            local bound = operator:sub(1, 1) == "<" and "low" or "high"
-            step[bound] = step[bound] or key
-        end
-        if side_of(term, step) == "lookup" and is_harmless(term) then
-            table.insert(on_load, term)
-        elseif operator ~= "=" then
-            table.insert(on_probe, term)
         end
     end
-    step.condition, step.on_load = conjunction(on_probe, step.place), conjunction(on_load, step.place)
+    if side_of(term, step) == "lookup" and is_harmless(term) then
+        table.insert(self.on_load, term)
+    elseif operator ~= "=" then
+        table.insert(self.on_probe, term)
+    end
+    table.insert(self.terms, term)
+end
+
+---Sets the step's keys, bounds and conditions.
+---@param step Step
+---@param job Job
+---@return Step[]  The checks that must go before it.
+local function split_condition(step, job)
+    local split = { step = step, job = job, terms = {}, on_load = {}, on_probe = {}, guarded = {}, checks = {} }
+    step.keys = {}
+    for _, term in ipairs(conjuncts(step.on, {})) do
+        setmetatable(split, Split):add(term)
+    end
+    step.condition, step.on_load = conjunction(split.on_probe, step.place), conjunction(split.on_load, step.place)
+    return split.checks
 end
 
 ---The lookup's flow is its keys, its bounds and then its columns, of which only those in use are kept.
 ---@param step Step
-return function(step)
-    split_condition(step)
+local function add_lookup(step)
     local lookup = assert(step.lookup)
     local own = graph.refs(lookup)
     local function loaded(e)
@@ -114,9 +203,26 @@ return function(step)
     local values = lists.map(lists.pluck(indexed, "stored"), loaded)
     local flow = graph.flow_of(step.name, step.place, lists.extend(lists.extend({}, values), own))
     local output = graph.output(graph.map(lookup, step.place), flow, lists.extend(values, own))
+    output.map.loads_lookup = true
     output.where = step.on_load and loaded(step.on_load)
     for index, binding in ipairs(step.bindings) do
         binding.column = flow.columns[#indexed + index]
     end
     step.sink = graph.sink(flow, { kind = "lookup", join = step, key_count = #step.keys })
+end
+
+---@param map Map
+---@param job Job
+return function(map, job)
+    local steps = {}
+    for _, step in ipairs(map.steps) do
+        lists.extend(steps, step.kind == "join" and split_condition(step, job) or {})
+        table.insert(steps, step)
+    end
+    map.steps = steps
+    for _, step in ipairs(steps) do
+        if step.kind == "join" then
+            add_lookup(step)
+        end
+    end
 end

@@ -167,14 +167,22 @@ end
 function Chain:number_rows()
     local map = self:own_map()
     local step = { kind = "window", place = map.place, bindings = {} }
+    local let = { kind = "let", place = map.place, bindings = {} } -- So that chunks do not compute in turn.
+    local function bind(e, owner)
+        local binding = { name = e.name, type = e.type, nullable = e.nullable, step = owner, expr = e, place = e.place }
+        table.insert(owner.bindings, binding)
+        return graph.ref(binding)
+    end
     self:rewrite(function(e)
         if e.kind ~= "window" then
             return nil
         end
-        local binding = { name = e.name, type = e.type, nullable = e.nullable, step = step, expr = e, place = e.place }
-        table.insert(step.bindings, binding)
-        return graph.ref(binding)
+        local window = graph.rewrite(e, function(node)
+            return node ~= e and node.kind == "call" and bind(node, let) or nil
+        end)
+        return bind(window, step)
     end)
+    map.steps[#map.steps + 1] = #let.bindings > 0 and let or nil
     table.insert(map.steps, step)
 end
 

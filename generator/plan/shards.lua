@@ -1,4 +1,5 @@
 -- Finds the inputs that --shard splits, and whether the shards' rows would add up to the whole job's.
+local effects = require("plan.effects")
 local graph = require("graph")
 local lists = require("lists")
 
@@ -63,6 +64,29 @@ local function obstacle_in(endpoint)
     return nil
 end
 
+---@param e Expr
+---@return Expr?
+local function reads_clock(e)
+    return graph.find(e, function(node)
+        return node.kind == "call" and node.name == "now"
+    end)
+end
+
+---Looks for values that would differ from shard to shard, where the whole job has one.
+---@param map Map
+---@param is_divided? boolean
+---@param job Job
+local function check_values(map, is_divided, job)
+    local exprs = graph.conditions_and_keys(map)
+    for _, output in ipairs(map.outputs) do
+        lists.extend(exprs, output.columns)
+    end
+    job.reads_clock = job.reads_clock or lists.find(exprs, reads_clock) ~= nil
+    if not is_divided and lists.find(exprs, effects.is_volatile) then
+        job.unshardable = job.unshardable or ("every shard would give '%s' other random values"):format(map.name)
+    end
+end
+
 ---@param job Job
 return function(job)
     local divided = {}
@@ -80,6 +104,11 @@ return function(job)
     end
     for _, endpoint in ipairs(job.endpoints) do
         job.unshardable = job.unshardable or obstacle_in(endpoint)
+    end
+    for _, pipeline in ipairs(job.pipelines) do
+        for _, map in ipairs(pipeline.maps) do
+            check_values(map, divided[map.name], job)
+        end
     end
     job.repeated = lists.map(job.flows, function(flow)
         return not divided[flow.name] and flow.name or nil

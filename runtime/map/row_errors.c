@@ -1,5 +1,6 @@
 #include <tenon/map.h>
 
+#include <inttypes.h>
 #include <math.h>
 
 tn_str tn_fate_reason(tn_fate fate)
@@ -16,6 +17,32 @@ tn_fate tn_row_error(tn_chunk *chunk, tn_origin origin)
 {
     tn_chunk_fail(chunk, TN_EXIT_DATA, origin, "%.*s", (int)chunk->eval.error.len, chunk->eval.error.ptr);
     return TN_ERRORS;
+}
+
+tn_fate tn_lookup_key_error(tn_chunk *chunk, tn_origin origin)
+{
+    tn_chunk_fail(chunk, TN_EXIT_DATA, origin,
+                  "%.*s; this is a lookup's row, which no `catch` can take: mend it, or leave it out by a "
+                  "condition before the key in `on`",
+                  (int)chunk->eval.error.len, chunk->eval.error.ptr);
+    return TN_ERRORS;
+}
+
+void tn_warn_if_none_matched(const char *map, const char *join, uint64_t unmatched, bool any_matched, bool is_shard)
+{
+    enum { TELLING_IN_A_SHARD = 100 }; /* Its few rows may rightly all miss. */
+    if (!any_matched && unmatched >= (is_shard ? TELLING_IN_A_SHARD : 1))
+        tn_warn("no row of '%s' found a match in '%s', so %" PRIu64 " %s dropped; if that can be right, give "
+                "the map an output with catch = \"unmatched\"",
+                map, join, unmatched, unmatched == 1 ? "row was" : "rows were");
+}
+
+void tn_warn_of_null_conditions(const char *map, uint64_t rows)
+{
+    if (rows)
+        tn_warn("%" PRIu64 " row%s of '%s' went to no output, only because each output's `where` was null; take "
+                "such rows with `is null` or catch = \"filtered\", or drop them with `(...) is true`",
+                rows, rows == 1 ? "" : "s", map);
 }
 
 tn_str tn_key_describe(tn_eval *ev, tn_str so_far, const char *name, tn_str value, bool is_null)

@@ -146,4 +146,37 @@ def test_near_misses_are_found_in_keys_of_several_parts_and_on_disk(tenon):
     for limit in (), (*TIGHT, "--temp", "spills"):
         warning = job("--quiet", "--in", "customers=keys.csv", "--in", "orders=near.csv", *limit).stderr
         assert "'k7'" in warning and "'K7'" in warning
-        assert job("--quiet", "--in", "customers=keys.csv", "--in", "orders=far.csv", *limit).stderr == ""
+        assert "K7" not in job("--quiet", "--in", "customers=keys.csv", "--in", "orders=far.csv", *limit).stderr
+
+
+def test_random_values_take_a_row_the_same_way_in_every_pass_of_a_spill(tenon):
+    job = tenon.build(INPUTS + """
+    map "customers" {
+      let { "random() as draw", "uuid() as tag" },
+      where "draw < 0.5 and tag < '8'",
+      inner_join "customers" { as = "same", on = "same.name = customers.name" },
+      unique { "same.name" },
+      output "sample" { columns = { "draw", "tag" }, to = csv { path = "-", header = false } },
+      output "lost" { catch = { "unmatched", "duplicates" }, columns = { "tag" }, max_rows = 0 },
+    }""", name="sampled")
+    samples = [job("--quiet", *TIGHT, "--temp", "spills").stdout.split() for _ in range(2)]
+    for sample in samples:
+        assert ROWS * 0.23 < len(sample) < ROWS * 0.27
+    values = [value for sample in samples for row in sample for value in row.split(",")]
+    assert len(set(values)) == len(values)
+
+
+def test_an_error_among_the_matches_of_a_row_does_not_upset_a_spilled_unique(tenon):
+    job = tenon.build(INPUTS + """
+    input "thrice" { from = values { { 0 }, { 1 }, { 2 } }, columns = { "copy int" } }
+    map "customers" {
+      cross_join "thrice" {},
+      unique { "name", "copy // 2" },
+      output "kept" { columns = { "name", "copy", "1 // (share + copy) as part" }, to = csv { path = "-", header = false } },
+      output "failed" { catch = "errors", columns = { "name", "copy" }, to = csv { path = "failed.csv", header = false } },
+    }""", name="copies")
+    rows = [line.split(",")[2:] for line in tenon.read("customers.csv").splitlines()[1:]]
+    for limit in (), (*TIGHT, "--temp", "spills"):
+        assert job("--quiet", *limit).stdout.splitlines() == [
+            f"{name},{copy},{1 // (int(share) + copy)}" for name, share in rows if share != "0" for copy in (0, 2)]
+        assert tenon.read("failed.csv").splitlines() == [f"{name},0" for name, share in rows if share == "0"]

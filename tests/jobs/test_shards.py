@@ -158,6 +158,10 @@ REFUSALS = {
         input "back" { from = csv { path = "out-${shard}.csv" }, columns = { "id int" }, after = "kept" }
         input "asked" { from = values { { 2 } }, columns = { "n int" } }
         map "asked" { inner_join "back" { on = "id = n" }, output "found" { columns = { "n" }, to = console {} } }"""),
+    "needs --now": spec_with(step="where \"current_date > date '2020-01-01'\","),
+    "give 'codes' other random values": spec_with(step='left_join "keyed" { on = "code = id" },', more="""
+        input "codes" { from = values { { 1 } }, columns = { "code int" } }
+        map "codes" { output "keyed" { columns = { "code", "uuid() as key" } } }"""),
     "'kept' clears its table": spec_with(to=table("clear = true")),
     "the same sql_before of 'kept'": spec_with(to=table('sql_before = "drop table if exists kept"')),
     "the same sql_after of 'kept'": spec_with(to=table('sql_after = "update kept set id = id + :shards"')),

@@ -226,6 +226,21 @@ local function emit_extreme(operator)
     end
 end
 
+---@param e Expr
+---@param out Emitter
+---@return Value
+local function emit_unless_failing(e, out)
+    return out:choose(e.type, "tried", function(choice)
+        local failed = out.code:temp("failed")
+        local can_fail = out.code:catching(("goto %s;"):format(failed), function()
+            local value = out:value(e.args[1])
+            choice.take(nil, value.value, value.null)
+        end)
+        out:line(can_fail and failed .. ":;" or "")
+        choice.otherwise(e.type.zero, "true")
+    end)
+end
+
 ---@type Family
 return {
     title = "Logic and null",
@@ -330,5 +345,12 @@ return {
         doc = "The largest value.",
         nulls = "Passes over nulls.",
         example = { "greatest('fig', 'pear')", "pear" },
+    },
+    { -- For the planner: the value, or null in place of a row error.
+        name = "unless failing",
+        check = function(site, args)
+            return site:result(args[1].type, args, true)
+        end,
+        emit = emit_unless_failing,
     },
 }

@@ -182,7 +182,10 @@ return {
     {
         name = "random",
         usage = "random()",
-        signatures = { { "-> double", "tn_fn_random()" } },
+        signatures = { { "-> double" } },
+        c = function(_, out)
+            return ("tn_fn_random(chunk, %s)"):format(out:draw_count())
+        end,
         header = "tenon/fn_random.h",
         volatile = true,
         doc = "A number from 0 up to 1, different in every call and every run.",

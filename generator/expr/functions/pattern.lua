@@ -252,6 +252,7 @@ return {
     }),
     regex({
         name = "regexp_replace",
+        expands = true,
         usage = "regexp_replace(text, pattern, replacement[, options])",
         signatures = { { "string, string, string -> string" }, { "string, string, string, string -> string" } },
         doc = "Replaces the first match, or with the option `g` every match. `\\1` to `\\9` stand for groups.",

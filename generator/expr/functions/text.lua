@@ -67,6 +67,12 @@ local function check_chain(site, args)
     return #parts == 1 and parts[1] or site:result(types.string, parts)
 end
 
+---@param out Emitter
+---@return string
+local function spell_uuid(_, out)
+    return ("tn_fn_uuid(chunk, %s)"):format(out:draw_count())
+end
+
 ---@param name string
 ---@param ends string
 ---@param doc string
@@ -93,6 +99,7 @@ local function padder(name, side, result)
     return {
         name = name,
         usage = name .. "(text, length, fill)",
+        expands = true,
         signatures = {
             { "string, int, string -> string", ("tn_fn_pad(ev, $1, $2, $3, TN_FN_%s, $out)"):format(side:upper()) },
         },
@@ -170,6 +177,7 @@ return {
         name = "printf",
         usage = "printf(format, a, b, ...)",
         hint = "formatted",
+        expands = true,
         header = "tenon/fn_printf.h",
         arity = { 1 },
         check = printf.check,
@@ -268,7 +276,8 @@ return {
         "replace(text, part, other)",
         { "string, string, string -> string", "tn_fn_replace(ev, $1, $2, $3)" },
         "Replaces the part wherever it stands.",
-        { "replace('a-b-c', '-', '')", "abc" }
+        { "replace('a-b-c', '-', '')", "abc" },
+        { expands = true }
     ),
     plain(
         "translate(text, from, to)",
@@ -288,7 +297,8 @@ return {
         "repeat(text, count)",
         { "string, int -> string", "tn_fn_repeat(ev, $1, $2)" },
         "The text that many times.",
-        { "repeat('ab', 3)", "ababab" }
+        { "repeat('ab', 3)", "ababab" },
+        { expands = true }
     ),
     plain(
         "reverse(text)",
@@ -356,7 +366,7 @@ return {
         { "left(sha256('abc'), 8)", "ba7816bf" },
         { header = DIGEST }
     ),
-    plain("uuid()", { "-> string", "tn_fn_uuid(ev)" }, "A random UUID, different in every call and every run.", {
+    plain("uuid()", { "-> string", spell_uuid }, "A random UUID, different in every call and every run.", {
         "length(uuid())",
         "36",
     }, { header = "tenon/fn_random.h", volatile = true }),

@@ -21,6 +21,13 @@ tn_str tn_fate_reason(tn_fate fate);
 /* Fails the chunk with the row error in `chunk->eval`. */
 tn_fate tn_row_error(tn_chunk *chunk, tn_origin origin) TN_COLD;
 
+/* The same for a lookup's row whose key has no value. */
+tn_fate tn_lookup_key_error(tn_chunk *chunk, tn_origin origin) TN_COLD;
+
+/* Warnings of rows that a map has lost, for when all its rows are counted. Each is silent if there is no cause. */
+void tn_warn_if_none_matched(const char *map, const char *join, uint64_t unmatched, bool any_matched, bool is_shard);
+void tn_warn_of_null_conditions(const char *map, uint64_t rows);
+
 /* A fan-out looks at the size of its chunk's buffers after this many pairs. */
 #define TN_PAIRS_BETWEEN_RELIEFS 2048
 

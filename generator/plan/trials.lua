@@ -1,0 +1,36 @@
+-- A sort, a limit, a group or a wait puts an output's destinations beyond the map that catches its errors.
+-- So that map writes each row once on trial, to a buffer that is thrown away, to learn whether they refuse it.
+local effects = require("plan.effects")
+local graph = require("graph")
+local lists = require("lists")
+local nodes = require("expr.nodes")
+
+---@param output Output
+---@return Output?
+local function trial_of(output)
+    local target = assert(output.flow)
+    local endpoints = effects.refusing_destinations(target)
+    local is_written_later = #lists.pluck(target.feeders, "shape") > 0 or #target.after > 0
+    if not is_written_later or #endpoints == 0 or lists.index_of(output.catches or {}, "errors") then
+        return nil
+    end
+    local flow = graph.flow(target.name, target.place, target.columns)
+    local columns = lists.map(output.columns, function(e, index)
+        if graph.find_kind(e, "aggregate") or graph.find_kind(e, "window") then -- It belongs to no main row.
+            flow.columns[index].nullable = true
+            return nodes.null(e.type, e.place)
+        end
+        return e
+    end)
+    flow.trials = lists.map(endpoints, function(endpoint)
+        return { kind = "destination", flow = flow, endpoint = endpoint }
+    end)
+    return graph.feed({ name = output.name, place = output.place, map = output.map }, flow, columns)
+end
+
+---@param map Map  Its outputs still have their shapes.
+return function(map)
+    for _, output in ipairs(graph.catches(map, "errors") and map.outputs or {}) do
+        output.trial = trial_of(output)
+    end
+end
