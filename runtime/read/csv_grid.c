@@ -40,6 +40,14 @@ static void csv_check_totals(csv_part *part)
     tn_buffer_free(&cells);
 }
 
+/* Rows that were found by their stride are neither short nor blank. */
+static bool csv_may_have_gaps(const csv_part *part)
+{
+    const uint32_t in_line_ends = part->stride > part->layout->usual_fields ? part->rows.count : 0;
+    return !part->stride || part->index.has_edge_spaces || part->index.empty_fields > in_line_ends ||
+           part->layout->usual_fields < part->layout->grid.width;
+}
+
 void tn_csv_check_rows(csv_part *part)
 {
     const tn_grid *grid = &part->layout->grid;
@@ -47,7 +55,8 @@ void tn_csv_check_rows(csv_part *part)
     part->trimmed = tn_csv_count_trimmed(part);
     for (uint32_t row = 0; (row = tn_grid_find_header(grid, &part->rows, row)) < part->rows.count; row++)
         tn_csv_set_fault(part, row, &tn_repeated_header);
-    if (grid->options->totals_rule != TN_TOTALS_KEEP)
+    const tn_totals_rule rule = grid->options->totals_rule;
+    if (rule == TN_TOTALS_SKIP || (rule == TN_TOTALS_ARE_BAD && csv_may_have_gaps(part)))
         csv_check_totals(part);
 }
 

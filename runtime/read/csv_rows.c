@@ -156,9 +156,10 @@ tn_line tn_csv_part_line(const csv_part *part, const csv_dialect *dialect, uint3
 {
     const uint32_t count = tn_csv_part_line_end(part, first + 1) - first;
     tn_buffer_cut(cells, 0);
-    for (uint32_t field = 0; field < count; field++)
-        *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) =
-            tn_without_spaces(tn_csv_cell(part, dialect, first, field, true));
+    for (uint32_t field = 0; field < count; field++) {
+        const tn_str cell = tn_csv_cell(part, dialect, first, field, true), bare = tn_without_spaces(cell);
+        *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) = bare.len > 0 ? bare : cell; /* kept spaces are no gap */
+    }
     return tn_line_in(cells);
 }
 

@@ -158,7 +158,7 @@ typedef struct scan_state {
     bool is_sparse;
     scan_carry carry;
     uint64_t field_start, after_space, edge_spaces;
-    uint32_t line_ends, high;
+    uint32_t line_ends, empty_fields, high;
 } scan_state;
 
 /* Takes the bounds of the block, and moves past it. */
@@ -203,6 +203,8 @@ TN_INLINE void scan_tidy_blocks(const scan_primitives cpu, const bool quoted, co
             odd |= (inside & ((quotes & ~starts) | line_ends)) | ((2 * closers + state.carry.past_closer) & ~bounds);
         if (TN_UNLIKELY(odd))
             break;
+        state.empty_fields += (uint32_t)__builtin_popcountll((bounds & starts) |
+                                                             (closers & (2 * quotes + (quoted && block[-1] == quote))));
         state.field_start = bounds >> 63, after_touchy = touchy >> 63;
         if (quoted) {
             state.carry.inside = (uint64_t)((int64_t)inside >> 63);
@@ -248,6 +250,8 @@ TN_INLINE void scan_any_block(const scan_primitives cpu, const bool simple, cons
 
     state->edge_spaces |= (spaces & starts) | ((spaces << 1 | state->after_space) & bounds);
     state->after_space = spaces >> 63;
+    state->empty_fields +=
+        (uint32_t)__builtin_popcountll((bounds & starts) | (quotes & (2 * quotes + (block[-1] == quote))));
     scan_advance(cpu, state, block, bounds, line_ends);
 }
 
@@ -269,6 +273,7 @@ TN_INLINE void scan_text(const scan_primitives cpu, const bool simple, const csv
         }
     }
     index->line_ends = state.line_ends;
+    index->empty_fields = state.empty_fields;
     index->has_quotes = state.carry.any_quotes;
     index->has_edge_spaces = state.edge_spaces;
     index->has_high_bytes = state.high;

@@ -24,6 +24,7 @@ enum { CSV_MARK_DROP, CSV_MARK_LINE, CSV_MARK_JUNK, CSV_MARK_BITS = 2 };
 typedef struct csv_index {
     tn_buffer bounds, marks; /* of uint32_t, in order */
     uint32_t line_ends;      /* how many of the bounds are CR or LF */
+    uint32_t empty_fields;   /* at least as many as there are, with the one inside each CRLF */
     bool has_quotes, has_edge_spaces, has_high_bytes;
     bool ends_in_quotes;
 } csv_index;

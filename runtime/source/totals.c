@@ -61,56 +61,72 @@ const tn_fault *tn_grid_total_fault(const tn_grid *grid, tn_line line, bool is_l
     if (grid->options->totals_rule == TN_TOTALS_KEEP)
         return NULL;
 
+    /* A label in a typed column makes a bad row in any case, so that matters only where totals are skipped. */
+    const bool skips = grid->options->totals_rule == TN_TOTALS_SKIP;
+
     /* An id or a date before the word marks a record of something that is called Total. */
     bool has_id = false;
     for (uint32_t field = 0; field < TN_MIN(line.count, grid->width); field++) {
         const tn_str cell = line.cells[field];
-        if (cell.len < strlen("total") && cell.len > 0)
-            has_id |= (unsigned)(*cell.ptr - '0') < 10;
-        if (cell.len < strlen("total"))
+        if (cell.len == 0)
             continue;
         const totals_label label = totals_label_of(cell, is_last);
         if (label != TOTALS_NO_LABEL && (label == TOTALS_CERTAIN || !has_id) &&
-            (grid->is_typed[field] || totals_has_gaps(grid, line, field, label, is_last)))
-            return grid->options->totals_rule == TN_TOTALS_SKIP ? &tn_skipped_row : &total;
+            ((skips && grid->is_typed[field]) || totals_has_gaps(grid, line, field, label, is_last)))
+            return skips ? &tn_skipped_row : &total;
         has_id |= (unsigned)(*cell.ptr - '0') < 10;
     }
     return NULL;
 }
 
-typedef unsigned char totals_bytes __attribute__((vector_size(32), aligned(1), may_alias));
+enum { TOTALS_STEP = 256 };
 
-/* Looks for "tota" in any letter case. Nearly all text has none, so it tests once for many bytes. */
-TN_INLINE const char *totals_find(const char *at, const char *end)
+/* Whether "tot" starts among the next TOTALS_STEP bytes, in any letter case. */
+typedef bool totals_screen(const char *at);
+
+static inline bool totals_screen_portably(const char *at)
 {
-    enum { STEP = 4 * sizeof(totals_bytes) };
-    for (;; at += STEP) {
-        for (; end - at >= STEP; at += STEP) {
-            totals_bytes found = {0};
-#pragma GCC unroll 4
-            for (const char *part = at; part < at + STEP; part += sizeof found) {
-                const totals_bytes differs = (*(const totals_bytes *)part ^ 't') |
-                                             (*(const totals_bytes *)(part + 1) ^ 'o') |
-                                             (*(const totals_bytes *)(part + 2) ^ 't');
-                found |= (totals_bytes)((differs | ' ') == ' ');
-            }
-            uint64_t words[4];
-            memcpy(words, &found, sizeof words);
-            if (words[0] | words[1] | words[2] | words[3])
-                break;
-        }
-        for (const char *byte = at; byte < at + TN_MIN(end - at, STEP); byte++)
-            if (((uint32_t)tn_load64(byte) | 0x20202020) == (uint32_t)tn_load64("tota\0\0\0"))
-                return byte;
-        if (end - at <= STEP)
-            return end;
+    tn_bytes16 found = {0};
+    for (const char *end = at + TOTALS_STEP; at < end; at += sizeof found) {
+        const tn_bytes16 differs = (*(const tn_bytes16 *)at ^ 't') | (*(const tn_bytes16 *)(at + 1) ^ 'o') |
+                                   (*(const tn_bytes16 *)(at + 2) ^ 't');
+        found |= (tn_bytes16)((differs | ' ') == ' ');
     }
+    return tn_lane_bits(found);
+}
+
+/* Nearly all text lacks the word, so it tests once for many bytes. */
+TN_INLINE const char *totals_find(totals_screen *screen, const char *at, const char *end)
+{
+    while (at < end) {
+        while (end - at >= TOTALS_STEP && !screen(at))
+            at += TOTALS_STEP;
+        for (const char *stop = at + TN_MIN(end - at, TOTALS_STEP); at < stop; at += sizeof(tn_bytes16)) {
+            tn_bytes16 found = (tn_bytes16){0} - 1;
+            for (int i = 0; i < 4; i++)
+                found &= (tn_bytes16)((*(const tn_bytes16 *)(at + i) | ' ') == (unsigned char)"tota"[i]);
+            if (tn_lane_bits(found))
+                return TN_MIN(at + __builtin_ctz(tn_lane_bits(found)), end);
+        }
+    }
+    return end;
 }
 
 #if defined(__x86_64__)
+TN_AVX2 static inline bool totals_screen_avx2(const char *at)
+{
+    const __m256i t = _mm256_set1_epi8('t'), o = _mm256_set1_epi8('o'), space = _mm256_set1_epi8(' ');
+    __m256i least = _mm256_set1_epi8(-1);
+#pragma GCC unroll 8
+    for (int i = 0; i < TOTALS_STEP; i += 32)
+        least = _mm256_min_epu8(least, (tn_avx2_load(at + i) ^ t) | (tn_avx2_load(at + i + 1) ^ o) |
+                                           (tn_avx2_load(at + i + 2) ^ t) | space);
+    return _mm256_movemask_epi8(_mm256_cmpeq_epi8(least, space));
+}
+
 TN_AVX2 static const char *totals_find_avx2(const char *at, const char *end)
 {
-    return totals_find(at, end);
+    return totals_find(totals_screen_avx2, at, end);
 }
 #endif
 
@@ -120,7 +136,7 @@ const char *tn_find_total(const char *at, const char *end)
     if (tn_cpu_kernel() == TN_KERNEL_AVX2)
         return totals_find_avx2(at, end);
 #endif
-    return totals_find(at, end);
+    return totals_find(totals_screen_portably, at, end);
 }
 
 bool tn_may_be_total(tn_str spelling)

@@ -82,7 +82,8 @@ const char *tn_find_total(const char *at, const char *end);
 /* Whether a row, as its file spells it, may be a total if it proves to be the last. A reader holds such a row back. */
 bool tn_may_be_total(tn_str spelling);
 
-/* The fault of a row that is a total, or NULL. Under totals = "skip" it is &tn_skipped_row. */
+/* The fault of a row that is a total, or NULL. Under totals = "skip" it is &tn_skipped_row. Under the
+ * default, only the last row and those with an empty field can have one. */
 const tn_fault *tn_grid_total_fault(const tn_grid *grid, tn_line line, bool is_last);
 
 /* The reader counts a row with this fault as skipped, and nothing else sees it. */
