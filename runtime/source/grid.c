@@ -32,12 +32,11 @@ void tn_grid_close(tn_grid *grid)
     free(grid->is_typed);
 }
 
-/* A bit of the filter, from the start of a name and its length. Letter case and `_` for a space make no difference. */
-TN_INLINE uint32_t grid_key(tn_str name)
+/* The filter has a word for each length, and in it a bit for a name's ends, whatever their letter case. */
+TN_INLINE uint64_t grid_key_bit(tn_str name)
 {
-    uint64_t start = tn_low_bytes(tn_load64(name.ptr) | 0x2020202020202020, TN_MIN(name.len, 8));
-    uint64_t underscores = (((start & 0x7f7f7f7f7f7f7f7f) + 0x0101010101010101) & 0x8080808080808080) >> 7;
-    return (uint32_t)(((start - underscores * (0x7f - ' ') + name.len) * 0x9e3779b97f4a7c15) >> 52);
+    const unsigned char *bytes = (const unsigned char *)name.ptr;
+    return UINT64_C(1) << ((bytes[0] + 2 * bytes[name.len - (name.len > 0)]) % 32 + 32 * (bytes[name.len / 2] % 2));
 }
 
 void tn_grid_set_header(tn_grid *grid, tn_line header)
@@ -47,8 +46,7 @@ void tn_grid_set_header(tn_grid *grid, tn_line header)
         if (header.cells[field].len == 0)
             continue;
         width = field + 1;
-        uint32_t key = grid_key(header.cells[field]);
-        grid->header_keys[key / 64] |= UINT64_C(1) << key % 64;
+        grid->header_keys[header.cells[field].len % TN_GRID_KEY_WORDS] |= grid_key_bit(header.cells[field]);
     }
     grid->seeks_header = !grid->options->has_typed_column;
     grid_set_width(grid, TN_MAX(width, 1));
@@ -77,8 +75,8 @@ bool tn_row_is_header(const tn_source_options *options, const tn_rows *rows, uin
 
 TN_INLINE bool grid_may_be_name(const tn_grid *grid, const tn_rows *rows, size_t at)
 {
-    const uint32_t key = grid_key(tn_rows_field(rows, at));
-    return grid->header_keys[key / 64] >> key % 64 & 1;
+    const tn_str field = tn_rows_field(rows, at);
+    return grid->header_keys[field.len % TN_GRID_KEY_WORDS] & grid_key_bit(field);
 }
 
 uint32_t tn_grid_find_header(const tn_grid *grid, const tn_rows *rows, uint32_t row)
@@ -88,10 +86,10 @@ uint32_t tn_grid_find_header(const tn_grid *grid, const tn_rows *rows, uint32_t 
 
     /* The first field of a joined file may start with a byte order mark, so the filter is given the others. */
     const uint32_t columns = grid->options->column_count;
-    const uint32_t sample = grid->field_of[columns - 1] > 0 ? columns - 1 : 0;
-    for (; row < rows->count; row++) {
-        const size_t start = (size_t)row * rows->stride;
-        if (TN_LIKELY(!grid_may_be_name(grid, rows, start + rows->field_of[sample])))
+    const tn_rows own = *rows;
+    const size_t sample = own.count ? own.field_of[grid->field_of[columns - 1] > 0 ? columns - 1 : 0] : 0;
+    for (size_t start = (size_t)row * own.stride; row < own.count; row++, start += own.stride) {
+        if (TN_LIKELY(!grid_may_be_name(grid, &own, start + sample)))
             continue;
         uint32_t column = 0;
         while (column < columns &&
