@@ -6,7 +6,8 @@
 
 #include "db/database.h"
 
-static tn_database *db_all;
+tn_database *tn_db_all;
+tn_arena tn_db_subjects;
 
 /* The "@" that ends a URL's user and password. People leave "@", "/" and "?" in
  * passwords unescaped, so it is the last one that is not in a setting's value. */
@@ -75,30 +76,93 @@ static tn_db_login db_login_of(tn_arena *arena, const tn_db_address *address)
     return login;
 }
 
-tn_database *tn_db_find(const tn_db_address *address)
+static bool db_same_text(const char *a, const char *b)
 {
-    tn_arena arena = {0};
-    tn_db_login login = db_login_of(&arena, address);
-    for (tn_database *known = db_all; known; known = known->next) {
-        if (known->driver == address->driver && strcmp(known->login.place, login.place) == 0 &&
-            strcmp(known->login.user ? known->login.user : "", login.user ? login.user : "") == 0) {
-            tn_arena_free(&arena);
+    return strcmp(a ? a : "", b ? b : "") == 0;
+}
+
+static void db_identify(tn_database *database, const char *subject)
+{
+    if (database->identity.server)
+        return;
+    tn_db_link *link = tn_db_connect_reader(database, subject, database->dialect->open_reader, NULL);
+    const char *const *cells = tn_db_ask(link, database->dialect->identify, NULL).cells;
+    tn_arena *arena = &database->arena;
+    database->identity = (tn_db_identity){
+        .server = tn_arena_printf(arena, "%s", cells[0]).ptr,
+        .default_database = tn_arena_printf(arena, "%s", cells[1]).ptr,
+        .role = tn_arena_printf(arena, "%s %s", cells[2], link->options ? link->options : "").ptr,
+        .is_encrypted = link->is_encrypted,
+    };
+    tn_db_disconnect(link);
+}
+
+/* Only a server can tell whether two URLs reach it, so a job that has two asks through each. */
+static tn_database *db_find_equal(tn_database *added, const char *subject)
+{
+    for (tn_database *known = tn_db_all; known && added->dialect->identify; known = known->next) {
+        if (known->dialect != added->dialect)
+            continue;
+        db_identify(known, subject);
+        db_identify(added, subject);
+        if (!db_same_text(known->identity.server, added->identity.server))
+            continue;
+        added->server = known->server;
+        if (known->equal == known && db_same_text(known->identity.role, added->identity.role) &&
+            db_same_text(known->identity.default_database, added->identity.default_database)) {
+            if (added->identity.is_encrypted && !known->identity.is_encrypted) {
+                known->login = added->login;
+                known->identity.is_encrypted = true;
+            }
             return known;
         }
     }
-    tn_database *database = tn_alloc(sizeof *database);
-    *database = (tn_database){.driver = address->driver, .login = login, .arena = arena, .next = db_all};
-    db_all = database;
-    return database;
+    return added;
 }
 
-tn_db_link *tn_db_connect(const tn_database *database, const char *subject, bool writes)
+tn_database *tn_db_find(const tn_db_address *address, const char *subject)
+{
+    tn_arena arena = {0};
+    tn_db_login login = db_login_of(&arena, address);
+    for (tn_database *known = tn_db_all; known; known = known->next) {
+        if (known->driver == address->driver && db_same_text(known->login.place, login.place) &&
+            db_same_text(known->login.user, login.user)) {
+            tn_arena_free(&arena);
+            return known->equal;
+        }
+    }
+    tn_database *added = tn_alloc(sizeof *added);
+    *added = (tn_database){.driver = address->driver,
+                           .dialect = address->dialect,
+                           .login = login,
+                           .server = added,
+                           .arena = arena,
+                           .next = tn_db_all};
+    added->equal = db_find_equal(added, subject);
+    tn_db_all = added;
+    return added->equal;
+}
+
+static tn_db_link *db_connect(const tn_database *database, const char *subject, bool writes, const char *open,
+                              const tn_db_holes *holes)
 {
     tn_db_link *link = tn_alloc(database->driver->link_size);
-    link->driver = database->driver;
-    link->subject = subject;
+    *link = (tn_db_link){.driver = database->driver, .dialect = database->dialect, .subject = subject};
     link->driver->connect(link, &database->login, writes);
+    tn_db_run(link, open, holes);
+    tn_db_run(link, database->dialect->settings, NULL);
     return link;
+}
+
+tn_db_link *tn_db_connect_reader(const tn_database *database, const char *subject, const char *open,
+                                 const tn_db_holes *holes)
+{
+    return db_connect(database, subject, false, open, holes);
+}
+
+tn_db_link *tn_db_connect_writer(const tn_database *database, const char *subject)
+{
+    return db_connect(database, subject, true, database->dialect->open_writer, NULL);
 }
 
 void tn_db_disconnect(tn_db_link *link)
@@ -106,15 +170,6 @@ void tn_db_disconnect(tn_db_link *link)
     link->driver->close(link);
     tn_arena_free(&link->arena);
     free(link);
-}
-
-tn_db_link *tn_db_take_link(tn_database *database, const char *subject)
-{
-    if (database->loading)
-        database->driver->load_end(database->link, database->loading);
-    database->loading = NULL;
-    database->link->subject = subject;
-    return database->link;
 }
 
 tn_db_sql tn_db_bind(tn_db_link *link, const tn_db_statement *statement)
@@ -129,5 +184,5 @@ tn_db_sql tn_db_bind(tn_db_link *link, const tn_db_statement *statement)
             param->builtin ? tn_arena_printf(&link->arena, "%u", *param->builtin) : tn_job_param_text(param->name);
         values[i] = (tn_db_value){param->kind, tn_arena_copy(&link->arena, text.ptr, text.len)};
     }
-    return (tn_db_sql){statement->sql, values, count};
+    return (tn_db_sql){.text = statement->sql, .values = values, .value_count = count, .is_from_spec = true};
 }

@@ -42,16 +42,15 @@ tn_exit tn_db_status_of(const char *sqlstate)
     return TN_EXIT_SYSTEM;
 }
 
-const char *const *tn_db_ask(tn_db_link *link, const char *sql, const char *const *texts, unsigned text_count)
+tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql)
 {
-    tn_db_value *values = tn_arena_alloc(&link->arena, text_count * sizeof *values);
-    for (unsigned i = 0; i < text_count; i++)
-        values[i] = (tn_db_value){TN_STRING, tn_arena_copy(&link->arena, texts[i], strlen(texts[i]))};
-
     tn_buffer rows = {0};
-    link->driver->query(link, (tn_db_sql){sql, values, text_count}, &rows);
+    size_t width = 0;
+    link->driver->query(link, sql, &rows);
+    for (const char *at = rows.data; at != rows.at; width++)
+        at = tn_unpack_text(at, &(tn_str){0});
     tn_buffer_cut(&rows, 0);
-    while (link->driver->fetch(link, &rows))
+    while (width > 0 && link->driver->fetch(link, &rows))
         continue;
 
     /* Every cell takes at least a byte. */
@@ -63,13 +62,7 @@ const char *const *tn_db_ask(tn_db_link *link, const char *sql, const char *cons
     }
     *next = NULL;
     tn_buffer_free(&rows);
-    return cells;
-}
-
-void tn_db_add_field(tn_db_link *link, tn_db_table *table, tn_db_field field)
-{
-    field.name = tn_db_text(link, "%s", field.name);
-    tn_buffer_append(&table->fields, &field, sizeof field);
+    return (tn_db_answer){cells, width};
 }
 
 TN_INLINE char *db_put_escaped(char *at, tn_str text, char quote)

@@ -1,4 +1,5 @@
-/* What a database must provide, and the helpers that drivers share.
+/* What a driver must provide, and the helpers that drivers share. A driver
+ * connects, and carries statements and rows. The statements come from a dialect.
  *
  * Values cross this seam as text, in rows of the packed cells of record.h. A
  * link does one thing at a time: a statement, a query or a load. Any fault
@@ -19,8 +20,13 @@ typedef struct tn_db_login {
 /* A connection. A driver embeds this as the first member of its own. */
 typedef struct tn_db_link {
     const tn_db_driver *driver;
+    const tn_db_dialect *dialect;
     const char *subject; /* whom it works for now, to start messages: "input 'person'" */
     tn_arena arena;      /* lasts as long as the link */
+
+    /* Set by `connect`. */
+    bool is_encrypted;
+    const char *options; /* what the address sets in the session, if it can set anything */
 } tn_db_link;
 
 typedef struct tn_db_value {
@@ -32,100 +38,55 @@ typedef struct tn_db_sql {
     const char *text;
     const tn_db_value *values; /* each is terminated */
     unsigned value_count;
+    bool is_from_spec;       /* so the server's warnings count, and its strings serve as literals do */
+    const char *empty_state; /* an SQLSTATE that means no result rather than a fault; may be NULL */
 } tn_db_sql;
 
-/* What a table's column keeps unchanged, where the database would not say. */
-typedef enum tn_db_holds {
-    TN_DB_HOLDS_ANY,
-    TN_DB_HOLDS_TEXT,      /* `limit` characters */
-    TN_DB_HOLDS_BITS,      /* a whole number, which the driver must cast */
-    TN_DB_HOLDS_EXACT,     /* `limit` decimal places */
-    TN_DB_HOLDS_FLOAT,     /* 32 bits, and `limit` decimal places */
-    TN_DB_HOLDS_DOUBLE,    /* 64 bits, and `limit` decimal places */
-    TN_DB_HOLDS_NUMERIC,   /* a 64-bit integer or a double, or text that looks like neither */
-    TN_DB_HOLDS_LABELS,    /* those in `labels`, though it would take a number for the label in that place */
-    TN_DB_HOLDS_YEAR,      /* a whole number, though it would add a century to a short one */
-    TN_DB_HOLDS_DATE,      /* no time of day */
-    TN_DB_HOLDS_TIME,      /* no date, and `limit` places of a second */
-    TN_DB_HOLDS_TIMESTAMP, /* `limit` places of a second */
-} tn_db_holds;
-
-#define TN_DB_UNLIMITED INT32_MAX
-
-/* A column of a table. */
+/* A table's column, and the output's column that fills it. */
 typedef struct tn_db_field {
-    const char *name;
-    tn_db_holds holds;
-    int32_t limit;
-    const char *labels; /* as in "('a','b')" */
-    bool drops_zone;    /* ignores an offset after a time */
-    bool needs_prefix;  /* an index can cover only its start */
-
-    const tn_db_column *column; /* the output's column that fills it; not set by drivers */
-    const char *quoted;         /* likewise */
+    const tn_db_column *column;
+    const char *name, *quoted;
+    const char *type_name; /* as the catalog spells it */
+    tn_db_type type;       /* with its own limit */
+    bool is_array, needs_fitting;
+    const char *null_fault; /* why it cannot take a null, where the server would not say; or NULL */
 } tn_db_field;
-
-typedef struct tn_db_table {
-    const char *schema, *name; /* `schema` may be NULL */
-    const char *quoted;
-    tn_buffer fields;   /* of tn_db_field */
-    bool needs_staging; /* the driver's load cannot write to it directly */
-} tn_db_table;
 
 /* Rows on their way into a table. */
 typedef struct tn_db_load {
     const char *table, *column_list; /* as SQL */
     const tn_db_field *fields;
     unsigned field_count;
-    uint64_t rows; /* put so far */
+    bool is_uncounted; /* the table's triggers do the writing, and the server does not count it as the statement's */
+    uint64_t rows;     /* put so far */
+    uint64_t taken;    /* of those, as the server counts them; drivers add to it by the load's end */
 } tn_db_load;
-
-/* The column that numbers the rows of a staging table. It is SQLite's own name for that. */
-#define TN_DB_ROW_NUMBER "_rowid_"
 
 struct tn_db_driver {
     size_t link_size;
-    char quote;               /* around names */
-    bool writes_by_join;      /* "update a join b" and "delete a from a join b", rather than "update a ... from b" */
-    const char *temp_options; /* follows a temporary table's name */
-    const char *(*table_options)(tn_db_link *link); /* follows a new table's columns; optional */
 
-    /* Fills in a zeroed link. One that does not write refuses to. */
+    /* Fills in a zeroed link. */
     void (*connect)(tn_db_link *link, const tn_db_login *login, bool writes);
     void (*close)(tn_db_link *link);
 
-    /* Optional where `connect` starts the transaction. With `guarded`, a statement
-     * that would commit must fail instead. */
-    void (*begin)(tn_db_link *link, bool guarded);
-    void (*check_deferred)(tn_db_link *link); /* optional */
-    void (*commit)(tn_db_link *link);
+    /* Ends the session from another thread. A dialect whose `schema_changes_commit` needs it. */
+    void (*cut)(tn_db_link *link);
 
-    /* Whether writing rows would lock other connections out; optional. */
-    bool (*blocks_readers)(tn_db_link *link);
+    /* Optional: the last checks before the commit that no statement can make. */
+    void (*check_deferred)(tn_db_link *link);
 
-    /* Present where a new table outlives a rollback: drops it if the job fails. */
-    void (*drop_on_failure)(tn_db_link *link, const tn_db_table *table);
-
-    /* Returns how many rows it changed. */
+    /* Returns how many rows it inserted, updated or deleted, even with the values that they had. */
     uint64_t (*execute)(tn_db_link *link, tn_db_sql sql);
 
-    /* Starts a query, and appends the names of its columns as cells. Then each
-     * `fetch` appends a row, until the whole result is known to have come. */
+    /* Starts a query, and appends the names of its columns as cells. If it has any, each
+     * `fetch` then appends a row, until the whole result is known to have come. */
     void (*query)(tn_db_link *link, tn_db_sql sql, tn_buffer *names);
     bool (*fetch)(tn_db_link *link, tn_buffer *row);
 
-    /* Adds the table's fields, or returns false if there is no such table. */
-    bool (*describe)(tn_db_link *link, tn_db_table *table);
-
-    /* Makes `load->table`, a temporary table with the fields' types that numbers
-     * its rows in TN_DB_ROW_NUMBER. `select` gives those fields, and no rows. */
-    void (*make_stage)(tn_db_link *link, const tn_db_load *load, const char *select);
-    const char *analyze; /* starts the statement that a filled stage needs; optional */
-
     /* The fastest way in. A null cell has a NULL `ptr`. */
-    void (*load_start)(tn_db_link *link, const tn_db_load *load);
-    void (*load_row)(tn_db_link *link, const tn_db_load *load, const tn_str *cells);
-    void (*load_end)(tn_db_link *link, const tn_db_load *load);
+    void (*load_start)(tn_db_link *link, tn_db_load *load);
+    void (*load_row)(tn_db_link *link, tn_db_load *load, const tn_str *cells);
+    void (*load_end)(tn_db_link *link, tn_db_load *load);
 };
 
 _Noreturn void tn_db_fail(const tn_db_link *link, tn_exit status, const char *format, ...) TN_PRINTF(3);
@@ -136,11 +97,13 @@ tn_exit tn_db_status_of(const char *sqlstate);
 /* Text that lasts as long as the link. */
 #define tn_db_text(link, ...) (tn_arena_printf(&(link)->arena, __VA_ARGS__).ptr)
 
-/* Executes a statement that has no parameters. */
-#define tn_db_run(link, ...) ((link)->driver->execute((link), (tn_db_sql){tn_db_text(link, __VA_ARGS__), NULL, 0}))
+/* The result of a small query. Cells are terminated, a null one is empty, and a NULL follows the last. */
+typedef struct tn_db_answer {
+    const char *const *cells;
+    size_t width;
+} tn_db_answer;
 
-/* Runs a small query, whose parameters are `texts`. Gives its cells in order, terminated, and then a NULL. */
-const char *const *tn_db_ask(tn_db_link *link, const char *sql, const char *const *texts, unsigned text_count);
+tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql);
 
 /* Appends a cell. `bytes` needs no padding. */
 TN_INLINE void tn_db_add_cell(tn_buffer *row, const char *bytes, size_t size)
@@ -165,8 +128,6 @@ TN_INLINE void tn_db_end_short_cell(tn_buffer *row, char *end)
     *row->at = (char)(end - row->at - 1);
     row->at = end;
 }
-
-void tn_db_add_field(tn_db_link *link, tn_db_table *table, tn_db_field field);
 
 /* Appends `text`, with a backslash before the letter for each tab, line end and
  * backslash, and before `quote` unless that is 0. COPY, LOAD DATA and MySQL's

@@ -1,120 +1,152 @@
-/* Applies a staging table to its target, in SQL that all the databases share.
+/* Applies a staging table to its target, and counts what became of its rows.
  *
- * Their own upserts would be shorter, but disagree: MySQL's fires on any unique
- * index rather than on the key, PostgreSQL's refuses a key that comes twice, and
- * none works without an index. These joins match on the key alone, and take
- * linear time with or without one. A null key matches nothing. */
+ * The databases' own upserts would be shorter, but disagree: MySQL's fires on any
+ * unique index rather than on the key, PostgreSQL's refuses a key that comes
+ * twice, and none works without an index. Joins match on the key alone, and take
+ * linear time with or without one. Row numbers are marked in tables of their own,
+ * since MySQL cannot name a temporary table twice in a statement. */
 #include <tenon/database.h>
+
+#include <stdlib.h>
 
 #include "db/database.h"
 
+enum { MERGE_MOST_ATTEMPTS = 5 };
+enum { MERGE_WINNER, MERGE_MARKS, MERGE_SELECT }; /* the places of the further holes */
+
 typedef struct merge_job {
     tn_db_link *link;
-    const tn_db_load *stage; /* "s" in the SQL */
-    const char *table;       /* "t" */
-    const char *same_key;
+    const tn_db_table_dialect *dialect;
+    tn_db_holes holes;
+    bool inserts;
 } merge_job;
 
-/* Spells `pattern` for each key or each updated field, with its name in place of every "#". */
-static const char *merge_list(const merge_job *job, bool keys, const char *pattern, const char *separator)
+/* The staged rows whose key is in the table, the table's rows that they match, and how many of those changed. */
+typedef struct merge_outcome {
+    uint64_t rows, matches, changed;
+} merge_outcome;
+
+static uint64_t merge_run(const merge_job *job, const char *script)
 {
-    tn_buffer list = {0};
-    for (unsigned i = 0; i < job->stage->field_count; i++) {
-        const tn_db_field *field = &job->stage->fields[i];
-        if (!(keys ? field->column->is_key : field->column->is_updated))
-            continue;
-        tn_buffer_printf(&list, "%s", tn_buffer_size(&list) ? separator : "");
-        for (const char *at = pattern; *at; at++)
-            tn_buffer_append(&list, *at == '#' ? field->quoted : at, *at == '#' ? strlen(field->quoted) : 1);
+    return tn_db_run(job->link, script, &job->holes);
+}
+
+static void merge_analyze(const merge_job *job, const char *table)
+{
+    tn_db_run(job->link, job->dialect->analyze, &(tn_db_holes){.further = {{"filled", table}}});
+}
+
+static void merge_select(merge_job *job, const char *select)
+{
+    job->holes.further[MERGE_SELECT] = (tn_db_hole){"select", tn_db_fill(job->link, select, &job->holes).text};
+}
+
+static merge_outcome merge_count(merge_job *job, const char *select)
+{
+    merge_select(job, select);
+    const char *const *cells = tn_db_ask(job->link, job->dialect->count, &job->holes).cells;
+    return (merge_outcome){.rows = strtoull(cells[0], NULL, 10), .matches = strtoull(cells[1], NULL, 10)};
+}
+
+/* Makes the table that later statements mean by {marks}, with the rows of `select` unless that is NULL. */
+static void merge_mark(merge_job *job, const char *purpose, const char *select)
+{
+    const char *marks = tn_db_text(job->link, "%s_%s", job->holes.load->table, purpose);
+    job->holes.further[MERGE_MARKS] = (tn_db_hole){"marks", marks};
+    merge_run(job, job->dialect->make_marks);
+    if (select) {
+        merge_select(job, select);
+        merge_run(job, job->dialect->mark);
     }
-    tn_str text = tn_arena_copy(&job->link->arena, tn_buffer_text(&list).ptr, tn_buffer_size(&list));
-    tn_buffer_free(&list);
-    return text.ptr;
+    merge_analyze(job, marks);
 }
 
-/* Keeps the row numbers that `select` gives in a table of their own, since MySQL
- * cannot name a temporary table twice in a statement. Returns the condition that
- * a staged row is not among them. */
-static const char *merge_mark(const merge_job *job, const char *purpose, const char *select, uint64_t *count)
+/* Leaves one staged row for each key, and returns how many that is. */
+static uint64_t merge_drop_duplicates(merge_job *job, tn_db_mode mode)
 {
-    tn_db_link *link = job->link;
-    const char *marks = tn_db_text(link, "%s_%s", job->stage->table, purpose);
-    tn_db_run(link, "create temporary table %s (n bigint primary key) %s", marks, link->driver->temp_options);
-    *count = tn_db_run(link, "insert into %s %s", marks, select);
-    if (link->driver->analyze)
-        tn_db_run(link, "%s %s", link->driver->analyze, marks);
-    return tn_db_text(link, "not exists (select 1 from %s where n = %s." TN_DB_ROW_NUMBER ")", marks,
-                      job->stage->table);
+    job->holes.further[MERGE_WINNER] = (tn_db_hole){"winner", mode == TN_DB_IGNORE ? "min" : "max"};
+    uint64_t keys = merge_count(job, job->dialect->winners).rows;
+    if (keys < job->holes.load->rows) {
+        merge_mark(job, "winners", job->dialect->winners);
+        merge_run(job, job->dialect->drop_unmarked);
+    }
+    return keys;
 }
 
-/* Leaves one staged row for each key, by "min" or "max" of their numbers. Returns how many are left. */
-static uint64_t merge_drop_duplicates(const merge_job *job, const char *winner)
+static merge_outcome merge_attempt(merge_job *job, const char *change)
 {
-    const char *select = tn_db_text(
-        job->link, "select %s(" TN_DB_ROW_NUMBER ") from %s group by %s, case when %s then " TN_DB_ROW_NUMBER " end",
-        winner, job->stage->table, merge_list(job, true, "#", ", "), merge_list(job, true, "# is null", " or "));
-    uint64_t left;
-    const char *loses = merge_mark(job, "winners", select, &left);
-    if (left < job->stage->rows)
-        tn_db_run(job->link, "delete from %s where %s", job->stage->table, loses);
-    return left;
+    if (job->inserts)
+        merge_mark(job, "known", job->dialect->known);
+    merge_outcome outcome = merge_count(job, job->inserts ? job->dialect->marked : job->dialect->known);
+    if (!change) {
+        outcome.matches = 0;
+    } else if (outcome.rows > 0) {
+        outcome.changed = merge_run(job, change);
+        outcome.changed = job->holes.table->is_uncounted ? outcome.matches : outcome.changed;
+    }
+    return outcome;
 }
 
-static void merge_update(const merge_job *job)
+/* Finds the known rows, and updates or deletes their matches. If the counts disagree, another session may have
+ * changed the table between the two, so both are done again until the counts agree or stay the same. */
+static merge_outcome merge_change_known(merge_job *job, const char *change)
 {
-    bool by_join = job->link->driver->writes_by_join;
-    const char *changes = merge_list(job, false, by_join ? "t.# = s.#" : "# = s.#", ", ");
-    const char *stage = job->stage->table;
-    if (!*changes)
-        return;
-    if (by_join)
-        tn_db_run(job->link, "update %s as t join %s as s on %s set %s", job->table, stage, job->same_key, changes);
-    else
-        tn_db_run(job->link, "update %s as t set %s from %s as s where %s", job->table, changes, stage, job->same_key);
+    merge_run(job, job->dialect->savepoint);
+    merge_outcome outcome = merge_attempt(job, change), earlier = {0};
+    for (int attempt = 1; job->dialect->savepoint && outcome.changed != outcome.matches &&
+                          memcmp(&outcome, &earlier, sizeof outcome) != 0;
+         attempt++) {
+        if (attempt == MERGE_MOST_ATTEMPTS)
+            tn_db_fail(job->link, TN_EXIT_SYSTEM,
+                       "other sessions keep adding and deleting the same keys; run the job again");
+        merge_run(job, job->dialect->undo_to_savepoint);
+        earlier = outcome;
+        outcome = merge_attempt(job, change);
+    }
+    const tn_db_table *table = job->holes.table;
+    if (outcome.changed < outcome.matches && (table->has_policies || !table->has_triggers)) {
+        tn_db_fail(job->link, TN_EXIT_DATA,
+                   "the keys match %llu rows of %s, but the server changed only %llu; a row security policy may forbid "
+                   "the others",
+                   (unsigned long long)outcome.matches, table->quoted, (unsigned long long)outcome.changed);
+    }
+    return outcome;
 }
 
-static void merge_delete(const merge_job *job)
+static bool merge_updates_any(const tn_db_load *stage)
 {
-    const char *keys = merge_list(job, true, "#", ", "), *stage = job->stage->table;
-    if (job->link->driver->writes_by_join)
-        tn_db_run(job->link, "delete t from %s as t join %s as s on %s", job->table, stage, job->same_key);
-    else
-        tn_db_run(job->link, "delete from %s where (%s) in (select %s from %s)", job->table, keys, keys, stage);
+    bool any = false;
+    for (unsigned i = 0; i < stage->field_count; i++)
+        any = any || stage->fields[i].column->is_updated;
+    return any;
 }
 
-static void merge_insert(const merge_job *job, const char *condition)
+tn_db_counts tn_db_merge(tn_db_link *link, tn_db_mode mode, const tn_db_load *stage, const tn_db_table *table)
 {
-    const char *columns = job->stage->column_list;
-    tn_db_run(job->link, "insert into %s (%s) select %s from %s where %s order by " TN_DB_ROW_NUMBER, job->table,
-              columns, columns, job->stage->table, condition);
-}
-
-uint64_t tn_db_merge(tn_db_link *link, tn_db_mode mode, const tn_db_load *stage, const char *table)
-{
-    merge_job job = {link, stage, table, NULL};
-    job.same_key = merge_list(&job, true, "t.# = s.#", " and ");
-    if (stage->rows == 0)
-        return 0;
-    if (link->driver->analyze)
-        tn_db_run(link, "%s %s", link->driver->analyze, stage->table);
+    const tn_db_table_dialect *dialect = table->dialect;
+    merge_job job = {link, dialect, {.table = table, .load = stage}, mode != TN_DB_UPDATE && mode != TN_DB_DELETE};
+    tn_db_counts counts = {0};
+    uint64_t unknown = stage->rows;
+    merge_analyze(&job, stage->table);
     if (mode == TN_DB_INSERT) {
-        merge_insert(&job, "1 = 1");
-        return 0;
+        merge_mark(&job, "known", NULL);
+    } else {
+        uint64_t keys = merge_drop_duplicates(&job, mode);
+        bool updates = mode != TN_DB_IGNORE && merge_updates_any(stage);
+        const char *change = mode == TN_DB_DELETE ? dialect->delete : updates ? dialect->update : NULL;
+        merge_outcome outcome = merge_change_known(&job, change);
+        *(mode == TN_DB_DELETE ? &counts.deleted : &counts.updated) = outcome.changed;
+        counts.superseded = stage->rows - keys;
+        counts.ignored = change ? 0 : outcome.rows;
+        counts.declined = TN_MIN(outcome.rows, outcome.matches - TN_MIN(outcome.changed, outcome.matches));
+        unknown = keys - outcome.rows;
     }
-    if (mode == TN_DB_DELETE) {
-        merge_delete(&job);
-        return 0;
+    if (!job.inserts) {
+        counts.unmatched = unknown;
+    } else if (unknown > 0) {
+        uint64_t inserted = merge_run(&job, dialect->insert_unmarked);
+        counts.inserted = table->is_uncounted ? unknown : inserted;
+        counts.declined += unknown - TN_MIN(counts.inserted, unknown);
     }
-
-    uint64_t keys = merge_drop_duplicates(&job, mode == TN_DB_IGNORE ? "min" : "max"), known;
-    const char *select = tn_db_text(link, "select distinct s." TN_DB_ROW_NUMBER " from %s as t join %s as s on %s",
-                                    table, stage->table, job.same_key);
-    const char *is_new = merge_mark(&job, "known", select, &known);
-    if (mode != TN_DB_IGNORE && known > 0)
-        merge_update(&job);
-    if (mode == TN_DB_UPDATE)
-        return keys - known;
-    if (known < keys)
-        merge_insert(&job, is_new);
-    return 0;
+    return counts;
 }

@@ -1,4 +1,4 @@
-/* MySQL's tables, and the way into them: batches of LOAD DATA LOCAL, or of
+/* The way into MySQL's tables: batches of LOAD DATA LOCAL, or of
  * multi-row inserts where the server forbids that.
  *
  * LOAD DATA LOCAL turns every error into a warning, and goes on without the row
@@ -6,7 +6,6 @@
 #include <tenon/mysql.h>
 
 #include <mariadb/errmsg.h>
-#include <mariadb/mysqld_error.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,9 +13,6 @@
 
 /* A statement must fit max_allowed_packet, which was once 1 MiB. A file is cut into packets. */
 enum { MARIA_INSERT_BYTES = 512 << 10, MARIA_FILE_BYTES = 4 << 20 };
-
-/* The characters of a long text that an index covers. Six of these fit in one. */
-enum { MARIA_KEY_PREFIX = 120 };
 
 static int maria_file_open(void **state, const char *name, void *subject)
 {
@@ -54,89 +50,6 @@ void tn_maria_offer_batches(tn_maria_link *self)
                                    maria_file_error, self);
 }
 
-/* `type` is as in "decimal(10,2) unsigned". */
-static tn_db_field maria_field(const char *name, const char *type)
-{
-    static const struct {
-        const char *word;
-        tn_db_holds holds;
-    } kinds[] = {
-        {"tinyint", TN_DB_HOLDS_EXACT},      {"smallint", TN_DB_HOLDS_EXACT},
-        {"mediumint", TN_DB_HOLDS_EXACT},    {"int", TN_DB_HOLDS_EXACT},
-        {"bigint", TN_DB_HOLDS_EXACT},       {"decimal", TN_DB_HOLDS_EXACT},
-        {"year", TN_DB_HOLDS_YEAR},          {"bit", TN_DB_HOLDS_BITS},
-        {"float", TN_DB_HOLDS_FLOAT},        {"double", TN_DB_HOLDS_DOUBLE},
-        {"date", TN_DB_HOLDS_DATE},          {"time", TN_DB_HOLDS_TIME},
-        {"datetime", TN_DB_HOLDS_TIMESTAMP}, {"timestamp", TN_DB_HOLDS_TIMESTAMP},
-        {"enum", TN_DB_HOLDS_LABELS},        {"set", TN_DB_HOLDS_LABELS},
-    };
-    size_t size = strcspn(type, "( ");
-    tn_db_field field = {.name = name};
-    for (size_t i = 0; i < TN_COUNT(kinds); i++) {
-        if (strlen(kinds[i].word) == size && strncmp(type, kinds[i].word, size) == 0)
-            field.holds = kinds[i].holds;
-    }
-    if (field.holds == TN_DB_HOLDS_LABELS)
-        field.labels = type + size;
-    char *rest = NULL;
-    long width = type[size] == '(' ? strtol(type + size + 1, &rest, 10) : 0;
-    if (field.holds == TN_DB_HOLDS_TIME || field.holds == TN_DB_HOLDS_TIMESTAMP)
-        field.limit = (int32_t)width;
-    else if (rest && *rest == ',')
-        field.limit = (int32_t)strtol(rest + 1, NULL, 10);
-    else if (field.holds == TN_DB_HOLDS_FLOAT || field.holds == TN_DB_HOLDS_DOUBLE)
-        field.limit = TN_DB_UNLIMITED;
-
-    bool is_large = size >= 4 && (strncmp(type + size - 4, "text", 4) == 0 || strncmp(type + size - 4, "blob", 4) == 0);
-    field.needs_prefix = is_large || (field.holds == TN_DB_HOLDS_ANY && width > MARIA_KEY_PREFIX);
-    return field;
-}
-
-bool tn_maria_describe(tn_db_link *link, tn_db_table *table)
-{
-    const char *names[] = {table->name, table->schema};
-    const char *schema = table->schema ? "?" : "database()";
-    unsigned name_count = table->schema ? 2 : 1;
-    const char *const *engine = tn_db_ask(
-        link,
-        tn_db_text(link,
-                   "select t.engine, e.transactions from information_schema.tables as t left join "
-                   "information_schema.engines as e on e.engine = t.engine where table_name = ? and table_schema = %s",
-                   schema),
-        names, name_count);
-    if (!engine[0])
-        return false;
-    if (strcmp(engine[1], "NO") == 0) {
-        tn_db_fail(link, TN_EXIT_USAGE,
-                   "%s uses the engine %s, which could not undo a failed job; run: alter table %s engine = InnoDB",
-                   table->quoted, engine[0], table->quoted);
-    }
-    table->needs_staging = !*engine[0]; /* a view */
-
-    const char *columns = tn_db_text(link,
-                                     "select column_name, column_type from information_schema.columns "
-                                     "where table_name = ? and table_schema = %s order by ordinal_position",
-                                     schema);
-    for (const char *const *cell = tn_db_ask(link, columns, names, name_count); *cell; cell += 2)
-        tn_db_add_field(link, table, maria_field(cell[0], cell[1]));
-    return true;
-}
-
-/* MariaDB joins in linear time only through an index, which the target may lack. */
-void tn_maria_make_stage(tn_db_link *link, const tn_db_load *load, const char *select)
-{
-    const char *key = NULL;
-    for (unsigned i = 0; i < load->field_count; i++) {
-        const tn_db_field *field = &load->fields[i];
-        if (field->column->is_key) {
-            key = tn_db_text(link, "%s%s%s%s", key ? key : "", key ? ", " : "", field->quoted,
-                             field->needs_prefix ? tn_db_text(link, "(%d)", MARIA_KEY_PREFIX) : "");
-        }
-    }
-    tn_db_run(link, "create temporary table %s (" TN_DB_ROW_NUMBER " bigint auto_increment primary key%s) %s %s",
-              load->table, key ? tn_db_text(link, ", index (%s)", key) : "", link->driver->temp_options, select);
-}
-
 /* A BIT column would take the bytes of the digits, so its values pass through a cast. */
 static const char *maria_load_statement(tn_db_link *link, const tn_db_load *load)
 {
@@ -144,7 +57,7 @@ static const char *maria_load_statement(tn_db_link *link, const tn_db_load *load
     for (unsigned i = 0; i < load->field_count; i++) {
         const tn_db_field *field = &load->fields[i];
         tn_buffer_printf(&targets, "%s", i ? ", " : "");
-        if (field->holds == TN_DB_HOLDS_BITS) {
+        if (field->type.holds == TN_DB_HOLDS_BITS) {
             tn_buffer_printf(&targets, "@tenon_%u", i);
             tn_buffer_printf(&casts, "%s %s = cast(@tenon_%u as unsigned)", casts.data ? "," : "set", field->quoted, i);
         } else {
@@ -159,7 +72,7 @@ static const char *maria_load_statement(tn_db_link *link, const tn_db_load *load
     return sql;
 }
 
-void tn_maria_load_start(tn_db_link *link, const tn_db_load *load)
+void tn_maria_load_start(tn_db_link *link, tn_db_load *load)
 {
     tn_maria_link *self = (tn_maria_link *)link;
     self->rows_sent = load->rows;
@@ -167,33 +80,13 @@ void tn_maria_load_start(tn_db_link *link, const tn_db_load *load)
                                    : tn_db_text(link, "insert into %s (%s) values ", load->table, load->column_list);
 }
 
-/* The server counts rows from the start of the batch. */
-static const char *maria_renumber(tn_maria_link *self, const char *message)
+const char *tn_maria_renumber(tn_maria_link *self, const char *message)
 {
     const char *number = strrchr(message, ' ');
     if (!number || number - message < 7 || strncmp(number - 7, " at row", 7) != 0)
         return message;
     return tn_db_text(&self->link, "%.*s %llu", (int)(number - message), message,
                       strtoull(number, NULL, 10) + self->rows_sent);
-}
-
-static void maria_refuse_warnings(tn_maria_link *self)
-{
-    unsigned count = mysql_warning_count(self->connection);
-    if (count == 0)
-        return;
-
-    /* Preparing a statement could clear the warnings. */
-    MYSQL_RES *warnings = mysql_query(self->connection, "show warnings") ? NULL : mysql_store_result(self->connection);
-    if (!warnings)
-        tn_db_fail(&self->link, TN_EXIT_SYSTEM, "%s", mysql_error(self->connection));
-    for (MYSQL_ROW warning; (warning = mysql_fetch_row(warnings)); count--) {
-        if (strtoul(warning[1], NULL, 10) != ER_BINLOG_UNSAFE_STATEMENT)
-            tn_db_fail(&self->link, TN_EXIT_DATA, "%s", maria_renumber(self, warning[2]));
-    }
-    mysql_free_result(warnings);
-    if (count > 0)
-        tn_db_fail(&self->link, TN_EXIT_DATA, "the server warned of the rows, but did not say why");
 }
 
 static void maria_send_batch(tn_maria_link *self, uint64_t rows_so_far)
@@ -206,9 +99,9 @@ static void maria_send_batch(tn_maria_link *self, uint64_t rows_so_far)
     MYSQL *connection = self->connection;
     if (mysql_real_query(connection, sql.ptr, sql.len) != 0)
         tn_maria_fail(self, mysql_errno(connection), mysql_sqlstate(connection),
-                      maria_renumber(self, mysql_error(connection)));
+                      tn_maria_renumber(self, mysql_error(connection)));
     uint64_t taken = mysql_affected_rows(connection), sent = rows_so_far - self->rows_sent;
-    maria_refuse_warnings(self);
+    tn_maria_check_warnings(self, TN_MARIA_LOAD);
     if (taken != sent) {
         tn_db_fail(&self->link, TN_EXIT_DATA, "the server kept only %llu of a batch of %llu rows",
                    (unsigned long long)taken, (unsigned long long)sent);
@@ -227,7 +120,7 @@ static void maria_add_values(tn_maria_link *self, const tn_db_load *load, const 
     tn_buffer *out = &self->batch;
     maria_add_text(out, tn_buffer_size(out) == 0 ? self->head : ",");
     for (unsigned i = 0; i < load->field_count; i++) {
-        bool is_bits = load->fields[i].holds == TN_DB_HOLDS_BITS;
+        bool is_bits = load->fields[i].type.holds == TN_DB_HOLDS_BITS;
         maria_add_text(out, i == 0 ? "(" : ",");
         if (cells[i].ptr) {
             maria_add_text(out, is_bits ? "cast('" : "'");
@@ -240,7 +133,7 @@ static void maria_add_values(tn_maria_link *self, const tn_db_load *load, const 
     maria_add_text(out, ")");
 }
 
-void tn_maria_load_row(tn_db_link *link, const tn_db_load *load, const tn_str *cells)
+void tn_maria_load_row(tn_db_link *link, tn_db_load *load, const tn_str *cells)
 {
     tn_maria_link *self = (tn_maria_link *)link;
     if (self->takes_files)
@@ -251,9 +144,10 @@ void tn_maria_load_row(tn_db_link *link, const tn_db_load *load, const tn_str *c
         maria_send_batch(self, load->rows + 1);
 }
 
-void tn_maria_load_end(tn_db_link *link, const tn_db_load *load)
+void tn_maria_load_end(tn_db_link *link, tn_db_load *load)
 {
     tn_maria_link *self = (tn_maria_link *)link;
     if (load->rows > self->rows_sent)
         maria_send_batch(self, load->rows);
+    load->taken = load->rows;
 }

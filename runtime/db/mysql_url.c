@@ -146,17 +146,19 @@ static bool maria_try(tn_maria_link *self, const maria_url *url, maria_tls tls, 
     tn_maria_offer_batches(self);
 
     const char *host = url->by_socket || !url->host ? "localhost" : url->host;
+    if (tls == MARIA_TLS_VERIFIED)
+        tn_maria_verify_local_peer(self, host, url->by_socket);
     return mysql_real_connect(connection, host, url->user, url->password, url->database, port, url->socket,
-                              CLIENT_MULTI_RESULTS) != NULL;
+                              CLIENT_MULTI_RESULTS | CLIENT_FOUND_ROWS) != NULL;
 }
 
 #define MARIA_HASHED_LOGINS "mysql_native_password,client_ed25519,parsec"
 #define MARIA_SHA2_LOGINS MARIA_HASHED_LOGINS ",caching_sha2_password,sha256_password"
 
-void tn_maria_dial(tn_maria_link *self)
+void tn_maria_dial(tn_maria_link *self, const tn_db_login *login)
 {
     tn_db_link *link = &self->link;
-    maria_url url = maria_read_url(link, &self->login);
+    maria_url url = maria_read_url(link, login);
     maria_tls tls = maria_read_tls(link, &url);
 
     /* Once TLS is asked for, the SHA-2 logins send the password as it is, even to a server

@@ -1,7 +1,6 @@
 /* PostgreSQL: results come a row at a time, and loads go through COPY. */
 #include <tenon/postgres.h>
 
-#include <postgresql/libpq-fe.h>
 #include <stdlib.h>
 
 #include "db/driver.h"
@@ -9,21 +8,15 @@
 /* Type numbers are fixed by the protocol, but only the server's headers name them. */
 enum {
     POSTGRES_BOOL = 16,
-    POSTGRES_CHAR = 18,
-    POSTGRES_NAME = 19,
     POSTGRES_INT8 = 20,
-    POSTGRES_INT2 = 21,
     POSTGRES_INT4 = 23,
+    POSTGRES_TEXT = 25,
     POSTGRES_FLOAT4 = 700,
     POSTGRES_FLOAT8 = 701,
     POSTGRES_MONEY = 790,
-    POSTGRES_VARCHAR = 1043,
     POSTGRES_DATE = 1082,
-    POSTGRES_TIME = 1083,
     POSTGRES_TIMESTAMP = 1114,
     POSTGRES_TIMESTAMPTZ = 1184,
-    POSTGRES_INTERVAL = 1186,
-    POSTGRES_TIMETZ = 1266,
     POSTGRES_NUMERIC = 1700,
 };
 
@@ -35,6 +28,7 @@ typedef struct postgres_link {
     PGresult *next; /* the first result of a query, until it is fetched */
     Oid *types;     /* of its columns */
     int column_count;
+    int money_places;
     tn_buffer lines;
 } postgres_link;
 
@@ -78,8 +72,12 @@ static void postgres_notice(void *subject, const PGresult *notice)
 {
     const tn_db_link *link = subject;
     const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+    const char *state = PQresultErrorField(notice, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+    if (state && (strcmp(state, "01004") == 0 || strcmp(state, "42622") == 0)) /* A string or a name was cut. */
+        tn_db_fail(link, TN_EXIT_DATA, "%s", message);
     if (severity && strcmp(severity, "WARNING") == 0)
-        tn_warn("%s: %s", link->subject, PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY));
+        tn_warn("%s: %s", link->subject, message);
 }
 
 static void postgres_check_url(tn_db_link *link, const char *url)
@@ -102,6 +100,7 @@ static void postgres_check_url(tn_db_link *link, const char *url)
 
 static void postgres_connect(tn_db_link *link, const tn_db_login *login, bool writes)
 {
+    (void)writes;
     postgres_link *self = (postgres_link *)link;
     postgres_check_url(link, login->place);
 
@@ -114,7 +113,7 @@ static void postgres_connect(tn_db_link *link, const tn_db_login *login, bool wr
                                  "password",
                                  "client_encoding",
                                  NULL};
-    const char *const values[] = {tn_db_text(link, "%d", TN_DB_CONNECT_SECONDS),
+    const char *const values[] = {getenv("PGCONNECT_TIMEOUT") ? NULL : tn_db_text(link, "%d", TN_DB_CONNECT_SECONDS),
                                   "60",
                                   "tenon",
                                   login->place,
@@ -125,14 +124,10 @@ static void postgres_connect(tn_db_link *link, const tn_db_login *login, bool wr
     if (PQstatus(self->connection) != CONNECTION_OK)
         postgres_fail(self, NULL);
     PQsetNoticeReceiver(self->connection, postgres_notice, link);
-
-    /* Local settings stay with the transaction even behind a connection pool. */
-    const char *setup = tn_db_text(link,
-                                   "begin %s; set local datestyle = 'ISO'; set local timezone = 'UTC'; "
-                                   "set local extra_float_digits = 3; set local standard_conforming_strings = on; "
-                                   "set local idle_in_transaction_session_timeout = 0",
-                                   writes ? "" : "read only");
-    postgres_conclude(self, postgres_expect(self, PQexec(self->connection, setup), PGRES_COMMAND_OK));
+    link->is_encrypted = PQsslInUse(self->connection);
+    link->options = PQoptions(self->connection);
+    const char *places = tn_db_fetch_all(link, (tn_db_sql){.text = "select scale(0::money::numeric)"}).cells[0];
+    self->money_places = (int)strtol(places, NULL, 10);
 }
 
 static void postgres_close(tn_db_link *link)
@@ -147,17 +142,47 @@ static void postgres_close(tn_db_link *link)
 static Oid postgres_type_of(const tn_db_value *value)
 {
     static const Oid types[] = {
-        [TN_STRING] = 0,
-        [TN_INT] = POSTGRES_INT8,
-        [TN_DECIMAL] = POSTGRES_NUMERIC,
-        [TN_DOUBLE] = POSTGRES_FLOAT8,
-        [TN_FLOAT] = POSTGRES_FLOAT4,
-        [TN_BOOL] = POSTGRES_BOOL,
-        [TN_DATE] = POSTGRES_DATE,
-        [TN_TIMESTAMP] = POSTGRES_TIMESTAMP,
+        [TN_STRING] = POSTGRES_TEXT,     [TN_INT] = POSTGRES_INT8,
+        [TN_DECIMAL] = POSTGRES_NUMERIC, [TN_DOUBLE] = POSTGRES_FLOAT8,
+        [TN_FLOAT] = POSTGRES_FLOAT4,    [TN_BOOL] = POSTGRES_BOOL,
+        [TN_DATE] = POSTGRES_DATE,       [TN_TIMESTAMP] = POSTGRES_TIMESTAMP,
     };
     long long number = value->kind == TN_INT ? strtoll(value->text.ptr, NULL, 10) : INT64_MAX;
     return number >= INT32_MIN && number <= INT32_MAX ? POSTGRES_INT4 : types[value->kind];
+}
+
+static void postgres_command(postgres_link *self, const char *sql)
+{
+    PQclear(postgres_expect(self, PQexec(self->connection, sql), PGRES_COMMAND_OK));
+}
+
+/* A string literal takes its type from where it stands, and is text where nothing tells. A parameter with no type
+ * takes one too, but fails where nothing tells. So each that fails is made text. */
+static void postgres_infer_types(postgres_link *self, tn_db_sql sql, Oid *types)
+{
+    bool any = false, in_transaction = PQtransactionStatus(self->connection) != PQTRANS_IDLE;
+    for (unsigned i = 0; i < sql.value_count; i++) {
+        any = any || types[i] == POSTGRES_TEXT;
+        types[i] = types[i] == POSTGRES_TEXT ? 0 : types[i];
+    }
+    while (any) {
+        if (in_transaction)
+            postgres_command(self, "savepoint tenon_types");
+        PGresult *result = PQprepare(self->connection, "", sql.text, (int)sql.value_count, types);
+        any = PQresultStatus(result) != PGRES_COMMAND_OK;
+        if (any) {
+            const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+            bool is_untyped = state && (strcmp(state, "42P18") == 0 || strcmp(state, "42P08") == 0);
+            const char *mark = is_untyped ? strchr(PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY), '$') : NULL;
+            unsigned long index = mark ? strtoul(mark + 1, NULL, 10) - 1 : sql.value_count;
+            if (index >= sql.value_count || types[index] != 0)
+                postgres_fail(self, result);
+            types[index] = POSTGRES_TEXT;
+        }
+        PQclear(result);
+        if (in_transaction)
+            postgres_command(self, any ? "rollback to tenon_types; release tenon_types" : "release tenon_types");
+    }
 }
 
 static void postgres_send(postgres_link *self, tn_db_sql sql)
@@ -168,6 +193,8 @@ static void postgres_send(postgres_link *self, tn_db_sql sql)
         types[i] = postgres_type_of(&sql.values[i]);
         texts[i] = sql.values[i].text.ptr;
     }
+    if (sql.is_from_spec)
+        postgres_infer_types(self, sql, types);
     if (!PQsendQueryParams(self->connection, sql.text, (int)sql.value_count, types, texts, NULL, NULL, 0))
         postgres_fail(self, NULL);
 }
@@ -177,16 +204,6 @@ static uint64_t postgres_execute(tn_db_link *link, tn_db_sql sql)
     postgres_link *self = (postgres_link *)link;
     postgres_send(self, sql);
     return postgres_conclude(self, PQgetResult(self->connection));
-}
-
-static void postgres_check_deferred(tn_db_link *link)
-{
-    tn_db_run(link, "set constraints all immediate");
-}
-
-static void postgres_commit(tn_db_link *link)
-{
-    tn_db_run(link, "commit");
 }
 
 static void postgres_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
@@ -203,9 +220,21 @@ static void postgres_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
     }
 }
 
-static void postgres_add_value(tn_buffer *row, Oid type, const char *text, size_t size)
+/* In any locale, money shows all its digits, and a minus sign or brackets if it is negative. */
+static void postgres_add_money(const postgres_link *self, tn_buffer *row, const char *text)
 {
-    if (type == POSTGRES_BOOL)
+    uint64_t units = 0;
+    for (const char *at = text; *at; at++)
+        units = *at >= '0' && *at <= '9' ? units * 10 + (uint64_t)(*at - '0') : units;
+    int64_t amount = (int64_t)(strpbrk(text, "-(") ? -units : units);
+    tn_db_end_short_cell(row, tn_print_decimal(tn_db_start_short_cell(row), amount, self->money_places));
+}
+
+static void postgres_add_value(const postgres_link *self, tn_buffer *row, Oid type, const char *text, size_t size)
+{
+    if (type == POSTGRES_MONEY)
+        postgres_add_money(self, row, text);
+    else if (type == POSTGRES_BOOL)
         tn_db_add_cell(row, *text == 't' ? "true" : "false", *text == 't' ? 4 : 5);
     else if (type == POSTGRES_TIMESTAMPTZ && size > 3 && memcmp(text + size - 3, "+00", 3) == 0)
         tn_db_add_cell(row, text, size - 3);
@@ -227,81 +256,13 @@ static bool postgres_fetch(tn_db_link *link, tn_buffer *row)
         if (size == 0 && PQgetisnull(result, 0, i))
             tn_db_add_null(row);
         else
-            postgres_add_value(row, self->types[i], PQgetvalue(result, 0, i), (size_t)size);
+            postgres_add_value(self, row, self->types[i], PQgetvalue(result, 0, i), (size_t)size);
     }
     PQclear(result);
     return true;
 }
 
-/* A modifier is -1 when the column has none. Lengths and scales count a header of four. */
-static tn_db_field postgres_field(Oid type, int modifier)
-{
-    int32_t second_places = modifier < 0 ? 6 : TN_MIN(modifier & 0xffff, 6);
-    switch (type) {
-    case POSTGRES_CHAR:
-    case POSTGRES_NAME:
-        return (tn_db_field){.holds = TN_DB_HOLDS_TEXT, .limit = type == POSTGRES_CHAR ? 1 : 63};
-    case POSTGRES_VARCHAR:
-        return (tn_db_field){.holds = TN_DB_HOLDS_TEXT, .limit = modifier < 0 ? TN_DB_UNLIMITED : modifier - 4};
-    case POSTGRES_INT2:
-    case POSTGRES_INT4:
-    case POSTGRES_INT8:
-    case POSTGRES_MONEY:
-        return (tn_db_field){.holds = TN_DB_HOLDS_EXACT, .limit = type == POSTGRES_MONEY ? 2 : 0};
-    case POSTGRES_NUMERIC: {
-        int32_t scale = (((modifier - 4) & 0x7ff) ^ 0x400) - 0x400; /* eleven bits, signed */
-        return (tn_db_field){.holds = TN_DB_HOLDS_EXACT, .limit = modifier < 0 ? TN_DB_UNLIMITED : scale};
-    }
-    case POSTGRES_FLOAT4:
-        return (tn_db_field){.holds = TN_DB_HOLDS_FLOAT, .limit = TN_DB_UNLIMITED};
-    case POSTGRES_FLOAT8:
-        return (tn_db_field){.holds = TN_DB_HOLDS_DOUBLE, .limit = TN_DB_UNLIMITED};
-    case POSTGRES_DATE:
-        return (tn_db_field){.holds = TN_DB_HOLDS_DATE};
-    case POSTGRES_TIME:
-    case POSTGRES_TIMETZ:
-    case POSTGRES_INTERVAL:
-        return (tn_db_field){.holds = TN_DB_HOLDS_TIME, .limit = second_places, .drops_zone = type == POSTGRES_TIME};
-    case POSTGRES_TIMESTAMP:
-    case POSTGRES_TIMESTAMPTZ:
-        return (tn_db_field){
-            .holds = TN_DB_HOLDS_TIMESTAMP, .limit = second_places, .drops_zone = type == POSTGRES_TIMESTAMP};
-    default:
-        return (tn_db_field){.holds = TN_DB_HOLDS_ANY};
-    }
-}
-
-static bool postgres_describe(tn_db_link *link, tn_db_table *table)
-{
-    postgres_link *self = (postgres_link *)link;
-    const char *const *answer = tn_db_ask(link,
-                                          "select relkind = 'v' or relhasrules or row_security_active(oid) "
-                                          "from pg_catalog.pg_class where oid = to_regclass($1)",
-                                          &table->quoted, 1);
-    if (!answer[0])
-        return false;
-    table->needs_staging = *answer[0] == 't'; /* COPY refuses views and row security, and skips rules. */
-
-    /* Describing a query sees through domains, and needs no right to read the table. */
-    const char *select = tn_db_text(link, "select * from %s", table->quoted);
-    PQclear(postgres_expect(self, PQprepare(self->connection, "", select, 0, NULL), PGRES_COMMAND_OK));
-    PGresult *shape = postgres_expect(self, PQdescribePrepared(self->connection, ""), PGRES_COMMAND_OK);
-    for (int i = 0; i < PQnfields(shape); i++) {
-        tn_db_field field = postgres_field(PQftype(shape, i), PQfmod(shape, i));
-        field.name = PQfname(shape, i);
-        tn_db_add_field(link, table, field);
-    }
-    PQclear(shape);
-    return true;
-}
-
-static void postgres_make_stage(tn_db_link *link, const tn_db_load *load, const char *select)
-{
-    tn_db_run(link, "create temporary table %s on commit drop as %s", load->table, select);
-    tn_db_run(link, "alter table %s add " TN_DB_ROW_NUMBER " bigserial", load->table);
-}
-
-static void postgres_load_start(tn_db_link *link, const tn_db_load *load)
+static void postgres_load_start(tn_db_link *link, tn_db_load *load)
 {
     postgres_link *self = (postgres_link *)link;
     const char *copy = tn_db_text(link, "copy %s (%s) from stdin", load->table, load->column_list);
@@ -316,7 +277,7 @@ static void postgres_send_lines(postgres_link *self)
     tn_buffer_cut(&self->lines, 0);
 }
 
-static void postgres_load_row(tn_db_link *link, const tn_db_load *load, const tn_str *cells)
+static void postgres_load_row(tn_db_link *link, tn_db_load *load, const tn_str *cells)
 {
     postgres_link *self = (postgres_link *)link;
     tn_db_add_line(&self->lines, cells, load->field_count);
@@ -324,30 +285,22 @@ static void postgres_load_row(tn_db_link *link, const tn_db_load *load, const tn
         postgres_send_lines(self);
 }
 
-static void postgres_load_end(tn_db_link *link, const tn_db_load *load)
+static void postgres_load_end(tn_db_link *link, tn_db_load *load)
 {
-    (void)load;
     postgres_link *self = (postgres_link *)link;
     postgres_send_lines(self);
     if (PQputCopyEnd(self->connection, NULL) != 1)
         postgres_fail(self, NULL);
-    postgres_conclude(self, postgres_expect(self, PQgetResult(self->connection), PGRES_COMMAND_OK));
+    load->taken += postgres_conclude(self, postgres_expect(self, PQgetResult(self->connection), PGRES_COMMAND_OK));
 }
 
 const tn_db_driver tn_postgres_driver = {
     .link_size = sizeof(postgres_link),
-    .quote = '"',
-    .temp_options = "on commit drop",
     .connect = postgres_connect,
     .close = postgres_close,
-    .check_deferred = postgres_check_deferred,
-    .commit = postgres_commit,
     .execute = postgres_execute,
     .query = postgres_query,
     .fetch = postgres_fetch,
-    .describe = postgres_describe,
-    .make_stage = postgres_make_stage,
-    .analyze = "analyze",
     .load_start = postgres_load_start,
     .load_row = postgres_load_row,
     .load_end = postgres_load_end,

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <float.h>
 #include <math.h>
-#include <sqlite3.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <tenon/output.h>
@@ -17,7 +16,7 @@ enum { LITE_LOCK_SECONDS = 60, LITE_UNDO_MILLISECONDS = 1000 };
 
 /* What a failed job must undo. It outlives the link, as failure hooks do. */
 typedef struct lite_undo {
-    sqlite3 *connection; /* NULL once committed */
+    sqlite3 *connection; /* NULL once closed */
     const char *new_file;
 } lite_undo;
 
@@ -56,9 +55,14 @@ static void lite_roll_back(void *subject)
         sqlite3_reset(each);
     sqlite3_exec(undo->connection, "rollback", NULL, NULL, NULL);
 
+    /* The lock keeps the file from going while another run is writing it. */
     struct stat status;
-    if (undo->new_file && stat(undo->new_file, &status) == 0 && status.st_size == 0)
+    sqlite3_busy_timeout(undo->connection, 0);
+    if (!undo->new_file || sqlite3_exec(undo->connection, "begin immediate", NULL, NULL, NULL) != SQLITE_OK)
+        return;
+    if (stat(undo->new_file, &status) == 0 && status.st_size == 0)
         unlink(undo->new_file);
+    sqlite3_exec(undo->connection, "rollback", NULL, NULL, NULL);
 }
 
 static void lite_connect(tn_db_link *link, const tn_db_login *login, bool writes)
@@ -67,6 +71,10 @@ static void lite_connect(tn_db_link *link, const tn_db_login *login, bool writes
     bool is_new = writes && access(login->place, F_OK) != 0;
     if (is_new)
         tn_make_folders_for(login->place);
+
+    /* Stages and sorts spill there. It may be set only while no connection is open. */
+    if (!sqlite3_temp_directory)
+        sqlite3_temp_directory = sqlite3_mprintf("%s", tn_limits.temp_dir);
 
     /* A reader too asks to write, since it may have to roll back after a writer that was killed. */
     int flags = SQLITE_OPEN_READWRITE | (writes ? SQLITE_OPEN_CREATE | SQLITE_OPEN_FULLMUTEX : SQLITE_OPEN_NOMUTEX);
@@ -81,39 +89,29 @@ static void lite_connect(tn_db_link *link, const tn_db_login *login, bool writes
         *self->undo = (lite_undo){self->connection, is_new ? login->place : NULL};
         tn_on_failure(lite_roll_back, self->undo);
     }
-    tn_db_run(link, "pragma %s = on", writes ? "foreign_keys" : "query_only");
 }
 
 static void lite_close(tn_db_link *link)
 {
     lite_link *self = (lite_link *)link;
+    if (self->undo)
+        self->undo->connection = NULL;
     sqlite3_finalize(self->statement);
     sqlite3_close(self->connection);
 }
 
-static void lite_begin(tn_db_link *link, bool guarded)
-{
-    (void)guarded;
-    tn_db_run(link, "begin immediate");
-}
-
 static void lite_check_deferred(tn_db_link *link)
 {
-    int broken = 0, most;
-    sqlite3_db_status(((lite_link *)link)->connection, SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &most, false);
+    sqlite3 *connection = ((lite_link *)link)->connection;
+    int broken = 0, has_moved = 0, most;
+    sqlite3_file_control(connection, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (has_moved) {
+        tn_db_fail(link, TN_EXIT_SYSTEM, "%s was removed or replaced while the job had it open; run the job again",
+                   sqlite3_db_filename(connection, "main"));
+    }
+    sqlite3_db_status(connection, SQLITE_DBSTATUS_DEFERRED_FKS, &broken, &most, false);
     if (broken)
         tn_db_fail(link, TN_EXIT_DATA, "a deferred FOREIGN KEY constraint failed");
-}
-
-static void lite_commit(tn_db_link *link)
-{
-    tn_db_run(link, "commit");
-    ((lite_link *)link)->undo->connection = NULL;
-}
-
-static bool lite_blocks_readers(tn_db_link *link)
-{
-    return strcmp(tn_db_ask(link, "pragma journal_mode", NULL, 0)[0], "wal") != 0;
 }
 
 /* Numbers are bound as numbers: SQLite's own reading of a double is not exact,
@@ -165,11 +163,14 @@ static bool lite_step(lite_link *self)
 static uint64_t lite_execute(tn_db_link *link, tn_db_sql sql)
 {
     lite_link *self = (lite_link *)link;
+    sqlite3_int64 before = sqlite3_total_changes64(self->connection);
     lite_prepare(self, sql);
     while (lite_step(self))
         continue;
     lite_finalize(self);
-    return (uint64_t)sqlite3_changes64(self->connection);
+
+    /* A statement of another kind leaves the count of the one before it. */
+    return sqlite3_total_changes64(self->connection) == before ? 0 : (uint64_t)sqlite3_changes64(self->connection);
 }
 
 static void lite_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
@@ -215,45 +216,14 @@ static bool lite_fetch(tn_db_link *link, tn_buffer *row)
     return true;
 }
 
-/* SQLite's rules of affinity, in their order. It ignores lengths and scales. */
-static tn_db_holds lite_holds(const char *type)
-{
-    if (strcasestr(type, "int"))
-        return TN_DB_HOLDS_NUMERIC;
-    if (strcasestr(type, "char") || strcasestr(type, "clob") || strcasestr(type, "text"))
-        return TN_DB_HOLDS_TEXT;
-    if (strcasestr(type, "blob") || !*type)
-        return TN_DB_HOLDS_ANY;
-    if (strcasestr(type, "real") || strcasestr(type, "floa") || strcasestr(type, "doub"))
-        return TN_DB_HOLDS_DOUBLE;
-    return TN_DB_HOLDS_NUMERIC;
-}
-
-static bool lite_describe(tn_db_link *link, tn_db_table *table)
-{
-    const char *sql = table->schema ? "select name, type from pragma_table_info(?, ?)"
-                                    : "select name, type from pragma_table_info(?)";
-    const char *const *cells =
-        tn_db_ask(link, sql, (const char *[]){table->name, table->schema}, table->schema ? 2 : 1);
-    for (const char *const *cell = cells; *cell; cell += 2)
-        tn_db_add_field(link, table,
-                        (tn_db_field){.name = cell[0], .holds = lite_holds(cell[1]), .limit = TN_DB_UNLIMITED});
-    return cells[0] != NULL;
-}
-
-static void lite_make_stage(tn_db_link *link, const tn_db_load *load, const char *select)
-{
-    tn_db_run(link, "create temporary table %s as %s", load->table, select);
-}
-
-static void lite_load_start(tn_db_link *link, const tn_db_load *load)
+static void lite_load_start(tn_db_link *link, tn_db_load *load)
 {
     tn_buffer sql = {0};
     tn_buffer_printf(&sql, "insert into %s (%s) values (", load->table, load->column_list);
     for (unsigned i = 0; i < load->field_count; i++)
         tn_buffer_printf(&sql, "?%c", i + 1 < load->field_count ? ',' : ')');
     tn_buffer_append(&sql, "", 1);
-    lite_prepare((lite_link *)link, (tn_db_sql){sql.data, NULL, 0});
+    lite_prepare((lite_link *)link, (tn_db_sql){.text = sql.data});
     tn_buffer_free(&sql);
 }
 
@@ -261,11 +231,12 @@ static void lite_load_start(tn_db_link *link, const tn_db_load *load)
 static tn_kind lite_kind_for(const tn_db_field *field)
 {
     tn_kind kind = field->column->kind;
-    bool keeps_text = field->holds == TN_DB_HOLDS_TEXT || (field->holds == TN_DB_HOLDS_ANY && kind == TN_DECIMAL);
+    bool keeps_text =
+        field->type.holds == TN_DB_HOLDS_TEXT || (field->type.holds == TN_DB_HOLDS_ANY && kind == TN_DECIMAL);
     return keeps_text ? TN_STRING : kind;
 }
 
-static void lite_load_row(tn_db_link *link, const tn_db_load *load, const tn_str *cells)
+static void lite_load_row(tn_db_link *link, tn_db_load *load, const tn_str *cells)
 {
     lite_link *self = (lite_link *)link;
     for (unsigned i = 0; i < load->field_count; i++) {
@@ -274,14 +245,17 @@ static void lite_load_row(tn_db_link *link, const tn_db_load *load, const tn_str
         if (code != SQLITE_OK)
             lite_fail(self);
     }
+    sqlite3_int64 before = load->is_uncounted ? sqlite3_total_changes64(self->connection) : 0;
     if (sqlite3_step(self->statement) != SQLITE_DONE) {
         link->subject = tn_db_text(link, "%s, row %llu", link->subject, (unsigned long long)load->rows + 1);
         lite_fail(self);
     }
+    load->taken += load->is_uncounted ? sqlite3_total_changes64(self->connection) > before
+                                      : sqlite3_changes64(self->connection) > 0;
     sqlite3_reset(self->statement);
 }
 
-static void lite_load_end(tn_db_link *link, const tn_db_load *load)
+static void lite_load_end(tn_db_link *link, tn_db_load *load)
 {
     (void)load;
     lite_finalize((lite_link *)link);
@@ -289,19 +263,12 @@ static void lite_load_end(tn_db_link *link, const tn_db_load *load)
 
 const tn_db_driver tn_sqlite_driver = {
     .link_size = sizeof(lite_link),
-    .quote = '`', /* An unknown name in double quotes would be taken for a string. */
-    .temp_options = "",
     .connect = lite_connect,
     .close = lite_close,
-    .begin = lite_begin,
     .check_deferred = lite_check_deferred,
-    .commit = lite_commit,
-    .blocks_readers = lite_blocks_readers,
     .execute = lite_execute,
     .query = lite_query,
     .fetch = lite_fetch,
-    .describe = lite_describe,
-    .make_stage = lite_make_stage,
     .load_start = lite_load_start,
     .load_row = lite_load_row,
     .load_end = lite_load_end,

@@ -51,6 +51,8 @@ function tests.parameters_are_found_only_in_code()
     for _, case in ipairs({
         { "postgres", "select :a::text, :b, :a;", "select $1::text, $2, $1" },
         { "postgres", [[select E'\':x', '\', :a, $t$ $$ :x $t$, $${}$$, ":x" /* /* :x */ :x */ limit:b]] },
+        { "postgres", "select :a is null, d = :a, :a is null", "select $1 is null, d = $2, $1 is null" },
+        { "sqlite", [[select "a""`b", '"']], [[select `a"``b`, '"']] },
         { "postgres", "select v[lo:hi], v[:b], j ? 'k' -- :x", "select v[lo:hi], v[$1], j ? 'k'" },
         {
             "mysql",
@@ -74,6 +76,10 @@ function tests.faults_in_a_query_are_marked()
     refused("as :name", reading("postgres", "select $1"))
     refused("one statement", reading("sqlite", "select 1; select 2"))
     refused("one statement", reading("sqlite", " -- nothing"))
+end
+
+function tests.what_a_database_cannot_honour_is_refused()
+    refused("could not undo", writing("sqlite", 'sql_before = "pragma journal_mode = OFF"'))
 end
 
 function tests.scripts_split_outside_bodies()

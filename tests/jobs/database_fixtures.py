@@ -1,6 +1,7 @@
 """The `db` fixture, which runs a test on each database in turn."""
 import contextlib
 import functools
+import time
 
 import pytest
 from scratch_databases import SQLite, scratch_server
@@ -21,3 +22,10 @@ def db(request, server, tmp_path):
 def on(*kinds):
     """Runs a test on these databases only. A kind may be followed by options for its server."""
     return pytest.mark.parametrize("db", kinds, indirect=True)
+
+
+def await_condition(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

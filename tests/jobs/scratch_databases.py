@@ -78,6 +78,9 @@ class MySQL(Server):
     def is_writing(self):
         return "undo log entries" in self.run("show engine innodb status")
 
+    def is_waiting(self):
+        return bool(self.rows("select 1 from information_schema.processlist where state = 'User lock'"))
+
 
 class Postgres(Server):
     kind = "postgres"
@@ -104,6 +107,9 @@ class Postgres(Server):
 
     def is_writing(self):
         return bool(self.rows("select 1 from pg_stat_progress_copy where tuples_processed > 0"))
+
+    def is_waiting(self):
+        return bool(self.rows("select 1 from pg_locks where not granted"))
 
 
 class SQLite(Database):

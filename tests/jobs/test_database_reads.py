@@ -2,10 +2,11 @@
 import os
 import socket
 import subprocess
+import tempfile
 
 import pytest
 from database_fixtures import db, on, server  # noqa: F401
-from scratch_databases import SQLite
+from scratch_databases import SQLite, scratch_server
 
 on_servers = on("postgres", "mysql")
 
@@ -22,21 +23,29 @@ def counting(count):
     return f"{thousand} select a.i * 1000 + b.i + 1 as n from few as a, few as b where a.i * 1000 + b.i < {count}"
 
 
-def test_columns_go_by_name_or_else_by_position(tenon, db):
-    db.make(shaped="unused int")
-    job = tenon.build(db.spec(dump("select * from shaped", '"id int", "name string"')))
-    for columns, values, shown in [("NAME text, extra int, id int", "'a', 0, 1", "1,a\n"), ("x int, y text", "1, ''", '1,""\n')]:
-        db.make(shaped=columns)
-        db.run(f"insert into shaped values ({values})")
-        assert job(env=db.env).stdout == shown
-    db.make(shaped="id int, y text, z text")
-    assert "gives 3 (id, y, z)" in job(env=db.env, status=1).stderr
-    db.make(shaped="name text, y text")
-    assert "by position" in job(env=db.env).stderr
+def test_columns_go_by_name(tenon, db):
+    job = tenon.build(db.spec(dump("select * from shaped", '"id int", { "name string", at = "Full Name" }')))
+    db.make(shaped="FULL_NAME text, extra int, id int")
+    db.run("insert into shaped values ('a', 0, 1)")
+    assert job(env=db.env).stdout == "1,a\n"
+    db.make(shaped="id int, name text")
+    assert "no column named 'Full Name' (it gives id, name)" in job(env=db.env, status=1).stderr
+    db.make(shaped="id text, full_name text")
     db.run("insert into shaped values ('1', 'a'), ('two', 'b')")
     assert "row 2" in job(env=db.env, status=1).stderr
     db.run("drop table shaped")
     assert "shaped" in job(env=db.env, status=3).stderr
+    twice = tenon.run(db.spec(dump("select 1 as a, 2 as b, 3 as b", '"a int", "b int"')), env=db.env, status=1)
+    assert "more than one column named 'b'" in twice.stderr
+
+
+@on("sqlite")
+def test_a_misspelt_name_in_double_quotes_is_not_a_string(tenon, db):
+    db.make(people='"first name" text')
+    db.run("insert into people values ('Ann')")
+    assert tenon.run(db.spec(dump('select "first name" from people', '"name string"')), env=db.env).stdout == "Ann\n"
+    done = tenon.run(db.spec(dump('select "frist name" from people', '"name string"')), env=db.env, status=3)
+    assert "no such column" in done.stderr
 
 
 @on("sqlite")
@@ -69,7 +78,7 @@ def test_parameters_are_bound_with_their_types(tenon, db):
         param "i" { type = "int" } param "s" {} param "d" { type = "decimal(6,2)", default = "1.50" }
         param "f" { type = "double", default = "0.1" } param "b" { type = "bool", default = "yes" }
         param "day" { type = "date", default = "2024-02-29" } param "most" { type = "int", default = "1" }""" + dump(
-        "select ':i', :s from typed /* :no */ where i + 0 = :i and s = :s and d + 0 = :d and f + 0 = :f and b = :b "
+        "select ':i' as a, :s as b from typed /* :no */ where i + 0 = :i and s = :s and d + 0 = :d and f + 0 = :f and b = :b "
         "and day = :day limit :most; -- :no", '"a string", "b string"')))
     assert job("--param", "i=9007199254740993", "--param", "s=it's ? $1", env=db.env).stdout == ":i,it's ? $1\n"
     assert job("--param", "i=9007199254740992", "--param", "s=it's ? $1", env=db.env).stdout == ""
@@ -106,7 +115,7 @@ def test_a_table_is_read_and_rewritten_in_one_job(tenon, db, emptied_by):
         map "second" {{
           output "twice" {{ columns = {{ "n + 1 as n", "label" }}, after = "once", to = DB {{ table = "cycled", clear = true }} }},
         }}
-        """ + dump("select count(*), min(n) from cycled", '"count int", "least int"')))
+        """ + dump("select count(*), min(n) from cycled", '"count int", "least int"', "by_position = true")))
     assert job("--threads", 3, "--memory", "16M", env=db.env).stdout == "40000,1\n"
     assert db.rows("select count(*), min(n), max(n) from cycled") == [("40000", "3", "40002")]
 
@@ -121,7 +130,7 @@ def test_a_missing_sqlite_file_is_not_created_by_reading(tenon):
 
 @on_servers
 def test_a_connection_lost_in_mid_result_is_a_failure(tenon, db):
-    job = tenon.build(db.spec(dump(f"select n, repeat('x', 500) from ({counting(1000000)}) as numbers", '"n int", "x string"')))
+    job = tenon.build(db.spec(dump(f"select n, repeat('x', 500) as x from ({counting(1000000)}) as numbers", '"n int", "x string"')))
     with subprocess.Popen([job.path], stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | db.env) as running:
         assert running.stdout.readline()
         for session in db.job_sessions():
@@ -177,7 +186,33 @@ def test_tls(tenon, db):
 
     tenon.program("openssl")(*"req -x509 -newkey rsa:2048 -nodes -keyout other.key -out other.crt -subj /CN=other".split())
     job(env={"DB": f"{db.url}?{verify}=other.crt"}, status=3)
+    job(env={"DB": f"{db.url}?{verify.split('&')[0]}"}, status=3)
     job(env={"DB": f"{db.url.replace('127.0.0.1', 'localhost')}?{verify}={db.folder}/server.crt"}, status=3)
+
+
+def test_a_trusted_certificate_for_another_name_is_refused_on_loopback(tenon):
+    with tempfile.TemporaryDirectory() as folder:
+        key, certificate = f"{folder}/key", f"{folder}/certificate"
+        tenon.program("openssl")(*f"req -x509 -newkey rsa:2048 -nodes -keyout {key} -out {certificate} -subj /CN=other".split())
+        for path in folder, key, certificate:
+            os.chmod(path, 0o755)
+        with scratch_server("mysql", f"--ssl-key={key}", f"--ssl-cert={certificate}") as db:
+            job = tenon.build(db.spec(dump("select 1", '"n int"')))
+            job(env={"DB": f"{db.url}?ssl-mode=required"})
+            assert "cannot connect" in job(env={"DB": f"{db.url}?ssl-ca={certificate}"}, status=3).stderr
+
+
+@pytest.mark.parametrize("kind, header, old", [
+    ("sqlite", "sqlite3.h", "#define SQLITE_VERSION_NUMBER 3036000"),
+    ("mysql", "mariadb/mariadb_version.h", "#define MARIADB_PACKAGE_VERSION_ID 30207"),
+    ("postgres", "postgresql/libpq-fe.h", ""),
+])
+def test_a_library_that_is_too_old_is_refused(tenon, kind, header, old):
+    address = "path" if kind == "sqlite" else "url"
+    spec = dump("select 1", '"n int"').replace("DB {", f'{kind} {{ {address} = "x",')
+    tenon.write({"job.lua": spec, f"old/{header}": old + "\n"})
+    done = tenon("build", "job.lua", "-o", "job", env={"CPATH": tenon.folder / "old"}, status=None)
+    assert done.status != 0 and f"a job that uses {kind} needs" in done.stderr
 
 
 def test_a_job_links_only_its_own_driver(tenon, db):
@@ -192,3 +227,78 @@ def test_a_row_past_the_limit_is_refused(tenon, db):
     db.make(present="id int")
     text = db.pick(sqlite="hex(zeroblob(33 << 20))", others="repeat('x', 65 << 20)")
     assert "64 MiB" in tenon.run(db.spec(dump(f"select {text}", '"text string"')), env=db.env, status=4).stderr
+
+
+@on("postgres")
+def test_a_string_parameter_serves_as_a_literal_does(tenon, db):
+    query = "select concat('<', :s, '>') where :s is null or current_date > :day or :day is null"
+    assert tenon.run(db.spec('param "s" { default = "a" } param "day" { default = "2001-02-03" }' + dump(query, '"v string"')),
+                     env=db.env).stdout == "<a>\n"
+
+
+@on("postgres")
+def test_postgres_settings_change_no_value(tenon, db):
+    query = r"""select '\x41ff'::bytea, interval '1 day 2 hours', '{null}'::text[] = array[null], (null = null) is null,
+                (-1234.5)::money, 0.1::float8 + 0.2"""
+    columns = '"a string", "b string", "c bool", "d bool", "e decimal(8,2)", "f double"'
+    odd = "-c bytea_output=escape -c intervalstyle=iso_8601 -c array_nulls=off -c transform_null_equals=on -c extra_float_digits=-5"
+    done = tenon.run(db.spec(dump(query, columns, "by_position = true")), env=db.env | {"PGOPTIONS": odd})
+    assert done.stdout == "\\x41ff,1 day 02:00:00,true,true,-1234.50,0.30000000000000004\n"
+
+    job = tenon.build(db.spec(dump("select '01/02/2024'::date", '"day date"')))
+    assert job(env=db.env | {"PGOPTIONS": "-c datestyle=SQL,MDY"}).stdout == "2024-01-02\n"
+    job(env=db.env | {"PGOPTIONS": "-c datestyle=SQL,DMY"}, status=1)
+
+
+ODD_MYSQL = ("mysql --transaction-isolation=READ-UNCOMMITTED --autocommit=0 --div-precision-increment=1 --lc-time-names=de_DE "
+             "--group-concat-max-len=4 --default-week-format=3 --sql-mode=PAD_CHAR_TO_FULL_LENGTH,PIPES_AS_CONCAT")
+
+
+@on(ODD_MYSQL)
+def test_mysql_settings_change_no_value(tenon, db):
+    db.make(padded="c char(5)")
+    db.run("insert into padded values ('ab'), ('cd'); commit")
+    query = "select 1 / 3, monthname('2024-03-01'), week('2023-01-01'), group_concat(c || '.' order by c separator '') from padded"
+    spec = dump(query, '"a string", "b string", "c int", "d string"', "by_position = true")
+    assert tenon.run(db.spec(spec), env=db.env).stdout == "0.3333,March,1,ab.cd.\n"
+    tenon.run(db.spec("""
+        input "rows" { from = DB { query = "select c from padded" }, columns = { "c string" } }
+        map "rows" { output "same" { columns = { "c" }, to = DB { table = "padded", clear = true } } }"""), env=db.env)
+    assert db.column("select count(*) from padded") == ["2"]
+
+
+@on("mysql")
+@pytest.mark.parametrize("query, words", [
+    ("with recursive d (n) as (select 1 union all select n + 1 from d where n < 5000) select n from d", "ecursi"),
+    ("select cast(concat(n, 'x') as signed) from (select 12 as n) as t", "12x"),
+    ("select (select 1 union all select n) from (select 1 as n union all select 2) as t", "more than 1 row"),
+])
+def test_a_mysql_result_that_is_cut_or_changed_stops_the_job(tenon, db, query, words):
+    done = tenon.run(db.spec(dump(query, '"n int"')), env=db.env, status=None)
+    assert done.status in (1, 3) and words in done.stderr
+
+
+@on("mysql")
+def test_mysql_bits_read_as_numbers_in_any_expression(tenon, db):
+    db.make(flags="a bit(1), b bit(8), c bit(16)")
+    db.run("insert into flags values (1, 200, 12594)")
+    query = "select coalesce(a, a), ifnull(b, b), c, greatest(c, c), if(a, b, b) + 0 from flags"
+    spec = dump(query, '"a int", "b int", "c int", "d int", "e int"', "by_position = true")
+    assert tenon.run(db.spec(spec), env=db.env).stdout == "1,200,12594,12594,200\n"
+
+
+@on("mysql")
+def test_a_procedure_cannot_write_through_a_query(tenon, db):
+    db.make(kept="n int")
+    db.run("insert into kept values (1) // create procedure report() begin truncate kept; select 7; end")
+    tenon.run(db.spec(dump("call report()", '"n int"')), env=db.env, status=3)
+    assert db.column("select n from kept") == ["1"]
+
+
+def test_an_input_that_stops_early_leaves_the_link_fit_for_the_next(tenon, db):
+    db.make(present="id int")
+    done = tenon.run(db.spec(f"""
+        input "many" {{ from = DB {{ query = [[{counting(200000)}]] }}, columns = {{ "n int" }} }}
+        map "many" {{ output "few" {{ columns = {{ "n" }}, limit = 2, to = csv {{ path = "few.csv" }} }} }}""" + dump("select 7", '"n int"')),
+                     env=db.env)
+    assert done.stdout == "7\n" and len(tenon.read("few.csv").split()) == 3

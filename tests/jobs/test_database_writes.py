@@ -5,10 +5,11 @@ import os
 import random
 import signal
 import subprocess
-import time
+import tempfile
 
 import pytest
-from database_fixtures import db, on, server  # noqa: F401
+from database_fixtures import await_condition, db, on, server  # noqa: F401
+from scratch_databases import scratch_server
 
 MYSQL_WITHOUT_FILES = "mysql --local-infile=0 --sql-mode=NO_BACKSLASH_ESCAPES,ANSI_QUOTES"
 on_every_load_path = on("sqlite", "postgres", "mysql", MYSQL_WITHOUT_FILES)
@@ -18,13 +19,6 @@ def load(columns, options):
     return f"""
         input "rows" {{ from = csv {{ path = "in.csv", nulls = "NULL" }}, columns = {{ {columns} }} }}
         map "rows" {{ output "saved" {{ columns = {{ "rows.*" }}, to = DB {{ {options} }} }} }}"""
-
-
-def await_condition(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @on_every_load_path
@@ -89,7 +83,13 @@ def test_modes_match_a_model(tenon, db, index):
     for name, table in expected.items():
         wanted = [tuple(map(str, key + value)) for key, value in sorted(table.items())]
         assert db.rows(f"select * from by_{name} order by a, b") == wanted, name
-    assert f"{len(last.keys() - old.keys())} keys" in done.stderr
+    new, known, again = len(last.keys() - old.keys()), len(last.keys() & old.keys()), len(rows) - len(last)
+    summary = " ".join(done.stderr.split())
+    assert f"{new} keys" in summary
+    assert f"upsert {len(last)} written, {new} inserted, {known} updated, {again} superseded" in summary
+    assert f"ignore {new} written, {new} inserted, {again} superseded, {known} ignored" in summary
+    assert f"update {known} written, {known} updated, {again} superseded, {new} unmatched" in summary
+    assert f"delete {known} written, {known} deleted, {again} superseded, {new} unmatched" in summary
 
 
 def test_upsert_matches_on_its_key_alone(tenon, db):
@@ -101,9 +101,9 @@ def test_upsert_matches_on_its_key_alone(tenon, db):
     db.run("alter table accounts drop needed")
     tenon.write({"in.csv": "id,email\n2,b\n"})
     job(env=db.env, status=1)
-    tenon.write({"in.csv": "id,email\nNULL,c\nNULL,d\n"})
-    job(env=db.env)
-    assert db.rows("select id, email from accounts order by email") == [("1", "b"), (None, "c"), (None, "d")]
+    tenon.write({"in.csv": "id,email\n3,c\nNULL,d\n"})
+    assert "row 2, value null" in job(env=db.env, status=1).stderr
+    assert db.rows("select id, email from accounts") == [("1", "b")]
 
 
 # The value's column in the job, the table's type, a value that it keeps, and one that it would change.
@@ -113,7 +113,14 @@ CHANGES = {
                  ("t", "date", "2024-01-02", "2024-01-02 00:00:01"), ("f", "real", "0.1", "0.123456789"),
                  ("i", "double precision", "9007199254740992", "9007199254740993"), ("i", "smallint", "7", "70000"),
                  ("s", "int", "7", "007"), ("i", "numeric(5,-2)", "1200", "1250"), ("s", "time(0)", "10:00:01", "10:00:01.5"),
-                 ("s", "timestamp", "2024-01-02 03:04", "2024-01-02 03:04-05")],
+                 ("s", "timestamp", "2024-01-02 03:04", "2024-01-02 03:04 EST"), ("s", "date", "2024-01-02", "01/02/2024"),
+                 ("s", "date", "2024-01-02 00:00", "today"), ("i", "date", "NULL", "20240102"), ("s", "boolean", "yes", "of"),
+                 ("s", "time", "24:00:00", "10:00+02"), ("s", "timetz", "10:00+02", "10:00:60"), ("s", "numeric", "1e3", "NaN"),
+                 ("s", "interval day", "1 year 3 days", "36:00:00"), ("s", "interval year", "2 years", "1-6"),
+                 ("s", "interval hour to minute", "10:30:00", "10:30:01"), ("s", "interval(1)", "1.5 seconds", "20 ms"),
+                 ("s", "numeric(5,2)[]", "{{1.25, NULL},{3,4}}", "{1,1.239}"), ("s", "date[]", "{2024-01-02}", "{05.06.07}"),
+                 ("s", "varchar(2)[]", '{ab,""a,""}', '{""ab ""}'), ("s", "name", "é" * 31, "é" * 32),
+                 ("s", "bytea", "\\x41", "a\\101"), ("d", "money", "1.25", "1.255"), ("d", "cents", "1.25", "1.255")],
     "mysql": [("s", "varchar(3)", "éé🍵", "abcd"), ("s", "varchar(3)", "abc", "abc "), ("d", "int", "12", "12.5"),
               ("d", "decimal(10,2)", "1.25", "1.255"), ("t", "datetime", "2024-01-02 03:04:05", "2024-01-02 03:04:05.5"),
               ("t", "date", "2024-01-02", "2024-01-02 00:00:01"), ("f", "float", "0.1", "0.123456789"),
@@ -121,9 +128,14 @@ CHANGES = {
               ("s", "varchar(9) character set latin1", "é", "🍵"), ("s", "enum('a')", "a", "b"),
               ("i", "enum('a', '7')", "7", "1"), ("s", "set('a', 'b')", "a,b", "3"),
               ("i", "year", "1969", "69"), ("s", "year", "2000", "0"),
-              ("i", "int not null", "0", "NULL"), ("s", "int", "7", "7 up"), ("s", "date", "2024-01-02", "2024-02-30")],
+              ("i", "int not null", "0", "NULL"), ("s", "int", "7", "7 up"), ("s", "date", "2024-01-02", "2024-02-30"),
+              ("s", "date", "2024/1/2", "24/01/02"), ("s", "datetime", "2024-01-02T03:04:05Z", "20240102030405.5"),
+              ("s", "binary(2)", "ab", "a"), ("s", "time", "-100:30:00", "1030"), ("s", "bit(8)", "5", "five"),
+              ("s", "enum('Open', 'it''s')", "it's", "open"), ("t", "timestamp not null", "2024-01-02 03:04:05", "NULL")],
     "sqlite": [("d", "numeric", "12345678901234567", "12345678901234567.5"), ("s", "string", "7", "007"),
-               ("i", "real", "9007199254740992", "9007199254740993"), ("s", "int", "a", "12e3")],
+               ("i", "real", "9007199254740992", "9007199254740993"), ("s", "int", "12", "12e3"),
+               ("s", "int", "12", "a"), ("s", "string", "a", "+1"), ("s", "date", "2024-01-02", "05.06.07"),
+               ("s", "boolean", "yes", "maybe")],
 }
 
 
@@ -132,6 +144,8 @@ def test_a_value_that_the_column_would_change_is_refused(tenon, db):
     columns = '"s string", "i int", "d decimal(30,4)", "f double", "t timestamp"'
     job = tenon.build(db.spec(load(columns, 'table = "narrow", clear = true')))
     wide = {"s": "text", "i": "bigint", "d": "text", "f": "double precision", "t": "text"}
+    if db.kind == "postgres":
+        db.run("create domain cents as numeric(9,2)")
     for column, sql_type, kept, changed in CHANGES[db.kind]:
         db.make(narrow=", ".join(f"{name} {type}" for name, type in (wide | {column: sql_type}).items()))
         for value, status in (kept, 0), (changed, 1):
@@ -288,3 +302,142 @@ def test_mysql_never_commits_early(tenon, db):
     assert "would commit" in done.stderr and db.column("select id from kept") == ["1"]
     db.run("alter table kept engine = MyISAM")
     assert "engine = InnoDB" in tenon.run(db.spec(load('"id int"', 'table = "kept"')), env=db.env, status=2).stderr
+
+
+def test_text_is_read_by_tenons_rules(tenon, db):
+    db.make(spelt=f"day date, moment {db.pick(mysql='datetime', others='timestamp')}, clock time")
+    tenon.write({"in.csv": "day,moment,clock\n5 Mar 2024,2024/3/5 01:30+02,9:30 PM\n"})
+    tenon.run(db.spec(load('"day string", "moment string", "clock string"', 'table = "spelt"')), env=db.env)
+    assert db.rows("select * from spelt") == [("2024-03-05", "2024-03-04 23:30:00", db.pick(sqlite="9:30 PM", others="21:30:00"))]
+
+
+def test_floats_that_a_double_would_round_twice(tenon, db):
+    tenon.write({"in.csv": "x\n-3.4028235e+38\n1e-45\n7.038531e-26\n3.4028235e+38\n"})
+    done = tenon.run(db.spec(load('"x float"', 'table = "singles", create = true') + """
+        input "back" { from = DB { query = "select x from singles order by x" }, columns = { "x float" }, after = "saved" }
+        map "back" { output "shown" { columns = { "x" }, to = csv { path = "-" } } }"""), env=db.env)
+    assert done.stdout == tenon.read("in.csv")
+
+
+def test_keys_compare_as_their_column_does(tenon, db):
+    if db.kind == "postgres":
+        db.run("create collation caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+    collation = db.pick(sqlite="nocase", postgres="caseless", mysql="utf8mb4_general_ci")
+    db.make(mail=f"k text collate {collation}, v int")
+    long = "x" * 3000
+    tenon.write({"in.csv": f"k,v\nann,1\n{long}a,2\n{long}b,3\nANN,4\n{long}A,5\n"})
+    job = tenon.build(db.spec(load('"k string", "v int"', 'table = "mail", mode = "upsert", key = "k"')))
+    assert "3 inserted, 2 superseded" in job(env=db.env).stderr
+    assert "3 written, 3 updated, 2 superseded" in job(env=db.env).stderr
+    assert db.column("select v from mail order by v") == ["3", "4", "5"]
+
+
+@on("sqlite", "postgres")
+def test_a_row_that_the_table_declines_is_not_written(tenon, db):
+    db.make(picky="id int, v int")
+    db.run("insert into picky values (1, 0), (2, 0)")
+    if db.kind == "postgres":
+        db.run("create function decline() returns trigger language plpgsql as 'begin return null; end'")
+    for event in "insert", "update":
+        when = db.pick(sqlite="when new.v < 0 begin select raise(ignore); end", postgres="when (new.v < 0) execute function decline()")
+        db.run(f"create trigger on_{event} before {event} on picky for each row {when}")
+    tenon.write({"in.csv": "id,v\n1,5\n2,-5\n3,5\n4,-5\n"})
+    for options, counts in [('mode = "upsert", key = "id"', "2 written, 1 inserted, 1 updated, 2 declined"), ("", "2 written, 2 declined")]:
+        done = tenon.run(db.spec(load('"id int", "v int"', f'table = "picky", {options}')), env=db.env)
+        assert counts in done.stderr and "warning" in done.stderr
+
+
+@on("postgres")
+def test_a_row_that_a_policy_protects_stops_the_job(tenon, db):
+    db.make(guarded="id int, v int")
+    db.run("""insert into guarded values (1, 0); create user clerk password 'desk'; grant all on guarded to clerk;
+              alter table guarded enable row level security; create policy sees on guarded for select using (true);
+              create policy adds on guarded for insert with check (true)""")
+    tenon.write({"in.csv": "id,v\n1,5\n"})
+    env = {"DB": f"postgres://clerk:desk@127.0.0.1:{db.parts.port}/tenon"}
+    for options in 'mode = "upsert", key = "id"', 'mode = "delete", key = "id"', "clear = true":
+        assert "policy" in tenon.run(db.spec(load('"id int", "v int"', f'table = "guarded", {options}')), env=env, status=1).stderr
+    assert db.rows("select * from guarded") == [("1", "0")]
+
+
+def test_numbers_that_the_table_gives_continue_after_loaded_ones(tenon, db):
+    numbered = db.pick(sqlite="integer", postgres="int generated always as identity", mysql="int auto_increment")
+    db.make(parts=f"id {numbered} primary key, label text")
+    for number, options in (5, ""), (9, 'mode = "upsert", key = "id"'):
+        tenon.write({"in.csv": f"id,label\n{number},loaded\n"})
+        tenon.run(db.spec(load('"id int", "label string"', f'table = "parts", {options}')), env=db.env)
+        db.run("insert into parts (label) values ('next')")
+    assert db.column("select id from parts order by id") == ["5", "6", "9", "10"]
+
+
+def test_emptying_a_table_empties_no_other(tenon, db):
+    db.make(maker="id int primary key", model="id int, foreign key (id) references maker (id) on delete cascade")
+    db.run("insert into maker values (1)")
+    db.run("insert into model values (1)")
+    tenon.write({"in.csv": "id\n1\n"})
+    for option in ["clear = true"] + db.pick(mysql=['sql_before = "truncate table maker"'], others=[]):
+        assert "model" in tenon.run(db.spec(load('"id int"', f'table = "maker", {option}')), env=db.env, status=1).stderr
+    assert db.column("select id from model") == ["1"]
+    tenon.write({"in.csv": "id\n2\n"})
+    tenon.run(db.spec(load('"id int"', 'table = "maker", clear = true }}, output "too" { columns = { "id" }, to = DB { table = "model", clear = true')),
+              env=db.env)
+    assert db.column("select id from model") == ["2"]
+
+
+def test_a_temporary_table_takes_rows(tenon, db):
+    db.make(final="id int")
+    tenon.write({"in.csv": "id\n1\n"})
+    tenon.run(db.spec(load('"id int"', """table = "passing", sql_before = "create temporary table passing (id int)",
+        sql_after = "insert into final select id from passing" """)), env=db.env)
+    assert db.column("select id from final") == ["1"]
+
+
+@on("postgres")
+def test_a_name_that_the_server_would_cut_is_refused(tenon, db):
+    short = "x" * 63
+    db.make(**{short: "id int"})
+    db.run(f"insert into {short} values (0)")
+    tenon.write({"in.csv": "id\n1\n"})
+    tenon.run(db.spec(load('"id int"', f'table = "{short}_2025", clear = true')), env=db.env, status=2)
+    tenon.run(db.spec(load('"id int"', f'table = "{short}", sql_before = "delete from {short}_2025"')), env=db.env, status=1)
+    assert db.column(f"select id from {short}") == ["0"]
+
+
+@pytest.mark.parametrize("locale, amount", [("de_DE", "-1234.56"), ("ja_JP", "-1234"), ("ar_KW", "-1234.567")])
+def test_money_keeps_its_value_in_any_locale(tenon, monkeypatch, locale, amount):
+    with tempfile.TemporaryDirectory() as folder:
+        tenon.program("localedef")("-i", locale, "-f", "UTF-8", f"{folder}/{locale}.UTF-8")
+        os.chmod(folder, 0o755)
+        monkeypatch.setenv("LOCPATH", folder)
+        with scratch_server("postgres", f"--lc-monetary={locale}.UTF-8") as db:
+            db.make(prices="price money")
+            tenon.write({"in.csv": f"price\n{amount}\n"})
+            done = tenon.run(db.spec(load('"price decimal(10,3)"', 'table = "prices"') + """
+                input "back" { from = DB { query = "select price from prices" }, columns = { "price string" }, after = "saved" }
+                map "back" { output "shown" { columns = { "price" }, to = csv { path = "-" } } }"""), env=db.env)
+            assert db.column("select price::numeric from prices") == [amount] and done.stdout == tenon.read("in.csv")
+
+
+@on("mysql")
+def test_a_table_behind_a_view_or_a_trigger_must_roll_back_too(tenon, db):
+    db.make(front="id int", ledger="id int", other="id int")
+    db.run("alter table ledger engine = MyISAM // create view outer_view as select id from ledger")
+    db.run("create trigger copies after insert on front for each row insert into ledger values (new.id)")
+    db.run("create trigger peeks after insert on other for each row set @n = (select count(*) from ledger)")
+    tenon.write({"in.csv": "id\n1\n"})
+    job = tenon.build(db.spec('param "name" {}' + load('"id int"', 'table = "${name}"')))
+    for name in "front", "outer_view":
+        assert "`ledger`" in job("--param", f"name={name}", env=db.env, status=2).stderr
+    job("--param", "name=other", env=db.env)
+
+
+@on("sqlite")
+def test_sqlite_strict_tables_and_views(tenon, db):
+    db.run("create table anything (k any, v int) strict")
+    db.run("create view front as select * from anything")
+    db.run("create trigger adds instead of insert on front begin insert into anything values (new.k, new.v); end")
+    tenon.write({"in.csv": "k,v\n007,1\n"})
+    tenon.run(db.spec(load('"k string", "v int"', 'table = "anything", mode = "upsert", key = "k"')), env=db.env)
+    tenon.write({"in.csv": "k,v\nb,2\n"})
+    assert "1 written\n" in tenon.run(db.spec(load('"k string", "v int"', 'table = "front"')), env=db.env).stderr
+    assert db.column("select quote(k) from anything") == ["'007'", "'b'"]

@@ -290,7 +290,7 @@ local function write_table(component, format, draft)
         )
     end
     if mode ~= "insert" and component:flag("SUPPORT_NULL_WHERE") then
-        draft.notes:differs("A null key matches no row of the table.")
+        draft.notes:differs("A null key stops the job.")
     end
 
     -- `clear` acts once in a job, so it would keep the rows of an earlier subjob.

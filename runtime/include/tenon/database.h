@@ -2,8 +2,8 @@
  *
  * All the outputs to one database share a connection and a transaction, which
  * commits once the job has succeeded. An input with `after` reads through that
- * transaction. Any other has a read-only connection of its own, and so sees the
- * data as it was before the job.
+ * transaction. The others take turns on a read-only connection, and so see the
+ * data of one moment, without the job's writes.
  *
  * Generated code describes each flow in static data, and takes its driver from
  * <tenon/mysql.h>, <tenon/postgres.h> or <tenon/sqlite.h>. Lists end with an
@@ -11,6 +11,7 @@
 #ifndef TENON_DATABASE_H
 #define TENON_DATABASE_H
 
+#include <tenon/dialect.h>
 #include <tenon/job.h>
 #include <tenon/record.h>
 #include <tenon/source.h>
@@ -21,6 +22,7 @@ typedef struct tn_db_driver tn_db_driver;
 /* Where a database is: a URL or a file. Texts may hold ${...}. */
 typedef struct tn_db_address {
     const tn_db_driver *driver;
+    const tn_db_dialect *dialect;
     const char *url, *user, *password;
     const tn_file *file;
 } tn_db_address;
@@ -36,13 +38,13 @@ typedef struct tn_db_statement {
     const tn_db_param *params; /* NULL if it has none */
     bool outside;              /* cannot be part of the transaction, so it runs before or after */
     bool opaque;               /* runs other statements, which might commit */
+    const char *truncates;     /* the table that it empties, if it is a `delete` that stands in for `truncate` */
 } tn_db_statement;
 
 typedef struct tn_db_input {
     const char *flow;
     tn_db_address address;
     tn_db_statement query;
-    const char *const *columns;
     const tn_source_options *source;
     bool by_position;    /* whatever the names, and ignoring further columns */
     bool sees_outputs;   /* it has `after` */
@@ -66,6 +68,7 @@ typedef struct tn_db_column {
 typedef struct tn_db_output {
     const char *flow;
     tn_db_address address;
+    const tn_db_table_dialect *dialect;
     const char *table; /* "name" or "schema.name"; may hold ${...} */
     const tn_db_column *columns;
     tn_db_mode mode;

@@ -11,6 +11,7 @@ local sql = {}
 ---@field subscripts? boolean           a[low:high]
 ---@field placeholder string            A Lua pattern for the database's own.
 ---@field numbered? boolean             Placeholders are $1, $2... rather than ?.
+---@field name_quote? string            Replaces the double quotes in which a misspelt name would pass for a string.
 
 ---@class SqlToken
 ---@field kind "word"|"param"|"placeholder"|"literal"|"sign"
@@ -202,16 +203,24 @@ end
 function sql.with_placeholders(statement, syntax)
     local source, tokens = statement.source, statement.tokens
     local parts, names, number_of, at = {}, {}, {}, tokens[1].from
-    for _, token in ipairs(tokens) do
+    for index, token in ipairs(tokens) do
+        local spelling
         if token.kind == "param" then
-            if not (syntax.numbered and number_of[token.text]) then
+            -- "is null" tells the server no type, so it must not share a placeholder with a use that does.
+            local use = token.text .. ((tokens[index + 1] or {}).text == "is" and " is" or "")
+            if not (syntax.numbered and number_of[use]) then
                 names[#names + 1] = token.text
-                number_of[token.text] = #names
+                number_of[use] = #names
             end
             -- After a word, "$1" would be part of it.
             local gap = source:sub(token.from - 1, token.from - 1):match("[%w_]") and " " or ""
-            local placeholder = syntax.numbered and "$" .. number_of[token.text] or "?"
-            parts[#parts + 1] = source:sub(at, token.from - 1) .. gap .. placeholder
+            spelling = gap .. (syntax.numbered and "$" .. number_of[use] or "?")
+        elseif syntax.name_quote and token.kind == "literal" and token.text:match('^"') then
+            local quote = syntax.name_quote --[[@as string]]
+            spelling = quote .. token.text:sub(2, -2):gsub('""', '"'):gsub(quote, quote .. quote) .. quote
+        end
+        if spelling then
+            parts[#parts + 1] = source:sub(at, token.from - 1) .. spelling
             at = token.to + 1
         end
     end

@@ -1,23 +1,22 @@
--- Makes the format of a database from its dialect. The work is done at run time, by tenon/database.h.
+-- Makes the format of a database from its driver and its dialect. The work is done at run time, by tenon/database.h.
 local c = require("c")
 local diagnostics = require("diagnostics")
+local dialects = require("db.dialect")
 local files = require("formats.shared.files")
 local lists = require("lists")
 local params = require("params")
-local passwords = require("formats.shared.passwords")
+local passwords = require("db.passwords")
 local sources = require("formats.shared.sources")
-local statements = require("formats.shared.statements")
+local statements = require("db.statements")
+local template = require("template")
 local text = require("value.text")
 
 local database = {}
 
----@class Dialect
----@field name string
+---@class Driver
+---@field name string  Of the constructor, of the header, and within `tn_NAME_driver`.
+---@field dialect Dialect
 ---@field is_file? boolean  Takes a `path` rather than a `url`.
----@field syntax SqlSyntax
----@field column_type fun(type: Type, key_count: integer): string  For `create`. `key_count` is 0 outside the key.
----Marks a statement of `sql_before` or `sql_after` as `outside` or `opaque`.
----@field classify fun(statement: CheckedStatement, is_before: boolean, destination: Endpoint, report: Report)
 
 ---What `check` found, for `open`.
 ---@type table<Endpoint, { query?: CheckedStatement, sql_before?: CheckedStatement[], sql_after?: CheckedStatement[] }>
@@ -61,12 +60,12 @@ local DESTINATION_OPTIONS = {
     sql_after = { is = "strings", doc = "Statements to run after the rows are written." },
 }
 
----@param dialect Dialect
+---@param driver Driver
 ---@param own table<string, Option>
 ---@return table<string, Option>
-local function with_address(dialect, own)
+local function with_address(driver, own)
     local merged = {}
-    for _, some in ipairs({ dialect.is_file and FILE_OPTIONS or SERVER_OPTIONS, own }) do
+    for _, some in ipairs({ driver.is_file and FILE_OPTIONS or SERVER_OPTIONS, own }) do
         for name, option in pairs(some) do
             merged[name] = option
         end
@@ -86,6 +85,16 @@ local function check_texts(endpoint, context)
             context.report:error(diagnostics.within(endpoint.place, option), "'%s' cannot be empty", option)
         elseif given[option] then
             params.check_text(given[option], endpoint.place, context)
+        end
+    end
+end
+
+---@param source Endpoint
+---@param report Report
+local function check_positions(source, report)
+    for _, column in ipairs(source.options.by_position and source.columns or {}) do
+        if column.at then
+            report:error(diagnostics.within(column.place, column.at), "'at' has no use with by_position = true")
         end
     end
 end
@@ -148,7 +157,7 @@ local function define_list(unit, type, hint, entries)
         return "NULL"
     end
     local name = unit:name(hint)
-    unit:define(("static const %s %s[] = {\n%s,\n{0},\n};"):format(type, name, table.concat(entries, ",\n")))
+    unit:define(template.render("database.list", { type = type, name = name, entries = table.concat(entries, ",\n") }))
     return name
 end
 
@@ -162,50 +171,51 @@ local function statement_entry(statement, endpoint, unit)
         local builtin = param and "NULL" or "&" .. statements.BUILTINS[name]
         return ("{%s, %s, %s}"):format(c.string(name), param and kind_of(param.type) or "TN_INT", builtin)
     end)
-    return ("{.sql = %s, .params = %s%s%s}"):format(
+    return ("{.sql = %s, .params = %s%s%s%s}"):format(
         c.string(statement.text),
         define_list(unit, "tn_db_param", endpoint.flow .. "_params", bound),
         statement.outside and ", .outside = true" or "",
-        statement.opaque and ", .opaque = true" or ""
+        statement.opaque and ", .opaque = true" or "",
+        statement.truncates and ", .truncates = " .. c.string(statement.truncates) or ""
     )
 end
 
 ---Defines the tn_db_input or tn_db_output, and gives its address.
 ---@param endpoint Endpoint
----@param dialect Dialect
+---@param driver Driver
 ---@param unit Unit
 ---@param fields table<string, string|boolean>
 ---@return string
-local function define_flow(endpoint, dialect, unit, fields)
-    local given, address = endpoint.options, { (".driver = &tn_%s_driver"):format(dialect.name) }
+local function define_flow(endpoint, driver, unit, fields)
+    local given, address = endpoint.options, { (".driver = &tn_%s_driver"):format(driver.name) }
+    address[2] = ".dialect = " .. dialects.define(driver.dialect, unit)
     for _, option in ipairs({ "url", "user", "password" }) do
         address[#address + 1] = given[option] and (".%s = %s"):format(option, c.string(given[option]))
     end
     address[#address + 1] = given.path and ".file = " .. files.declare(endpoint, unit)
-    local lines = { ".flow = " .. c.string(endpoint.flow), (".address = {%s}"):format(table.concat(address, ", ")) }
-    for _, field in ipairs(lists.keys(fields)) do
-        if fields[field] and fields[field] ~= "NULL" then
-            lines[#lines + 1] = (".%s = %s"):format(field, fields[field])
-        end
-    end
-    local type, name = endpoint.is_output and "tn_db_output" or "tn_db_input", unit:name(endpoint.flow .. "_database")
-    unit:include(("tenon/%s.h"):format(dialect.name))
-    unit:define(("static const %s %s = {\n%s,\n};"):format(type, name, table.concat(lines, ",\n")))
-    return "&" .. name
+    local holes = {
+        type = endpoint.is_output and "tn_db_output" or "tn_db_input",
+        name = unit:name(endpoint.flow .. "_database"),
+        flow = c.string(endpoint.flow),
+        address = table.concat(address, ", "),
+        fields = lists.map(lists.keys(fields), function(field)
+            return fields[field] and fields[field] ~= "NULL" and (".%s = %s,"):format(field, fields[field]) or nil
+        end),
+    }
+    unit:include(("tenon/%s.h"):format(driver.name))
+    unit:define(template.render("database.flow", holes))
+    return "&" .. holes.name
 end
 
 ---@param source Endpoint
----@param dialect Dialect
+---@param driver Driver
 ---@param unit Unit
 ---@return string
-local function open_source(source, dialect, unit)
-    local query, columns = assert(checked[source].query), unit:name(source.flow .. "_names")
-    local names = lists.map(lists.pluck(source.columns, "name"), c.string)
-    unit:define(("static const char *const %s[] = {%s, NULL};"):format(columns, table.concat(names, ", ")))
+local function open_source(source, driver, unit)
+    local query = assert(checked[source].query)
     local takes_part = lists.index_of(query.params, "shard") and lists.index_of(query.params, "shards")
-    local input = define_flow(source, dialect, unit, {
+    local input = define_flow(source, driver, unit, {
         query = statement_entry(query, source, unit),
-        columns = columns,
         source = sources.declare(source, unit),
         by_position = source.options.by_position,
         sees_outputs = #source.after > 0,
@@ -216,14 +226,14 @@ local function open_source(source, dialect, unit)
 end
 
 ---@param destination Endpoint
----@param dialect Dialect
+---@param driver Driver
 ---@param unit Unit
 ---@return string
-local function open_sink(destination, dialect, unit)
+local function open_sink(destination, driver, unit)
     local given = destination.options
     local columns = lists.map(destination.columns, function(column)
         local is_key, is_updated = roles_of(destination, column)
-        local sql_type = c.string(dialect.column_type(column.type, is_key and #given.key or 0))
+        local sql_type = c.string(dialects.column_type(driver.dialect, column.type, is_key and #given.key or 0))
         return ("{%s, %s, %s, %s, %s}"):format(
             c.string(column.name),
             kind_of(column.type),
@@ -233,6 +243,7 @@ local function open_sink(destination, dialect, unit)
         )
     end)
     local fields = {
+        dialect = dialects.define_for_tables(driver.dialect, unit),
         table = c.string(given.table),
         columns = define_list(unit, "tn_db_column", destination.flow .. "_columns", columns),
         mode = "TN_DB_" .. given.mode:upper(),
@@ -246,7 +257,7 @@ local function open_sink(destination, dialect, unit)
         end)
         fields[option] = define_list(unit, "tn_db_statement", destination.flow .. "_" .. option, entries)
     end
-    return ("tn_db_sink_open(%s)"):format(define_flow(destination, dialect, unit, fields))
+    return ("tn_db_sink_open(%s)"):format(define_flow(destination, driver, unit, fields))
 end
 
 ---@param _ Endpoint
@@ -258,32 +269,33 @@ local function append(_, values, code)
     end
 end
 
----@param dialect Dialect
+---@param driver Driver
 ---@return Format
-function database.format(dialect)
+function database.new(driver)
     return {
-        name = dialect.name,
+        name = driver.name,
         source = {
-            options = with_address(dialect, SOURCE_OPTIONS),
+            options = with_address(driver, SOURCE_OPTIONS),
             null_flags = true,
             typed = true,
             at = "name",
             check = function(source, context)
                 check_texts(source, context)
-                checked[source] = { query = statements.check_query(source, dialect, context) }
+                check_positions(source, context.report)
+                checked[source] = { query = statements.check_query(source, driver.dialect, context) }
             end,
             open = function(source, unit)
-                return open_source(source, dialect, unit)
+                return open_source(source, driver, unit)
             end,
         },
         destination = {
-            options = with_address(dialect, DESTINATION_OPTIONS),
+            options = with_address(driver, DESTINATION_OPTIONS),
             check = function(destination, context)
                 check_texts(destination, context)
                 check_mode(destination, context.report)
                 checked[destination] = {
-                    sql_before = statements.check_script(destination, "sql_before", dialect, context),
-                    sql_after = statements.check_script(destination, "sql_after", dialect, context),
+                    sql_before = statements.check_script(destination, "sql_before", driver.dialect, context),
+                    sql_after = statements.check_script(destination, "sql_after", driver.dialect, context),
                 }
                 if destination.options.clear then
                     local reason = ("output '%s' clears its table"):format(destination.flow)
@@ -291,7 +303,7 @@ function database.format(dialect)
                 end
             end,
             open = function(destination, unit)
-                return open_sink(destination, dialect, unit)
+                return open_sink(destination, driver, unit)
             end,
             append = append,
         },

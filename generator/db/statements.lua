@@ -1,7 +1,7 @@
 -- Checks the SQL in a spec: a `query`, and the statements of `sql_before` and `sql_after`.
 local diagnostics = require("diagnostics")
 local lists = require("lists")
-local sql = require("formats.shared.sql")
+local sql = require("db.sql")
 
 local statements = {}
 
@@ -15,6 +15,7 @@ statements.BUILTINS = { shard = "tn_shard.number", shards = "tn_shard.count" }
 ---@field place Place
 ---@field outside? boolean  It cannot be part of the transaction, so it runs before or after.
 ---@field opaque? boolean   It runs other statements, which might commit.
+---@field truncates? string  The table that it empties, where a `delete` stands in for `truncate`.
 
 local TRANSACTION_CONTROL = {
     "^begin ",

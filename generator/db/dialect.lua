@@ -1,0 +1,130 @@
+-- What a SQL dialect says of itself, and its C form. Each file in `dialects/` is one.
+--
+-- tenon/dialect.h describes every field that reaches the job, and the {holes} in statements.
+local c = require("c")
+local lists = require("lists")
+local template = require("template")
+
+local dialect = {}
+
+---One statement, or a list that runs in order. `false` takes a standard one away.
+---@alias Script string|string[]|false
+
+---A row of the table that says what a column's type holds: a `tn_db_type`, with the pattern first.
+---@class ColumnRule
+---@field [1] string
+---@field holds string  A `tn_db_holds`, in lower case and with no prefix.
+---@field [string] integer|boolean|string
+
+---@class Dialect
+---@field name string
+---@field syntax SqlSyntax
+---@field types table<string, string|fun(type: Type, key_count: integer): string>  For `create`, by kind.
+---@field column_rules ColumnRule[]
+---@field session table<string, Script|boolean>          A `tn_db_dialect`.
+---@field tables table<string, Script|boolean|integer>   A `tn_db_table_dialect`, where it is not the standard's.
+---Marks a statement of `sql_before` or `sql_after` as `outside` or `opaque`, or refuses it.
+---@field classify fun(statement: CheckedStatement, is_before: boolean, destination: Endpoint, report: Report)
+
+---The statements that most databases share. A merge calls its target `t` and its stage `s`.
+local STANDARD = {
+    quote = '"',
+    commit = "commit",
+    create = "create table if not exists {table} ({definitions})",
+    clear = "delete from {table}",
+    any_row = "select 1 from {table} limit 1",
+    any_value = "select 1 from {table} where {column} is not null limit 1",
+    -- The outer join lifts "not null": a row may lack values that its mode never writes.
+    stage_select = "select {columns|t.#|, } from (select 1) as one left join {table} as t on 1 = 0 limit 0",
+    make_stage = "create temporary table {stage} as {select}",
+    make_marks = "create temporary table {marks} (n bigint primary key, matches bigint)",
+    winners = "select {winner}(_rowid_) as n, 1 as matches from {stage} group by {keys}",
+    known = "select s._rowid_ as n, count(*) as matches from {table} as t "
+        .. "join {stage} as s on {keys|t.# = s.#| and } group by s._rowid_",
+    marked = "select n, matches from {marks}",
+    mark = "insert into {marks} {select}",
+    count = "select count(*), sum(matches) from ({select}) as counted",
+    drop_unmarked = "delete from {stage} where not exists (select 1 from {marks} where n = {stage}._rowid_)",
+    update = "update {table} as t set {updated|# = s.#|, } from {stage} as s where {keys|t.# = s.#| and }",
+    delete = "delete from {table} where ({keys}) in (select {keys} from {stage})",
+    insert_unmarked = "insert into {table} ({columns}) select {columns} from {stage} "
+        .. "where not exists (select 1 from {marks} where n = {stage}._rowid_) order by _rowid_",
+}
+
+---@param value Script|boolean|integer
+---@return string
+local function literal(value)
+    if type(value) == "string" then
+        value = { value }
+    elseif type(value) ~= "table" then
+        return tostring(value)
+    end
+    local lines = lists.map(value, function(statement, index)
+        local text = statement:gsub("%s*\n%s*", " "):match("^%s*(.-)%s*$")
+        return c.string(index < #value and text .. "\n" or text)
+    end)
+    return table.concat(lines, "\n")
+end
+
+---@param fields table<string|integer, Script|boolean|integer>
+---@return string[]
+local function initializers(fields)
+    return lists.map(lists.keys(fields), function(name)
+        return fields[name] and (".%s = %s,"):format(name, literal(fields[name])) or nil
+    end)
+end
+
+---@param ... table
+---@return table  Later tables take the place of earlier ones.
+local function merged(...)
+    local all = {}
+    for _, some in ipairs({ ... }) do
+        for name, value in pairs(some) do
+            all[name] = value
+        end
+    end
+    return all
+end
+
+---@param self Dialect
+---@param unit Unit
+---@return string  The address of its `tn_db_dialect`.
+function dialect.define(self, unit)
+    return unit:once(self.session, function()
+        local name = unit:name(self.name .. "_dialect")
+        local fields = initializers(merged(self.session, { numbers_placeholders = self.syntax.numbered }))
+        unit:define(template.render("database.dialect", { name = name, fields = fields }))
+        return "&" .. name
+    end)
+end
+
+---@param self Dialect
+---@param unit Unit
+---@return string  The address of its `tn_db_table_dialect`, which only a job that writes carries.
+function dialect.define_for_tables(self, unit)
+    return unit:once(self.tables, function()
+        local name = unit:name(self.name .. "_tables")
+        local rules = lists.map(self.column_rules, function(rule)
+            local traits = merged(rule, { holds = false })
+            traits[1], traits.limit = nil, nil
+            local holes =
+                { pattern = c.string(rule[1]), holds = rule.holds:upper(), limit = rule.limit or "TN_DB_UNLIMITED" }
+            holes.traits = table.concat(initializers(traits), " ")
+            return (template.render("database.column_rule", holes):gsub(",%s*}", "}"))
+        end)
+        local fields = initializers(merged(STANDARD, self.tables))
+        unit:define(template.render("database.table_dialect", { name = name, rules = rules, fields = fields }))
+        return "&" .. name
+    end)
+end
+
+---@param self Dialect
+---@param of Type
+---@param key_count integer  0 for a column outside the key.
+---@return string  The column's type under `create`.
+function dialect.column_type(self, of, key_count)
+    local spelling = self.types[of.kind == "null" and "string" or of.kind] or of.name
+    return type(spelling) == "string" and spelling or spelling(of, key_count)
+end
+
+return dialect
