@@ -45,7 +45,7 @@ typedef struct tn_db_sql {
 /* A table's column, and the output's column that fills it. */
 typedef struct tn_db_field {
     const tn_db_column *column;
-    const char *name, *quoted;
+    const char *name, *quoted, *collation;
     const char *type_name; /* as the catalog spells it */
     tn_db_type type;       /* with its own limit */
     bool is_array, needs_fitting;

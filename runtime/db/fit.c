@@ -259,14 +259,14 @@ static const char *fit_text(const tn_db_field *field, tn_str cell)
 }
 
 /* Moves past a quoted label, and returns whether it is `text`. The catalog shows a character of four bytes as "?". */
-static bool fit_take_label(const char **label, tn_str text)
+static bool fit_take_label(const char **label, tn_str text, bool server_tells)
 {
     const char *at = *label + 1;
     size_t used = 0;
     bool is_same = true;
     for (; *at && (*at != '\'' || *++at == '\''); at++) {
         char byte = *at != '\\' ? *at : *++at == 'n' ? '\n' : *at == 'r' ? '\r' : *at;
-        bool is_hidden = byte == '?' && used < text.len && (unsigned char)text.ptr[used] >= 0xf0;
+        bool is_hidden = server_tells && byte == '?' && used < text.len && (unsigned char)text.ptr[used] >= 0xf0;
         is_same = is_same && used < text.len && (is_hidden || text.ptr[used] == byte);
         used += is_hidden ? 4 : 1;
     }
@@ -278,11 +278,15 @@ static bool fit_take_label(const char **label, tn_str text)
 static const char *fit_labels(const tn_db_field *field, tn_str cell)
 {
     bool is_set = field->type_name[0] == 's';
+
+    /* To the older collations, all characters of four bytes are the same. */
+    bool server_tells =
+        strstr(field->collation, "_bin") || strstr(field->collation, "00_") || strstr(field->collation, "520");
     const char *at = cell.ptr, *end = at + cell.len;
     for (bool more = !is_set || cell.len > 0; more;) {
         const char *comma = is_set ? memchr(at, ',', (size_t)(end - at)) : NULL, *label = field->type_name;
         tn_str text = {at, (size_t)((comma ? comma : end) - at)};
-        while ((label = strchr(label, '\'')) && !fit_take_label(&label, text))
+        while ((label = strchr(label, '\'')) && !fit_take_label(&label, text, server_tells))
             continue;
         if (!label)
             return "has no such label; give one as the table spells it";

@@ -178,12 +178,13 @@ tn_db_field tn_db_table_field(tn_db_link *link, const tn_db_table *table, const 
                          .name = row[0],
                          .quoted = tn_db_quote(&link->arena, table->dialect, row[0]),
                          .type_name = tn_arena_copy(&link->arena, row[1], is_array ? size - 2 : size).ptr,
+                         .collation = row[2],
                          .is_array = is_array};
     field.type = db_type_of(table->dialect, field.type_name, column->kind);
     if (column->is_key)
         field.null_fault =
             "is part of the key, and a null identifies no row; use coalesce(), or leave such rows out with 'where'";
-    else if (field.type.fills_null && strcmp(row[2], "NO") == 0)
+    else if (field.type.fills_null && strcmp(row[3], "NO") == 0)
         field.null_fault = "cannot be null";
     return field;
 }

@@ -138,7 +138,7 @@ return {
         locate = [[select if(@@lower_case_table_names, lower(s), s), if(@@lower_case_table_names, lower(n), n) from
             (select coalesce(nullif({?schema}, ''), convert(database() using utf8mb4)) as s, {?name} as n) as given]],
         -- The information schema lacks temporary tables.
-        columns = "show columns from {table}",
+        columns = "show full columns from {table}",
         missing_table_state = "42S02",
         traits = [[select if(t.engine is null, 'staged', ''), if(transactions = 'NO', t.engine, '')
             from information_schema.tables as t left join information_schema.engines as e on e.engine = t.engine

@@ -106,7 +106,7 @@ return {
             from typed join pg_type t on t.oid = type where typtype = 'd' or typcategory = 'A' and typlen = -1)
             select distinct on (place) name, case when type <> 'money'::regtype then format_type(type, modifier)
             when '0.1'::money::numeric = 0.1 then 'money(19,' || scale(0::money::numeric) || ')'
-            else 'money(19,0)' end || suffix, 'YES' from typed order by place, depth desc]],
+            else 'money(19,0)' end || suffix, '', 'YES' from typed order by place, depth desc]],
         -- COPY refuses views and row security, and skips rules. Triggers of type 66 run before or instead of a write.
         traits = [[select concat_ws(' ',
             case when relkind = 'v' or relhasrules or row_security_active(c.oid) then 'staged' end,

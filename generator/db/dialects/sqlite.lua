@@ -62,7 +62,7 @@ return {
         locate = [[select lower(coalesce(nullif({?schema}, ''), (select schema from pragma_table_list({?name})
             order by schema <> 'temp', schema <> 'main'), 'main')), lower({?name})]],
         -- In a strict table, ANY converts nothing.
-        columns = [[select c.name, iif(t.strict and c.type like 'any', '', c.type), 'YES'
+        columns = [[select c.name, iif(t.strict and c.type like 'any', '', c.type), '', 'YES'
             from pragma_table_list({?name}) as t, pragma_table_info(t.name, t.schema) as c
             where t.schema = {?schema} collate nocase]],
         -- A constraint, too, can pass over a row. The changes that a view's triggers make are not the statement's.

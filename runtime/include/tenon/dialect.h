@@ -94,8 +94,8 @@ typedef struct tn_db_table_dialect {
     const char *savepoint, *undo_to_savepoint; /* present where others can change rows between two statements */
 
     /* The catalog. */
-    const char *locate;              /* gives the schema and name that the table has, or would be created with */
-    const char *columns;             /* gives each one's name, its type, and NO if it is "not null"; [] ends an array */
+    const char *locate;  /* gives the schema and name that the table has, or would be created with */
+    const char *columns; /* gives each one's name, type ([] ends an array), collation and NO for "not null" */
     const char *missing_table_state; /* the SQLSTATE with which `columns` fails instead of giving no rows */
     const char *traits;              /* gives the words of tn_db_table, and its engine if that cannot roll back */
     const char *reaches;             /* gives the schema and name of each table behind its view or its triggers */
