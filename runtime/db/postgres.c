@@ -1,6 +1,7 @@
 /* PostgreSQL: results come a row at a time, and loads go through COPY. */
 #include <tenon/postgres.h>
 
+#include <postgresql/libpq-fe.h>
 #include <stdlib.h>
 
 #include "db/driver.h"
