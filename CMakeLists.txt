@@ -8,11 +8,11 @@ project(Tenon VERSION ${version} LANGUAGES C DESCRIPTION "Compiles data mappings
 option(TENON_TESTS "Build the test programs" OFF)
 set(TENON_SANITIZE "" CACHE STRING "Sanitizers for the runtime and its tests: address,undefined or thread")
 
-include(templates/cmake/TenonJobs.cmake)
-include(templates/cmake/build/libraries.cmake)
+include(cmake/package/TenonJobs.cmake)
+include(cmake/libraries.cmake)
 
 if(CMAKE_CROSSCOMPILING)
-    include(templates/cmake/build/cross.cmake)
+    include(cmake/cross.cmake)
     return()
 endif()
 
@@ -23,12 +23,12 @@ add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
 # Jobs link this runtime, so it is optimised whatever the build type of a project that includes Tenon.
 add_compile_options(-Wall -Wextra $<$<NOT:$<AND:$<CONFIG:Debug>,$<BOOL:${PROJECT_IS_TOP_LEVEL}>>>:-O2>)
 
-include(templates/cmake/build/requirements.cmake)
-include(templates/cmake/build/runtime.cmake)
-include(templates/cmake/build/generator.cmake)
+include(cmake/requirements.cmake)
+include(cmake/runtime.cmake)
+include(cmake/generator.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
-    include(templates/cmake/build/install.cmake)
+    include(cmake/install.cmake)
 endif()
 if(TENON_TESTS)
     add_subdirectory(tests)

@@ -156,7 +156,7 @@ end
 ---Defines each parameter's variable, which the job sets before it runs.
 ---@param unit Unit
 function params.declarations(unit)
-    unit:include("tenon/job.h")
+    unit:include("tenon/job/job.h")
     for _, param in ipairs(unit.job.params) do
         unit:define(("static %s %s;"):format(param.type.c, param.c))
     end

@@ -10,7 +10,7 @@ local system = require("host.system")
 
 ---Headers that a job is given unasked, where that adds nothing to what it needs at run time,
 ---so that --in and --out can name a compressed file.
-local SPARE_HEADERS = { ["tenon/gzip.h"] = "z", ["tenon/zstandard.h"] = "zstd" }
+local SPARE_HEADERS = { ["tenon/compression/gzip.h"] = "z", ["tenon/compression/zstandard.h"] = "zstd" }
 
 ---@class Build
 ---@field target Target

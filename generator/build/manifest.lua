@@ -9,7 +9,7 @@ local resources = require("host.resources")
 
 local manifest = {}
 
----Files go by their resource names: "runtime/core/fail.c".
+---Files go by their resource names: "runtime/core/base/fail.c".
 ---@class Manifest
 ---@field sources string[]
 ---@field libraries Library[]

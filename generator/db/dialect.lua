@@ -1,6 +1,6 @@
 -- What a SQL dialect says of itself, and its C form. Each file in `dialects/` is one.
 --
--- tenon/dialect.h describes every field that reaches the job, and the {holes} in statements.
+-- tenon/database/dialect.h describes every field that reaches the job, and the {holes} in statements.
 local c = require("c")
 local lists = require("lists")
 local template = require("template")

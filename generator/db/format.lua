@@ -1,4 +1,4 @@
--- Makes the format of a database from its driver and its dialect. The work is done at run time, by tenon/database.h.
+-- Makes the format of a database from its driver and its dialect. The work is done at run time, by tenon/database/database.h.
 local c = require("c")
 local diagnostics = require("diagnostics")
 local dialects = require("db.dialect")
@@ -202,7 +202,7 @@ local function define_flow(endpoint, driver, unit, fields)
             return fields[field] and fields[field] ~= "NULL" and (".%s = %s,"):format(field, fields[field]) or nil
         end),
     }
-    unit:include(("tenon/%s.h"):format(driver.name))
+    unit:include(("tenon/%s/%s.h"):format(driver.name, driver.name))
     unit:define(template.render("database.flow", holes))
     return "&" .. holes.name
 end

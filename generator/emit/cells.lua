@@ -1,4 +1,4 @@
--- Tables of the plain-text members of a row (tenon/cells.h), for rows too wide for straight code.
+-- Tables of the plain-text members of a row (tenon/base/cells.h), for rows too wide for straight code.
 local lists = require("lists")
 local types = require("types")
 
@@ -35,7 +35,7 @@ function cells.table(values, code)
         return null and ("TN_NULLABLE_CELL(%s, %s, %s),"):format(row, text, null)
             or ("TN_CELL(%s, %s),"):format(row, text)
     end)
-    code.unit:include("tenon/cells.h")
+    code.unit:include("tenon/base/cells.h")
     code:line("static const tn_cell %s[] = {\n%s\n};", name, table.concat(entries, "\n"))
     return name
 end

@@ -1,4 +1,4 @@
--- Has the text fields of a batch parsed (tenon/fields.h), and reports or sets aside the rows that do not fit.
+-- Has the text fields of a batch parsed (tenon/source/fields.h), and reports or sets aside the rows that do not fit.
 local Code = require("emit.code")
 local lists = require("lists")
 local rows = require("emit.rows")
@@ -55,7 +55,7 @@ end
 function fields.define(flow, layout)
     local row = layout:row(flow)
     local columns = lists.map(flow.columns, parse_column)
-    layout.unit:include("tenon/fields.h")
+    layout.unit:include("tenon/source/fields.h")
     return template.render("fields.functions", {
         decode = layout:name(flow, "decode"),
         reject = layout:name(flow, "reject"),

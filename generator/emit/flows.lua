@@ -125,7 +125,7 @@ flows.SINKS = {
     lookup = { open = joins.open, key = joins.key, append = joins.append },
     group = { open = groups.open, key = groups.key, append = groups.append, source = "tn_group_source" },
     sort = {
-        header = "tenon/sort.h",
+        header = "tenon/grouping/sort.h",
         open = function(sink)
             return ("tn_sort_open(%s)"):format(sink.limit and c.int(sink.limit) or "TN_NO_LIMIT")
         end,
@@ -133,7 +133,7 @@ flows.SINKS = {
         source = "tn_sort_source",
     },
     spool = {
-        header = "tenon/store.h",
+        header = "tenon/store/store.h",
         open = function()
             return "tn_spool_open()"
         end,

@@ -1,4 +1,4 @@
--- Groups (tenon/group.h): each aggregate's state, how a row changes it, and the value that it ends as.
+-- Groups (tenon/grouping/group.h): each aggregate's state, how a row changes it, and the value that it ends as.
 local Code = require("emit.code")
 local c = require("c")
 local expr = require("expr")
@@ -293,7 +293,7 @@ function groups.functions(sink, layout)
 
     local merged, row, add_row = merges(sink), layout:row(sink.flow), layout:name(sink, "add")
     local fold = { name = groups.folder(sink, layout), row = row, add = add_row, sink = layout:sink(sink) }
-    layout.unit:include("tenon/group.h")
+    layout.unit:include("tenon/grouping/group.h")
     return template.render("group.functions", {
         state = layout:name(sink, "state"),
         members = #declarations > 0 and declarations or "bool unused;",

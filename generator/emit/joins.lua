@@ -1,4 +1,4 @@
--- Both sides of a join (tenon/join.h): the records of its lookup, and the probe in its map.
+-- Both sides of a join (tenon/join/join.h): the records of its lookup, and the probe in its map.
 local c = require("c")
 local expr = require("expr")
 local graph = require("graph")
@@ -70,7 +70,7 @@ function joins.open(sink, layout)
     end
     fields[#fields + 1] = step.low and ".has_low = true" or nil
     fields[#fields + 1] = step.high and ".has_high = true" or nil
-    layout.unit:include("tenon/join.h")
+    layout.unit:include("tenon/join/join.h")
     return ("tn_lookup_open(&(tn_lookup_spec){%s})"):format(table.concat(fields, ", "))
 end
 
@@ -110,7 +110,7 @@ Probe.__index = Probe
 ---@return Probe
 function joins.probe(step, map)
     map.layout:row(step.sink.flow)
-    map.layout.unit:include("tenon/join.h")
+    map.layout.unit:include("tenon/join/join.h")
     local members = rows.members(kept_columns(step))
     members[#members + 1] = step.word == "left_join" and "bool missed;" or nil
     local member = ("%s_%d"):format(c.identifier(step.name), lists.index_of(map.map.steps, step))

@@ -1,4 +1,4 @@
--- Builds keys: bytes that are equal when their values are (tenon/hash.h), or that order as they do (tenon/key.h).
+-- Builds keys: bytes that are equal when their values are (tenon/store/hash.h), or that order as they do (tenon/store/key.h).
 local lists = require("lists")
 local rows = require("emit.rows")
 local types = require("types")
@@ -85,7 +85,7 @@ end
 ---@param code Code
 function keys.store(values, room, code)
     local form = keys.form(values)
-    code.unit:include("tenon/hash.h")
+    code.unit:include("tenon/store/hash.h")
     if form == "fixed" then
         rows.pack(plain(values), room, code)
     else
@@ -143,7 +143,7 @@ function keys.ordered(values, orders, code)
         return value.type == types.string and ("%s.len + 1"):format(value.value)
             or ("1 + sizeof(%s)"):format(value.type.c)
     end)
-    code.unit:include("tenon/key.h")
+    code.unit:include("tenon/store/key.h")
     code:line("char *%s = tn_arena_reserve(&ev->arena, %s);", at, #sizes > 0 and table.concat(sizes, " + ") or "0")
     for index, value in ipairs(values) do
         local order = orders[index] or {}

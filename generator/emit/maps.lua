@@ -169,7 +169,7 @@ end
 ---@param step Step
 ---@return string
 function Stages:sieve(step)
-    return ("tn_chunk_sieve(chunk, %s)"):format(self.use(step))
+    return ("tn_chunk_distinct_keys(chunk, %s)"):format(self.use(step))
 end
 
 ---Stores the row's key.
@@ -179,7 +179,7 @@ end
 function Stages:unique_key(step, code)
     local declaration, key = steps.unique_key(step, "key_" .. self.number[step], code)
     table.insert(self.members, declaration)
-    return ("tn_sieve_add(%s, %s);"):format(self:sieve(step), key)
+    return ("tn_distinct_add(%s, %s);"):format(self:sieve(step), key)
 end
 
 ---@param step Step
@@ -188,7 +188,7 @@ function Stages:staged_join(step)
     local index = "index_" .. self.number[step]
     local row = ("struct %s *const row = &rows[r];\n"):format(self.layout:name(self.map, "state"))
     local is_ready = probe:store_key(self.code) and not self.code.can_fail
-    local aim = ("%sprobes[i] = tn_index_aim(%s, %s);"):format(row, index, probe.key)
+    local aim = ("%sprobes[i] = tn_index_hash(%s, %s);"):format(row, index, probe.key)
     self:add_loop(("tn_index *const %s = %s;"):format(index, probe:index()))
     if is_ready then
         self.code:line("return TN_GOES_ON;")
@@ -198,7 +198,7 @@ function Stages:staged_join(step)
     end
     self:each_row(aim)
     self.index, self:part().has_probes, self.code.is_wide = index, true, step.is_wide
-    self:add_loop(("guessed = tn_index_guess(%s, probes, %s);"):format(self.index, self:rows_of().alive))
+    self:add_loop(("guessed = tn_index_prefetch(%s, probes, %s);"):format(self.index, self:rows_of().alive))
     if step.low or step.high then
         local holes = self:rows_of()
         holes.row, holes.bound = row, probe.bounds[1]
@@ -238,7 +238,7 @@ function Stages:staged_step(step)
         self.code:line(add)
         self:end_stage()
         local is_new = "is_new_" .. self.number[step]
-        local sifted = "const bool *const %s = tn_unique_sift(%s, is_last);"
+        local sifted = "const bool *const %s = tn_distinct_test(%s, is_last);"
         self:add_loop(sifted:format(is_new, self:sieve(step)))
         self:sift(("!%s ? TN_DEFERRED : %s[i] ? TN_GOES_ON : TN_DUPLICATES"):format(is_new, is_new), "duplicates", step)
     else
@@ -288,7 +288,7 @@ function Stages:nest(first, code)
         elseif step.kind == "unique" then
             local is_new, leave = code:temp("is_new"), self:leave("duplicates", step)
             code:line(self:unique_key(step, code))
-            code:line("const bool *const %s = tn_unique_sift(%s, false);", is_new, self:sieve(step))
+            code:line("const bool *const %s = tn_distinct_test(%s, false);", is_new, self:sieve(step))
             code:line("if (!%s)\nreturn TN_DEFERRED;\nif (!*%s) {\n%s\n}", is_new, is_new, leave)
         else
             local probe = self.probes[step]

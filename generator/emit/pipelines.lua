@@ -76,11 +76,11 @@ end
 local function consult(pipeline, homes, layout, begins, finishes)
     local uses = lists.map(pipelines.uses(pipeline), function(step, number)
         local own, kind = homes[step], step.sink and "lookup" or "unique"
-        local keeper = step.sink and layout:sink(step.sink) or layout:variable(step, "set", "tn_unique *")
+        local keeper = step.sink and layout:sink(step.sink) or layout:variable(step, "set", "tn_distinct *")
         if not step.sink and own[1] == pipeline then
             table.insert(
                 begins,
-                ("%s = tn_unique_open(%s);"):format(keeper, layout:number("stages", step, "stage", true))
+                ("%s = tn_distinct_open(%s);"):format(keeper, layout:number("stages", step, "stage", true))
             )
         end
         if #own > 1 then

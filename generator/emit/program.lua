@@ -180,7 +180,7 @@ return function(job, target)
     local unit = Unit.new(job, target)
     local total, widest = measure(job)
     local layout = Layout.new(unit, total > MOST_INLINED_COLUMNS)
-    for _, header in ipairs({ "tenon/job.h", "tenon/map.h", "tenon/version.h" }) do
+    for _, header in ipairs({ "tenon/job/job.h", "tenon/map/map.h", "tenon/version.h" }) do
         unit:include(header)
     end
     params.declarations(unit)

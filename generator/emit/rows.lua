@@ -1,4 +1,4 @@
--- How a flow's row lies in a C struct, and how values are packed into records (tenon/record.h).
+-- How a flow's row lies in a C struct, and how values are packed into records (tenon/base/record.h).
 local c = require("c")
 local lists = require("lists")
 local types = require("types")

@@ -36,7 +36,7 @@ function steps.unique_key(step, member, code)
     local values = lists.map(step.key, function(e)
         return expr.emit(e, code)
     end)
-    code.unit:include("tenon/unique.h")
+    code.unit:include("tenon/grouping/distinct.h")
     keys.store(values, "row->" .. member, code)
     if step.is_wide and keys.form(values) == "text" then
         code:line("tn_chunk_charge(chunk, row->%s.len);", member)

@@ -39,7 +39,7 @@ function Unit:once(key, make)
 end
 
 ---The headers that a job includes decide what it links.
----@param header string  "tenon/csv_read.h"
+---@param header string  "tenon/csv/read.h"
 function Unit:include(header)
     self:once("#include " .. header, function()
         table.insert(self.includes, header)

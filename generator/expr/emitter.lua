@@ -65,7 +65,7 @@ function Emitter:constant(c_type, hint, expression)
     return name
 end
 
----Declares a count of the random values that one call has given in a chunk (tenon/fn_random.h).
+---Declares a count of the random values that one call has given in a chunk (tenon/functions/random.h).
 ---@return string
 function Emitter:draw_count()
     local name = self.unit:name("draws")
@@ -91,7 +91,7 @@ function Emitter:require(condition, e)
     local cut = utf8.len(words) and utf8.offset(words, LONGEST_QUOTED_EXPRESSION)
     words = cut and cut < #words and words:sub(1, cut - 1) .. "..." or words
     local blame = self.unit.job.computes_on_secret and "tn_fn_blame_discreetly" or "tn_fn_blame"
-    self.unit:include("tenon/fn_error.h")
+    self.unit:include("tenon/functions/error.h")
     self:line("if (TN_UNLIKELY(!%s)) {\n%s(ev, %s);\n%s\n}", condition, blame, c.string(words), self.code:fail())
 end
 

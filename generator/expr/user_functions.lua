@@ -119,7 +119,7 @@ local function define(declared, unit)
             table.insert(names, param.name .. "_is_null")
         end
     end
-    unit:include("tenon/fn_user.h")
+    unit:include("tenon/functions/user.h")
     if declared.head then
         unit:once("head " .. declared.head:gsub("#line [^\n]*", ""), function()
             unit:define(declared.head)

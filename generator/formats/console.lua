@@ -34,7 +34,7 @@ local function open(destination, unit)
     local names = lists.map(destination.columns, function(column)
         return c.string(column.name)
     end)
-    unit:include("tenon/console.h")
+    unit:include("tenon/console/console.h")
     unit:define(template.render("console.form", {
         name = name,
         style = "TN_CONSOLE_" .. given.style:upper(),

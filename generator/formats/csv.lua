@@ -1,11 +1,11 @@
--- Delimited text: its options, and the description of a file that tenon/csv_read.h reads.
+-- Delimited text: its options, and the description of a file that tenon/csv/read.h reads.
 local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local params = require("params")
 local sources = require("formats.shared.sources")
 local statics = require("formats.shared.statics")
-local writer = require("formats.shared.csv_writer")
+local writer = require("formats.csv.writer")
 
 local LONGEST_SEPARATOR = 16
 local BLANKS = { [true] = "TN_CSV_BARE_ROWS", lines = "TN_CSV_EMPTY_LINES", [false] = "TN_CSV_NO_BLANKS" }
@@ -148,7 +148,7 @@ end
 ---@return string
 local function open_source(source, unit)
     local given = source.options
-    unit:include("tenon/csv_read.h")
+    unit:include("tenon/csv/read.h")
     local name = statics.struct(unit, "tn_csv_options", source.flow .. "_csv", {
         source = sources.declare(source, unit),
         separator = c.string(given.separator),

@@ -76,7 +76,7 @@ local function open_source(source, unit)
         next_start, line_width = start + width, math.max(line_width, start + width)
         return ("%d, %d"):format(start, width)
     end)
-    unit:include("tenon/fixed_read.h")
+    unit:include("tenon/fixed/read.h")
     local input = statics.struct(unit, "const tn_fixed_input", source.flow .. "_fixed", {
         file = files.declare(source, unit),
         source = sources.declare(source, unit),
@@ -126,7 +126,7 @@ local function open_destination(destination, unit)
         return alignment(destination, index) == "left" and name .. padding or padding .. name
     end)
     local head = given.header and table.concat(headings) .. given.newline or ""
-    unit:include("tenon/fixed_write.h")
+    unit:include("tenon/fixed/write.h")
     local sink = ('tn_text_sink_open(%s, %s, TN_STR(""))'):format(files.declare(destination, unit), c.str(head))
     return files.check_appending(destination, unit, sink, "tn_append_to_fixed", c.string(table.concat(headings)))
 end

@@ -3,7 +3,7 @@ local PrintedRow = require("formats.shared.printed_row")
 local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
-local json_paths = require("formats.shared.json_paths")
+local json_paths = require("formats.json.paths")
 local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
 local sources = require("formats.shared.sources")
@@ -24,7 +24,7 @@ local source_format = {
         json_paths.check(source, context.report)
     end,
     open = function(source, unit)
-        unit:include("tenon/json_read.h")
+        unit:include("tenon/json/read.h")
         local fields, lines = json_paths.define(source, unit), source.options.lines
         fields.file, fields.source = files.declare(source, unit), sources.declare(source, unit)
         fields.optional_loop = source.options.optional_loop
@@ -162,7 +162,7 @@ end
 ---@return string
 local function open_destination(destination, unit)
     local file, head, tail = files.declare(destination, unit), "", "\n"
-    unit:include("tenon/json_write.h")
+    unit:include("tenon/json/write.h")
     if destination.options.lines then
         local sink = ('tn_text_sink_open(%s, TN_STR(""), TN_STR(""))'):format(file)
         return files.check_appending(destination, unit, sink, "tn_append_to_json_lines")

@@ -57,7 +57,7 @@ local function open(source, unit)
         end)
         return table.concat(texts, " ")
     end)
-    unit:include("tenon/literal_rows.h")
+    unit:include("tenon/values/source.h")
     unit:define(template.render("values.rows", {
         name = source.id,
         shown = c.string(("the values of '%s'"):format(source.flow)),

@@ -7,7 +7,7 @@ local options = require("options")
 local params = require("params")
 local sources = require("formats.shared.sources")
 local statics = require("formats.shared.statics")
-local xlsx_writer = require("formats.shared.xlsx_writer")
+local xlsx_writer = require("formats.xlsx.writer")
 
 local LAST_SHEET = 10000
 
@@ -41,7 +41,7 @@ local function open_source(source, unit)
     local sheets = lists.map(listed_sheets(source), function(sheet)
         return type(sheet) == "string" and c.string(sheet) .. ", 0" or "NULL, " .. sheet
     end)
-    unit:include("tenon/xlsx_read.h")
+    unit:include("tenon/xlsx/read.h")
     local input = statics.struct(unit, "tn_xlsx_input", source.flow .. "_xlsx", {
         file = files.declare(source, unit),
         source = sources.declare(source, unit),

@@ -5,10 +5,10 @@ local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
 local sources = require("formats.shared.sources")
 local statics = require("formats.shared.statics")
-local xml_names = require("formats.shared.xml_names")
-local xml_paths = require("formats.shared.xml_paths")
-local xml_tree = require("formats.shared.xml_tree")
-local xml_writer = require("formats.shared.xml_writer")
+local xml_names = require("formats.xml.names")
+local xml_paths = require("formats.xml.paths")
+local xml_tree = require("formats.xml.tree")
+local xml_writer = require("formats.xml.writer")
 
 local WIDEST_INDENT = 16
 
@@ -37,7 +37,7 @@ local source_format = {
         paths_of[source] = xml_paths.check(source, context.report)
     end,
     open = function(source, unit)
-        unit:include("tenon/xml_read.h")
+        unit:include("tenon/xml/read.h")
         local fields = xml_paths.define(paths_of[source], source, unit)
         fields.file, fields.source = files.declare(source, unit), sources.declare(source, unit)
         return ("tn_xml_source_open(&%s)"):format(

@@ -134,7 +134,7 @@ end
 ---@return integer bound  The most bytes.
 ---@return fun(at: string): string put  Gives the C expression for the new `at`.
 function formats.print(unit, format, type, value)
-    unit:include("tenon/value.h")
+    unit:include("tenon/value/value.h")
     local pieces = format:find("%%") and fixed_pieces(format)
     return host.format_bound(format),
         function(at)

@@ -1,4 +1,4 @@
--- Text to value: in generated C through tenon/value_read.h, and at build time through the same parsers.
+-- Text to value: in generated C through tenon/value/read.h, and at build time through the same parsers.
 local c = require("c")
 local date_formats = require("value.formats")
 local host = require("host.value")
@@ -114,7 +114,7 @@ end
 ---@return string
 function parse.emit(unit, request)
     assert(request.type.kind ~= "string", "a string needs no parsing")
-    unit:include("tenon/value_read.h")
+    unit:include("tenon/value/read.h")
     local reader, arguments = choose_reader(unit, request)
     lists.extend(arguments, { request.text, address(request.value), address(request.rendered), "&ev->arena" })
     return ("%s(%s)"):format(reader, table.concat(arguments, ", "))
@@ -125,7 +125,7 @@ end
 ---@param request ParseRequest
 ---@return string
 function parse.why(unit, request)
-    unit:include("tenon/value.h")
+    unit:include("tenon/value/value.h")
     return ("tn_value_why(%s, %s, %s, &ev->arena)"):format(rule_of(unit, request), PLAIN, request.text)
 end
 

@@ -1,4 +1,4 @@
--- A value's default text in generated C, through tenon/value_print.h.
+-- A value's default text in generated C, through tenon/value/print.h.
 local text = {}
 
 local BOUNDS = { int = 20, double = 24, float = 19, bool = 5, date = 10, timestamp = 26, null = 5 }
@@ -46,7 +46,7 @@ function text.print(value, code, outline)
     local bound = type.kind == "string" and ("(%s).len"):format(ready) or bound_of(type)
     return bound,
         function(at)
-            code.unit:include("tenon/value.h")
+            code.unit:include("tenon/value/value.h")
             if ready then
                 return ("%s(%s, %s)"):format(IS_SHORT[type.kind] and "tn_put_short" or "tn_put", at, ready)
             elseif outline then
@@ -66,7 +66,7 @@ function text.of(value, code)
     if ready then
         return ready
     end
-    unit:include("tenon/value.h")
+    unit:include("tenon/value/value.h")
     -- A function, so that two of these in one expression cannot reserve the same room.
     local maker = unit:once("text of " .. type.name, function()
         local name = unit:name("text_of_" .. type.name)

@@ -1,5 +1,5 @@
 /* The input is a field, or a format, a zero byte and a field. */
-#include <tenon/value_read.h>
+#include <tenon/value/read.h>
 
 #include "value_harness.h"
 

@@ -1,5 +1,5 @@
 /* The first byte chooses the options and the size of a chunk; the rest is the file. */
-#include <tenon/fixed_read.h>
+#include <tenon/fixed/read.h>
 
 #include "document_harness.h"
 

@@ -1,5 +1,5 @@
 /* The first byte chooses the layout and the size of a chunk; the rest is the file. */
-#include <tenon/json_read.h>
+#include <tenon/json/read.h>
 
 #include "document_harness.h"
 

@@ -1,5 +1,5 @@
 /* Four bytes choose the type, the precision, the scale and the style; the rest is the field. */
-#include <tenon/value_read.h>
+#include <tenon/value/read.h>
 
 #include "value_harness.h"
 

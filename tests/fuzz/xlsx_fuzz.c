@@ -1,9 +1,9 @@
 /* Takes a number format, a zero byte and a sheet's rows, and spells each cell for every kind of column. */
 #include <stdlib.h>
-#include <tenon/record.h>
-#include <tenon/utf8.h>
+#include <tenon/base/record.h>
+#include <tenon/base/utf8.h>
 
-#include "read/xlsx.h"
+#include "modules/xlsx/xlsx.h"
 
 static void spell_cells(const char *at, const char *end)
 {

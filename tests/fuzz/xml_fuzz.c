@@ -1,5 +1,5 @@
 /* The first byte chooses the size of a chunk; the rest is the content of the root. */
-#include <tenon/xml_read.h>
+#include <tenon/xml/read.h>
 
 #include "document_harness.h"
 

@@ -10,9 +10,9 @@ end
 
 return {
     ["a header brings its sources, and theirs"] = function()
-        local needs = manifest.of("#include <tenon/row_builder.h>\n")
-        assert(lists.index_of(needs.sources, "runtime/read/row_builder.c"))
-        assert(lists.index_of(needs.sources, "runtime/core/fail.c"))
+        local needs = manifest.of("#include <tenon/reader/row_builder.h>\n")
+        assert(lists.index_of(needs.sources, "runtime/modules/reader/row_builder.c"))
+        assert(lists.index_of(needs.sources, "runtime/core/base/fail.c"))
         same(needs.libraries, {})
         same(manifest.of("#include <stdio.h>\n").sources, {})
     end,

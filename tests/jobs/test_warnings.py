@@ -3,6 +3,7 @@ import pytest
 from conftest import ROOT
 from sample_job import SCHEMA, SPEC
 
+PUBLIC_HEADERS = sorted(str(path.relative_to(ROOT / "runtime/include")) for path in ROOT.glob("runtime/include/**/*.h"))
 STRICT = ["-O2", "-Wall", "-Wextra", "-Werror"]
 SPECS = [path for path in sorted([*ROOT.glob("examples/*/*.lua"), *ROOT.glob("tests/bench/workloads/**/*.lua")])
          if "\nmap " in path.read_text()]
@@ -16,8 +17,7 @@ def test_generated_c(tenon, spec):
 
 
 def test_each_public_header_stands_alone(tenon):
-    headers = sorted(ROOT.glob("runtime/include/tenon/*.h"))
-    tenon.write({f"{header.stem}.c": f"#include <tenon/{header.name}>\n" for header in headers})
+    tenon.write({header.replace("/", "_") + ".c": f"#include <{header}>\n" for header in PUBLIC_HEADERS})
     for compiler in ("gcc", "clang"):
         tenon.program(compiler)(*STRICT, f"-I{ROOT}/runtime/include", "-fsyntax-only", *tenon.folder.glob("*.c"))
 
@@ -25,11 +25,11 @@ def test_each_public_header_stands_alone(tenon):
 @pytest.mark.parametrize("compiler", [["gcc", "-c"], ["clang", "-fsyntax-only"],
                                       ["aarch64-linux-gnu-gcc", "-fsyntax-only"]], ids=lambda command: command[0])
 def test_the_whole_runtime_joined_into_one_file(tenon, compiler):
-    includes = "".join(f"#include <tenon/{path.name}>\n" for path in sorted(ROOT.glob("runtime/include/tenon/*.h")))
+    includes = "".join(f"#include <{header}>\n" for header in PUBLIC_HEADERS)
     function = f'c_function "one" {{ head = [[{includes}]], code = "return 1;", returns = "int" }}\n'
     tenon.write({"job.lua": function + SPEC.replace('"maker",', '"one() as one",'), "schema.lua": SCHEMA})
     tenon("generate", "job.lua", "--standalone", "-o", "job.c")
-    sources = [path.relative_to(ROOT) for path in ROOT.glob("runtime/*/*.c") if path.parent.name != "tables"]
+    sources = [path.relative_to(ROOT) for path in ROOT.glob("runtime/*/*/*.c")]
     joined = tenon.read("job.c")
     assert [source for source in sources if f"---- {source} ----" not in joined] == []
     # OpenSSL's settings are installed only for this machine's CPU, and will do for a check of syntax.

@@ -1,5 +1,5 @@
 #include <stdio.h>
-#include <tenon/cpu.h>
+#include <tenon/kernels/cpu.h>
 
 #include "value_support.h"
 

@@ -5,7 +5,7 @@
 
 #include "csv_support.h"
 #include <cmocka.h>
-#include <tenon/cpu.h>
+#include <tenon/kernels/cpu.h>
 
 static uint64_t seed;
 

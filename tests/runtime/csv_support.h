@@ -10,9 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <tenon/csv_read.h>
-#include <tenon/header.h>
-#include <tenon/utf8.h>
+#include <tenon/base/utf8.h>
+#include <tenon/csv/read.h>
+#include <tenon/source/header.h>
 #include <unistd.h>
 
 typedef struct transcript {

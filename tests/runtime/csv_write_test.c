@@ -1,8 +1,8 @@
-#include <tenon/cpu.h>
-#include <tenon/csv_write.h>
+#include <tenon/csv/write.h>
+#include <tenon/kernels/cpu.h>
 
+#include "core/csv/unquoted.h"
 #include "value_support.h"
-#include "write/csv_draft.h"
 
 static tn_str random_text(size_t oddity)
 {

@@ -7,8 +7,8 @@
 #include <cmocka.h>
 #include <iconv.h>
 #include <stdlib.h>
-#include <tenon/east_asian.h>
-#include <tenon/unicode.h>
+#include <tenon/base/unicode.h>
+#include <tenon/encodings/east_asian.h>
 
 static const char *const east_asian[] = {"CP932", "SHIFT_JIS", "EUC-JP", "GBK", "GB2312", "BIG5", "CP949", "EUC-KR"};
 

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 #include <stdlib.h>
-#include <tenon/fn_unicode.h>
+#include <tenon/functions/unicode.h>
 
 enum { MOST_CHARACTERS = 80, ROUNDS = 20000 };
 

@@ -1,6 +1,6 @@
 #include "kept_rows.h"
 
-#include <tenon/group.h>
+#include <tenon/grouping/group.h>
 
 enum { ROWS = 60000, VALUES = 61 };
 

@@ -1,8 +1,8 @@
 #include "kept_rows.h"
 
-#include <tenon/join.h>
-#include <tenon/key.h>
-#include <tenon/unique.h>
+#include <tenon/grouping/distinct.h>
+#include <tenon/join/join.h>
+#include <tenon/store/key.h>
 
 /* The job under test, for each main row:
  *
@@ -45,8 +45,8 @@ static void put_numbering(tn_buffer *out, uint64_t row)
 
 static tn_probe probe_for(const tn_index *index, tn_str key)
 {
-    tn_probe probe = tn_index_aim(index, key);
-    tn_index_guess(index, &probe, 1);
+    tn_probe probe = tn_index_hash(index, key);
+    tn_index_prefetch(index, &probe, 1);
     return probe;
 }
 
@@ -68,7 +68,7 @@ static uint64_t row_of(tn_matches matches, size_t i, uint64_t key)
 
 static void pass_unique_pairs(tn_chunk *chunk, tn_buffer *pairs, bool is_last)
 {
-    const bool *is_new = tn_unique_sift(tn_chunk_sieve(chunk, 1), is_last);
+    const bool *is_new = tn_distinct_test(tn_chunk_distinct_keys(chunk, 1), is_last);
     for (size_t i = 0; is_new && i < tn_buffer_size(pairs) / 16; i++) {
         uint64_t row = tn_load64(pairs->data + 16 * i), match = tn_load64(pairs->data + 16 * i + 8);
         if (!is_new[i])
@@ -83,7 +83,7 @@ static void pass_unique_pairs(tn_chunk *chunk, tn_buffer *pairs, bool is_last)
         tn_buffer_append(chunk->buffers, result, sizeof result);
     }
     tn_buffer_cut(pairs, 0);
-    tn_chunk_relieve(chunk);
+    tn_chunk_flush(chunk);
 }
 
 static void probe(tn_chunk *chunk)
@@ -100,7 +100,7 @@ static void probe(tn_chunk *chunk)
             uint64_t match = row_of(matches, i, main_keys[row]);
             put_number(&pairs, row);
             put_number(&pairs, match);
-            tn_sieve_add(tn_chunk_sieve(chunk, 1), key_of(unique_key(row, match), room));
+            tn_distinct_add(tn_chunk_distinct_keys(chunk, 1), key_of(unique_key(row, match), room));
         }
         if (tn_buffer_size(&pairs) > 4000)
             pass_unique_pairs(chunk, &pairs, false);
@@ -151,12 +151,12 @@ static tn_buffer model(size_t lookup_rows, uint64_t *unmatched)
     return expected;
 }
 
-static void consult(size_t first_row, size_t rows, void (*process)(tn_chunk *), tn_keeper *const *uses, collector *got,
-                    uint64_t *counts)
+static void consult(size_t first_row, size_t rows, void (*process)(tn_chunk *), tn_spillable *const *uses,
+                    collector *got, uint64_t *counts)
 {
     number_source source = row_numbers(first_row, rows);
     const tn_outlet outlets[] = {{&got->sink, 0}, {NULL, 0}};
-    tn_pipeline_consult(
+    tn_pipeline_run_probing(
         &(tn_pipeline){.source = &source.source,
                        .process = process,
                        .outlets = outlets,
@@ -164,7 +164,7 @@ static void consult(size_t first_row, size_t rows, void (*process)(tn_chunk *), 
                        .stage_count = UNIQUE_STAGE + TN_LANES,
                        .counts = counts,
                        .count_count = COUNTS},
-        &(tn_consults){.uses = uses, .state = &numbering, .state_size = sizeof numbering, .state_buffers = 1});
+        &(tn_probing){.uses = uses, .state = &numbering, .state_size = sizeof numbering, .state_buffers = 1});
 }
 
 static tn_sink *load(const tn_lookup_spec *spec, size_t rows, void (*process)(tn_chunk *))
@@ -183,8 +183,9 @@ static void check_job(size_t lookup_rows)
     FOR_EACH_BUDGET
     {
         tn_sink *lookup = load(&(tn_lookup_spec){.name = "lookup", .origin_size = 8}, lookup_rows, load_lookup);
-        tn_unique *seen = tn_unique_open(UNIQUE_STAGE);
-        tn_keeper *uses[] = {tn_lookup_keeper(lookup), tn_unique_keeper(seen), tn_lookup_keeper(lookup), NULL};
+        tn_distinct *seen = tn_distinct_open(UNIQUE_STAGE);
+        tn_spillable *uses[] = {tn_lookup_spillable(lookup), tn_distinct_spillable(seen), tn_lookup_spillable(lookup),
+                                NULL};
         collector got = new_collector();
         uint64_t counts[COUNTS] = {0};
         start_numbering();
@@ -192,7 +193,7 @@ static void check_job(size_t lookup_rows)
         consult(MAIN_ROWS - 2000, 2000, probe, uses, &got, counts);
         assert_collected(&got, &expected);
         assert_int_equal(counts[UNMATCHED], unmatched);
-        tn_unique_free(seen);
+        tn_distinct_free(seen);
         tn_lookup_free(lookup);
         assert_int_equal(tn_memory_used(), 0);
     }
@@ -305,7 +306,7 @@ static void keeps_only_the_rows_that_a_join_can_pick(void **state)
             tn_sink *lookup =
                 load(&(tn_lookup_spec){.name = "picks", .picks = picks, .origin_size = 8}, LOOKUP_ROWS, load_lookup);
             collector got = new_collector();
-            consult(0, MAIN_ROWS, probe_picks, (tn_keeper *[]){tn_lookup_keeper(lookup), NULL}, &got,
+            consult(0, MAIN_ROWS, probe_picks, (tn_spillable *[]){tn_lookup_spillable(lookup), NULL}, &got,
                     (uint64_t[COUNTS]){0});
             assert_collected(&got, &expected);
             tn_lookup_free(lookup);
@@ -358,7 +359,7 @@ static void probe_ranges(tn_chunk *chunk)
         char room[400];
         tn_str key = key_of(main_keys[row], room);
         tn_probe probe = probe_for(tn_chunk_index(chunk, 0), key);
-        tn_ranges_peek(&probe, (tn_str[]){bound_of(probes[row], a)}, 1);
+        tn_ranges_prefetch(&probe, (tn_str[]){bound_of(probes[row], a)}, 1);
         matches = tn_index_narrow(tn_chunk_index(chunk, 0), matches, bound_of(probes[row], a),
                                   bound_of(probes[row] - (int64_t)(row % 3), b));
         __atomic_fetch_add(&candidates, matches.count, __ATOMIC_RELAXED);
@@ -391,7 +392,7 @@ static void check_ranges(void)
         tn_sink *lookup = load(&range_spec, RANGE_ROWS, load_ranges);
         collector got = new_collector();
         candidates = 0;
-        consult(0, RANGE_PROBES, probe_ranges, (tn_keeper *[]){tn_lookup_keeper(lookup), NULL}, &got,
+        consult(0, RANGE_PROBES, probe_ranges, (tn_spillable *[]){tn_lookup_spillable(lookup), NULL}, &got,
                 (uint64_t[COUNTS]){0});
         assert_collected(&got, &expected);
         assert_true(candidates <= 16 * (matches + RANGE_PROBES));

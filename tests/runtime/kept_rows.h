@@ -10,10 +10,10 @@
 
 #include <cmocka.h>
 
-#include <tenon/record.h>
-#include <tenon/store.h>
+#include <tenon/base/record.h>
+#include <tenon/store/store.h>
 
-#include "store/memory.h"
+#include "core/store/memory.h"
 
 static const tn_budget budgets[] = {
     {1, SIZE_MAX, 128 << 10, "/tmp"}, {4, SIZE_MAX, 3000, "/tmp"}, {1, 400 << 10, 8000, "/tmp"},

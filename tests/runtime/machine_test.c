@@ -9,9 +9,9 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <tenon/output.h>
+#include <tenon/io/output.h>
 
-#include "job/shell.h"
+#include "core/job/shell.h"
 
 enum { MEBIBYTE = 1 << 20 };
 

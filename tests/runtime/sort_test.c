@@ -1,7 +1,7 @@
 #include "kept_rows.h"
 
 #include <float.h>
-#include <tenon/sort.h>
+#include <tenon/grouping/sort.h>
 
 enum { ROWS = 30000 };
 

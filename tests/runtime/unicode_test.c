@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 #include <stdlib.h>
-#include <tenon/unicode.h>
+#include <tenon/base/unicode.h>
 #include <utf8proc.h>
 
 static void folding_agrees_with_utf8proc_for_every_character(void **state)

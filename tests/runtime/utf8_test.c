@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 #include <cmocka.h>
-#include <tenon/cpu.h>
-#include <tenon/utf8.h>
+#include <tenon/base/utf8.h>
+#include <tenon/kernels/cpu.h>
 
 static bool valid_by_characters(const char *at, const char *end)
 {

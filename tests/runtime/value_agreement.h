@@ -2,8 +2,8 @@
 #ifndef TESTS_VALUE_AGREEMENT_H
 #define TESTS_VALUE_AGREEMENT_H
 
-#include <tenon/column.h>
-#include <tenon/value_read.h>
+#include <tenon/source/column.h>
+#include <tenon/value/read.h>
 
 typedef struct swept_row {
     tn_value value;

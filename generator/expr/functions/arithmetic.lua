@@ -113,7 +113,7 @@ end
 ---@type Family
 return {
     title = "Arithmetic",
-    header = "tenon/fn_number.h",
+    header = "tenon/functions/number.h",
     operator("+", "sum", "Adds numbers, or days to a date.", { "0.10 + 0.2", "0.30" }),
     operator("-", "difference", "Subtracts numbers, or days from a date. Two dates give the days between them.", {
         "date '2024-03-01' - date '2024-02-01'",

@@ -9,7 +9,7 @@ local text = require("value.text")
 local types = require("types")
 
 ---@class CastFamily: Family
-local cast = { title = "Casts", header = "tenon/fn_number.h" }
+local cast = { title = "Casts", header = "tenon/functions/number.h" }
 
 ---@param from Type
 ---@param to Type
@@ -62,7 +62,7 @@ function cast.read(e, out, source, formats)
     if e.name:find("^try_") then
         return read
     end
-    out.unit:include("tenon/fn_error.h")
+    out.unit:include("tenon/functions/error.h")
     local mend = ("try_%s gives null instead"):format(e.name)
     if source ~= "$1" then
         mend = "round it first, or use a wider type"

@@ -116,7 +116,7 @@ local function define_set(e, unit, items)
         table.insert(rows, table.concat(items, ", ", index, math.min(index + 3, #items)) .. ",")
     end
     local listed = table.concat(rows, "\n")
-    unit:include("tenon/fn_set.h")
+    unit:include("tenon/functions/set.h")
     return unit:once(("set of %s %s"):format(type.c, listed), function()
         local name = unit:name("in_list")
         unit:define(("static const %s %s_items[] = {\n%s\n};\nstatic tn_fn_set %s;"):format(type.c, name, listed, name))

@@ -76,7 +76,7 @@ end
 ---@type Family
 return {
     title = "Numbers",
-    header = "tenon/fn_number.h",
+    header = "tenon/functions/number.h",
     {
         name = "abs",
         usage = "abs(x)",
@@ -186,7 +186,7 @@ return {
         c = function(_, out)
             return ("tn_fn_random(chunk, %s)"):format(out:draw_count())
         end,
-        header = "tenon/fn_random.h",
+        header = "tenon/functions/random.h",
         volatile = true,
         doc = "A number from 0 up to 1, different in every call and every run.",
         example = { "random() < 1", "true" },

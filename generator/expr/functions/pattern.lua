@@ -5,7 +5,7 @@ local lists = require("lists")
 local nodes = require("expr.nodes")
 
 local LAST_GROUP = 99
-local REGEX = "tenon/fn_regex.h"
+local REGEX = "tenon/functions/regex.h"
 
 ---@param pattern string
 ---@param escape? string
@@ -212,7 +212,7 @@ return {
     title = "Patterns",
     note = "Regular expressions are PCRE2's. Their `options` are constant letters: `i` ignores case, `s` lets `.` match"
         .. " a line break, and `l` takes the pattern as plain text.",
-    header = "tenon/fn_text.h",
+    header = "tenon/functions/text.h",
     like(
         "like",
         check_like,

@@ -5,8 +5,8 @@ local printf = require("expr.printf")
 local text = require("value.text")
 local types = require("types")
 
-local UNICODE = "tenon/fn_unicode.h"
-local DIGEST = "tenon/fn_digest.h"
+local UNICODE = "tenon/functions/unicode.h"
+local DIGEST = "tenon/functions/digest.h"
 
 ---Writes values one after another in one allocation, passing over nulls.
 ---@param out Emitter
@@ -125,7 +125,7 @@ end
 ---@type Family
 return {
     title = "Text",
-    header = "tenon/fn_text.h",
+    header = "tenon/functions/text.h",
     {
         name = "||",
         usage = "a || b",
@@ -178,7 +178,7 @@ return {
         usage = "printf(format, a, b, ...)",
         hint = "formatted",
         expands = true,
-        header = "tenon/fn_printf.h",
+        header = "tenon/functions/printf.h",
         arity = { 1 },
         check = printf.check,
         c = function(e, out, values)
@@ -369,5 +369,5 @@ return {
     plain("uuid()", { "-> string", spell_uuid }, "A random UUID, different in every call and every run.", {
         "length(uuid())",
         "36",
-    }, { header = "tenon/fn_random.h", volatile = true }),
+    }, { header = "tenon/functions/random.h", volatile = true }),
 }

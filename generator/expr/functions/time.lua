@@ -179,7 +179,7 @@ end
 ---@class TimeFamily: Family
 local time = {
     title = "Dates and times",
-    header = "tenon/fn_time.h",
+    header = "tenon/functions/time.h",
     part("year", "tn_civil_from_days($day).year", "The year.", "2024"),
     part("quarter", "(tn_civil_from_days($day).month + 2) / 3", "From 1 to 4.", "1"),
     part("month", "tn_civil_from_days($day).month", "From 1 to 12.", "3"),
@@ -290,7 +290,7 @@ local time = {
         name = "now",
         usage = "now(), current_timestamp",
         signatures = { { "-> timestamp", "tn_now" } },
-        header = "tenon/job.h",
+        header = "tenon/job/job.h",
         doc = "When the run started, in UTC; or what `--now` says.",
         example = { "now() > date '2024-01-01'", "true" },
     },

@@ -18,8 +18,8 @@ local files = {}
 
 ---@type Codec[]
 local CODECS = {
-    { name = "gzip", ending = ".gz", header = "tenon/gzip.h" },
-    { name = "zstd", ending = ".zst", header = "tenon/zstandard.h" },
+    { name = "gzip", ending = ".gz", header = "tenon/compression/gzip.h" },
+    { name = "zstd", ending = ".zst", header = "tenon/compression/zstandard.h" },
 }
 
 local SHARED_DEVICES = { ["/dev/null"] = true, ["/dev/stderr"] = true }
@@ -49,14 +49,14 @@ files.append = {
 ---@param destination Endpoint
 ---@param unit Unit
 ---@param sink string   A C expression.
----@param check string  A function of tenon/append.h.
+---@param check string  A function of tenon/append/append.h.
 ---@param ... string    Its further arguments.
 ---@return string
 function files.check_appending(destination, unit, sink, check, ...)
     if destination.options.append ~= true then
         return sink
     end
-    unit:include("tenon/append.h")
+    unit:include("tenon/append/append.h")
     return ("%s(%s)"):format(check, table.concat({ sink, ... }, ", "))
 end
 
@@ -184,7 +184,7 @@ local function link_encodings(endpoint, unit)
         failure.raise(failure.USAGE, "'%s' is in %s, which a static job cannot carry; %s", endpoint.flow, name, mend)
     elseif provider == "east asian" then
         unit:once("east asian encodings", function()
-            unit:include("tenon/east_asian.h")
+            unit:include("tenon/encodings/east_asian.h")
             table.insert(unit:list("setup"), "tn_east_asian_enable();")
             return true
         end)
@@ -223,7 +223,7 @@ local function define_file(endpoint, unit)
     if given.encoding and unit.target.static then
         link_encodings(endpoint, unit)
     end
-    unit:include("tenon/job.h")
+    unit:include("tenon/job/job.h")
     unit:define(("static tn_file %s = {%s};"):format(variable, table.concat(fields, ", ")))
     table.insert(unit:list("files"), ("&%s"):format(variable))
     return "&" .. variable

@@ -1,4 +1,4 @@
--- The contract that all sources share: the options that mean the same in every format, and tenon/source.h.
+-- The contract that all sources share: the options that mean the same in every format, and tenon/source/source.h.
 --
 -- A format names the ones that it honours to `sources.options`. Any other is an error in the spec.
 local c = require("c")
@@ -156,7 +156,7 @@ end
 local function define(source, unit)
     local given, format = source.options, assert(source.format.source)
     local nulls = lists.map(given.nulls or {}, c.string)
-    unit:include("tenon/source.h")
+    unit:include("tenon/source/source.h")
     local name = statics.struct(unit, "tn_source_options", source.flow .. "_options", {
         flow = c.string(source.flow),
         columns = define_columns(source, unit),

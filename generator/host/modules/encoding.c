@@ -1,7 +1,7 @@
 /* The runtime's encodings for the generator, so that a wrong name is an error in the spec. */
 #include <lauxlib.h>
 #include <lua.h>
-#include <tenon/east_asian.h>
+#include <tenon/encodings/east_asian.h>
 
 int luaopen_host_encoding(lua_State *lua);
 

@@ -1,7 +1,7 @@
 /* The runtime's rule for which names are alike, for the generator. */
 #include <lauxlib.h>
 #include <lua.h>
-#include <tenon/header.h>
+#include <tenon/source/header.h>
 
 int luaopen_host_names(lua_State *lua);
 

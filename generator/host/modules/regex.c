@@ -1,7 +1,7 @@
 /* The runtime's regular expressions for the generator, so that a bad pattern is refused at build time. */
 #include <lauxlib.h>
 #include <lua.h>
-#include <tenon/fn_regex.h>
+#include <tenon/functions/regex.h>
 
 int luaopen_host_regex(lua_State *lua);
 

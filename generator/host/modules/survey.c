@@ -2,9 +2,9 @@
 #include <lauxlib.h>
 #include <lua.h>
 #include <stdlib.h>
-#include <tenon/csv_read.h>
-#include <tenon/utf8.h>
-#include <tenon/value.h>
+#include <tenon/base/utf8.h>
+#include <tenon/csv/read.h>
+#include <tenon/value/value.h>
 
 int luaopen_host_survey(lua_State *lua);
 

@@ -1,7 +1,7 @@
 /* The runtime's parsers for the generator, so that a literal in a spec reads as it would in a file. */
 #include <lauxlib.h>
 #include <lua.h>
-#include <tenon/value.h>
+#include <tenon/value/value.h>
 
 int luaopen_host_value(lua_State *lua);
 

@@ -1,0 +1,45 @@
+# The install, and CPack's packages of it. Every file finds the others from its own place, so it can be moved.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(templates "${PROJECT_SOURCE_DIR}/cmake/package")
+set(staged "${PROJECT_BINARY_DIR}/install")
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Tenon")
+
+install(TARGETS tenon tenon_runtime)
+install(DIRECTORY runtime/include/tenon TYPE INCLUDE)
+install(DIRECTORY "${fallbacks}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/tenon")
+
+configure_package_config_file("${templates}/TenonConfig.cmake.in" "${staged}/TenonConfig.cmake"
+    INSTALL_DESTINATION "${package_folder}" NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO
+    PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
+write_basic_package_version_file("${staged}/TenonConfigVersion.cmake" COMPATIBILITY SameMinorVersion)
+install(FILES "${staged}/TenonConfig.cmake" "${staged}/TenonConfigVersion.cmake" "${templates}/TenonJobs.cmake"
+    DESTINATION "${package_folder}")
+
+file(RELATIVE_PATH pkgconfig_to_prefix "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+string(REGEX REPLACE "/$" "" pkgconfig_to_prefix "${pkgconfig_to_prefix}")
+configure_file("${templates}/tenon.pc.in" "${staged}/tenon.pc" @ONLY)
+install(FILES "${staged}/tenon.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+install(CODE "execute_process(COMMAND [[$<TARGET_FILE:tenon>]] definitions -o [[${staged}/tenon.d.lua]]
+    COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES "${staged}/tenon.d.lua" DESTINATION "${CMAKE_INSTALL_DATADIR}/tenon/lua")
+
+install(FILES docs/tenon.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+set(manual "${CMAKE_INSTALL_DATADIR}/doc/tenon")
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${manual}")
+install(DIRECTORY docs DESTINATION "${manual}" PATTERN tenon.1 EXCLUDE)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_NAME tenon)
+set(CPACK_PACKAGE_CONTACT "The Tenon project")
+set(CPACK_PACKAGE_FILE_NAME "tenon-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Reads a spec of inputs, joins and outputs, and generates a C program for it.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | c-compiler, libc6-dev")
+list(TRANSFORM library_rows REPLACE "^[^ ]+ +([^ ]+) .*" "\\1" OUTPUT_VARIABLE job_packages)
+list(REMOVE_DUPLICATES job_packages)
+list(JOIN job_packages ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
+include(CPack)

@@ -1,0 +1,145 @@
+-- Writes outputs as the sheets of workbooks. Outputs that give one path share its workbook.
+local PrintedRow = require("formats.shared.printed_row")
+local c = require("c")
+local diagnostics = require("diagnostics")
+local files = require("formats.shared.files")
+local lists = require("lists")
+local statics = require("formats.shared.statics")
+local text = require("value.text")
+local xml_names = require("formats.xml.names")
+
+local xlsx_writer = {}
+
+local LONGEST_NAME = 31
+local MOST_COLUMNS = 16384
+local HEADING_STYLE = 1
+local FORBIDDEN_IN_NAME = "[%c:\\/?*%[%]]"
+
+-- In characters. A number or a date that is wider than its column shows as ####.
+local COLUMN_WIDTHS = { string = 20, int = 14, decimal = 18, double = 14, float = 14, date = 11, timestamp = 23 }
+
+---@param destination Endpoint
+---@return string
+local function sheet_name(destination)
+    local from_flow = destination.flow:gsub(FORBIDDEN_IN_NAME, "_"):gsub("^'", "_"):gsub("'$", "_")
+    return destination.options.sheet or from_flow:sub(1, (utf8.offset(from_flow, LONGEST_NAME + 1) or 0) - 1)
+end
+
+---The outputs that write the same workbook, in the spec's order.
+---@param destination Endpoint
+---@param job Job
+---@return Endpoint[]
+local function sharers(destination, job)
+    return lists.map(job.endpoints, function(other)
+        return other.is_output
+            and other.format == destination.format
+            and other.options.path == destination.options.path
+            and other
+    end)
+end
+
+---@param destination Endpoint
+---@param context CheckContext
+function xlsx_writer.check(destination, context)
+    local report, name, others = context.report, sheet_name(destination), sharers(destination, context.job)
+    local at = diagnostics.within(destination.place, destination.options.sheet)
+    if others[1] == destination then
+        files.check(destination, context)
+    end
+    local is_spelt_well = xml_names.can_hold(name) and not name:find(FORBIDDEN_IN_NAME) and name:match("^[^']")
+    if not is_spelt_well or utf8.len(name) > LONGEST_NAME or name:match("'$") then
+        report:error(
+            at,
+            "a sheet's name has 1 to %d characters, none of : \\ / ? * [ ] and no ' at either end",
+            LONGEST_NAME
+        )
+    end
+    for _, other in ipairs(others) do
+        if other ~= destination and sheet_name(other):lower() == name:lower() then
+            report:error(at, "two outputs write the sheet '%s'; give each its own", name):note(other.place, "the other")
+        end
+    end
+    if #destination.columns > MOST_COLUMNS then
+        report:error(destination.place, "a sheet holds at most %d columns", MOST_COLUMNS)
+    end
+    for _, column in ipairs(destination.columns) do
+        if not xml_names.can_hold(column.name) then
+            report:error(column.place, "a heading cannot hold a control character; rename the column")
+        end
+    end
+end
+
+---@param name string
+---@return string
+local function escape(name)
+    return xml_names.escape((name:gsub("_(x%x%x%x%x)", "_x005F_%1")))
+end
+
+---@param destination Endpoint
+---@return string
+local function spell_tab(destination)
+    local has_header, widths, headings = destination.options.header, {}, {}
+    for index, column in ipairs(destination.columns) do
+        local width = math.min(math.max(COLUMN_WIDTHS[column.type.kind] or 8, utf8.len(column.name)) + 2, 60)
+        widths[index] = ('<col min="%d" max="%d" width="%d" customWidth="1"/>'):format(index, index, width)
+        local cell = '<c s="%d" t="inlineStr"><is><t xml:space="preserve">%s</t></is></c>'
+        headings[index] = cell:format(HEADING_STYLE, escape(column.name))
+    end
+    local header = has_header and ("<row>%s</row>\n"):format(table.concat(headings)) or ""
+    local head = ("<cols>%s</cols><sheetData>%s"):format(table.concat(widths), header)
+    return ("%s, TN_STR_INIT(%s), %s"):format(c.string(escape(sheet_name(destination))), c.string(head), has_header)
+end
+
+---@param destination Endpoint
+---@param unit Unit
+---@return string
+function xlsx_writer.open(destination, unit)
+    local sheets = sharers(destination, unit.job)
+    unit:include("tenon/xlsx/write.h")
+    local workbook = unit:once("workbook " .. sheets[1].id, function()
+        return statics.struct(unit, "tn_xlsx_workbook", sheets[1].flow .. "_workbook", {
+            file = files.declare(sheets[1], unit),
+            tabs = statics.array(unit, "const tn_xlsx_tab", sheets[1].flow .. "_tabs", lists.map(sheets, spell_tab)),
+            tab_count = #sheets,
+        })
+    end)
+    return ("tn_xlsx_sink_open(&%s, %d)"):format(workbook, lists.index_of(sheets, destination) - 1)
+end
+
+---@param row PrintedRow
+---@param value Value
+---@param name string
+---@param code Code
+local function print_cell(row, value, name, code)
+    local kind, most = value.type.kind, "TN_XLSX_CELL_BYTES"
+    local present = { type = value.type, value = value.value, text = value.text }
+    if kind == "string" then
+        most = ("%s + TN_XLSX_GROWTH * (%s).len"):format(most, value.value)
+        row:try("tn_xlsx_put_text", ("%s, %s"):format(value.value, c.string(name)), most)
+    elseif kind == "int" or kind == "decimal" then
+        row:put("tn_xlsx_put_exact", ("%s, %d"):format(text.of(present, code), value.type.scale or 0), most)
+    elseif kind == "double" or kind == "float" then
+        row:put("tn_xlsx_put_real", text.of(present, code), most)
+    else
+        row:put("tn_xlsx_put_" .. (kind == "null" and "bool" or kind), value.value, most)
+    end
+end
+
+---@param destination Endpoint
+---@param values Value[]
+---@param code Code
+function xlsx_writer.append(destination, values, code)
+    local row = PrintedRow.new(code, #values)
+    row:literal("<row>")
+    for index, value in ipairs(values) do
+        row:unless_null(value, function()
+            print_cell(row, value, destination.columns[index].name, code)
+        end, function()
+            row:literal("<c/>")
+        end)
+    end
+    row:literal("</row>\n")
+    row:finish()
+end
+
+return xlsx_writer

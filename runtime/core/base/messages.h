@@ -1,0 +1,55 @@
+/* What the shell needs of stderr and of failure, beyond base.h. Nothing here
+ * allocates, so all of it works once memory has run out. */
+#ifndef TENON_CORE_BASE_MESSAGES_H
+#define TENON_CORE_BASE_MESSAGES_H
+
+#include <tenon/base.h>
+
+/* Longer messages are cut short. */
+enum { TN_MESSAGE_BYTES = 4096, TN_SHOWN_BYTES = TN_ESCAPE_GROWTH * TN_MESSAGE_BYTES };
+
+/* Leads each error and warning, unless it is NULL. */
+extern const char *tn_speaker;
+
+/* What stands in place of a secret. */
+#define TN_MASK "***"
+
+/* How many bytes from `text`, which is before `end`, spell one of the secrets of tn_hide_secret(); or 0. */
+size_t tn_secret_length(const char *text, const char *end);
+bool tn_has_secrets(void);
+
+/* Gives `text` as it may be shown: secrets masked, control characters escaped. */
+const char *tn_message_clean(char shown[TN_SHOWN_BYTES], const char *text);
+
+/* Cleans `text` and writes it as one line. */
+void tn_message_say(const char *severity, const char *text);
+
+/* Writes lines that are already clean to stderr, in place of the status line. */
+void tn_message_write(const char *lines);
+
+/* Draws a line that the next one overwrites. Empty text wipes it. */
+void tn_message_status(const char *line);
+
+/* Writes all of `bytes`, waiting if it must. Otherwise returns false and leaves `errno`. */
+bool tn_write_fully(int fd, const void *bytes, size_t size);
+
+/* The same, but a fault fails the job. If the reader of stdout has left, the job ends
+ * with no message, as SIGPIPE would end it, though only after its failure hooks. */
+void tn_write_or_fail(int fd, tn_str bytes, const char *name);
+
+/* How many times tn_warn() has been called. */
+uint64_t tn_warning_count(void);
+
+/* The first warning, or the one after `previous`, not yet cleaned. NULL after the last that there was room to keep. */
+const char *tn_warning_next(const char *previous);
+
+/* For the hooks of tn_on_failure(). */
+extern struct tn_job_failure {
+    int status;
+    const char *message;
+} tn_job_failure;
+
+/* Fails the job, and lets the signal end the process so that its parent sees why. */
+_Noreturn void tn_fail_by_signal(int number, const char *name);
+
+#endif

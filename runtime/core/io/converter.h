@@ -1,0 +1,50 @@
+/* What the kinds of converter have in common. Each embeds this as its first member. */
+#ifndef TENON_CORE_IO_CONVERTER_H
+#define TENON_CORE_IO_CONVERTER_H
+
+#include <tenon/io/encoding.h>
+
+struct tn_converter {
+    bool (*convert)(tn_converter *converter, tn_str *text, tn_buffer *into);
+    void (*finish)(tn_converter *converter, tn_buffer *into); /* may be NULL */
+    void (*release)(tn_converter *converter);                 /* likewise */
+    bool is_bytewise, needs_mark;
+};
+
+enum { TN_NO_CHARACTER = 0xffff };
+
+/* Whether `name` is one of `names`, which are in capitals with spaces between them. */
+bool tn_encoding_is_named(const char *names, const char *name);
+
+/* NULL, or opens the encodings that only some jobs carry, and gives NULL for others. */
+extern tn_converter *(*tn_converter_open_extra)(const char *name, tn_direction direction);
+
+/* An encoding of one byte, from the character of each. */
+tn_converter *tn_code_page_open(const uint16_t characters[256], tn_direction direction);
+
+typedef enum tn_byte_order { TN_ORDER_MARKED, TN_ORDER_LITTLE, TN_ORDER_BIG } tn_byte_order;
+
+/* UTF-16 or UTF-32, by the bytes in a unit. */
+tn_converter *tn_wide_units_open(size_t unit, tn_byte_order order, tn_direction direction);
+
+/* Copies the ASCII at the start of `*from`, and moves both starts past it. */
+TN_INLINE void tn_copy_ascii(const char **from, const char *end, char **to)
+{
+    for (size_t run = 16; run == 16;) {
+        tn_bytes16 bytes = *(const tn_bytes16 *)*from;
+        *(tn_bytes16 *)*to = bytes;
+        run = (size_t)__builtin_ctz(tn_lane_bits(bytes) | 1U << TN_MIN(end - *from, 16));
+        *from += run;
+        *to += run;
+    }
+}
+
+/* Ends a `convert` that has read up to `from` and written up to `to`. */
+TN_INLINE bool tn_converted(tn_str *text, const char *from, tn_buffer *into, char *to, bool sound)
+{
+    *text = (tn_str){from, text->len - (size_t)(from - text->ptr)};
+    into->at = to;
+    return sound;
+}
+
+#endif

@@ -1,0 +1,146 @@
+#include <tenon/io/output.h>
+
+#include "core/io/output_path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { TARGET_MOST_LINKS = 40, TARGET_APPEND_ONLY = 0x20, TARGET_MOUNT_POINT = 0x2000 };
+
+static tn_arena target_arena;
+
+static const char *target_folder_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? tn_arena_copy(&target_arena, path, (size_t)TN_MAX(slash - path, 1)).ptr : ".";
+}
+
+/* Drops repeated slashes and "./", so that spellings of one path compare equal. */
+static const char *target_tidy(const char *path)
+{
+    char *start = tn_arena_alloc(&target_arena, strlen(path) + 1), *to = start;
+    for (; *path; path++) {
+        bool opens_name = to == start || to[-1] == '/';
+        if (opens_name && path[0] == '.' && path[1] == '/')
+            path += strspn(path + 1, "/");
+        else if (*path != '/' || to == start || !opens_name)
+            *to++ = *path;
+    }
+    *to = '\0';
+    return start;
+}
+
+static bool target_find_anchor(const char *path, tn_output_path *target)
+{
+    target->path = target_tidy(path);
+    target->anchor = target->folder = target_folder_of(target->path);
+    struct stat status;
+    while (stat(target->anchor, &status) != 0) {
+        if (errno != ENOENT || strcmp(target->anchor, ".") == 0)
+            return false;
+        target->anchor = target_folder_of(target->anchor);
+    }
+    target->rest = target->path + (strcmp(target->anchor, ".") == 0 ? 0 : strlen(target->anchor));
+    target->rest += *target->rest == '/';
+    target->device = status.st_dev;
+    target->inode = status.st_ino;
+    return true;
+}
+
+/* The path with the first name below its anchor followed, or NULL if that name is no link. */
+static const char *target_follow_link(const tn_output_path *target)
+{
+    const char *after = target->rest + strcspn(target->rest, "/");
+    char content[PATH_MAX];
+    int length = (int)readlink(tn_arena_copy(&target_arena, target->path, (size_t)(after - target->path)).ptr, content,
+                               sizeof content);
+    if (length <= 0)
+        return NULL;
+    return tn_arena_printf(&target_arena, "%s/%.*s%s", *content == '/' ? "" : target->anchor, length, content, after)
+        .ptr;
+}
+
+/* The path without the first absent folder that ".." leaves again, or NULL if it has none. */
+static const char *target_drop_detour(const tn_output_path *target)
+{
+    const char *up = strstr(target->rest, "/../"), *name = up;
+    if (!up)
+        return NULL;
+    while (name > target->rest && name[-1] != '/')
+        name--;
+    return tn_arena_printf(&target_arena, "%.*s%s", (int)(name - target->path), target->path, up + strlen("/../")).ptr;
+}
+
+bool tn_output_path_resolve(const char *path, tn_output_path *resolved)
+{
+    for (int links = 0; links < TARGET_MOST_LINKS;) {
+        if (!target_find_anchor(path, resolved))
+            return false;
+        if ((path = target_follow_link(resolved)))
+            links++;
+        else if (!(path = target_drop_detour(resolved)))
+            return true;
+    }
+    errno = ELOOP;
+    return false;
+}
+
+tn_output_path tn_output_path_find(const char *path)
+{
+    tn_output_path target;
+    if (!tn_output_path_resolve(path, &target))
+        tn_fail_errno("cannot write %s", path);
+    return target;
+}
+
+bool tn_output_path_equal(const tn_output_path *a, const tn_output_path *b)
+{
+    return a->device == b->device && a->inode == b->inode && strcmp(a->rest, b->rest) == 0;
+}
+
+const char *tn_output_path_canonical(const char *path)
+{
+    tn_output_path target;
+    char anchor[PATH_MAX];
+    if (!tn_output_path_resolve(path, &target) || !realpath(target.anchor, anchor))
+        return NULL;
+    return target_tidy(tn_arena_printf(&target_arena, "%s/%s", anchor, target.rest).ptr);
+}
+
+/* The attributes that statx(2) gives, for which musl has no declaration. None are known where it fails. */
+static uint64_t target_attributes(const char *path)
+{
+    struct {
+        uint32_t mask, block_size;
+        uint64_t attributes, rest[30];
+    } status = {0};
+    return syscall(SYS_statx, AT_FDCWD, path, 0, 0, &status) == 0 ? status.attributes : 0;
+}
+
+void tn_output_path_check_replaceable(const tn_output_path *target)
+{
+    if (target_attributes(target->folder) & TARGET_APPEND_ONLY)
+        tn_fail(TN_EXIT_SYSTEM, "cannot write %s: its folder is append-only, so no file can be renamed there",
+                target->path);
+    struct stat status;
+    if (lstat(target->path, &status) != 0) {
+        if (errno != ENOENT)
+            tn_fail_errno("cannot write %s", target->path);
+        return;
+    }
+    if (S_ISDIR(status.st_mode))
+        tn_fail(TN_EXIT_USAGE, "cannot write %s: it is a folder, or another output needs it to be one", target->path);
+    if (target_attributes(target->path) & TARGET_MOUNT_POINT)
+        tn_fail(TN_EXIT_USAGE, "cannot replace %s, which is a mount point; mount its folder instead", target->path);
+
+    /* rmdir() never removes a file, but Linux first applies the rules for removing it, which a rename shares. */
+    if (rmdir(target->path) != 0 && errno == EPERM)
+        tn_fail(TN_EXIT_SYSTEM,
+                "cannot replace %s: it is immutable or append-only, or another user's in a sticky folder",
+                target->path);
+}

@@ -1,0 +1,127 @@
+/* Brings the spec's paths and settings together with the command line's. */
+#include <tenon/job/job.h>
+
+#include "core/io/paths.h"
+#include "core/job/shell.h"
+
+#include <stdlib.h>
+
+static tn_arena files_arena;
+
+static tn_option files_option_for(const tn_file *file)
+{
+    return file->is_output ? TN_OPTION_OUT : TN_OPTION_IN;
+}
+
+static void files_check_names(tn_option option)
+{
+    const char *assignment;
+    for (size_t cursor = 0; (assignment = tn_options_next(option, &cursor));) {
+        tn_buffer choices = {0};
+        bool is_known = false;
+        for (tn_file *const *file = tn_this_job->files; file && *file; file++) {
+            if (files_option_for(*file) == option) {
+                is_known = is_known || tn_options_value_for(assignment, (*file)->flow);
+                tn_options_list(&choices, (*file)->flow);
+            }
+        }
+        if (!is_known)
+            tn_options_refuse(tn_option_forms[option].name, option == TN_OPTION_OUT ? "output file" : "input file",
+                              assignment, &choices);
+        tn_buffer_free(&choices);
+    }
+}
+
+/* The path that --in or --out gives, or NULL. */
+static const char *files_given_path(const tn_file *file)
+{
+    const char *last = NULL, *assignment;
+    for (size_t cursor = 0; (assignment = tn_options_next(files_option_for(file), &cursor));) {
+        const char *path = tn_options_value_for(assignment, file->flow);
+        last = path ? path : last;
+    }
+    return last;
+}
+
+static void files_put_under(tn_file *file, const char *dir)
+{
+    if (!dir || strcmp(dir, ".") == 0 || *file->path == '/' || strcmp(file->path, "-") == 0)
+        return;
+    const char *slash = dir[strlen(dir) - 1] == '/' ? "" : "/";
+    tn_buffer escaped = {0};
+    tn_params_append_literal(&escaped, (tn_str){dir, strlen(dir)});
+    file->path = tn_arena_printf(&files_arena, "%s%s%s", dir, slash, file->path).ptr;
+    file->pattern =
+        tn_arena_printf(&files_arena, "%.*s%s%s", (int)tn_buffer_size(&escaped), escaped.data, slash, file->pattern)
+            .ptr;
+    tn_buffer_free(&escaped);
+}
+
+static void files_place(tn_file *file, const char *dir)
+{
+    const char *given = files_given_path(file), *spelt = file->path;
+    file->own_to_shard = given || tn_params_mention(spelt, "shard");
+    file->spelt = given ? "" : spelt;
+    file->pattern = given ? NULL : tn_params_expand_pattern(spelt, file->flow);
+    file->path = given ? given : tn_job_expand(spelt);
+    if (given && tn_shard.count > 1 && tn_params_mention(given, "shard"))
+        tn_fail(TN_EXIT_USAGE, "%s does not fill in ${shard}, so every shard would use %s; give the number itself",
+                tn_option_forms[files_option_for(file)].name, given);
+    if (!*file->path)
+        tn_fail(TN_EXIT_USAGE, "the path of '%s' is empty", file->flow);
+    tn_path_check_local(file->path, tn_arena_printf(&files_arena, "'%s'", file->flow).ptr);
+    if (!given)
+        files_put_under(file, dir);
+}
+
+static void files_set(const tn_setting *setting, const char *given)
+{
+    tn_str text = tn_arena_copy(&files_arena, given, strlen(given));
+    if (setting->kind == TN_SETTING_TEXT) {
+        bool is_tab = strcmp(given, "\\t") == 0 || strcmp(given, "tab") == 0;
+        *(const char **)setting->value = is_tab ? TN_STR("\t").ptr : text.ptr;
+    } else if (setting->kind == TN_SETTING_COUNT) {
+        if (!tn_options_parse_count(given, setting->value))
+            tn_fail(TN_EXIT_USAGE, "--set %s takes a whole number, not '%s'", setting->name, given);
+    } else {
+        tn_value value;
+        if (!tn_value_parse(&(tn_value_rule){.type.kind = TN_BOOL}, &tn_plain_numbers, text, &value, NULL,
+                            &files_arena))
+            tn_fail(TN_EXIT_USAGE, "--set %s takes true or false, not '%s'", setting->name, given);
+        *(bool *)setting->value = value.truth;
+    }
+}
+
+static void files_apply_setting(const char *assignment)
+{
+    tn_buffer choices = {0};
+    for (const tn_setting *setting = tn_this_job->settings; setting && setting->name; setting++) {
+        const char *given = tn_options_value_for(assignment, setting->name);
+        if (given) {
+            files_set(setting, given);
+            tn_buffer_free(&choices);
+            return;
+        }
+        tn_options_list(&choices, setting->name);
+    }
+    tn_options_refuse("--set", "setting", assignment, &choices);
+}
+
+void tn_files_resolve(void)
+{
+    const char *given = tn_options_last(TN_OPTION_DIR);
+    if (given)
+        tn_path_check_local(given, "--dir");
+    files_check_names(TN_OPTION_IN);
+    files_check_names(TN_OPTION_OUT);
+    for (tn_file *const *file = tn_this_job->files; file && *file; file++)
+        files_place(*file, given);
+
+    for (const tn_setting *setting = tn_this_job->settings; setting && setting->name; setting++) {
+        const char **text = setting->value;
+        if (setting->kind == TN_SETTING_TEXT && *text)
+            *text = tn_job_expand(*text);
+    }
+    for (size_t cursor = 0; (given = tn_options_next(TN_OPTION_SET, &cursor));)
+        files_apply_setting(given);
+}

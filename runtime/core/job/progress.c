@@ -1,0 +1,90 @@
+#include <tenon/job/job.h>
+
+#include "core/base/messages.h"
+#include "core/job/shell.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <tenon/io/input.h>
+#include <unistd.h>
+
+enum { PROGRESS_BAR_CELLS = 24, PROGRESS_LINE_BYTES = 160 };
+
+static uint64_t progress_expected, progress_done;
+
+static pthread_mutex_t progress_lock = PTHREAD_MUTEX_INITIALIZER; /* guards this group */
+static bool progress_shown;
+static bool progress_open_ended; /* an input is a pipe, of unknown length */
+
+void tn_progress_expect(uint64_t bytes)
+{
+    __atomic_fetch_add(&progress_expected, bytes, __ATOMIC_RELAXED);
+}
+
+void tn_progress_advance(uint64_t bytes)
+{
+    __atomic_fetch_add(&progress_done, bytes, __ATOMIC_RELAXED);
+}
+
+void tn_progress_start(void)
+{
+    const char *terminal = getenv("TERM");
+    if (!isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
+        return;
+    bool open_ended = false;
+    for (tn_file *const *file = tn_this_job->files; file && *file; file++) {
+        int64_t size = (*file)->is_output ? 0 : tn_input_total_size(*file);
+        open_ended |= size < 0;
+        tn_progress_expect((uint64_t)TN_MAX(size, 0));
+    }
+    pthread_mutex_lock(&progress_lock);
+    progress_open_ended = open_ended;
+    progress_shown = true;
+    pthread_mutex_unlock(&progress_lock);
+}
+
+void tn_progress_stop(void)
+{
+    pthread_mutex_lock(&progress_lock);
+    if (progress_shown)
+        tn_message_status("");
+    progress_shown = false;
+    pthread_mutex_unlock(&progress_lock);
+}
+
+static void progress_describe(char line[PROGRESS_LINE_BYTES])
+{
+    uint64_t rows = 0;
+    for (const tn_flow *flow = tn_this_job->flows; flow && flow->name; flow++)
+        rows += flow->is_input ? tn_summary_count(flow->rows) : 0;
+    double done = (double)tn_summary_count(&progress_done), expected = (double)tn_summary_count(&progress_expected);
+    double seconds = tn_job_seconds();
+
+    if (progress_open_ended || done == 0 || done >= expected) {
+        (void)snprintf(line, PROGRESS_LINE_BYTES, "%" PRIu64 " rows read  %.0f rows/s  %d:%02d so far", rows,
+                       (double)rows / seconds, (int)seconds / 60, (int)seconds % 60);
+        return;
+    }
+    char bar[PROGRESS_BAR_CELLS + 1] = {0};
+    memset(bar, '-', PROGRESS_BAR_CELLS);
+    memset(bar, '#', (size_t)(done / expected * PROGRESS_BAR_CELLS));
+    int left = (int)TN_MIN(seconds * (expected - done) / done + 1, 1e6);
+    (void)snprintf(line, PROGRESS_LINE_BYTES, "[%s] %2d%%  %.1f MB/s  %d:%02d left  %" PRIu64 " rows", bar,
+                   (int)(done / expected * 100), done / seconds / 1e6, left / 60, left % 60, rows);
+}
+
+void tn_progress_draw(void)
+{
+    pthread_mutex_lock(&progress_lock);
+    if (progress_shown) {
+        char line[PROGRESS_LINE_BYTES];
+        progress_describe(line);
+        struct winsize window; /* A line that wrapped could not be overwritten. */
+        if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 && window.ws_col <= sizeof line)
+            line[window.ws_col - 1] = '\0';
+        tn_message_status(line);
+    }
+    pthread_mutex_unlock(&progress_lock);
+}

@@ -1,0 +1,61 @@
+#include <tenon/pipeline/rows.h>
+
+#include <pthread.h>
+
+/* An origin is a source's number, from 1, above a line. */
+enum { ORIGIN_LINE_BITS = 40 };
+
+typedef struct origin_source {
+    tn_str name;
+    const char *unit;
+} origin_source;
+
+static pthread_mutex_t origin_lock = PTHREAD_MUTEX_INITIALIZER;
+static tn_buffer origin_sources;
+static tn_arena origin_names;
+
+tn_origin tn_origin_add(const char *name, const char *unit)
+{
+    pthread_mutex_lock(&origin_lock);
+    origin_source source = {tn_arena_copy(&origin_names, name, strlen(name)), unit};
+    tn_buffer_append(&origin_sources, &source, sizeof source);
+    tn_origin number = tn_buffer_size(&origin_sources) / sizeof source;
+    pthread_mutex_unlock(&origin_lock);
+    if (number >> (64 - ORIGIN_LINE_BITS))
+        tn_fail(TN_EXIT_LIMIT, "%s: a job reads at most %llu files", name, (unsigned long long)number - 1);
+    return number << ORIGIN_LINE_BITS;
+}
+
+static origin_source origin_source_of(tn_origin origin)
+{
+    /* Each bad row asks, so threads would pass the lock to and fro. */
+    static _Thread_local origin_source latest;
+    static _Thread_local tn_origin latest_number;
+    const tn_origin number = origin >> ORIGIN_LINE_BITS;
+    if (number == 0)
+        return (origin_source){TN_STR_INIT(""), "row"};
+    if (number != latest_number) {
+        pthread_mutex_lock(&origin_lock);
+        latest = ((const origin_source *)origin_sources.data)[number - 1];
+        pthread_mutex_unlock(&origin_lock);
+        latest_number = number;
+    }
+    return latest;
+}
+
+tn_str tn_origin_name(tn_origin origin)
+{
+    return origin_source_of(origin).name;
+}
+
+int64_t tn_origin_line(tn_origin origin)
+{
+    return (int64_t)(origin & (((tn_origin)1 << ORIGIN_LINE_BITS) - 1));
+}
+
+const char *tn_origin_describe(tn_arena *arena, tn_origin origin)
+{
+    origin_source source = origin_source_of(origin);
+    long long line = tn_origin_line(origin);
+    return line ? tn_arena_printf(arena, "%s, %s %lld", source.name.ptr, source.unit, line).ptr : source.name.ptr;
+}

@@ -1,0 +1,214 @@
+#include <tenon/source/fields.h>
+
+#include <tenon/source/grid.h>
+#include <tenon/value/read.h>
+
+/* The members of a batch's first row that one column fills. Any may be NULL. */
+typedef struct fields_target {
+    void *value;
+    tn_str *text;
+    bool *null;
+} fields_target;
+
+/* The rows that a vector kernel has left, or that there was no kernel for. */
+typedef struct fields_rest {
+    size_t count;
+    uint8_t rows[TN_LARGEST_BATCH];
+} fields_rest;
+
+typedef bool fields_reader(const tn_source_column *column, const tn_number_style *style, tn_str field, void *value,
+                           tn_str *text, tn_arena *arena);
+
+TN_INLINE void *fields_member(void *first, size_t offset)
+{
+    return first ? (char *)first + offset : NULL;
+}
+
+TN_INLINE bool fields_is_quoted(const tn_rows *rows, tn_str field)
+{
+    return rows->quote && field.ptr[-1] == rows->quote;
+}
+
+TN_INLINE bool fields_is_null(const tn_source_options *options, const tn_rows *rows, bool is_text, tn_column column,
+                              size_t at)
+{
+    const tn_str field = tn_column_field(column, at);
+    if (column.nulls && column.nulls[at])
+        return true;
+    const bool is_listed = field.len == 0 ? options->empty_is_null || !(is_text || options->has_null_flags)
+                                          : tn_is_null_marker(options, field);
+    return is_listed && !(is_text && fields_is_quoted(rows, field));
+}
+
+/* What stands in for null. */
+typedef struct fields_absent {
+    tn_value value;
+    tn_str text;
+    bool is_null;
+} fields_absent;
+
+static fields_absent fields_absent_value(const tn_source_column *column, tn_arena *arena)
+{
+    fields_absent absent = {.text = TN_STR_INIT(""), .is_null = !column->fallback};
+    memset(&absent.value, 0, sizeof absent.value);
+    if (column->fallback) {
+        absent.text = tn_arena_copy(arena, column->fallback, strlen(column->fallback));
+        tn_value_parse(&(tn_value_rule){.type = column->rule.type}, &tn_plain_numbers, absent.text, &absent.value, NULL,
+                       arena);
+    }
+    if (tn_column_is_text(column))
+        absent.value.string = absent.text;
+    return absent;
+}
+
+/* `rest` is NULL for all the rows. */
+TN_INLINE void fields_parse(const tn_field_batch *given, uint32_t index, fields_reader *read, size_t value_size,
+                            const fields_target target, const fields_rest *rest)
+{
+    const tn_field_batch batch = *given;
+    const size_t count = rest ? rest->count : batch.count;
+    if (count == 0)
+        return;
+    const tn_source_column declared = batch.options->columns[index];
+    const tn_number_style style = batch.options->numbers;
+    const tn_column column = tn_rows_column(batch.rows, batch.first, index);
+    const fields_absent absent = fields_absent_value(&declared, batch.arena);
+    const bool has_markers = batch.options->null_marker_count > 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = rest ? rest->rows[i] : i, at = row * column.stride, offset = row * batch.row_size;
+        const tn_str field = tn_column_field(column, at);
+        void *value = fields_member(target.value, offset);
+        tn_str *text = fields_member(target.text, offset);
+        const bool is_absent = TN_UNLIKELY(field.len == 0 || has_markers || (column.nulls && column.nulls[at])) &&
+                               fields_is_null(batch.options, batch.rows, tn_column_is_text(&declared), column, at);
+        if (is_absent && value)
+            memcpy(value, &absent.value, value_size);
+        if (is_absent && text)
+            *text = absent.text;
+        if (target.null)
+            target.null[offset] = is_absent && absent.is_null;
+        if (TN_UNLIKELY(is_absent ? declared.not_null : !read(&declared, &style, field, value, text, batch.arena)))
+            tn_mark_bad_row(batch.bad_rows, row, (int)index + 1);
+    }
+}
+
+TN_INLINE bool fields_read_string(const tn_source_column *column, const tn_number_style *style, tn_str field,
+                                  void *value, tn_str *text, tn_arena *arena)
+{
+    (void)column, (void)style, (void)text, (void)arena;
+    if (value)
+        *(tn_str *)value = field;
+    return true;
+}
+
+/* Nulls come at random, so the usual kind of column is read with no branch. */
+TN_INLINE void fields_take_strings(const tn_field_batch *batch, tn_column column, tn_str *value, bool *null,
+                                   const char quote)
+{
+    const size_t row_size = batch->row_size;
+    for (size_t at = 0, offset = 0, end = batch->count * row_size; offset < end;
+         at += column.stride, offset += row_size) {
+        const tn_str field = tn_column_field(column, at);
+        *(tn_str *)(void *)((char *)value + offset) = field;
+        null[offset] = (field.len == 0) & (!quote || field.ptr[-1] != quote);
+    }
+}
+
+void tn_parse_strings(const tn_field_batch *batch, uint32_t column, tn_str *value, bool *null)
+{
+    const tn_source_options *options = batch->options;
+    const tn_column fields = tn_rows_column(batch->rows, batch->first, column);
+    if (!value || !null || options->has_null_flags || !options->empty_is_null || options->null_marker_count > 0)
+        fields_parse(batch, column, fields_read_string, sizeof *value, (fields_target){value, NULL, null}, NULL);
+    else if (batch->rows->quote)
+        fields_take_strings(batch, fields, value, null, batch->rows->quote);
+    else
+        fields_take_strings(batch, fields, value, null, 0);
+}
+
+/* Gives the plainest spellings to the CPU's vector kernel, which knows no null markers. */
+static void fields_parse_vectors(const tn_field_batch *batch, uint32_t index, fields_target target, fields_rest *rest)
+{
+    const tn_source_options *options = batch->options;
+    const tn_source_column *declared = &options->columns[index];
+    const tn_type type = declared->rule.type;
+    bool suits = !options->has_null_flags && (type.kind != TN_DATE || declared->shape || !declared->rule.formats);
+    for (uint32_t i = 0; i < options->null_marker_count; i++)
+        suits &= strpbrk(options->null_markers[i].ptr, "0123456789") == NULL;
+    if (!suits) {
+        for (rest->count = 0; rest->count < batch->count; rest->count++)
+            rest->rows[rest->count] = (uint8_t)rest->count;
+        return;
+    }
+    const tn_column column = tn_rows_column(batch->rows, batch->first, index);
+    const tn_sweep sweep = {target.value, target.text, target.null, batch->row_size,
+                            !declared->not_null && !declared->fallback};
+    rest->count = type.kind == TN_DATE
+                      ? tn_sweep_dates(&column, batch->count, &sweep, declared->shape, rest->rows)
+                      : tn_sweep_numbers(&column, batch->count, &sweep, type, options->numbers.mark, rest->rows);
+}
+
+/* Defines a column's parser from the expression that reads one field. */
+#define FIELDS_PARSER(name, type, has_kernel, reading)                                                                 \
+    TN_INLINE bool fields_read_##name(const tn_source_column *column, const tn_number_style *style, tn_str field,      \
+                                      void *value, tn_str *text, tn_arena *arena)                                      \
+    {                                                                                                                  \
+        const tn_value_rule *rule = &column->rule;                                                                     \
+        (void)rule, (void)style;                                                                                       \
+        return reading;                                                                                                \
+    }                                                                                                                  \
+                                                                                                                       \
+    void tn_parse_##name(const tn_field_batch *batch, uint32_t column, __typeof__(type) *value, tn_str *text,          \
+                         bool *null)                                                                                   \
+    {                                                                                                                  \
+        const fields_target target = {value, text, null};                                                              \
+        fields_rest rest;                                                                                              \
+        const bool uses_kernel = has_kernel;                                                                           \
+        if (uses_kernel)                                                                                               \
+            fields_parse_vectors(batch, column, target, &rest);                                                        \
+        fields_parse(batch, column, fields_read_##name, sizeof *value, target, uses_kernel ? &rest : NULL);            \
+    }
+
+FIELDS_PARSER(ints, int64_t, true, tn_read_int(style, field, value, text, arena))
+FIELDS_PARSER(decimals, int64_t, true, tn_read_decimal(rule, style, field, value, text, arena))
+FIELDS_PARSER(wide_decimals, tn_int128, !value, tn_read_decimal128(rule, style, field, value, text, arena))
+FIELDS_PARSER(doubles, double, true, tn_read_double(rule, style, field, value, text, arena))
+FIELDS_PARSER(floats, float, false, tn_read_float(rule, style, field, value, text, arena))
+FIELDS_PARSER(bools, bool, false, tn_read_bool(rule, field, value, text, arena))
+FIELDS_PARSER(dates, int32_t, true,
+              rule->formats && !column->shape ? tn_read_value(rule, style, field, value, text, arena)
+                                              : tn_read_date(rule, column->shape, field, value, text, arena))
+FIELDS_PARSER(timestamps, int64_t, false,
+              !rule->formats  ? tn_read_timestamp(rule, field, value, text, arena)
+              : column->shape ? tn_read_shaped_timestamp(rule, column->shape, field, value, text, arena)
+                              : tn_read_value(rule, style, field, value, text, arena))
+
+/* Files may have millions of bad rows, so the slow comparison of names comes after a quick one. */
+static bool fields_repeats_header(const tn_source_options *options, const tn_rows *rows, uint32_t row, uint32_t column,
+                                  tn_str field)
+{
+    const char *heading = tn_column_heading(&options->columns[column]);
+    const bool has_byte_order_mark = field.len > 0 && *field.ptr == '\xef';
+    return !options->has_null_flags && (has_byte_order_mark || (*field.ptr | ' ') == (*heading | ' ')) &&
+           tn_row_is_header(options, rows, row);
+}
+
+bool tn_explain_bad_row(const tn_source_options *options, const tn_rows *rows, uint32_t row, int number,
+                        tn_arena *arena, tn_fault *fault)
+{
+    if (number < 1) {
+        *fault = *rows->faults[row];
+        return *fault->reason != '\0';
+    }
+    const uint32_t index = (uint32_t)number - 1;
+    const tn_source_column *declared = &options->columns[index];
+    const tn_column column = tn_rows_column(rows, row, index);
+    const tn_str field = tn_column_field(column, 0);
+    if (fields_is_null(options, rows, tn_column_is_text(declared), column, 0))
+        *fault = (tn_fault){declared->name, "it is null, but is declared not null"};
+    else if (fields_repeats_header(options, rows, row, index, field))
+        *fault = tn_repeated_header;
+    else
+        *fault = (tn_fault){declared->name, tn_value_why(&declared->rule, &options->numbers, field, arena)};
+    return true;
+}

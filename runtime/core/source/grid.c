@@ -1,0 +1,118 @@
+/* Where a grid's columns stand, and how a row that repeats its header is known. */
+#include <tenon/source/grid.h>
+
+#include <stdlib.h>
+
+const tn_fault tn_repeated_header = {
+    NULL, "the header stands here again; give path a glob of the files that were joined, or set bad_rows. If this "
+          "row is data, read by position with header = \"skip\""};
+
+static void grid_set_width(tn_grid *grid, uint32_t width)
+{
+    const tn_source_options *options = grid->options;
+    free(grid->is_typed);
+    grid->width = width;
+    grid->is_typed = tn_alloc(width + 1);
+    for (uint32_t column = 0; column < options->column_count; column++)
+        if (grid->field_of[column] < width && !tn_column_is_text(&options->columns[column]))
+            grid->is_typed[grid->field_of[column]] = true;
+}
+
+void tn_grid_open(tn_grid *grid, const tn_source_options *options)
+{
+    *grid = (tn_grid){.options = options, .field_of = tn_alloc(options->column_count * sizeof *grid->field_of)};
+    for (uint32_t column = 0; column < options->column_count; column++)
+        grid->field_of[column] = column;
+    grid_set_width(grid, options->column_count);
+}
+
+void tn_grid_close(tn_grid *grid)
+{
+    free(grid->field_of);
+    free(grid->is_typed);
+}
+
+/* The filter has a word for each length, and in it a bit for a name's ends, whatever their letter case. */
+TN_INLINE uint64_t grid_key_bit(tn_str name)
+{
+    const unsigned char *bytes = (const unsigned char *)name.ptr;
+    return UINT64_C(1) << ((bytes[0] + 2 * bytes[name.len - (name.len > 0)]) % 32 + 32 * (bytes[name.len / 2] % 2));
+}
+
+void tn_grid_set_header(tn_grid *grid, tn_line header)
+{
+    uint32_t width = 0;
+    for (uint32_t field = 0; field < header.count; field++) {
+        if (header.cells[field].len == 0)
+            continue;
+        width = field + 1;
+        grid->header_keys[header.cells[field].len % TN_GRID_KEY_WORDS] |= grid_key_bit(header.cells[field]);
+    }
+    grid->seeks_header = !grid->options->has_typed_column;
+    grid_set_width(grid, TN_MAX(width, 1));
+}
+
+static bool grid_is_heading(const tn_source_column *column, tn_str field)
+{
+    const char *heading = tn_column_heading(column);
+    return tn_header_same_name(field, (tn_str){heading, strlen(heading)});
+}
+
+/* Files that were joined may have their columns in different orders, so any declared name will do for any column. */
+bool tn_row_is_header(const tn_source_options *options, const tn_rows *rows, uint32_t row)
+{
+    for (uint32_t column = 0; column < options->column_count; column++) {
+        const tn_str field = tn_rows_field(rows, (size_t)row * rows->stride + rows->field_of[column]);
+        uint32_t tried = 0;
+        while (tried < options->column_count &&
+               !grid_is_heading(&options->columns[(column + tried) % options->column_count], field))
+            tried++;
+        if (tried == options->column_count)
+            return false;
+    }
+    return true;
+}
+
+TN_INLINE bool grid_may_be_name(const tn_grid *grid, const tn_rows *rows, size_t at)
+{
+    const tn_str field = tn_rows_field(rows, at);
+    return grid->header_keys[field.len % TN_GRID_KEY_WORDS] & grid_key_bit(field);
+}
+
+uint32_t tn_grid_find_header(const tn_grid *grid, const tn_rows *rows, uint32_t row)
+{
+    if (!grid->seeks_header)
+        return rows->count;
+
+    /* The first field of a joined file may start with a byte order mark, so the filter is given the others. */
+    const uint32_t columns = grid->options->column_count;
+    const tn_rows own = *rows;
+    const size_t sample = own.count ? own.field_of[grid->field_of[columns - 1] > 0 ? columns - 1 : 0] : 0;
+    for (size_t start = (size_t)row * own.stride; row < own.count; row++, start += own.stride) {
+        if (TN_LIKELY(!grid_may_be_name(grid, &own, start + sample)))
+            continue;
+        uint32_t column = 0;
+        while (column < columns &&
+               (grid->field_of[column] == 0 || grid_may_be_name(grid, rows, start + rows->field_of[column])))
+            column++;
+        if (column == columns && tn_row_is_header(grid->options, rows, row))
+            break;
+    }
+    return row;
+}
+
+bool tn_grid_types_fit(const tn_grid *grid, tn_line line, uint32_t *values)
+{
+    const tn_source_options *options = grid->options;
+    *values = 0;
+    for (uint32_t index = 0; index < options->column_count; index++) {
+        const tn_source_column *column = &options->columns[index];
+        const tn_str cell = tn_line_cell(line, grid->field_of[index]);
+        if (tn_column_is_text(column) || cell.len == 0 || tn_is_null_marker(options, cell))
+            continue;
+        if (!tn_value_parse(&column->rule, &options->numbers, cell, NULL, NULL, NULL))
+            return false;
+        ++*values;
+    }
+    return true;
+}

@@ -1,0 +1,73 @@
+/* The memory of everything that keeps rows, counted against tn_limits.memory.
+ *
+ *     0 ─── rows that wait ─── 50% ── tables ── 70% ── work on spills ── 85% ── chunks in flight
+ *
+ * Each kind of data may grow until the whole count reaches its mark. What spills
+ * cheaply gives way first, so nobody has to take memory back from another. */
+#ifndef TENON_CORE_STORE_MEMORY_H
+#define TENON_CORE_STORE_MEMORY_H
+
+#include <tenon/store/store.h>
+
+size_t tn_memory_used(void);
+bool tn_memory_allows(tn_share share, size_t more);
+
+/* What each thread may use to work through its part of a spill. */
+size_t tn_memory_allowance(void);
+
+/* How much to read or write at a time, where many such buffers are open at once. */
+size_t tn_memory_block_size(void);
+
+/* Padded, and aligned to a cache line. Past the limit these give paged memory. */
+void *tn_memory_take(size_t size);
+void *tn_memory_take_zeroed(size_t size);
+
+/* The last resort, for what cannot be split, such as the rows of one key: zeroed
+ * memory that lives in a temporary file, and is slow to visit out of order. */
+void *tn_memory_take_paged(size_t size);
+
+void tn_memory_release(void *memory);
+
+/* For bytes that must be contiguous and are almost always few: past a thread's allowance they move to
+ * paged memory. Starts zeroed. `bytes` may be read and cut, but grows and is freed only by these calls. */
+typedef struct tn_paged_buffer {
+    tn_buffer bytes;
+    bool is_paged;
+} tn_paged_buffer;
+
+#define TN_SMALLEST_PAGED_BUFFER ((size_t)4 << 20)
+
+char *tn_paged_buffer_push(tn_paged_buffer *buffer, size_t size);
+void tn_paged_buffer_free(tn_paged_buffer *buffer);
+
+typedef struct tn_heap_block {
+    struct tn_heap_block *next;
+    char *end; /* of its pieces, once there is a next block */
+    char pieces[];
+} tn_heap_block;
+
+/* Small pieces that are released together. Starts zeroed. */
+typedef struct tn_heap {
+    char *at, *end;
+    tn_heap_block *first, *last;
+    size_t size;
+    bool paged;
+} tn_heap;
+
+void tn_heap_grow(tn_heap *heap, size_t room);
+void tn_heap_free(tn_heap *heap);
+
+/* Unset and padded. `alignment` is a power of two. */
+TN_INLINE char *tn_heap_take(tn_heap *heap, size_t size, size_t alignment)
+{
+    if (TN_UNLIKELY((uintptr_t)heap->end - (uintptr_t)heap->at < size + alignment))
+        tn_heap_grow(heap, size + alignment);
+    char *start = heap->at + (-(uintptr_t)heap->at & (alignment - 1));
+    heap->at = start + size;
+    return start;
+}
+
+/* tn_parallel(), unless the tasks cover too few `bytes` to be worth a thread. */
+void tn_parallel_over(size_t bytes, size_t count, void (*task)(void *subject, size_t i), void *subject);
+
+#endif

@@ -1,0 +1,142 @@
+/* Values whose type is known only at run time. */
+#include <tenon/value/value.h>
+
+#include <tenon/base/utf8.h>
+#include <tenon/value/read.h>
+
+#include "core/value/parse.h"
+
+/* The length of the space that a text of `size` bytes starts or ends with, or 0. */
+static inline size_t value_edge_space(const char *first, size_t size, bool at_end)
+{
+    if (size == 0)
+        return 0;
+    char edge = first[at_end ? size - 1 : 0];
+    if (edge == ' ' || edge == '\t' || edge == '\r' || edge == '\n')
+        return 1;
+    return size >= 2 && memcmp(first + (at_end ? size - 2 : 0), "\xc2\xa0", 2) == 0 ? 2 : 0;
+}
+
+static inline tn_str value_trim(tn_str text)
+{
+    if (TN_LIKELY(text.len > 0 && (signed char)text.ptr[0] > ' ' && (signed char)text.ptr[text.len - 1] > ' '))
+        return text;
+    for (size_t space; (space = value_edge_space(text.ptr, text.len, false));)
+        text = (tn_str){text.ptr + space, text.len - space};
+    for (size_t space; (space = value_edge_space(text.ptr, text.len, true));)
+        text.len -= space;
+    return text;
+}
+
+static tn_value_fault value_parse_moment(tn_kind kind, const char *format, tn_str text, tn_value *value)
+{
+    int64_t micros;
+    tn_value_fault fault = tn_parse_timestamp(format, text, &micros);
+    if (fault != TN_VALUE_SOUND)
+        return fault;
+    if (kind == TN_TIMESTAMP) {
+        value->integer = micros;
+        return TN_VALUE_SOUND;
+    }
+    value->days = tn_date_from_timestamp(micros);
+    return tn_micros_of_day(micros) ? TN_VALUE_HAS_TIME : TN_VALUE_SOUND;
+}
+
+static bool value_same_moment(tn_kind kind, tn_value a, tn_value b)
+{
+    return kind == TN_DATE ? a.days == b.days : a.integer == b.integer;
+}
+
+/* When nothing fits, the fault is that of the first format whose shape did. */
+static tn_value_fault value_try_formats(const tn_value_rule *rule, tn_str text, tn_value *value)
+{
+    tn_value_fault verdict = TN_VALUE_MISSPELT;
+    for (size_t i = 0;; i++) {
+        const char *format = rule->formats ? rule->formats[i] : NULL;
+        if (!format && i > 0 && (!rule->also_default || verdict == TN_VALUE_SOUND))
+            return verdict;
+        tn_value reading;
+        tn_value_fault fault = value_parse_moment(rule->type.kind, format, text, &reading);
+        if (fault == TN_VALUE_SOUND && verdict == TN_VALUE_SOUND &&
+            !value_same_moment(rule->type.kind, reading, *value))
+            return TN_VALUE_AMBIGUOUS;
+        if (fault == TN_VALUE_SOUND)
+            *value = reading;
+        if (fault == TN_VALUE_SOUND || verdict == TN_VALUE_MISSPELT)
+            verdict = fault;
+        if (!format || (verdict == TN_VALUE_SOUND && !rule->must_agree))
+            return verdict;
+    }
+}
+
+tn_value_fault tn_parse_by_rule(const tn_value_rule *rule, const tn_number_style *style, tn_str text, tn_value *value)
+{
+    switch (rule->type.kind) {
+    case TN_STRING:
+        value->string = text;
+        return tn_utf8_valid(text) ? TN_VALUE_SOUND : TN_VALUE_MISSPELT;
+    case TN_BOOL:
+        return tn_bool_scan(value_trim(text), &value->truth) ? TN_VALUE_SOUND : TN_VALUE_MISSPELT;
+    case TN_DATE:
+    case TN_TIMESTAMP:
+        return value_try_formats(rule, value_trim(text), value);
+    default:
+        return tn_parse_number(rule->type, style, value_trim(text), value);
+    }
+}
+
+bool tn_value_parse(const tn_value_rule *rule, const tn_number_style *style, tn_str text, tn_value *value,
+                    tn_str *rendered, tn_arena *arena)
+{
+    tn_value unwanted;
+    value = value ? value : &unwanted;
+    if (tn_parse_by_rule(rule, style, text, value) != TN_VALUE_SOUND)
+        return false;
+    if (rendered)
+        *rendered = tn_value_text(rule->type, *value, arena);
+    return true;
+}
+
+static char *value_print(char *at, tn_type type, tn_value value)
+{
+    switch (type.kind) {
+    case TN_DECIMAL:
+        return tn_print_decimal128(at, type.precision > TN_NARROW_PRECISION ? value.wide : value.integer, type.scale);
+    case TN_DOUBLE:
+        return tn_print_double(at, value.real);
+    case TN_FLOAT:
+        return tn_print_float(at, value.single);
+    case TN_BOOL:
+        return tn_print_bool(at, value.truth);
+    case TN_DATE:
+        return tn_print_date(at, value.days);
+    case TN_TIMESTAMP:
+        return tn_print_timestamp(at, value.integer);
+    default:
+        return tn_print_int(at, value.integer);
+    }
+}
+
+tn_str tn_value_text(tn_type type, tn_value value, tn_arena *arena)
+{
+    if (type.kind == TN_STRING)
+        return value.string;
+    return tn_arena_keep(arena, value_print(tn_arena_reserve(arena, TN_VALUE_TEXT_MAX), type, value));
+}
+
+size_t tn_type_size(tn_type type)
+{
+    switch (type.kind) {
+    case TN_STRING:
+        return sizeof(tn_str);
+    case TN_DECIMAL:
+        return type.precision > TN_NARROW_PRECISION ? sizeof(tn_int128) : sizeof(int64_t);
+    case TN_FLOAT:
+    case TN_DATE:
+        return sizeof(int32_t);
+    case TN_BOOL:
+        return sizeof(bool);
+    default:
+        return sizeof(int64_t);
+    }
+}

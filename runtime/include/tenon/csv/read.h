@@ -1,0 +1,39 @@
+/* Reads delimited text, from files and pipes alike, on any number of threads.
+ *
+ *     read/csv_head.c    finds each file's header, separator and first row
+ *     read/csv_scan.c    indexes separators and line ends, 64 bytes at a time
+ *     read/csv_rows.c    turns the index into tn_rows: sound, blank and bad rows
+ *     read/csv_fields.c  takes quotes, escapes and spaces off their fields
+ *     read/csv_grid.c    puts the rows to the rules of tenon/source/grid.h
+ *     read/csv_source.c  joins blocks, cut anywhere, into whole rows
+ *
+ * docs/csv.md gives the rules. */
+#ifndef TENON_CSV_READ_H
+#define TENON_CSV_READ_H
+
+#include <tenon/job/job.h>
+#include <tenon/source/source.h>
+
+#define TN_CSV_MAX_SEPARATOR 16
+
+/* Which rows are blank, and so are skipped. */
+typedef enum tn_csv_blanks {
+    TN_CSV_BARE_ROWS,   /* skip_empty = true */
+    TN_CSV_EMPTY_LINES, /* skip_empty = "lines" */
+    TN_CSV_NO_BLANKS    /* skip_empty = false */
+} tn_csv_blanks;
+
+typedef struct tn_csv_options {
+    const tn_source_options *source;
+    const char *separator;
+    char quote, escape; /* 0 for none */
+    tn_csv_blanks blanks;
+} tn_csv_options;
+
+/* Both arguments must outlive the source. */
+tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *options);
+
+/* How many fields a row from that source has in the file, whatever `ragged` made of it. */
+uint32_t tn_csv_width(const tn_rows *rows, uint32_t row);
+
+#endif

@@ -1,0 +1,67 @@
+/* Writes delimited text. Generated code reserves room for a whole row, and puts its fields and
+ * separators in a straight line.
+ *
+ * In the usual styles it writes a draft: bare fields, between marks that UTF-8 has no use for. The
+ * sink then finds what needs quotes in the whole buffer at once, which costs far less than looking
+ * at each field. */
+#ifndef TENON_CSV_WRITE_H
+#define TENON_CSV_WRITE_H
+
+#include <tenon/base/cells.h>
+#include <tenon/job/job.h>
+
+typedef struct tn_csv_style {
+    tn_str separator, newline;
+    tn_str row_end;            /* the newline, or its marks in a draft */
+    tn_str null;               /* what stands for it */
+    tn_str decimal, thousands; /* the second may be empty */
+    char quote;                /* 0 for none */
+    char escape;               /* the quote itself, where it is doubled */
+    bool quote_all, quote_empty;
+    const char *escaping_flow; /* where formulas are escaped: the flow that they are counted for */
+    bool alone;                /* the row has one field, which may not leave its line blank */
+
+    /* Needs a separator of one byte, doubled quotes, no null text, and neither `quote_all` nor `alone`. */
+    bool is_drafted;
+} tn_csv_style;
+
+enum { TN_CSV_FORMULA_MARK = 0xfb, TN_CSV_QUOTE_MARK, TN_CSV_CR_MARK, TN_CSV_LF_MARK, TN_CSV_SEPARATOR_MARK };
+
+/* `names` is NULL for no header. */
+tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
+                          bool bom);
+
+/* For a style that is not drafted. Writes at most 2 * text.len + 2 bytes, or the null text, and returns the end.
+ * Without a quote, returns NULL for text that would not read back as one field. */
+char *tn_csv_put(char *at, tn_str text, bool is_null, const tn_csv_style *style);
+
+/* The same, in any style, for default text that was just printed from `start` to `end`. A number takes the style's
+ * decimal and thousands marks. */
+char *tn_csv_reprint(char *start, char *end, bool is_number, const tn_csv_style *style);
+
+/* Explains the NULL from either of them, and returns false. */
+bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text) TN_COLD;
+
+/* Gives text that a spreadsheet would run a leading mark, which the sink counts and turns into an apostrophe. */
+tn_str tn_csv_mark_formula(tn_arena *arena, tn_str text);
+
+TN_INLINE tn_str tn_csv_escape_formula(tn_arena *arena, tn_str text)
+{
+    const unsigned char first = (unsigned char)*text.ptr;
+    const bool may_run = first <= ' ' || first == '=' || first == '+' || first == '-' || first == '@';
+    return TN_UNLIKELY(may_run && text.len > 0) ? tn_csv_mark_formula(arena, text) : text;
+}
+
+/* A string in a draft. `is_null` is true also where an empty one needs no quotes. */
+TN_INLINE char *tn_csv_draft(char *at, tn_str text, bool is_null)
+{
+    static const tn_str empty = TN_STR_INIT("\xfc\xfc");
+    return TN_UNLIKELY((text.len | is_null) == 0) ? tn_put(at, empty) : tn_put(at, text);
+}
+
+/* Adds a run of a wide row's fields, each followed by the separator, or by the newline if it ends the row. The style
+ * has a quote. */
+void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, const tn_csv_style *style,
+                      bool ends_row);
+
+#endif

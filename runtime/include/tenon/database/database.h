@@ -1,0 +1,89 @@
+/* Queries as sources and tables as destinations, for any driver.
+ *
+ * All the outputs to one database share a connection and a transaction, which
+ * commits once the job has succeeded. An input with `after` reads through that
+ * transaction. The others take turns on a read-only connection, and so see the
+ * data of one moment, without the job's writes.
+ *
+ * Generated code describes each flow in static data, and takes its driver from
+ * <tenon/mysql/mysql.h>, <tenon/postgres/postgres.h> or <tenon/sqlite/sqlite.h>. Lists end with an
+ * entry whose first member is NULL. */
+#ifndef TENON_DATABASE_DATABASE_H
+#define TENON_DATABASE_DATABASE_H
+
+#include <tenon/base/record.h>
+#include <tenon/database/dialect.h>
+#include <tenon/job/job.h>
+#include <tenon/source/source.h>
+#include <tenon/value/value.h>
+
+typedef struct tn_db_driver tn_db_driver;
+
+/* Where a database is: a URL or a file. Texts may hold ${...}. */
+typedef struct tn_db_address {
+    const tn_db_driver *driver;
+    const tn_db_dialect *dialect;
+    const char *url, *user, *password;
+    const tn_file *file;
+} tn_db_address;
+
+typedef struct tn_db_param {
+    const char *name;
+    tn_kind kind;
+    const unsigned *builtin; /* the value of :shard or :shards; NULL for the job's own parameters */
+} tn_db_param;
+
+typedef struct tn_db_statement {
+    const char *sql;           /* one statement, with the driver's own placeholders */
+    const tn_db_param *params; /* NULL if it has none */
+    bool outside;              /* cannot be part of the transaction, so it runs before or after */
+    bool opaque;               /* runs other statements, which might commit */
+    const char *truncates;     /* the table that it empties, if it is a `delete` that stands in for `truncate` */
+} tn_db_statement;
+
+typedef struct tn_db_input {
+    const char *flow;
+    tn_db_address address;
+    tn_db_statement query;
+    const tn_source_options *source;
+    bool by_position;    /* whatever the names, and ignoring further columns */
+    bool sees_outputs;   /* it has `after` */
+    bool refuses_shards; /* a main input whose query cannot take a part */
+} tn_db_input;
+
+/* Call for every input before the first pipeline: one that a write would lock
+ * out is read before that write. */
+void tn_db_input_declare(const tn_db_input *input);
+tn_source *tn_db_source_open(const tn_db_input *input);
+
+typedef enum tn_db_mode { TN_DB_INSERT, TN_DB_UPSERT, TN_DB_IGNORE, TN_DB_UPDATE, TN_DB_DELETE } tn_db_mode;
+
+typedef struct tn_db_column {
+    const char *name;
+    tn_kind kind;
+    const char *sql_type; /* for `create` */
+    bool is_key, is_updated;
+} tn_db_column;
+
+typedef struct tn_db_output {
+    const char *flow;
+    tn_db_address address;
+    const tn_db_table_dialect *dialect;
+    const char *table; /* "name" or "schema.name"; may hold ${...} */
+    const tn_db_column *columns;
+    tn_db_mode mode;
+    bool clear, create;
+    bool follows_outputs;                          /* it has `after` */
+    const tn_db_statement *sql_before, *sql_after; /* may be NULL */
+} tn_db_output;
+
+/* Open every sink before any begins. A row is a tn_db_append() for each column. */
+tn_sink *tn_db_sink_open(const tn_db_output *output);
+
+/* Takes a value's default text. */
+TN_INLINE void tn_db_append(tn_buffer *out, tn_str text, bool is_null)
+{
+    out->at = tn_pack_text(tn_buffer_reserve(out, tn_packed_size(text.len)), text, is_null);
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* Text between UTF-8 and another encoding. Nothing is ever replaced or dropped.
+ *
+ * Encodings of one byte, UTF-16 and UTF-32 are built in, because a static job
+ * cannot load iconv's modules. The others go through iconv. */
+#ifndef TENON_IO_ENCODING_H
+#define TENON_IO_ENCODING_H
+
+#include <tenon/base/buffer.h>
+
+/* Built-in encodings take iconv's names, in any letter case and with any punctuation. */
+bool tn_encoding_is_built_in(const char *name);
+bool tn_encoding_is_in_iconv(const char *name);
+
+/* The usual name of each built-in encoding, and then NULL. */
+const char *tn_encoding_name(size_t index);
+
+typedef enum tn_direction { TN_DECODE, TN_ENCODE } tn_direction;
+
+typedef struct tn_converter tn_converter;
+
+/* Gives NULL for UTF-8 or a NULL name. An unknown name fails the job, in the name of `flow`. */
+tn_converter *tn_converter_open(const char *name, tn_direction direction, const char *flow);
+void tn_converter_close(tn_converter *converter);
+
+/* Appends what it can of `*text`, and leaves the rest there: the start of a
+ * character that was cut short or, if it returns false, one that it cannot convert. */
+bool tn_convert(tn_converter *converter, tn_str *text, tn_buffer *into);
+
+/* Appends what an encoding with shift states holds back to the end. */
+void tn_converter_finish(tn_converter *converter, tn_buffer *into);
+
+/* Each byte is a character. Threads may then decode at once, from anywhere in
+ * a file, and tn_convert() reserves at most TN_BYTEWISE_GROWTH bytes for each. */
+bool tn_converter_is_bytewise(const tn_converter *converter);
+#define TN_BYTEWISE_GROWTH 3
+
+/* The encoding leaves the byte order to a mark, with which a file must start. */
+bool tn_converter_needs_mark(const tn_converter *converter);
+
+#define TN_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+TN_INLINE bool tn_starts_with_mark(tn_str text)
+{
+    return text.len >= 3 && memcmp(text.ptr, TN_BYTE_ORDER_MARK, 3) == 0;
+}
+
+/* Counts lines, for the message about a character that cannot be converted. Starts zeroed. */
+typedef struct tn_line_count {
+    uint64_t feeds, returns;
+} tn_line_count;
+
+void tn_line_count_add(tn_line_count *count, tn_str text);
+
+/* The number of the line in which the text so far ends, whichever way its lines end. */
+TN_INLINE unsigned long long tn_line_count_current(const tn_line_count *count)
+{
+    return TN_MAX(count->feeds, count->returns) + 1;
+}
+
+#endif

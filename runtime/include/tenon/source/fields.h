@@ -1,0 +1,34 @@
+/* Gives text fields their types, a column of a batch at a time, so that each loop is small.
+ *
+ * Each function is given the members of the batch's first row that take the column's value, its default text and its
+ * null flag, or NULL for those that the job has no use for. A field that does not fit marks its row as bad. */
+#ifndef TENON_SOURCE_FIELDS_H
+#define TENON_SOURCE_FIELDS_H
+
+#include <tenon/map/map.h>
+#include <tenon/source/source.h>
+
+typedef struct tn_field_batch {
+    const tn_source_options *options;
+    const tn_rows *rows;
+    size_t first, count; /* its rows among those */
+    size_t row_size;     /* of the struct that they are parsed into */
+    tn_arena *arena;     /* for default texts that differ from their fields */
+    tn_bad_rows *bad_rows;
+} tn_field_batch;
+
+void tn_parse_strings(const tn_field_batch *batch, uint32_t column, tn_str *value, bool *null);
+void tn_parse_ints(const tn_field_batch *batch, uint32_t column, int64_t *value, tn_str *text, bool *null);
+void tn_parse_decimals(const tn_field_batch *batch, uint32_t column, int64_t *value, tn_str *text, bool *null);
+void tn_parse_wide_decimals(const tn_field_batch *batch, uint32_t column, tn_int128 *value, tn_str *text, bool *null);
+void tn_parse_doubles(const tn_field_batch *batch, uint32_t column, double *value, tn_str *text, bool *null);
+void tn_parse_floats(const tn_field_batch *batch, uint32_t column, float *value, tn_str *text, bool *null);
+void tn_parse_bools(const tn_field_batch *batch, uint32_t column, bool *value, tn_str *text, bool *null);
+void tn_parse_dates(const tn_field_batch *batch, uint32_t column, int32_t *value, tn_str *text, bool *null);
+void tn_parse_timestamps(const tn_field_batch *batch, uint32_t column, int64_t *value, tn_str *text, bool *null);
+
+/* Why a row is bad. `number` is what tn_bad_rows has for it. Returns false for a row that the reader has skipped. */
+bool tn_explain_bad_row(const tn_source_options *options, const tn_rows *rows, uint32_t row, int number,
+                        tn_arena *arena, tn_fault *fault) TN_COLD;
+
+#endif

@@ -1,0 +1,38 @@
+/* Finds the declared columns among the names of a header or of a query's result.
+ *
+ *     tn_header *header = tn_header_new(options);
+ *     for each of the first TN_HEADER_LINES lines
+ *         if (tn_header_try(header, cells, cell_count, line, field_of))
+ *             break;
+ *     if (tn_header_problem(header, &line)) fail with it
+ *
+ * Names match whatever their letter case and outer spaces. Within a name, a run of spaces and line breaks is like an
+ * underscore. Where two cells match a column, the one with its exact spelling is taken, provided that the column names
+ * it with `at` or that the other cell is exactly another column's. */
+#ifndef TENON_SOURCE_HEADER_H
+#define TENON_SOURCE_HEADER_H
+
+#include <tenon/source/source.h>
+
+#define TN_HEADER_LINES 50
+
+typedef struct tn_header tn_header;
+
+/* One search. `options` must outlive it. */
+tn_header *tn_header_new(const tn_source_options *options);
+void tn_header_free(tn_header *header);
+
+/* What is the same in all names that match. */
+tn_str tn_header_key(tn_arena *arena, tn_str name);
+
+/* Whether two names match. It is too slow to call for every row. */
+bool tn_header_same_name(tn_str a, tn_str b);
+
+/* Returns true if the cells hold all the names, and then `field_of` gives the cell of each. */
+bool tn_header_try(tn_header *header, const tn_str *cells, size_t cell_count, uint64_t line, uint32_t *field_of);
+
+/* NULL once a sound header is found. Otherwise the message, with its mend, for a
+ * name that stands twice or for the closest line; `line` says which. It lasts as long as `header`. */
+const char *tn_header_problem(tn_header *header, uint64_t *line);
+
+#endif

@@ -1,0 +1,38 @@
+/* Runs a pipeline that consults lookups or `unique` sets, which may not fit in memory.
+ *
+ *     tn_spillable *uses[] = {tn_lookup_spillable(customers), tn_distinct_spillable(seen),
+ * tn_lookup_spillable(customers), NULL}; tn_pipeline_run_probing(&pipeline, &(tn_probing){.uses = uses, .column_count =
+ * 5});
+ *
+ * While they all fit, this is tn_pipeline_run(). Once one does not, the remaining
+ * chunks are spooled and `process` runs over them several times: once for each such
+ * use, with `chunk->collecting` set, to learn which keys it is asked for; and a last
+ * time with the answers at hand. So `process` must keep to three rules:
+ *
+ *   - It has no effect but on the chunk's buffers and counts, and on `state`.
+ *   - It drops a row that a use defers, with no further step (tn_index_miss(), tn_distinct_test()).
+ *   - After tn_chunk_fail() it goes on with the next row, unless `chunk->failed` is set. */
+#ifndef TENON_SPILL_PROBE_H
+#define TENON_SPILL_PROBE_H
+
+#include <tenon/pipeline/pipeline.h>
+
+typedef struct tn_spillable tn_spillable;
+
+typedef struct tn_probing {
+    /* One for each join or `unique` step, each after those that its rows pass first.
+     * Ends with NULL. A step's number here is its `use`. */
+    tn_spillable *const *uses;
+
+    unsigned column_count; /* declared by the source, if it gives rows */
+
+    /* What ordered stages carry from chunk to chunk (row_number, lag, limit), to be
+     * put back after each pass: `state_buffers` tn_buffers, then bytes with no pointers. */
+    void *state;
+    size_t state_size; /* of the whole */
+    unsigned state_buffers;
+} tn_probing;
+
+void tn_pipeline_run_probing(const tn_pipeline *pipeline, const tn_probing *consults);
+
+#endif

@@ -1,0 +1,32 @@
+/* Streams the rows of the chosen sheets of Excel workbooks. */
+#ifndef TENON_XLSX_READ_H
+#define TENON_XLSX_READ_H
+
+#include <tenon/job/job.h>
+#include <tenon/source/source.h>
+
+typedef struct tn_xlsx_choice {
+    const char *name; /* or NULL */
+    uint32_t number;  /* else its place from 1, or 0 for the first that shows */
+} tn_xlsx_choice;
+
+/* What the lower rows of a merged cell hold. */
+typedef enum tn_xlsx_merged {
+    TN_XLSX_MERGED_STOP, /* not settled, so the job stops where it matters */
+    TN_XLSX_MERGED_FIRST,
+    TN_XLSX_MERGED_REPEAT,
+} tn_xlsx_merged;
+
+typedef struct tn_xlsx_input {
+    const tn_file *file;
+    const tn_source_options *source;
+    const char *sheet; /* a name, "*" for all that show, or "" for the `sheets` */
+    const tn_xlsx_choice *sheets;
+    uint32_t sheet_count;
+    tn_xlsx_merged merged;
+    bool trusts_formulas; /* takes a stored 0 even from a workbook that was never calculated */
+} tn_xlsx_input;
+
+tn_source *tn_xlsx_source_open(const tn_xlsx_input *input);
+
+#endif

@@ -1,0 +1,48 @@
+/* Streams rows out of XML documents.
+ *
+ * The generator merges the loop's path and every column's into one tree of
+ * steps. Step 0 is the document, and a parent stands before its children. */
+#ifndef TENON_XML_READ_H
+#define TENON_XML_READ_H
+
+#include <tenon/job/job.h>
+#include <tenon/source/source.h>
+
+#define TN_XML_MAX_NAME 255
+
+typedef struct tn_xml_name {
+    const char *local; /* NULL for none, or in a step for any */
+    const char *uri;   /* NULL matches in any namespace */
+    bool is_exact;     /* it matches in no other letter case */
+} tn_xml_name;
+
+typedef struct tn_xml_step {
+    uint32_t parent;
+    tn_xml_name name;
+    uint32_t position;      /* [n], counted among those that pass the test; 0 for any */
+    tn_xml_name test;       /* [@test='test_value'] */
+    const char *test_value; /* NULL where the attribute need only be there */
+} tn_xml_step;
+
+typedef struct tn_xml_column {
+    const char *name, *path; /* as the spec spells them */
+    uint32_t step;
+    tn_xml_name attribute; /* or else the element's text */
+    bool drops_layout;     /* takes text that stands on lines of its own without them, even with no `trim` */
+    bool is_text;          /* so it can be empty without being null */
+} tn_xml_column;
+
+typedef struct tn_xml_input {
+    const tn_file *file;
+    const tn_source_options *source;
+    const char *loop_path;
+    uint32_t loop; /* the step that each row matches */
+    const tn_xml_step *steps;
+    const tn_xml_column *columns;
+    uint32_t step_count, column_count;
+    bool uses_namespaces;
+} tn_xml_input;
+
+tn_source *tn_xml_source_open(const tn_xml_input *input);
+
+#endif

@@ -1,0 +1,143 @@
+/* What a driver must provide, and the helpers that drivers share. A driver
+ * connects, and carries statements and rows. The statements come from a dialect.
+ *
+ * Values cross this seam as text, in rows of the packed cells of record.h. A
+ * link does one thing at a time: a statement, a query or a load. Any fault
+ * fails the job. */
+#ifndef TENON_MODULES_DATABASE_DRIVER_H
+#define TENON_MODULES_DATABASE_DRIVER_H
+
+#include <tenon/database/database.h>
+
+enum { TN_DB_CONNECT_SECONDS = 10 };
+
+/* An address with its parameters filled in. Texts are NULL where it gives none. */
+typedef struct tn_db_login {
+    const char *place; /* the URL without its user and password, or the file's real path */
+    const char *user, *password;
+} tn_db_login;
+
+/* A connection. A driver embeds this as the first member of its own. */
+typedef struct tn_db_link {
+    const tn_db_driver *driver;
+    const tn_db_dialect *dialect;
+    const char *subject; /* whom it works for now, to start messages: "input 'person'" */
+    tn_arena arena;      /* lasts as long as the link */
+
+    /* Set by `connect`. */
+    bool is_encrypted;
+    const char *options; /* what the address sets in the session, if it can set anything */
+} tn_db_link;
+
+typedef struct tn_db_value {
+    tn_kind kind;
+    tn_str text;
+} tn_db_value;
+
+typedef struct tn_db_sql {
+    const char *text;
+    const tn_db_value *values; /* each is terminated */
+    unsigned value_count;
+    bool is_from_spec;       /* so the server's warnings count, and its strings serve as literals do */
+    const char *empty_state; /* an SQLSTATE that means no result rather than a fault; may be NULL */
+} tn_db_sql;
+
+/* A table's column, and the output's column that fills it. */
+typedef struct tn_db_field {
+    const tn_db_column *column;
+    const char *name, *quoted, *collation;
+    const char *type_name; /* as the catalog spells it */
+    tn_db_type type;       /* with its own limit */
+    bool is_array, needs_fitting;
+    const char *null_fault; /* why it cannot take a null, where the server would not say; or NULL */
+} tn_db_field;
+
+/* Rows on their way into a table. */
+typedef struct tn_db_load {
+    const char *table, *column_list; /* as SQL */
+    const tn_db_field *fields;
+    unsigned field_count;
+    bool is_uncounted; /* the table's triggers do the writing, and the server does not count it as the statement's */
+    uint64_t rows;     /* put so far */
+    uint64_t taken;    /* of those, as the server counts them; drivers add to it by the load's end */
+} tn_db_load;
+
+struct tn_db_driver {
+    size_t link_size;
+
+    /* Fills in a zeroed link. */
+    void (*connect)(tn_db_link *link, const tn_db_login *login, bool writes);
+    void (*close)(tn_db_link *link);
+
+    /* Ends the session from another thread. A dialect whose `schema_changes_commit` needs it. */
+    void (*cut)(tn_db_link *link);
+
+    /* Optional: the last checks before the commit that no statement can make. */
+    void (*check_deferred)(tn_db_link *link);
+
+    /* Returns how many rows it inserted, updated or deleted, even with the values that they had. */
+    uint64_t (*execute)(tn_db_link *link, tn_db_sql sql);
+
+    /* Starts a query, and appends the names of its columns as cells. If it has any, each
+     * `fetch` then appends a row, until the whole result is known to have come. */
+    void (*query)(tn_db_link *link, tn_db_sql sql, tn_buffer *names);
+    bool (*fetch)(tn_db_link *link, tn_buffer *row);
+
+    /* The fastest way in. A null cell has a NULL `ptr`. */
+    void (*load_start)(tn_db_link *link, tn_db_load *load);
+    void (*load_row)(tn_db_link *link, tn_db_load *load, const tn_str *cells);
+    void (*load_end)(tn_db_link *link, tn_db_load *load);
+};
+
+_Noreturn void tn_db_fail(const tn_db_link *link, tn_exit status, const char *format, ...) TN_PRINTF(3);
+
+/* Tells bad data from a failed database by an SQLSTATE, which may be NULL. */
+tn_exit tn_db_status_of(const char *sqlstate);
+
+/* Text that lasts as long as the link. */
+#define tn_db_text(link, ...) (tn_arena_printf(&(link)->arena, __VA_ARGS__).ptr)
+
+/* The result of a small query. Cells are terminated, a null one is empty, and a NULL follows the last. */
+typedef struct tn_db_answer {
+    const char *const *cells;
+    size_t width;
+} tn_db_answer;
+
+tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql);
+
+/* Appends a cell. `bytes` needs no padding. */
+TN_INLINE void tn_db_add_cell(tn_buffer *row, const char *bytes, size_t size)
+{
+    char *at = tn_pack_length(tn_buffer_reserve(row, tn_packed_size(size)), size);
+    row->at = tn_pack_value(at, bytes, size);
+}
+
+TN_INLINE void tn_db_add_null(tn_buffer *row)
+{
+    *(unsigned char *)tn_buffer_push(row, 1) = TN_PACKED_NULL;
+}
+
+/* A cell that is printed in place, and is shorter than TN_PACKED_NULL. */
+TN_INLINE char *tn_db_start_short_cell(tn_buffer *row)
+{
+    return tn_buffer_reserve(row, TN_PACKED_NULL) + 1;
+}
+
+TN_INLINE void tn_db_end_short_cell(tn_buffer *row, char *end)
+{
+    *row->at = (char)(end - row->at - 1);
+    row->at = end;
+}
+
+/* Appends `text`, with a backslash before the letter for each tab, line end and
+ * backslash, and before `quote` unless that is 0. COPY, LOAD DATA and MySQL's
+ * literals all read this. */
+void tn_db_add_escaped(tn_buffer *out, tn_str text, char quote);
+
+/* Appends a line for COPY or LOAD DATA. */
+void tn_db_add_line(tn_buffer *out, const tn_str *cells, unsigned count);
+
+/* Undoes a URL's %XX. */
+char *tn_db_url_decode(tn_arena *arena, const char *text, size_t size);
+
+#endif

@@ -1,0 +1,375 @@
+/* A query as a source. Claims fetch batches of packed rows; fills index them.
+ *
+ * A database's inputs take turns on one read-only link, since MySQL and SQLite
+ * have no other way to show them all one moment. */
+#include <tenon/database/database.h>
+
+#include <stdlib.h>
+#include <tenon/reader/row_builder.h>
+#include <tenon/source/header.h>
+#include <tenon/store/store.h>
+
+#include "modules/database/database.h"
+
+enum { DB_NAMES_SHOWN = 40 };
+
+/* Stands before the rows of each batch. */
+typedef struct db_batch {
+    uint64_t rows_before;
+    size_t rows, bytes;
+} db_batch;
+
+typedef struct db_reader {
+    tn_buffer batch, cells;
+    tn_row_builder builder;
+} db_reader;
+
+typedef struct db_source {
+    tn_source source;
+    const tn_db_input *input;
+    tn_database *database;
+    const char *subject;
+    bool is_open, has_started;
+
+    tn_db_link *link; /* while the result is coming */
+    uint64_t rows;
+    tn_origin origin;
+    uint32_t column_count, field_count;
+    uint32_t *field_of; /* the result's column for each declared one */
+
+    /* The batches of a result that had to be read ahead. */
+    tn_store *store;
+    size_t next_block;
+    tn_str unread;
+    tn_buffer spare;
+
+    struct db_source *next;
+} db_source;
+
+static db_source *db_sources; /* those not yet closed */
+
+static const char *db_source_list(const db_source *self, const tn_str *names)
+{
+    const char *list = "";
+    for (uint32_t i = 0; i < TN_MIN(self->field_count, (uint32_t)DB_NAMES_SHOWN); i++)
+        list = tn_db_text(self->link, "%s%s%.*s", list, i ? ", " : "", (int)names[i].len, names[i].ptr);
+    return self->field_count > DB_NAMES_SHOWN ? tn_db_text(self->link, "%s, ...", list) : list;
+}
+
+static unsigned db_source_count_named(const db_source *self, const tn_str *names, const char *heading)
+{
+    unsigned count = 0;
+    for (uint32_t i = 0; i < self->field_count; i++)
+        count += tn_header_same_name(names[i], (tn_str){heading, strlen(heading)});
+    return count;
+}
+
+static void db_source_match_names(db_source *self, const tn_str *names)
+{
+    tn_header *header = tn_header_new(self->input->source);
+    bool lacks = !tn_header_try(header, names, self->field_count, 1, self->field_of);
+    bool is_sound = !tn_header_problem(header, &(uint64_t){0});
+    tn_header_free(header);
+    if (is_sound)
+        return;
+
+    const tn_source_column *column = self->input->source->columns, *last = column + self->column_count - 1;
+    for (; column < last; column++) {
+        unsigned count = db_source_count_named(self, names, tn_column_heading(column));
+        if (lacks ? count == 0 : count > 1)
+            break;
+    }
+    tn_db_fail(self->link, TN_EXIT_DATA,
+               "the query gives %s column named '%s' (it gives %s); name it with 'as' in the query or with at = "
+               "\"...\", or set by_position = true",
+               lacks ? "no" : "more than one", tn_column_heading(column), db_source_list(self, names));
+}
+
+static void db_source_match(db_source *self, const tn_str *names)
+{
+    self->field_of = tn_alloc(self->column_count * sizeof *self->field_of);
+    bool is_only_column = self->field_count == 1 && self->column_count == 1;
+    if (!self->input->by_position && !is_only_column) {
+        db_source_match_names(self, names);
+        return;
+    }
+    if (self->field_count < self->column_count) {
+        tn_db_fail(self->link, TN_EXIT_DATA, "%u columns are declared, but the query gives only %u (%s)",
+                   self->column_count, self->field_count, db_source_list(self, names));
+    }
+    for (uint32_t i = 0; i < self->column_count; i++)
+        self->field_of[i] = i;
+}
+
+static void db_source_start(db_source *self, tn_db_link *link)
+{
+    tn_buffer packed = {0}, names = {0};
+    self->has_started = true;
+    self->link = link;
+    link->subject = self->subject;
+    link->driver->query(link, tn_db_bind(link, &self->input->query), &packed);
+    for (const char *at = packed.data; at != packed.at; self->field_count++)
+        at = tn_unpack_text(at, tn_buffer_push(&names, sizeof(tn_str)));
+    if (self->field_count == 0)
+        tn_db_fail(link, TN_EXIT_DATA, "the query gives no columns");
+    db_source_match(self, (const tn_str *)names.data);
+    tn_buffer_free(&packed);
+    tn_buffer_free(&names);
+}
+
+/* Whether it has yet to start, and will not read inside a transaction. */
+static bool db_source_awaits_reader(const db_source *self)
+{
+    return !self->has_started && (self->is_open || !self->input->sees_outputs || !self->database->sinks);
+}
+
+static void db_source_connect(db_source *self)
+{
+    tn_database *database = self->database;
+    const tn_db_dialect *dialect = database->dialect;
+    unsigned sharers = 0;
+    for (const db_source *each = db_sources; each; each = each->next)
+        sharers += each->database->server == database->server && db_source_awaits_reader(each);
+    database->has_snapshot = sharers > 1;
+    database->reader = tn_db_connect_reader(database, self->subject,
+                                            sharers > 1 ? dialect->open_snapshot : dialect->open_reader, NULL);
+
+    /* Another user's inputs need a link of their own. */
+    for (const db_source *each = db_sources; each && dialect->export_snapshot; each = each->next) {
+        tn_database *other = each->database;
+        if (other->server == database->server && !other->reader && db_source_awaits_reader(each)) {
+            const char *snapshot = tn_db_ask(database->reader, dialect->export_snapshot, NULL).cells[0];
+            tn_db_holes holes = {.further = {{"snapshot", snapshot}}};
+            other->reader = tn_db_connect_reader(other, each->subject, dialect->import_snapshot, &holes);
+            other->has_snapshot = true;
+        }
+    }
+}
+
+static void db_source_start_alone(db_source *self)
+{
+    if (!self->database->reader)
+        db_source_connect(self);
+    db_source_start(self, self->database->reader);
+}
+
+static bool db_reader_is_awaited(const tn_database *database)
+{
+    const db_source *each = db_sources;
+    while (each && !(each->database == database && db_source_awaits_reader(each)))
+        each = each->next;
+    return each != NULL;
+}
+
+static void db_reader_release(tn_database *database)
+{
+    if (database->reader && !db_reader_is_awaited(database)) {
+        tn_db_disconnect(database->reader);
+        database->reader = NULL;
+    }
+}
+
+static void db_source_end_result(db_source *self)
+{
+    tn_database *database = self->database;
+    if (self->link == database->reader && database->has_snapshot) {
+        const char *table = tn_db_ask(self->link, database->dialect->outdated_tables, NULL).cells[0];
+        if (table) {
+            tn_db_fail(self->link, TN_EXIT_SYSTEM,
+                       "another session has truncated or rebuilt %s since the job's inputs took their snapshot; run "
+                       "the job again",
+                       table);
+        }
+    }
+    self->link = NULL;
+    db_reader_release(database);
+}
+
+/* Puts the next batch in `out`, or returns false. */
+static bool db_source_fetch(db_source *self, tn_buffer *out)
+{
+    db_batch batch = {.rows_before = self->rows};
+    tn_buffer_cut(out, 0);
+    tn_buffer_push(out, sizeof batch);
+    while (self->link && batch.bytes < tn_limits.chunk_bytes) {
+        if (!self->link->driver->fetch(self->link, out)) {
+            db_source_end_result(self);
+            break;
+        }
+        size_t row_bytes = tn_buffer_size(out) - sizeof batch - batch.bytes;
+        batch.bytes += row_bytes;
+        batch.rows++;
+        self->rows++;
+        if (row_bytes > TN_MAX_ROW_BYTES) {
+            tn_db_fail(self->link, TN_EXIT_LIMIT, "row %llu is longer than the limit of %zu MiB",
+                       (unsigned long long)self->rows, TN_MAX_ROW_BYTES >> 20);
+        }
+    }
+    memcpy(out->data, &batch, sizeof batch);
+    return batch.rows > 0;
+}
+
+static void db_source_store(db_source *self)
+{
+    self->store = tn_store_new();
+    while (db_source_fetch(self, &self->spare))
+        tn_store_append(self->store, tn_buffer_text(&self->spare));
+}
+
+static bool db_source_recall(db_source *self, tn_buffer *out)
+{
+    while (self->unread.len == 0) {
+        if (self->next_block == tn_store_block_count(self->store))
+            return false;
+        self->unread = tn_store_block(self->store, self->next_block++, &self->spare);
+    }
+    db_batch batch;
+    memcpy(&batch, self->unread.ptr, sizeof batch);
+    size_t size = sizeof batch + batch.bytes;
+    tn_buffer_cut(out, 0);
+    tn_buffer_append(out, self->unread.ptr, size);
+    self->unread = (tn_str){self->unread.ptr + size, self->unread.len - size};
+    return true;
+}
+
+static bool db_source_claim(tn_source *source, tn_chunk *chunk)
+{
+    db_source *self = (db_source *)source;
+    db_reader *reader = chunk->reader;
+    if (!self->has_started)
+        db_source_start_alone(self);
+    return self->store ? db_source_recall(self, &reader->batch) : db_source_fetch(self, &reader->batch);
+}
+
+static void db_source_fill(tn_source *source, tn_chunk *chunk)
+{
+    const db_source *self = (db_source *)source;
+    db_reader *reader = chunk->reader;
+    tn_row_builder *builder = &reader->builder;
+    const char **cells = (const char **)tn_buffer_reserve(&reader->cells, self->field_count * sizeof *cells);
+
+    db_batch batch;
+    tn_str text;
+    const char *at = tn_unpack_value(reader->batch.data, &batch, sizeof batch);
+    tn_row_builder_start(builder, self->input->source);
+    for (size_t row = 1; row <= batch.rows; row++) {
+        for (uint32_t field = 0; field < self->field_count; field++) {
+            cells[field] = at;
+            at = tn_unpack_text(at, &text);
+        }
+        for (uint32_t column = 0; column < self->column_count; column++) {
+            const char *cell = cells[self->field_of[column]];
+            tn_unpack_text(cell, &text);
+            char *end = tn_put(tn_row_builder_reserve(builder, text.len), text);
+            tn_row_builder_end_field(builder, end, tn_packed_is_null(cell));
+        }
+        tn_row_builder_end_row(builder, self->origin + batch.rows_before + row, NULL);
+    }
+    tn_row_builder_finish(builder, &chunk->parts[chunk->part_count++]);
+}
+
+static void db_source_free_reader(tn_source *source, void *state)
+{
+    (void)source;
+    db_reader *reader = state;
+    tn_buffer_free(&reader->batch);
+    tn_buffer_free(&reader->cells);
+    tn_row_builder_free(&reader->builder);
+}
+
+static void db_source_close(tn_source *source)
+{
+    db_source *self = (db_source *)source, **place = &db_sources;
+    while (*place != self)
+        place = &(*place)->next;
+    *place = self->next;
+
+    /* A link cannot go on to other work with a result half read. */
+    while (self->link && (self->link != self->database->reader || db_reader_is_awaited(self->database)))
+        db_source_fetch(self, &self->spare);
+    db_reader_release(self->database);
+    if (self->store)
+        tn_store_free(self->store);
+    tn_buffer_free(&self->spare);
+    free(self->field_of);
+    free(self);
+}
+
+void tn_db_input_declare(const tn_db_input *input)
+{
+    if (input->refuses_shards && tn_shard.count > 1) {
+        tn_fail(
+            TN_EXIT_USAGE,
+            "--shard cannot split input '%s' unless its query picks a part, as in: where id %% :shards + 1 = :shard",
+            input->flow);
+    }
+    db_source *self = tn_alloc(sizeof *self);
+    self->source = (tn_source){.reader_size = sizeof(db_reader),
+                               .claim = db_source_claim,
+                               .fill = db_source_fill,
+                               .free_reader = db_source_free_reader,
+                               .close = db_source_close};
+    self->input = input;
+    self->subject = tn_arena_printf(&tn_db_subjects, "input '%s'", input->flow).ptr;
+    self->database = tn_db_find(&input->address, self->subject);
+    self->column_count = input->source->column_count;
+    self->next = db_sources;
+    db_sources = self;
+}
+
+/* What another login has written is in a transaction that this input cannot enter. */
+static void db_source_check_visibility(const db_source *self, const tn_database *writer)
+{
+    bool is_same_database = strcmp(writer->identity.default_database, self->database->identity.default_database) == 0;
+    for (const tn_db_sink *sink = writer->sinks; sink; sink = sink->next) {
+        if (sink->turn != 0 && (is_same_database || strcasestr(self->input->query.sql, sink->table.name))) {
+            tn_fail(TN_EXIT_USAGE,
+                    "%s has 'after', but cannot see what %s has written, since they connect with another user, "
+                    "database or options; give both the same url",
+                    self->subject, sink->subject);
+        }
+    }
+}
+
+tn_source *tn_db_source_open(const tn_db_input *input)
+{
+    db_source *self = db_sources;
+    while (self->input != input)
+        self = self->next;
+    tn_database *database = self->database;
+    self->is_open = true;
+    self->origin = tn_origin_add(input->flow, "row");
+
+    /* A job that may rewrite what it reads must hold its tables before it reads. */
+    for (tn_database *each = tn_db_all; each; each = each->next) {
+        if (each->server != database->server || !each->sinks)
+            continue;
+        tn_db_transaction_open(each);
+        if (each != database && input->sees_outputs)
+            db_source_check_visibility(self, each);
+    }
+    if (input->sees_outputs && database->sinks_begun > 0) {
+        db_source_start(self, tn_db_take_link(database, self->subject));
+        if (database->unfinished_sinks > 0)
+            db_source_store(self);
+    }
+    return &self->source;
+}
+
+bool tn_db_is_read(const tn_database *database, const char *word)
+{
+    const db_source *each = db_sources;
+    while (each && !(each->database->server == database->server && strcasestr(each->input->query.sql, word)))
+        each = each->next;
+    return each != NULL;
+}
+
+void tn_db_read_ahead(const tn_database *database)
+{
+    for (db_source *self = db_sources; self; self = self->next) {
+        if (self->database->server == database->server && db_source_awaits_reader(self)) {
+            db_source_start_alone(self);
+            db_source_store(self);
+        }
+    }
+}

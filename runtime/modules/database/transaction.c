@@ -1,0 +1,228 @@
+/* The transaction that a database's sinks share, and the locks that make runs
+ * which overlap give what some order of them would.
+ *
+ * A run locks each table that it writes until it commits. Plain inserts can come
+ * in any order, so they share the lock; everything else excludes. The locks are
+ * taken together and in one order, so two runs never wait for each other. They
+ * come before the run reads anything, unless all its outputs are merges, whose
+ * stages can fill side by side. */
+#include <tenon/database/database.h>
+
+#include <unistd.h>
+
+#include "modules/database/database.h"
+
+tn_db_link *tn_db_take_link(tn_database *database, const char *subject)
+{
+    if (database->loading)
+        database->driver->load_end(database->link, database->loading);
+    database->loading = NULL;
+    database->link->subject = subject;
+    return database->link;
+}
+
+/* `truncate` follows no foreign key and fires no trigger, and neither may the `delete` that stands in for it. */
+static void db_check_truncate(tn_db_sink *sink, tn_db_link *link, const char *name)
+{
+    tn_db_table table = tn_db_table_named(&link->arena, sink->table.dialect, link->subject, name);
+    tn_db_table_locate(link, &table);
+    tn_db_table_inspect(link, &table);
+    tn_db_table_check_cascades(sink->database, &table);
+    const char *trigger = tn_db_ask(link, table.dialect->delete_triggers, &(tn_db_holes){.table = &table}).cells[0];
+    if (trigger) {
+        tn_db_fail(link, TN_EXIT_USAGE,
+                   "'truncate' runs as 'delete', so that it can be undone, and would fire the trigger %s; if that is "
+                   "meant, write 'delete'",
+                   trigger);
+    }
+}
+
+void tn_db_run_statements(tn_db_sink *sink, const tn_db_statement *statements, bool outside, const char *option)
+{
+    for (const tn_db_statement *each = statements; each && each->sql; each++) {
+        if (each->outside != outside)
+            continue;
+        const char *subject = tn_arena_printf(&tn_db_subjects, "%s, %s", sink->subject, option).ptr;
+        tn_db_link *link = tn_db_take_link(sink->database, subject);
+        if (each->truncates)
+            db_check_truncate(sink, link, each->truncates);
+        link->driver->execute(link, tn_db_bind(link, each));
+    }
+}
+
+static bool db_has_own_sql(const tn_database *database)
+{
+    const tn_db_sink *sink = database->sinks;
+    while (sink && !sink->output->sql_before && !sink->output->sql_after)
+        sink = sink->next;
+    return sink != NULL;
+}
+
+/* Two logins have two transactions, and one would wait for the other for ever. */
+static void db_refuse_second_login(const tn_db_sink *sink)
+{
+    for (const tn_database *other = tn_db_all; other; other = other->next) {
+        if (other == sink->database || other->server != sink->database->server)
+            continue;
+        for (const tn_db_sink *rival = other->sinks; rival; rival = rival->next) {
+            if (rival->locked && strcmp(rival->locked, sink->locked) == 0 && (rival->excludes || sink->excludes)) {
+                tn_fail(TN_EXIT_USAGE,
+                        "%s and %s both write %s, but connect with another user, database or options; give both the "
+                        "same url",
+                        rival->subject, sink->subject, sink->locked);
+            }
+        }
+    }
+}
+
+/* Returns whether the locks can wait for the first merge. */
+static bool db_plan_locks(tn_database *database)
+{
+    bool can_wait = true, has_own_sql = db_has_own_sql(database);
+    for (tn_db_sink *sink = database->sinks; sink; sink = sink->next) {
+        const tn_db_output *output = sink->output;
+        tn_db_link *link = tn_db_take_link(database, sink->subject);
+        tn_db_table_locate(link, &sink->table);
+
+        /* Any query may reach the table through a view. Shards exist to run together, so theirs must name it. */
+        bool is_read = tn_db_is_read(database, tn_shard.count > 1 ? sink->table.name : "");
+        bool is_early =
+            has_own_sql || is_read || output->clear || (output->create && !tn_db_table_exists(link, &sink->table));
+        sink->locked = sink->table.identity;
+        sink->excludes = is_early || output->mode != TN_DB_INSERT;
+        can_wait = can_wait && sink->excludes && !is_early;
+        db_refuse_second_login(sink);
+    }
+    return can_wait;
+}
+
+/* The sink with the next identity after `last`, and the stronger lock if it has two. */
+static const tn_db_sink *db_next_to_lock(const tn_database *database, const char *last)
+{
+    const tn_db_sink *next = NULL;
+    for (const tn_db_sink *sink = database->sinks; sink; sink = sink->next) {
+        int order = next ? strcmp(sink->locked, next->locked) : -1;
+        if (strcmp(sink->locked, last) > 0 && (order < 0 || (order == 0 && sink->excludes)))
+            next = sink;
+    }
+    return next;
+}
+
+void tn_db_transaction_lock(tn_database *database)
+{
+    const tn_db_table_dialect *dialect = database->sinks->table.dialect;
+    if (database->is_locked || !dialect->lock)
+        return;
+    database->is_locked = true;
+    for (const tn_db_sink *sink = db_next_to_lock(database, ""); sink; sink = db_next_to_lock(database, sink->locked)) {
+        tn_db_holes holes = {.table = &(tn_db_table){.identity = sink->locked}};
+        if (*tn_db_ask(database->link, sink->excludes ? dialect->lock : dialect->lock_shared, &holes).cells[0] != '1')
+            tn_db_fail(database->link, TN_EXIT_SYSTEM, "the server ended the wait for another run's lock on %s",
+                       sink->locked);
+    }
+}
+
+/* Drops the tables that a failed job has made, where a rollback cannot. */
+static void db_drop_created(void *subject)
+{
+    const tn_database *database = subject;
+    if (database->is_committed)
+        return;
+
+    /* Another thread may be using that connection. Cutting it rolls back, and frees its locks. */
+    database->driver->cut(database->link);
+    for (const tn_db_sink *sink = database->sinks; sink; sink = sink->next) {
+        if (!sink->is_created)
+            continue;
+        const tn_db_table_dialect *dialect = sink->table.dialect;
+        tn_arena arena = {0};
+        const char *warning = tn_arena_printf(&arena, "the empty table %s is left behind", sink->table.quoted).ptr;
+        tn_db_link *link = tn_db_connect_writer(database, warning);
+        tn_db_holes holes = {.table = &sink->table};
+        tn_db_run(link, dialect->lock_to_drop, &holes);
+
+        /* Another job may have filled it meanwhile. */
+        if (!tn_db_ask(link, dialect->any_row, &holes).cells[0])
+            tn_db_run(link, dialect->drop, &holes);
+        tn_db_disconnect(link);
+        tn_arena_free(&arena);
+    }
+}
+
+static void db_transaction_commit(void *subject)
+{
+    tn_database *database = subject;
+    const tn_db_table_dialect *dialect = database->sinks->table.dialect;
+    tn_db_run(tn_db_take_link(database, database->sinks->subject),
+              database->guarded ? dialect->commit_guarded : dialect->commit,
+              &(tn_db_holes){.further = {{"transaction", database->guarded}}});
+    database->is_committed = true;
+}
+
+static void db_transaction_release(void *subject)
+{
+    tn_database *database = subject;
+    for (tn_db_sink *sink = database->sinks; sink; sink = sink->next)
+        tn_db_run_statements(sink, sink->output->sql_after, true, "sql_after (the rows are already committed)");
+    tn_db_disconnect(database->link);
+    database->link = NULL;
+}
+
+static bool db_any_opaque(const tn_db_statement *statements)
+{
+    while (statements && statements->sql && !statements->opaque)
+        statements++;
+    return statements && statements->sql;
+}
+
+/* Runs what must come before the transaction, and starts that. */
+static void db_transaction_start(tn_database *database)
+{
+    const tn_db_table_dialect *dialect = database->sinks->table.dialect;
+    bool has_created = false, is_opaque = false;
+    for (tn_db_sink *sink = database->sinks; sink; sink = sink->next) {
+        const tn_db_output *output = sink->output;
+        is_opaque = is_opaque || db_any_opaque(output->sql_before) || db_any_opaque(output->sql_after);
+        tn_db_run_statements(sink, output->sql_before, true, "sql_before");
+        tn_db_link *link = tn_db_take_link(database, sink->subject);
+        if (dialect->schema_changes_commit && output->create && !tn_db_table_exists(link, &sink->table)) {
+            tn_db_table_create(link, &sink->table, output->columns);
+            if (!has_created)
+                tn_on_failure(db_drop_created, database);
+            sink->is_created = has_created = true;
+        }
+    }
+    tn_db_link *link = tn_db_take_link(database, database->sinks->subject);
+    if (is_opaque && dialect->begin_guarded)
+        database->guarded = tn_db_text(link, "tenon-%lld-%d-%p", (long long)tn_now, getpid(), (void *)database);
+    tn_db_run(link, database->guarded ? dialect->begin_guarded : dialect->begin,
+              &(tn_db_holes){.further = {{"transaction", database->guarded}}});
+}
+
+void tn_db_transaction_open(tn_database *database)
+{
+    const tn_db_table_dialect *dialect = database->sinks->table.dialect;
+    if (database->link)
+        return;
+    database->link = tn_db_connect_writer(database, database->sinks->subject);
+    if (dialect->lock && !db_plan_locks(database))
+        tn_db_transaction_lock(database);
+
+    /* SQLite's `begin` is its lock. Statements that change a schema for good wait until the inputs are read. */
+    if (!dialect->schema_changes_commit)
+        db_transaction_start(database);
+}
+
+void tn_db_transaction_begin(tn_database *database)
+{
+    const tn_db_table_dialect *dialect = database->sinks->table.dialect;
+    tn_db_transaction_open(database);
+
+    /* The spec's own SQL may take any lock, and would hold it until the commit. */
+    if (db_has_own_sql(database) || tn_db_ask(database->link, dialect->blocks_readers, NULL).cells[0])
+        tn_db_read_ahead(database);
+    if (dialect->schema_changes_commit)
+        db_transaction_start(database);
+    tn_on_success(TN_PHASE_COMMIT, db_transaction_commit, database);
+    tn_on_success(TN_PHASE_RELEASE, db_transaction_release, database);
+}

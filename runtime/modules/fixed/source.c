@@ -1,0 +1,201 @@
+#include <tenon/fixed/read.h>
+
+#include "modules/fixed/line.h"
+#include <stdlib.h>
+#include <tenon/reader/row_index.h>
+
+typedef struct fixed_source {
+    tn_source source;
+    const tn_fixed_input *input;
+    tn_grid grid;
+    tn_line_reader feed;
+    bool is_in_file;
+    tn_buffer header;   /* of the file at hand */
+    tn_edge_rows edges; /* in the source's stage */
+} fixed_source;
+
+typedef struct fixed_reader {
+    tn_buffer text, header, cells;
+    tn_lines lines;
+    tn_row_index index;
+    uint64_t trimmed;
+} fixed_reader;
+
+static bool fixed_claim(tn_source *base, tn_chunk *chunk)
+{
+    fixed_source *source = (fixed_source *)base;
+    fixed_reader *reader = chunk->reader;
+    tn_line_reader *feed = &source->feed;
+    if (!source->is_in_file) {
+        if (!tn_line_reader_next_file(feed))
+            return false;
+        tn_line_reader_begin_lines(feed);
+        tn_buffer_cut(&source->header, 0);
+        const uint64_t skipped = tn_fixed_pass_head(source->input, feed, &source->grid, &source->header);
+        chunk->skipped += !tn_input_splits(feed->file) || tn_shard.number == 1 ? skipped : 0;
+    }
+    tn_buffer_cut(&reader->header, 0);
+    tn_buffer_append(&reader->header, source->header.data, tn_buffer_size(&source->header));
+    reader->lines = tn_line_reader_lines(feed, &reader->text);
+    source->is_in_file = !reader->lines.last;
+    return true;
+}
+
+/* Whether a value shows by its own form that none of it is missing. */
+static bool fixed_is_whole(const tn_source_options *options, const tn_source_column *column, tn_str cell)
+{
+    const tn_type type = column->rule.type;
+    if (type.kind == TN_DECIMAL && type.scale > 0)
+        return cell.len > (size_t)type.scale &&
+               cell.ptr[cell.len - 1 - (size_t)type.scale] == *options->numbers.decimal;
+    const tn_date_shape *shape = column->rule.formats ? column->shape : &tn_iso_date_shape;
+    return type.kind == TN_BOOL || (type.kind == TN_DATE && shape && cell.len == shape->pattern.len);
+}
+
+/* Editors strip the spaces that end a line, so a short line is sound unless it cuts into a value padded on the left.
+ * They do not strip the line's end, so a last line that lacks one may have been cut anywhere. */
+static bool fixed_is_cut(tn_str cell, bool lacks_line_end)
+{
+    bool has_zeros = cell.len > 1 && cell.ptr[0] == '0' && strspn(cell.ptr, "0123456789") >= cell.len;
+    return tn_without_spaces(cell).len &&
+           (cell.ptr[0] == ' ' || has_zeros || (lacks_line_end && cell.ptr[cell.len - 1] != ' '));
+}
+
+TN_INLINE void fixed_index_line(const tn_fixed_input *input, fixed_reader *reader, tn_str line, bool lacks_line_end)
+{
+    const tn_source_options *options = input->source;
+    tn_row_index *index = &reader->index;
+    tn_fields fields = tn_row_index_next(index);
+    fixed_cursor cursor = fixed_cursor_of(line);
+    for (uint32_t field = 0; field < options->column_count; field++) {
+        const tn_source_column *column = &options->columns[field];
+        const tn_fixed_place place = input->places[field];
+        tn_str cell = fixed_cell(&cursor, place);
+        bool is_short = cursor.characters < (size_t)place.start + place.width;
+        if (TN_UNLIKELY(is_short) && !tn_column_is_text(column) && !options->ragged &&
+            fixed_is_cut(cell, lacks_line_end && !fixed_is_whole(options, column, cell)))
+            tn_row_index_fault(index, column->name,
+                               "the line ends inside the value %s; check that the file is whole and the widths are "
+                               "right, or set ragged = true",
+                               tn_arena_quote(&index->arena, cell));
+        cell = tn_trim_field(options, column, cell, &reader->trimmed);
+        tn_fields_set(fields, field, (size_t)(cell.ptr - reader->lines.text.ptr), cell.len, false);
+    }
+    size_t used = fixed_seek(&cursor, input->width);
+    tn_str rest = tn_without_blanks((tn_str){line.ptr + used, line.len - used});
+    if (TN_UNLIKELY(rest.len) && !options->ragged)
+        tn_row_index_fault(index, NULL,
+                           "%s stands past the columns' %u characters; check the widths, or set ragged = true",
+                           tn_arena_quote(&index->arena, rest), input->width);
+}
+
+/* Takes the first line off text in which each has its end. */
+TN_INLINE tn_str fixed_take_line(tn_str *text)
+{
+    const char *start = text->ptr, *end = memchr(start, '\n', text->len);
+    *text = (tn_str){end + 1, text->len - (size_t)(end + 1 - start)};
+    return (tn_str){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
+}
+
+static void fixed_index_lines(const fixed_source *source, tn_chunk *chunk)
+{
+    fixed_reader *reader = chunk->reader;
+    const tn_str text = reader->lines.text, header = tn_without_spaces(tn_buffer_text(&reader->header));
+    const tn_str content = tn_without_blanks(text);
+    const char *end = text.ptr + text.len, *total = tn_find_total(text.ptr, end);
+    uint32_t number = 0;
+    for (tn_str rest = text; rest.len > 0; number++) {
+        const tn_str line = fixed_take_line(&rest);
+        const bool is_blank = !tn_without_blanks(line).len;
+        const bool is_last = reader->lines.ends_file && rest.ptr >= content.ptr + content.len;
+        const tn_fault *fault = NULL;
+        if (TN_UNLIKELY(total < rest.ptr || is_last) && !is_blank) {
+            fault = tn_grid_total_fault(&source->grid, tn_fixed_line(source->input, line, &reader->cells), is_last);
+            total = tn_find_total(rest.ptr, end);
+        }
+        if (is_blank || fault == &tn_skipped_row) {
+            chunk->skipped++;
+            continue;
+        }
+        fixed_index_line(source->input, reader, line, reader->lines.lacks_line_end && rest.len == 0);
+        if (header.len > 0 && tn_str_equal(tn_without_spaces(line), header))
+            fault = &tn_repeated_header;
+        if (fault)
+            tn_row_index_set_fault(&reader->index, reader->index.count, fault);
+        tn_row_index_add(&reader->index, number, (size_t)(line.ptr - text.ptr),
+                         (size_t)(line.ptr - text.ptr) + line.len);
+    }
+}
+
+static tn_line fixed_row_cells(const tn_rows *rows, uint32_t row, tn_buffer *cells)
+{
+    tn_buffer_cut(cells, 0);
+    for (uint32_t field = 0; field < rows->stride; field++)
+        *(tn_str *)tn_buffer_push(cells, sizeof(tn_str)) =
+            tn_without_spaces(tn_rows_field(rows, (size_t)row * rows->stride + field));
+    return tn_line_in(cells);
+}
+
+static void fixed_watch_edges(fixed_source *source, tn_chunk *chunk)
+{
+    fixed_reader *reader = chunk->reader;
+    const tn_lines *lines = &reader->lines;
+    const bool is_whole = !tn_input_splits(source->input->file);
+    tn_chunk_enter(chunk, TN_SOURCE_STAGE);
+    tn_edge_rows_note(&source->edges, &source->grid, &chunk->parts[0], fixed_row_cells);
+    tn_origin origin = lines->origin + (lines->footer.len ? tn_count_line_ends(lines->text) : 0);
+    for (tn_str rest = lines->footer; rest.len > 0; origin++, chunk->skipped++)
+        tn_edge_rows_note_footer(&source->edges, &source->grid,
+                                 tn_fixed_line(source->input, fixed_take_line(&rest), &reader->cells), origin);
+    if (lines->last)
+        tn_edge_rows_warn(&source->edges, &source->grid, is_whole || tn_shard.number == 1, lines->ends_file);
+    tn_chunk_leave(chunk, TN_SOURCE_STAGE);
+}
+
+static void fixed_fill(tn_source *base, tn_chunk *chunk)
+{
+    fixed_source *source = (fixed_source *)base;
+    fixed_reader *reader = chunk->reader;
+    reader->trimmed = 0;
+    tn_row_index_start(&reader->index, source->input->source->column_count);
+    fixed_index_lines(source, chunk);
+    tn_row_index_finish(&reader->index, reader->lines.text, reader->lines.origin, source->grid.field_of,
+                        &chunk->parts[chunk->part_count++]);
+    tn_source_count_trimmed(source->input->source, reader->trimmed);
+    fixed_watch_edges(source, chunk);
+}
+
+static void fixed_free_reader(tn_source *base, void *state)
+{
+    (void)base;
+    fixed_reader *reader = state;
+    tn_buffer_free(&reader->text);
+    tn_buffer_free(&reader->header);
+    tn_buffer_free(&reader->cells);
+    tn_row_index_free(&reader->index);
+}
+
+static void fixed_close(tn_source *base)
+{
+    fixed_source *source = (fixed_source *)base;
+    tn_line_reader_close(&source->feed);
+    tn_grid_close(&source->grid);
+    tn_buffer_free(&source->header);
+    free(source);
+}
+
+tn_source *tn_fixed_source_open(const tn_fixed_input *input)
+{
+    fixed_source *source = tn_alloc(sizeof *source);
+    source->source = (tn_source){.reader_size = sizeof(fixed_reader),
+                                 .claim = fixed_claim,
+                                 .fill = fixed_fill,
+                                 .free_reader = fixed_free_reader,
+                                 .close = fixed_close};
+    source->input = input;
+    tn_grid_open(&source->grid, input->source);
+    source->feed = tn_line_reader_of(input->file);
+    source->feed.footer = input->source->footer;
+    source->feed.holds_last = input->source->totals_rule == TN_TOTALS_KEEP ? NULL : tn_may_be_total;
+    return &source->source;
+}

@@ -1,0 +1,261 @@
+#include <tenon/grouping/group.h>
+
+#include "core/store/partitions.h"
+#include "modules/grouping/combiner.h"
+#include "modules/grouping/group_source.h"
+#include "modules/grouping/heap.h"
+
+#include <stdlib.h>
+
+/*     group    [ state ][ position of its first row ][ packed key ]
+ *
+ * Once a table is full, it goes on with the groups that it has, and the rows of new keys wait on
+ * disk for a table of their own. So no group is ever split. Each table writes its finished groups
+ * as a run, in the order in which it made them. */
+
+typedef struct group_table {
+    _Alignas(64) tn_set set;
+    tn_group_heap heap;
+    size_t allowance; /* zero for a lane's table, which shares what there is */
+    size_t bytes_read, bytes_expected;
+    unsigned depth;
+    tn_partitions *waiting; /* NULL until it is full */
+} group_table;
+
+typedef struct group_sink {
+    tn_sink sink;
+    tn_group_spec spec;
+    tn_set empty_set;
+    group_table *lanes;
+    tn_combiners combiners;
+    size_t allowance;
+    bool spilled;
+    tn_store *runs[TN_LANES];
+} group_sink;
+
+static size_t group_table_bytes(const group_table *table)
+{
+    return tn_set_bytes(&table->set) + tn_group_heap_bytes(&table->heap);
+}
+
+/* Groups that gather values go on growing when no more are let in, so they must stop sooner. */
+static bool group_has_room(const group_table *table)
+{
+    size_t more = tn_set_next_growth(&table->set) + tn_group_heap_bytes(&table->heap), bytes = group_table_bytes(table);
+    if (table->allowance)
+        return !table->set.count || bytes + more <= table->allowance;
+    return bytes < tn_limits.memory / 16 / TN_LANES || tn_memory_allows(TN_SHARE_TABLES, more * TN_LANES / 2);
+}
+
+TN_INLINE char *group_add(const group_sink *self, group_table *table, tn_place place, tn_str key, uint64_t hash,
+                          uint64_t position)
+{
+    char *state = tn_set_add(&table->set, place, key, hash);
+    memset(state, 0, self->spec.state_size);
+    tn_pack_value(state + self->spec.state_size, &position, sizeof position);
+    return state;
+}
+
+static void group_update(const group_sink *self, group_table *table, const tn_group_row *rows, size_t count)
+{
+    self->spec.update(rows, count, &table->heap);
+    if (tn_buffer_size(&table->heap.pending))
+        tn_group_heap_count_pending(&table->heap);
+}
+
+/* Returns the last row's position. */
+static uint64_t group_take(const group_sink *self, group_table *table, tn_str records)
+{
+    uint64_t position = 0;
+    tn_batch batch;
+    tn_group_row rows[TN_BATCH];
+    while (tn_batch_read(&batch, &records, &table->set.table)) {
+        if (!table->waiting && !group_has_room(table))
+            table->waiting = tn_partitions_for_the_rest(table->bytes_read, table->bytes_expected, table->depth);
+        tn_set_reserve(&table->set, table->waiting ? 0 : batch.count);
+        tn_batch_peek(&batch, &table->set.table, self->empty_set.before);
+
+        const tn_table slots = table->set.table;
+        size_t count = 0;
+        for (size_t i = 0; i < batch.count; i++) {
+            const tn_record *record = &batch.records[i];
+            tn_place place = tn_batch_find(&batch, i, &slots);
+            const char *arguments = tn_unpack_value(record->payload.ptr, &position, sizeof position);
+            if (TN_UNLIKELY(position == TN_PARTIAL_STATE) && place.key)
+                self->spec.merge((char *)place.key - self->empty_set.before, arguments);
+            else if (place.key)
+                rows[count++] = (tn_group_row){(char *)place.key - self->empty_set.before, arguments};
+            else if (!table->waiting)
+                rows[count++] =
+                    (tn_group_row){group_add(self, table, place, record->key, batch.hashes[i], position), arguments};
+            else
+                tn_partitions_add(table->waiting, tn_batch_bytes(&batch, i), batch.hashes[i]);
+        }
+        group_update(self, table, rows, count);
+        table->bytes_read += tn_batch_size(&batch);
+    }
+    return position;
+}
+
+static void group_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
+{
+    group_sink *self = (group_sink *)sink;
+    if (group_take(self, &self->lanes[lane], bytes) >> TN_POSITION_BITS != sequence)
+        tn_fail(TN_EXIT_LIMIT, "too many rows to group: the limits are 2^%d chunks in a job and 2^%d rows from a chunk",
+                64 - TN_POSITION_BITS, TN_POSITION_BITS);
+}
+
+static void group_prepare(tn_sink *sink, tn_buffer *buffer)
+{
+    group_sink *self = (group_sink *)sink;
+    tn_combiners_fold(self->combiners, &self->spec, buffer);
+}
+
+bool tn_group_find_states(tn_sink *groups, const tn_chunk *chunk, const tn_str *keys, size_t stride, size_t count,
+                          void **states)
+{
+    const group_sink *self = (const group_sink *)groups;
+    if (chunk->collecting || !count ||
+        !tn_combiners_find(self->combiners, keys, stride, self->spec.keyless ? 1 : count, states))
+        return false;
+    for (size_t i = 1; self->spec.keyless && i < count; i++)
+        states[i] = states[0];
+    return true;
+}
+
+static void group_merge_partial_states(group_sink *self)
+{
+    tn_buffer lanes[TN_LANES] = {0};
+    tn_combiners_empty(self->combiners, &self->spec, lanes);
+    for (unsigned lane = 0; lane < TN_LANES; lane++) {
+        group_take(self, &self->lanes[lane], tn_buffer_text(&lanes[lane]));
+        tn_buffer_free(&lanes[lane]);
+    }
+}
+
+static char *group_only_state(const group_sink *self, group_table *table)
+{
+    tn_str key = TN_STR("");
+    tn_set_reserve(&table->set, 1);
+    tn_place place = tn_table_find(&table->set.table, key, tn_hash(key));
+    return place.key ? (char *)place.key - self->empty_set.before : group_add(self, table, place, key, tn_hash(key), 0);
+}
+
+/* This runs for one chunk at a time, so it is worth leaving out the table. */
+static void group_commit_keyless(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
+{
+    (void)sequence;
+    group_sink *self = (group_sink *)sink;
+    char *state = group_only_state(self, &self->lanes[lane]);
+    tn_group_row rows[TN_BATCH];
+    for (const char *at = bytes.ptr, *end = at + bytes.len; at < end;) {
+        size_t count = 0;
+        for (; count < TN_BATCH && at < end; count++) {
+            tn_str payload;
+            at = tn_unpack_text(at + tn_packed_size(0), &payload);
+            rows[count] = (tn_group_row){state, payload.ptr + sizeof(uint64_t)};
+        }
+        group_update(self, &self->lanes[lane], rows, count);
+    }
+}
+
+/* Gives up each block of groups once it is written, and leaves the table with nothing but the rows that wait. */
+static tn_store *group_finish_table(const group_sink *self, group_table *table)
+{
+    tn_group_heap_finish_counts(&table->heap);
+    tn_table_free(&table->set.table);
+    tn_framer run = tn_framer_open(self->spilled ? TN_SHARE_NONE : TN_SHARE_WORK);
+    tn_heap *groups = &table->set.heap;
+    tn_set_walk walk = tn_set_start_walk(&table->set);
+    tn_str key;
+    for (const char *state; (state = tn_set_step(&walk, &key));) {
+        self->spec.finish(state, key, tn_group_run_add(&run, tn_load64(state + self->spec.state_size)));
+        if (groups->first != walk.block) {
+            tn_memory_release(groups->first);
+            groups->first = walk.block;
+        }
+    }
+    tn_set_free(&table->set);
+    tn_heap_free(&table->heap.texts);
+    if (table->waiting)
+        tn_partitions_close(table->waiting);
+    return tn_framer_close(&run);
+}
+
+/* Returns `run`, the full table's own, with the groups of the rows that waited merged in. */
+static tn_store *group_take_waiting(const group_sink *self, const group_table *full, tn_store *run)
+{
+    tn_store *runs[1 + TN_MOST_PARTITIONS] = {run};
+    unsigned count = full->waiting ? full->waiting->count : 0;
+    for (unsigned i = 0; i < count; i++) {
+        tn_store *rows = full->waiting->stores[i];
+        group_table table = {.set = self->empty_set,
+                             .allowance = self->allowance,
+                             .bytes_expected = tn_store_size(rows),
+                             .depth = full->depth + 1};
+        tn_buffer spare = {0};
+        for (size_t block = 0; block < tn_store_block_count(rows); block++)
+            group_take(self, &table, tn_store_block(rows, block, &spare));
+        tn_buffer_free(&spare);
+        tn_store_free(rows);
+        runs[1 + i] = group_take_waiting(self, &table, group_finish_table(self, &table));
+    }
+    free(full->waiting);
+    return tn_runs_merge(runs, 1 + count);
+}
+
+static void group_finish_lane(void *subject, size_t lane)
+{
+    group_sink *self = subject;
+    self->runs[lane] = group_finish_table(self, &self->lanes[lane]);
+}
+
+static void group_finish_lane_on_disk(void *subject, size_t lane)
+{
+    group_sink *self = subject;
+    self->runs[lane] = group_take_waiting(self, &self->lanes[lane], self->runs[lane]);
+}
+
+static void group_finish(tn_sink *sink)
+{
+    group_sink *self = (group_sink *)sink;
+    group_merge_partial_states(self);
+    if (self->spec.keyless)
+        group_only_state(self, &self->lanes[tn_hash_lane(tn_hash(TN_STR("")))]);
+    size_t bytes = 0;
+    for (unsigned lane = 0; lane < TN_LANES; lane++) {
+        bytes += group_table_bytes(&self->lanes[lane]);
+        self->spilled |= self->lanes[lane].waiting != NULL;
+    }
+    tn_parallel_over(bytes, TN_LANES, group_finish_lane, self);
+    self->allowance = tn_memory_allowance() + 1;
+    if (self->spilled)
+        tn_parallel(TN_LANES, group_finish_lane_on_disk, self);
+}
+
+tn_sink *tn_group_open(const tn_group_spec *spec)
+{
+    group_sink *self = tn_alloc(sizeof *self);
+    *self = (group_sink){
+        .sink = {.lanes = TN_LANES,
+                 .prepare = spec->merge ? group_prepare : NULL,
+                 .commit = spec->keyless ? group_commit_keyless : group_commit,
+                 .finish = group_finish},
+        .spec = *spec,
+        .empty_set = {.before = spec->state_size + sizeof(uint64_t), .alignment_mask = spec->state_size % 16 ? 7 : 15},
+        .lanes = tn_memory_take(TN_LANES * sizeof *self->lanes),
+    };
+    self->combiners = tn_combiners_new(&self->empty_set);
+    for (unsigned lane = 0; lane < TN_LANES; lane++)
+        self->lanes[lane] = (group_table){.set = self->empty_set};
+    return &self->sink;
+}
+
+tn_source *tn_group_source(tn_sink *groups)
+{
+    group_sink *self = (group_sink *)groups;
+    tn_source *source = tn_group_runs_source(self->runs);
+    tn_memory_release(self->lanes);
+    free(self);
+    return source;
+}

@@ -1,0 +1,153 @@
+/* The parts of the JSON reader. One thread at a time finds where rows start and
+ * end: by line, or in json_split.c. All threads then check and index their own
+ * rows in json_parse.c. json_survey.c gathers what they show of the file,
+ * and json_source.c joins the three. */
+#ifndef TENON_MODULES_JSON_JSON_H
+#define TENON_MODULES_JSON_JSON_H
+
+#include <tenon/json/read.h>
+#include <tenon/reader/line_reader.h>
+#include <tenon/reader/names.h>
+#include <tenon/reader/row_index.h>
+
+typedef struct json_node {
+    tn_names keys;
+    uint32_t first_item, next_item, index, field;
+    uint32_t next_alike;   /* the next sibling whose key is like this one's, or 0 */
+    uint32_t number_field; /* where a number needs more than `field` gets: the field that takes it */
+    uint64_t row;          /* the latest that reached it */
+    bool is_plain;         /* it fills its field, and has nothing more to do */
+    bool takes_key;        /* the one at hand */
+    tn_spelling spelling;  /* `taken` is this thread's guess at the file's */
+} json_node;
+
+/* Text is followed by a control character, at which any token ends. */
+typedef struct json_parser {
+    const tn_json_input *input;
+    json_node *nodes;
+    bool is_line; /* a line break is the end of the text, not a space */
+    uint32_t depth;
+
+    const char *mark;    /* the decimal mark that fields are parsed with */
+    tn_buffer rivals;    /* pairs of nodes that give one field: "a.b" as one key, and as two */
+    uint32_t spare_rate; /* the most bytes of `spare` that a byte of text needs */
+
+    uint64_t row, rows_forgotten;
+    uint64_t rival_row; /* the latest that may have had the second of a pair */
+    bool has_unwanted_keys;
+    uint64_t trimmed;
+    const char *text;
+    char *spare; /* room after the text, for strings whose escapes are undone */
+    tn_row_index *index;
+    tn_fields fields;
+
+    const char *problem, *problem_at;
+} json_parser;
+
+void tn_json_parser_open(json_parser *parser, const tn_json_input *input);
+void tn_json_parser_close(json_parser *parser);
+
+TN_INLINE void tn_json_start_spelling(tn_spelling *spelling, const tn_json_step *step)
+{
+    tn_spelling_start(spelling, step->key, step->key && step->is_exact);
+}
+
+/* Guesses these spellings from now on, and the wanted ones where they have none. */
+void tn_json_parser_respell(json_parser *parser, const tn_spelling *spellings);
+
+/* Forgets which keys the rows so far have had. */
+void tn_json_parser_forget(json_parser *parser);
+
+TN_INLINE bool tn_json_was_met(const json_parser *parser, uint32_t step)
+{
+    return parser->nodes[step].row > parser->rows_forgotten;
+}
+
+/* Each returns the end of the value at `at`, or NULL with a `problem`. */
+const char *tn_json_parse_row(json_parser *parser, const char *at);
+const char *tn_json_skip(json_parser *parser, const char *at);
+
+/* Undoes the escapes of a string that has been checked. Returns the end, or NULL for half a surrogate pair. */
+char *tn_json_unescape(char *to, tn_str text);
+
+/* Words the problem. `end` is the end of the text. */
+const char *tn_json_explain(const json_parser *parser, const char *end, tn_arena *arena);
+
+extern const char tn_json_too_deep[];
+
+/* What a file's chunks have shown so far. It is used in the source's stage. */
+typedef struct json_survey {
+    const tn_json_input *input;
+    tn_spelling *spellings; /* for each step */
+    bool *found;            /* for each field */
+    char *first_row;
+    bool is_past_head, has_unwanted_keys;
+} json_survey;
+
+void tn_json_survey_open(json_survey *survey, const tn_json_input *input);
+void tn_json_survey_close(json_survey *survey);
+
+/* Whether the rows just parsed are right for the file's spellings. If not, settle those and parse the rows again. */
+bool tn_json_survey_agrees(const json_survey *survey, const json_parser *parser);
+void tn_json_survey_settle(json_survey *survey, json_parser *parser, tn_chunk *chunk, tn_origin origin);
+
+void tn_json_survey_add(json_survey *survey, const json_parser *parser, const tn_rows *rows, tn_arena *arena);
+
+/* At a file's end: fails the chunk if the paths cannot be the right ones, and starts afresh. */
+void tn_json_survey_judge(json_survey *survey, tn_chunk *chunk, const char *file_name);
+
+typedef struct json_row {
+    uint32_t start, end, line;
+    bool follows_array; /* it is a whole value at the top, where earlier ones were arrays of rows */
+} json_row;
+
+typedef enum json_expectation {
+    JSON_VALUE,
+    JSON_FIRST_VALUE,
+    JSON_KEY,
+    JSON_FIRST_KEY,
+    JSON_COLON,
+    JSON_COMMA,
+} json_expectation;
+
+typedef struct json_container {
+    char closer;
+    uint32_t matched; /* how many steps of the loop lead to it, or JSON_ASTRAY */
+    uint32_t position;
+} json_container;
+
+#define JSON_ASTRAY UINT32_MAX
+
+/* Walks a document token by token, so that only a row need fit in memory. */
+typedef struct json_splitter {
+    const tn_json_input *input;
+    tn_line_reader *feed;
+    json_parser checker;
+    json_expectation expects;
+    json_container open[TN_JSON_MAX_DEPTH];
+    uint32_t depth;
+    uint32_t matched; /* the same for the next value */
+    uint32_t most_matched;
+    bool has_other_shape; /* the loop met a value that its next step cannot enter */
+    bool has_value, has_top_array;
+
+    /* The value at the top that is being walked: */
+    uint64_t value_line;
+    uint32_t value_matched;
+    bool value_has_loop; /* or an array on the way to it, whose items may lack it */
+
+    tn_names *loop_keys;
+    tn_spelling *spellings;
+    bool must_restart; /* a key of the loop was taken in the wrong spelling, within the file's head */
+    tn_buffer key;
+} json_splitter;
+
+json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_line_reader *feed);
+void tn_json_splitter_close(json_splitter *splitter);
+
+/* The feed must hold the file's head at first. Puts about a chunk of rows in `text`, and a json_row for each in `rows`,
+ * with lines counted from the feed's present one. Returns false at the end of the file, or when it has failed the
+ * chunk. */
+bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows);
+
+#endif

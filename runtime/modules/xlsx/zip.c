@@ -1,0 +1,209 @@
+#include <tenon/xlsx/read.h>
+
+#include <minizip/unzip.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <tenon/base/escape.h>
+
+#include "modules/xlsx/xlsx.h"
+
+enum { XLSX_FREE_EXPANSION = 64 << 20, XLSX_MOST_EXPANSION = 500, XLSX_LONGEST_PATH = 2048 };
+
+typedef struct xlsx_member {
+    const char *part;
+    unz64_file_pos position;
+    uLong checksum;
+    bool has_rival; /* another member has its name, and other content */
+} xlsx_member;
+
+static void *xlsx_io_open(void *zip, const void *path, int mode)
+{
+    (void)path, (void)mode;
+    return zip;
+}
+
+static uLong xlsx_io_read(void *opaque, void *stream, void *to, uLong wanted)
+{
+    (void)opaque;
+    xlsx_zip *zip = stream;
+    size_t size = zip->position < zip->size ? TN_MIN(wanted, zip->size - zip->position) : 0;
+    if (size && zip->whole.data)
+        memcpy(to, zip->whole.data + zip->position, size);
+    else if (size)
+        tn_input_read_at(zip->input, to, size, zip->position);
+    zip->position += size;
+    return size;
+}
+
+static ZPOS64_T xlsx_io_tell(void *opaque, void *stream)
+{
+    (void)opaque;
+    return ((xlsx_zip *)stream)->position;
+}
+
+static long xlsx_io_seek(void *opaque, void *stream, ZPOS64_T offset, int from)
+{
+    (void)opaque;
+    xlsx_zip *zip = stream;
+    zip->position = offset + (from == ZLIB_FILEFUNC_SEEK_END   ? zip->size
+                              : from == ZLIB_FILEFUNC_SEEK_CUR ? zip->position
+                                                               : 0);
+    return 0;
+}
+
+static int xlsx_io_succeed(void *opaque, void *stream)
+{
+    (void)opaque, (void)stream;
+    return 0;
+}
+
+static void xlsx_load_pipe(xlsx_zip *zip)
+{
+    while (tn_input_read(zip->input, &zip->whole))
+        if (tn_buffer_size(&zip->whole) > tn_limits.memory / 2)
+            tn_fail(TN_EXIT_LIMIT, "%s: a workbook from a pipe must fit in half of --memory; save it to a file first",
+                    zip->name);
+    zip->size = tn_buffer_size(&zip->whole);
+}
+
+const char *tn_xlsx_part_name(tn_arena *arena, const char *path)
+{
+    char *name = tn_arena_reserve(arena, strlen(path) + 1), *to = name;
+    while (*path) {
+        size_t size = strcspn(path, "/\\");
+        const char *end = path + size;
+        if (size == 2 && path[0] == '.' && path[1] == '.') {
+            while (to > name && *--to != '/')
+                continue;
+        } else if (size > (*path == '.')) {
+            if (to > name)
+                *to++ = '/';
+            for (int32_t byte; path<end; path += byte> 0 ? 3 : 1) {
+                byte = *path == '%' && end - path > 2 ? tn_hex_unit((char[]){'0', '0', path[1], path[2]}) : -1;
+                *to++ = (char)(byte > 0 ? byte : *path);
+            }
+        }
+        path = end + (*end != '\0');
+    }
+    *to = '\0';
+    return tn_arena_keep(arena, to + 1).ptr;
+}
+
+static int xlsx_compare_members(const void *a, const void *b)
+{
+    return strcasecmp(((const xlsx_member *)a)->part, ((const xlsx_member *)b)->part);
+}
+
+static void xlsx_list_members(xlsx_zip *zip)
+{
+    for (int status = unzGoToFirstFile(zip->archive); status == UNZ_OK; status = unzGoToNextFile(zip->archive)) {
+        char path[XLSX_LONGEST_PATH + 1] = {0};
+        unz_file_info64 info;
+        xlsx_member member = {0};
+        if (unzGetCurrentFileInfo64(zip->archive, &info, path, XLSX_LONGEST_PATH, NULL, 0, NULL, 0) != UNZ_OK ||
+            unzGetFilePos64(zip->archive, &member.position) != UNZ_OK)
+            break;
+        member.part = tn_xlsx_part_name(&zip->names, path);
+        member.checksum = info.crc;
+        tn_buffer_append(&zip->members, &member, sizeof member);
+    }
+    xlsx_member *members = (xlsx_member *)zip->members.data;
+    size_t count = tn_buffer_size(&zip->members) / sizeof *members, kept = 0;
+    if (count)
+        qsort(members, count, sizeof *members, xlsx_compare_members);
+    for (size_t i = 0; i < count; i++) {
+        if (kept && xlsx_compare_members(&members[kept - 1], &members[i]) == 0)
+            members[kept - 1].has_rival |= members[kept - 1].checksum != members[i].checksum;
+        else
+            members[kept++] = members[i];
+    }
+    tn_buffer_cut(&zip->members, kept * sizeof *members);
+}
+
+static const xlsx_member *xlsx_find_member(const xlsx_zip *zip, const char *part)
+{
+    tn_str members = tn_buffer_text(&zip->members);
+    return bsearch(&(xlsx_member){.part = part}, members.ptr, members.len / sizeof(xlsx_member), sizeof(xlsx_member),
+                   xlsx_compare_members);
+}
+
+bool tn_xlsx_has_part(const xlsx_zip *zip, const char *part)
+{
+    return xlsx_find_member(zip, part) != NULL;
+}
+
+void tn_xlsx_zip_open(xlsx_zip *zip, tn_input *input, const char *name)
+{
+    *zip = (xlsx_zip){.name = name, .input = input, .size = (uint64_t)tn_input_size(input)};
+    if (tn_input_size(input) < 0)
+        xlsx_load_pipe(zip);
+    char magic[4] = {0};
+    xlsx_io_read(NULL, zip, magic, sizeof magic);
+    if (memcmp(magic, "\xd0\xcf\x11\xe0", sizeof magic) == 0)
+        tn_fail(TN_EXIT_DATA, "%s is an .xls file or an encrypted workbook; save it as .xlsx, with no password", name);
+
+    zlib_filefunc64_def io = {xlsx_io_open,    xlsx_io_read,    NULL, xlsx_io_tell, xlsx_io_seek,
+                              xlsx_io_succeed, xlsx_io_succeed, zip};
+    zip->archive = unzOpen2_64(name, &io);
+    if (!zip->archive)
+        tn_fail(TN_EXIT_DATA, "%s %s", name,
+                memcmp(magic, "PK", 2) ? "is not an .xlsx workbook; if it is text, read it with csv { ... }"
+                                       : "is a damaged workbook, or has been cut short");
+    xlsx_list_members(zip);
+    if (!tn_xlsx_has_part(zip, "_rels/.rels"))
+        tn_fail(TN_EXIT_DATA, "%s is an archive of another kind, such as .ods; save it as .xlsx", name);
+}
+
+void tn_xlsx_zip_close(xlsx_zip *zip)
+{
+    unzClose(zip->archive);
+    tn_buffer_free(&zip->whole);
+    tn_buffer_free(&zip->members);
+    tn_arena_free(&zip->names);
+}
+
+static _Noreturn void xlsx_fail_damaged(const xlsx_zip *zip, const char *how)
+{
+    tn_fail(TN_EXIT_DATA, "%s is a damaged workbook: its part %.200s %s", zip->name, zip->part, how);
+}
+
+void tn_xlsx_part_open(xlsx_zip *zip, const char *part)
+{
+    enum { ENCRYPTED = 1 };
+    unz_file_info64 info;
+    zip->part = part;
+    const xlsx_member *member = xlsx_find_member(zip, part);
+    if (!member || unzGoToFilePos64(zip->archive, &member->position) != UNZ_OK ||
+        unzGetCurrentFileInfo64(zip->archive, &info, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK)
+        xlsx_fail_damaged(zip, "is missing");
+    if (member->has_rival)
+        xlsx_fail_damaged(zip, "is there twice");
+    if (info.flag & ENCRYPTED)
+        tn_fail(TN_EXIT_DATA, "%s is encrypted; save it with no password", zip->name);
+
+    /* Minizip gives no more than the size that a part declares. */
+    if (info.uncompressed_size > XLSX_FREE_EXPANSION &&
+        info.uncompressed_size / XLSX_MOST_EXPANSION > TN_MIN(info.compressed_size, zip->size))
+        tn_fail(TN_EXIT_LIMIT, "%s: its part %.200s expands past the limit of %d times its size", zip->name, part,
+                XLSX_MOST_EXPANSION);
+    if (unzOpenCurrentFile(zip->archive) != UNZ_OK)
+        xlsx_fail_damaged(zip, "cannot be unpacked");
+}
+
+bool tn_xlsx_part_parse(xlsx_zip *zip, tn_markup *markup)
+{
+    tn_buffer long_token = {0};
+    size_t pending = tn_markup_pending(markup);
+    bool is_long = pending > sizeof zip->block;
+    char *room = is_long ? tn_buffer_reserve(&long_token, pending) : zip->block;
+    int size = unzReadCurrentFile(zip->archive, room, (unsigned)TN_MAX(pending, sizeof zip->block));
+    if (size < 0 || (size == 0 && unzCloseCurrentFile(zip->archive) != UNZ_OK)) {
+        tn_buffer_free(&long_token);
+        xlsx_fail_damaged(zip, "is corrupt");
+    }
+    bool is_sound = tn_markup_parse(markup, (tn_str){room, (size_t)size}, size == 0);
+    tn_buffer_free(&long_token);
+    if (!is_sound)
+        tn_fail(markup->status, "%s, in its part %.200s: %s", zip->name, zip->part, markup->problem);
+    return size > 0;
+}

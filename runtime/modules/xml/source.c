@@ -1,0 +1,278 @@
+#include <tenon/xml/read.h>
+
+#include <stdlib.h>
+#include <tenon/base/record.h>
+#include <tenon/base/utf8.h>
+#include <tenon/io/encoding.h>
+#include <tenon/reader/line_reader.h>
+#include <tenon/reader/row_builder.h>
+
+#include "modules/xml/xml.h"
+
+typedef struct xml_source {
+    tn_source source;
+    const tn_xml_input *input;
+    tn_line_reader feed;
+    xml_document *document; /* NULL between files */
+    tn_spelling *spellings;
+    tn_origin origin; /* of the line before the first that the parser is given */
+    bool is_parsed, has_seen_accents;
+    size_t next_block;
+    uint32_t *column_at; /* the column of each value in a packed row */
+} xml_source;
+
+typedef struct xml_cell {
+    tn_str text;
+    bool is_verbatim;
+} xml_cell;
+
+typedef struct xml_reader {
+    tn_buffer rows, cells;
+    tn_origin origin;
+    tn_row_builder builder;
+    uint64_t trimmed;
+} xml_reader;
+
+static void xml_forget_spellings(xml_source *source)
+{
+    for (uint32_t i = 0; i < tn_xml_spelling_count(source->input); i++)
+        tn_spelling_start(&source->spellings[i], NULL, false);
+}
+
+/* UTF-8 decodes without fault in most encodings of one byte, and comes out garbled. */
+static void xml_doubt_encoding(xml_source *source, tn_str bytes)
+{
+    const char *declared = source->document->markup.declared_encoding;
+    if (!declared || !strncasecmp(declared, "UTF", 3) || source->has_seen_accents)
+        return;
+    while (bytes.len && bytes.ptr[bytes.len - 1] & 0x80) /* The last character may be cut. */
+        bytes.len--;
+    unsigned char bits = 0;
+    for (size_t i = 0; i < bytes.len; i++)
+        bits |= (unsigned char)bytes.ptr[i];
+    source->has_seen_accents = bits & 0x80;
+    if (source->has_seen_accents && tn_utf8_valid(bytes))
+        tn_warn("%s is declared as %s, but looks like UTF-8; if its accents come out garbled, give --set "
+                "%s.encoding=UTF-8",
+                source->feed.name, declared, source->input->file->flow);
+}
+
+/* Parses the first `size` bytes of the feed's rest, and uses them up unless the document must start again. */
+static void xml_parse(xml_source *source, size_t size)
+{
+    xml_document *document = source->document;
+    tn_line_reader *feed = &source->feed;
+    tn_str bytes = {tn_line_reader_rest(feed).ptr, size};
+    bool is_last = feed->has_ended && size == tn_line_reader_rest(feed).len;
+    bool is_sound = tn_markup_parse(&document->markup, bytes, is_last);
+    if (document->must_restart)
+        return;
+    xml_doubt_encoding(source, bytes);
+    feed->at += size;
+    if (is_sound && is_last) {
+        tn_xml_level_end(document, &document->levels[0]);
+        tn_xml_survey_judge(document, feed->name);
+    }
+    source->is_parsed = !is_sound || is_last;
+}
+
+static void xml_parse_more(xml_source *source)
+{
+    tn_line_reader *feed = &source->feed;
+    size_t least = TN_MIN(tn_markup_pending(&source->document->markup), TN_MAX_ROW_BYTES / 16);
+    while (tn_line_reader_rest(feed).len <= least && tn_line_reader_more(feed))
+        continue;
+    xml_parse(source, tn_line_reader_rest(feed).len);
+}
+
+/* Passes over blanks before the declaration, as templates leave. Returns whether there is a byte order mark, which
+ * outranks the declaration: an editor that saves in another encoding changes only the mark. */
+static bool xml_pass_preamble(tn_line_reader *feed)
+{
+    tn_str rest = tn_line_reader_rest(feed);
+    size_t size = tn_starts_with_mark(rest) ? sizeof TN_BYTE_ORDER_MARK - 1 : 0;
+    bool has_mark = size || !strncmp(rest.ptr, "\xff\xfe", 2) || !strncmp(rest.ptr, "\xfe\xff", 2);
+    size += strspn(rest.ptr + size, " \t\r\n");
+    if (!strncmp(rest.ptr + size, "<?xml", 5))
+        tn_line_reader_advance(feed, size);
+    return has_mark;
+}
+
+/* Opens a file and parses its head, once more each time that a name proves to have been taken in the wrong spelling. */
+static bool xml_open_next(xml_source *source)
+{
+    tn_line_reader *feed = &source->feed;
+    if (!tn_line_reader_next_file(feed))
+        return false;
+    tn_line_reader_require_whole(feed, "an XML document");
+    while (tn_line_reader_rest(feed).len <= TN_NAMES_HEAD && tn_line_reader_more(feed))
+        continue;
+    size_t head_end = TN_MIN(tn_line_reader_rest(feed).len, TN_NAMES_HEAD);
+    bool is_decoded = xml_pass_preamble(feed) || source->input->file->encoding;
+    source->origin = feed->origin + feed->line - 1;
+    source->has_seen_accents = false;
+    xml_forget_spellings(source);
+    do {
+        if (source->document)
+            tn_xml_document_close(source->document);
+        source->document = tn_xml_document_open(source->input, source->spellings, is_decoded);
+        source->document->is_in_head = true;
+        xml_parse(source, head_end - TN_MIN(feed->at, head_end));
+    } while (source->document->must_restart);
+    source->document->is_in_head = false;
+    return true;
+}
+
+/* Moves the earliest rows that are ready into `rows`. */
+static bool xml_take_ready(xml_source *source, tn_buffer *rows)
+{
+    xml_queue *ready = &source->document->ready;
+    tn_buffer_cut(rows, 0);
+    if (ready->earlier) {
+        tn_str block = tn_store_block(ready->earlier, source->next_block++, rows);
+        if (block.ptr == rows->data)
+            tn_buffer_cut(rows, block.len);
+        else
+            tn_buffer_append(rows, block.ptr, block.len);
+        if (source->next_block == tn_store_block_count(ready->earlier)) {
+            tn_store_free(ready->earlier);
+            ready->earlier = NULL;
+            source->next_block = 0;
+        }
+    } else if (source->is_parsed || tn_buffer_size(&ready->latest) >= tn_limits.chunk_bytes) {
+        tn_buffer full = ready->latest;
+        ready->latest = *rows;
+        *rows = full;
+    }
+    return tn_buffer_size(rows) > 0;
+}
+
+static bool xml_claim(tn_source *base, tn_chunk *chunk)
+{
+    xml_source *source = (xml_source *)base;
+    xml_reader *reader = chunk->reader;
+    while (source->document || xml_open_next(source)) {
+        reader->origin = source->origin;
+        if (xml_take_ready(source, &reader->rows))
+            return true;
+        if (!source->is_parsed) {
+            xml_parse_more(source);
+            continue;
+        }
+        const tn_markup *markup = &source->document->markup;
+        if (markup->problem && markup->line)
+            tn_chunk_fail(chunk, markup->status, reader->origin + markup->line, "%s", markup->problem);
+        else if (markup->problem)
+            tn_chunk_fail(chunk, markup->status, 0, "%s: %s", source->feed.name, markup->problem);
+        tn_xml_document_close(source->document);
+        source->document = NULL;
+        if (chunk->failed)
+            return true;
+    }
+    return false;
+}
+
+/* Layout is what an indenting writer adds to put text on lines of its own. */
+static tn_str xml_without_layout(tn_str text)
+{
+    tn_str bare = tn_without_blanks(text);
+    if (bare.len == text.len)
+        return bare;
+    size_t leading = bare.len ? (size_t)(bare.ptr - text.ptr) : text.len, end = bare.len ? leading + bare.len : 0;
+    return memchr(text.ptr, '\n', leading) && memchr(text.ptr + end, '\n', text.len - end) ? bare : text;
+}
+
+static const char *xml_add_row(const xml_source *source, xml_reader *reader, const char *at)
+{
+    const tn_xml_input *input = source->input;
+    xml_cell *cells = (xml_cell *)reader->cells.data;
+    uint32_t repeated = UINT32_MAX;
+    xml_row_head head;
+    at = tn_unpack_value(at, &head, sizeof head);
+    for (uint32_t i = 0; i < input->column_count; i++) {
+        if (*at == XML_REPEATED)
+            repeated = TN_MIN(repeated, source->column_at[i]);
+        cells[source->column_at[i]].is_verbatim = *at == XML_VERBATIM;
+        at = tn_unpack_text(at + 1, &cells[source->column_at[i]].text);
+    }
+    for (uint32_t index = 0; index < input->column_count; index++) {
+        const tn_xml_column *column = &input->columns[index];
+        bool is_verbatim = cells[index].is_verbatim && column->is_text;
+        tn_str text = cells[index].text;
+        if (column->drops_layout && !is_verbatim)
+            text = xml_without_layout(text);
+        if (!column->is_text || input->source->trim) {
+            const tn_str bare = tn_without_blanks(text); /* XML counts tabs and line breaks as spaces */
+            reader->trimmed += column->is_text && bare.len != text.len;
+            text = bare;
+        }
+        char *room = tn_row_builder_reserve(&reader->builder, text.len);
+        tn_row_builder_end_field(&reader->builder, tn_put(room, text), !text.len && !is_verbatim);
+    }
+    tn_fault fault = {0};
+    if (TN_UNLIKELY(repeated != UINT32_MAX)) {
+        tn_arena *arena = &reader->builder.arena;
+        fault.column = input->columns[repeated].name;
+        fault.reason = tn_arena_printf(arena,
+                                       "'%s' occurs more than once, first as %s; choose one with an index such as [1] "
+                                       "or a namespace's prefix in `at`, or make it the `loop`",
+                                       input->columns[repeated].path, tn_arena_quote(arena, cells[repeated].text))
+                           .ptr;
+    }
+    tn_row_builder_end_row(&reader->builder, reader->origin + head.line, fault.reason ? &fault : NULL);
+    return at;
+}
+
+static void xml_fill(tn_source *base, tn_chunk *chunk)
+{
+    const xml_source *source = (const xml_source *)base;
+    xml_reader *reader = chunk->reader;
+    tn_buffer_reserve(&reader->cells, source->input->column_count * sizeof(xml_cell));
+    tn_row_builder_start(&reader->builder, source->input->source);
+    reader->trimmed = 0;
+    for (const char *at = reader->rows.data; at != reader->rows.at;)
+        at = xml_add_row(source, reader, at);
+    tn_row_builder_finish(&reader->builder, &chunk->parts[chunk->part_count++]);
+    tn_source_count_trimmed(source->input->source, reader->trimmed);
+}
+
+static void xml_free_reader(tn_source *base, void *state)
+{
+    (void)base;
+    xml_reader *reader = state;
+    tn_buffer_free(&reader->rows);
+    tn_buffer_free(&reader->cells);
+    tn_row_builder_free(&reader->builder);
+}
+
+static void xml_close(tn_source *base)
+{
+    xml_source *source = (xml_source *)base;
+    tn_line_reader_close(&source->feed);
+    xml_forget_spellings(source);
+    free(source->spellings);
+    free(source->column_at);
+    free(source);
+}
+
+tn_source *tn_xml_source_open(const tn_xml_input *input)
+{
+    xml_source *source = tn_alloc(sizeof *source);
+    source->source = (tn_source){.reader_size = sizeof(xml_reader),
+                                 .claim = xml_claim,
+                                 .fill = xml_fill,
+                                 .free_reader = xml_free_reader,
+                                 .close = xml_close};
+    source->input = input;
+    source->feed = tn_line_reader_of(input->file);
+    source->column_at = tn_alloc(input->column_count * sizeof(uint32_t));
+    source->spellings = tn_alloc(tn_xml_spelling_count(input) * sizeof(tn_spelling));
+
+    /* Every document packs its values in the same order. */
+    xml_document *sample = tn_xml_document_open(input, source->spellings, false);
+    for (uint32_t i = 0; i < input->column_count; i++) {
+        source->column_at[i] = (uint32_t)(sample->values[i].column - input->columns);
+    }
+    tn_xml_document_close(sample);
+    return &source->source;
+}

@@ -1,0 +1,181 @@
+/* The parts of the XML reader: xml_document.c sets up the state below,
+ * xml_match.c turns parser events into values, xml_rows.c makes rows of them,
+ * and xml_source.c hands those out.
+ *
+ * Each element on the loop's path is a level, from the document (0) down to the
+ * row. A column belongs to the deepest level that holds its node. A row starts
+ * with its own level's values and moves outward, waiting at each level until
+ * that one's values are known and can be added to its end:
+ *
+ *     [ size ][ line ][ state, packed text ]...      innermost level first */
+#ifndef TENON_MODULES_XML_XML_H
+#define TENON_MODULES_XML_XML_H
+
+#include <tenon/reader/markup.h>
+#include <tenon/reader/names.h>
+#include <tenon/store/store.h>
+#include <tenon/xml/read.h>
+
+typedef struct xml_row_head {
+    uint64_t size, line;
+} xml_row_head;
+
+typedef enum xml_state {
+    XML_MISSING,
+    XML_READING,
+    XML_FOUND,
+    XML_VERBATIM, /* found with a mark of tenon/base/escape.h, so its line breaks are no layout and "" is not null */
+    XML_REPEATED,
+} xml_state;
+
+typedef struct xml_attribute {
+    uint32_t target; /* among its node's `attributes`, or 0 for none */
+    const char *uri;
+    tn_spelling *spelling;
+} xml_attribute;
+
+typedef struct xml_value {
+    const tn_xml_column *column;
+    struct xml_level *level;
+    struct xml_value *next_of_step;
+    xml_attribute attribute;
+    xml_state state;
+    bool ever_found;
+    tn_buffer text;
+} xml_value;
+
+typedef struct xml_queue {
+    tn_store *earlier; /* or NULL */
+    tn_buffer latest;
+} xml_queue;
+
+typedef struct xml_level {
+    xml_value *values;
+    uint32_t value_count;
+    struct xml_level *outer; /* the next one out that has values, or NULL */
+    xml_queue waiting;
+    bool has_released; /* rows have gone on while its element is still open */
+    tn_buffer packed;
+} xml_level;
+
+/* Which steps a tag named when it last stood in some place. Rows are mostly alike, so it tends to stand there again. */
+typedef struct xml_sighting {
+    char name[120];
+    uint32_t step;
+    bool is_settled; /* each of those steps takes this spelling */
+} xml_sighting;
+
+enum { XML_SIGHTINGS = 128 };
+
+enum { XML_MARK_EMPTY = 1, XML_MARK_FIRST_BREAK = 2, XML_MARK_SOME_BREAK = 4 };
+
+/* A step's state. At most one open element matches it, since its depth is fixed. */
+typedef struct xml_node {
+    const tn_xml_step *step;
+    tn_names children, attributes;
+    tn_spelling *spelling;
+    uint64_t spelt_in_visit; /* of its parent, where that spelling was taken */
+    bool takes_tag;          /* the one at hand, where its sighting is not settled */
+    xml_attribute test;
+    uint32_t any_child;  /* the first child step that takes any name, or 0 */
+    uint32_t next_alike; /* the next sibling of the same name, or 0 */
+    xml_value *texts, *attribute_values;
+    xml_level *level; /* if it is on the loop's path */
+    uint32_t depth;
+    uint64_t visits;                 /* numbers the elements that it has matched */
+    uint64_t position, parent_visit; /* how many it has counted in that visit of its parent */
+    size_t text_start;
+    unsigned char marks;     /* XML_MARK_ bits, for the text being read */
+    xml_sighting *sightings; /* by place among its element's children */
+    uint32_t child_count;
+} xml_node;
+
+/* What is needed to explain a file that gives nothing. */
+typedef struct xml_survey {
+    bool is_active;
+    tn_buffer path, found; /* "/a/b", and a list of such, each terminated */
+    uint32_t found_count, deepest_level, deepest_stranger;
+} xml_survey;
+
+typedef struct xml_document {
+    tn_markup markup;
+    const tn_xml_input *input;
+    xml_node *nodes;
+    xml_node **open; /* the nodes that open elements match, outermost first */
+    uint32_t open_count;
+    xml_value *values; /* in the order of a row's */
+    xml_level *levels, *row_level;
+
+    uint32_t readers; /* open nodes whose text is wanted */
+    tn_buffer text;   /* all text since the first of them opened */
+    char name[TN_XML_MAX_NAME + 1 + TN_PADDING];
+
+    tn_spelling *spellings;
+    bool is_in_head;   /* no row has left, so the file can be parsed again */
+    bool must_restart; /* a name was taken in the wrong spelling */
+
+    uint64_t row_line, row_count;
+    xml_queue ready;
+    xml_survey survey;
+} xml_document;
+
+/* Each step has two spellings, for its name and its test, and then each column has one for its attribute. */
+TN_INLINE uint32_t tn_xml_spelling_count(const tn_xml_input *input)
+{
+    return 2 * input->step_count + input->column_count;
+}
+
+/* Leaves those that were insisted on as they are. */
+void tn_xml_spellings_start(const tn_xml_input *input, tn_spelling *spellings);
+
+/* `spellings` must outlive it. `is_decoded` is as for tn_markup_open(). */
+xml_document *tn_xml_document_open(const tn_xml_input *input, tn_spelling *spellings, bool is_decoded);
+void tn_xml_document_close(xml_document *document);
+void tn_xml_set_handlers(xml_document *document);
+
+/* The deepest level that holds the step. */
+xml_level *tn_xml_level_of(const xml_document *document, uint32_t step);
+
+/* The local part of a name, as padded text. One too long to be wanted is cut where it can match nothing. */
+TN_INLINE tn_str tn_xml_local_name(xml_document *document, const char *name)
+{
+    size_t size = 0;
+    for (; *name; name++) {
+        document->name[size] = *name;
+        size = *name == TN_MARKUP_SEPARATOR ? 0 : TN_MIN(size + 1, TN_XML_MAX_NAME + 1);
+    }
+    return (tn_str){document->name, size};
+}
+
+TN_INLINE bool tn_xml_in_namespace(const char *name, const char *uri)
+{
+    size_t size = strlen(uri);
+    return (size_t)(tn_markup_local_name(name) - name) == size + (size > 0) && memcmp(name, uri, size) == 0;
+}
+
+TN_INLINE bool tn_xml_attribute_fits(const char *name, const char *uri)
+{
+    return uri ? tn_xml_in_namespace(name, uri) : *name != 'x' || strncmp(name, "xmlns:", 6) != 0;
+}
+
+/* Whether an element whose name is like the node's has the spelling that the node takes. */
+bool tn_xml_takes_element(xml_document *document, xml_node *node, const xml_node *parent, const tn_name_match *match);
+
+/* Shows a wanted attribute's spelling all that a tag has. */
+void tn_xml_spell_attribute(xml_document *document, xml_node *node, const xml_attribute *wanted,
+                            const char **attributes);
+
+/* Notes attributes that have the name of a wanted child, as near misses. */
+void tn_xml_note_attributes(xml_document *document, xml_node *node, const char **attributes) TN_COLD;
+
+void tn_xml_level_begin(xml_level *level);
+void tn_xml_level_end(xml_document *document, xml_level *level);
+void tn_xml_queue_free(xml_queue *queue);
+
+void tn_xml_survey_enter(xml_document *document, const char *name, const char **attributes);
+void tn_xml_survey_leave(xml_document *document);
+
+/* At a document's end: stops it if the paths cannot be the right ones, and warns of a column that never occurred. */
+void tn_xml_survey_judge(xml_document *document, const char *file_name);
+
+#endif
