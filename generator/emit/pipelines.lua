@@ -75,7 +75,7 @@ end
 ---@return string  The statements that run it.
 local function consult(pipeline, homes, layout, begins, finishes)
     local uses = lists.map(pipelines.uses(pipeline), function(step, number)
-        local own, kind = homes[step], step.sink and "lookup" or "unique"
+        local own, kind = homes[step], step.sink and "lookup" or "distinct"
         local keeper = step.sink and layout:sink(step.sink) or layout:variable(step, "set", "tn_distinct *")
         if not step.sink and own[1] == pipeline then
             table.insert(
@@ -87,7 +87,7 @@ local function consult(pipeline, homes, layout, begins, finishes)
             table.insert(begins, ("%s = %d;"):format(pipelines.use_number(step, own, layout), number - 1))
         end
         finishes[#finishes + 1] = own[#own] == pipeline and ("tn_%s_free(%s);"):format(kind, keeper) or nil
-        return ("tn_%s_keeper(%s)"):format(kind, keeper)
+        return ("tn_%s_spillable(%s)"):format(kind, keeper)
     end)
     if #uses == 0 then
         return "tn_pipeline_run(&pipeline);"

@@ -61,10 +61,10 @@ end
 
 function tests.only_fixed_width_formats_get_a_shape()
     local unit = Unit.new({}, {})
-    assert(formats.shape(unit, "%d/%m/%Y %H:%M", types.timestamp))
+    assert(formats.shape(unit, "%d/%m/%Y %H:%M"))
     assert_has(unit.definitions[1], '{TN_STR_INIT("00/00/0000 00:00"), 6, 3, 0, 11, 14, -1}')
     for _, format in ipairs({ "%d %b %Y", "%Y-%m", "%d/%m/%Y 00:00", "%d/%m/%Y %H:%M", "%Y%m%d" .. ("x"):rep(30) }) do
-        assert(not formats.shape(unit, format, types.date), format)
+        assert(not formats.pattern(format, types.date), format)
     end
 end
 
