@@ -40,6 +40,15 @@ void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size)
         memcpy(tn_buffer_push(buffer, size), bytes, size);
 }
 
+void tn_buffer_append_escaped(tn_buffer *buffer, const char *text, const char *special)
+{
+    for (; *text; text++) {
+        if (strchr(special, *text))
+            tn_buffer_append(buffer, "\\", 1);
+        tn_buffer_append(buffer, text, 1);
+    }
+}
+
 /* Gives the whole length, even if it does not fit. */
 static size_t print_within(char *to, size_t room, const char *format, va_list arguments)
 {

@@ -7,40 +7,14 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <tenon/base/hooks.h>
 #include <unistd.h>
 
-typedef struct fail_hook {
-    struct fail_hook *next;
-    void (*undo)(void *);
-    void *subject;
-} fail_hook;
-
 struct tn_job_failure tn_job_failure;
-
-static fail_hook *fail_hooks;
-static pthread_mutex_t fail_hooks_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Taken by the first thread to fail and never given back, so that others wait for the exit. */
 static pthread_mutex_t fail_floor = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool fail_has_floor;
-
-void tn_on_failure(void (*undo)(void *), void *subject)
-{
-    fail_hook *hook = tn_alloc(sizeof *hook);
-    pthread_mutex_lock(&fail_hooks_lock);
-    *hook = (fail_hook){fail_hooks, undo, subject};
-    fail_hooks = hook;
-    pthread_mutex_unlock(&fail_hooks_lock);
-}
-
-static const fail_hook *fail_next_hook(void)
-{
-    pthread_mutex_lock(&fail_hooks_lock);
-    const fail_hook *hook = fail_hooks;
-    fail_hooks = hook ? hook->next : NULL;
-    pthread_mutex_unlock(&fail_hooks_lock);
-    return hook;
-}
 
 /* A hook that fails comes back here, and the hooks after it still run. */
 static void fail_and_undo(int status, const char *message, bool is_silent)
@@ -52,8 +26,7 @@ static void fail_and_undo(int status, const char *message, bool is_silent)
     }
     if (!is_silent)
         tn_message_say("error", message);
-    for (const fail_hook *hook; (hook = fail_next_hook());)
-        hook->undo(hook->subject);
+    tn_run_failure_hooks();
 }
 
 void tn_fail(tn_exit status, const char *format, ...)

@@ -13,7 +13,7 @@
 const char *tn_speaker;
 
 static pthread_mutex_t message_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool message_status_shown;
+static bool message_status_shown, message_status_ended;
 
 /* The first warnings, one after another with their terminators. Readers take no lock, so `size` grows last. */
 static struct {
@@ -101,6 +101,8 @@ bool tn_write_fully(int fd, const void *bytes, size_t size)
 static void message_put(const char *text, bool is_status)
 {
     pthread_mutex_lock(&message_lock);
+    if (is_status && __atomic_load_n(&message_status_ended, __ATOMIC_RELAXED))
+        text = "";
     if (message_status_shown)
         (void)tn_write_fully(STDERR_FILENO, message_wipe, strlen(message_wipe));
     (void)tn_write_fully(STDERR_FILENO, text, strlen(text));
@@ -116,6 +118,12 @@ void tn_message_write(const char *lines)
 void tn_message_status(const char *line)
 {
     message_put(line, true);
+}
+
+void tn_message_status_end(void)
+{
+    __atomic_store_n(&message_status_ended, true, __ATOMIC_RELAXED);
+    message_put("", true);
 }
 
 void tn_message_say(const char *severity, const char *text)

@@ -27,8 +27,11 @@ void tn_message_say(const char *severity, const char *text);
 /* Writes lines that are already clean to stderr, in place of the status line. */
 void tn_message_write(const char *lines);
 
-/* Draws a line that the next one overwrites. Empty text wipes it. */
+/* Draws the status line, such as the progress bar, which the next message overwrites. */
 void tn_message_status(const char *line);
+
+/* Wipes the status line and keeps it away for good. Call it before rows are written to the terminal. */
+void tn_message_status_end(void);
 
 /* Writes all of `bytes`, waiting if it must. Otherwise returns false and leaves `errno`. */
 bool tn_write_fully(int fd, const void *bytes, size_t size);

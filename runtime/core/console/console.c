@@ -51,7 +51,7 @@ static void console_write_head(console_sink *console)
         return;
     console->has_head = true;
     if (isatty(console_descriptor(console)))
-        tn_progress_stop();
+        tn_message_status_end();
     tn_pipe_widen(console_descriptor(console));
     console_write_part(console, tn_layout_head);
 }

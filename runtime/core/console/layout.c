@@ -11,6 +11,7 @@
 #include "core/console/layout.h"
 
 #include <tenon/base/unicode.h>
+#include <tenon/value/params.h>
 
 #define LAYOUT_NULL "null"
 #define LAYOUT_KEY "key"

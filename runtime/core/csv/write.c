@@ -2,6 +2,7 @@
 
 #include "core/csv/unquoted.h"
 #include <tenon/io/output.h>
+#include <tenon/pipeline/counts.h>
 
 /* The default text of any value but a string, with marks of up to four bytes between its digits. */
 enum { CSV_LONGEST_TYPED = 128 };

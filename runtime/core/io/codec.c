@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+const tn_codec *const *tn_codecs;
+
 static const struct codec_ending {
     const char *name, *ending;
 } codec_endings[] = {{"gzip", ".gz"}, {"zstd", ".zst"}};
@@ -25,7 +27,7 @@ const tn_codec *tn_codec_for(const tn_file *file, const char *path)
     const char *name = codec_name_for(file, path);
     if (!name)
         return NULL;
-    for (const tn_codec *const *codec = tn_this_job->codecs; codec && *codec; codec++) {
+    for (const tn_codec *const *codec = tn_codecs; codec && *codec; codec++) {
         if (strcmp((*codec)->name, name) == 0)
             return *codec;
     }

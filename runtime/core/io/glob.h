@@ -2,7 +2,7 @@
 #ifndef TENON_CORE_IO_GLOB_H
 #define TENON_CORE_IO_GLOB_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 
 /* The bytes that a backslash must precede, in a pattern, to stand for themselves. */
 #define TN_GLOB_SPECIAL "*?[]\\"

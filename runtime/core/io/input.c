@@ -44,6 +44,8 @@ struct tn_input {
     bool has_seen_accents;
 };
 
+uint64_t tn_input_bytes_read;
+
 static _Noreturn void input_fail_changed(const tn_input *input)
 {
     tn_fail(TN_EXIT_SYSTEM, "%s changed while it was being read; run the job again once the file is complete",
@@ -190,7 +192,7 @@ static size_t input_take(tn_input *input, char *to, size_t size)
             tn_fail_errno("cannot read %s", input->name);
     }
     input->taken += done;
-    tn_progress_advance(done);
+    __atomic_fetch_add(&tn_input_bytes_read, done, __ATOMIC_RELAXED);
     return done;
 }
 
@@ -315,7 +317,7 @@ void tn_input_load(tn_input *input, const tn_block *block, tn_buffer *into)
 {
     if (!input->by_position)
         return;
-    tn_progress_advance(block->size);
+    __atomic_fetch_add(&tn_input_bytes_read, block->size, __ATOMIC_RELAXED);
     if (!input->converter) {
         tn_input_read_at(input, tn_buffer_push(into, block->size), block->size, block->offset);
         return;

@@ -63,7 +63,7 @@ static void output_put(void *subject, tn_str bytes)
         tn_staged_write(output->staged, bytes.ptr, bytes.len);
     } else {
         if (output->is_terminal)
-            tn_progress_stop();
+            tn_message_status_end();
         tn_write_or_fail(output->fd, bytes, output->name);
     }
 }

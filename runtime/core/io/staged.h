@@ -9,7 +9,7 @@
 #ifndef TENON_CORE_IO_STAGED_H
 #define TENON_CORE_IO_STAGED_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 
 typedef struct tn_staged tn_staged;
 

@@ -14,8 +14,6 @@ enum {
     BUDGET_MALLOC_ARENA_BYTES = 128 << 20, /* the address space that glibc maps to make one */
 };
 
-struct tn_shard tn_shard = {1, 1};
-
 static unsigned budget_threads(const char *given, size_t memory)
 {
     if (!given) {

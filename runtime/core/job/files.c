@@ -1,6 +1,7 @@
 /* Brings the spec's paths and settings together with the command line's. */
 #include <tenon/job/job.h>
 
+#include "core/io/glob.h"
 #include "core/io/paths.h"
 #include "core/job/shell.h"
 
@@ -49,7 +50,7 @@ static void files_put_under(tn_file *file, const char *dir)
         return;
     const char *slash = dir[strlen(dir) - 1] == '/' ? "" : "/";
     tn_buffer escaped = {0};
-    tn_params_append_literal(&escaped, (tn_str){dir, strlen(dir)});
+    tn_buffer_append_escaped(&escaped, dir, TN_GLOB_SPECIAL);
     file->path = tn_arena_printf(&files_arena, "%s%s%s", dir, slash, file->path).ptr;
     file->pattern =
         tn_arena_printf(&files_arena, "%.*s%s%s", (int)tn_buffer_size(&escaped), escaped.data, slash, file->pattern)
@@ -57,12 +58,25 @@ static void files_put_under(tn_file *file, const char *dir)
     tn_buffer_free(&escaped);
 }
 
+/* An unset variable in a script gives an empty value, and "${folder}/out.csv" would then be in the root. */
+static void files_check_params_filled(const tn_file *file)
+{
+    for (const tn_param *param = tn_this_job->params; param && param->name; param++) {
+        const bool may_be_empty = param->fallback && !*param->fallback;
+        if (!may_be_empty && !tn_job_param_text(param->name).len && tn_params_mention(file->spelt, param->name))
+            tn_fail(TN_EXIT_USAGE,
+                    "parameter '%s' is empty, but is part of the path of '%s'; default = \"\" allows that", param->name,
+                    file->flow);
+    }
+}
+
 static void files_place(tn_file *file, const char *dir)
 {
     const char *given = files_given_path(file), *spelt = file->path;
     file->own_to_shard = given || tn_params_mention(spelt, "shard");
     file->spelt = given ? "" : spelt;
-    file->pattern = given ? NULL : tn_params_expand_pattern(spelt, file->flow);
+    files_check_params_filled(file);
+    file->pattern = given ? NULL : tn_params_expand_escaped(spelt, TN_GLOB_SPECIAL);
     file->path = given ? given : tn_job_expand(spelt);
     if (given && tn_shard.count > 1 && tn_params_mention(given, "shard"))
         tn_fail(TN_EXIT_USAGE, "%s does not fill in ${shard}, so every shard would use %s; give the number itself",

@@ -7,35 +7,12 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <tenon/io/codec.h>
 #include <time.h>
-
-typedef struct job_action {
-    void (*action)(void *);
-    void *subject;
-} job_action;
 
 const tn_job *tn_this_job;
 
-static tn_buffer job_actions[TN_PHASE_RELEASE + 1];
-static pthread_mutex_t job_actions_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct timespec job_started;
-
-void tn_on_success(tn_phase phase, void (*action)(void *), void *subject)
-{
-    pthread_mutex_lock(&job_actions_lock);
-    tn_buffer_append(&job_actions[phase], &(job_action){action, subject}, sizeof(job_action));
-    pthread_mutex_unlock(&job_actions_lock);
-}
-
-static void job_run_phase(tn_phase phase)
-{
-    tn_buffer *actions = &job_actions[phase];
-    for (size_t i = 0; i < tn_buffer_size(actions) / sizeof(job_action); i++) {
-        job_action next = ((const job_action *)actions->data)[i];
-        next.action(next.subject);
-    }
-    tn_buffer_free(actions);
-}
 
 static void job_check_warnings(void)
 {
@@ -44,16 +21,16 @@ static void job_check_warnings(void)
         tn_fail(TN_EXIT_DATA, "%llu warning%s under --strict; nothing was published", count, count == 1 ? "" : "s");
 }
 
-void tn_job_succeed(void)
+static void job_publish(void)
 {
     job_check_warnings();
-    job_run_phase(TN_PHASE_PRINT);
-    job_run_phase(TN_PHASE_SYNC);
+    tn_run_success_hooks(TN_PHASE_PRINT);
+    tn_run_success_hooks(TN_PHASE_SYNC);
     job_check_warnings(); /* A later warning cannot hold anything back, so it does not fail the job. */
     tn_watcher_stop();    /* From here on a signal would leave some outputs published and others not. */
-    job_run_phase(TN_PHASE_COMMIT);
-    job_run_phase(TN_PHASE_RENAME);
-    job_run_phase(TN_PHASE_RELEASE);
+    tn_run_success_hooks(TN_PHASE_COMMIT);
+    tn_run_success_hooks(TN_PHASE_RENAME);
+    tn_run_success_hooks(TN_PHASE_RELEASE);
 }
 
 double tn_job_seconds(void)
@@ -92,6 +69,7 @@ int tn_job_main(const tn_job *job, int argc, char **argv)
     clock_gettime(CLOCK_MONOTONIC, &job_started);
     tn_this_job = job;
     tn_speaker = job->name;
+    tn_codecs = job->codecs;
     job_fill_standard_streams();
 
     /* A closed pipe or a limit on file size is then a failed write, after which the job can still tidy up. */
@@ -113,10 +91,10 @@ int tn_job_main(const tn_job *job, int argc, char **argv)
     if (!quiet)
         tn_progress_start();
     job->run();
-    tn_progress_stop();
+    tn_message_status_end();
     tn_job_check_counts();
     tn_summary_check_minimums();
-    tn_job_succeed();
+    job_publish();
 
     tn_stats_write_success();
     if (!quiet)

@@ -12,46 +12,21 @@
 
 enum { PROGRESS_BAR_CELLS = 24, PROGRESS_LINE_BYTES = 160 };
 
-static uint64_t progress_expected, progress_done;
-
-static pthread_mutex_t progress_lock = PTHREAD_MUTEX_INITIALIZER; /* guards this group */
-static bool progress_shown;
+static bool progress_is_started; /* atomic: set once the two below are */
+static uint64_t progress_expected;
 static bool progress_open_ended; /* an input is a pipe, of unknown length */
-
-void tn_progress_expect(uint64_t bytes)
-{
-    __atomic_fetch_add(&progress_expected, bytes, __ATOMIC_RELAXED);
-}
-
-void tn_progress_advance(uint64_t bytes)
-{
-    __atomic_fetch_add(&progress_done, bytes, __ATOMIC_RELAXED);
-}
 
 void tn_progress_start(void)
 {
     const char *terminal = getenv("TERM");
     if (!isatty(STDERR_FILENO) || (terminal && strcmp(terminal, "dumb") == 0))
         return;
-    bool open_ended = false;
     for (tn_file *const *file = tn_this_job->files; file && *file; file++) {
         int64_t size = (*file)->is_output ? 0 : tn_input_total_size(*file);
-        open_ended |= size < 0;
-        tn_progress_expect((uint64_t)TN_MAX(size, 0));
+        progress_open_ended |= size < 0;
+        progress_expected += (uint64_t)TN_MAX(size, 0);
     }
-    pthread_mutex_lock(&progress_lock);
-    progress_open_ended = open_ended;
-    progress_shown = true;
-    pthread_mutex_unlock(&progress_lock);
-}
-
-void tn_progress_stop(void)
-{
-    pthread_mutex_lock(&progress_lock);
-    if (progress_shown)
-        tn_message_status("");
-    progress_shown = false;
-    pthread_mutex_unlock(&progress_lock);
+    __atomic_store_n(&progress_is_started, true, __ATOMIC_RELEASE);
 }
 
 static void progress_describe(char line[PROGRESS_LINE_BYTES])
@@ -59,7 +34,7 @@ static void progress_describe(char line[PROGRESS_LINE_BYTES])
     uint64_t rows = 0;
     for (const tn_flow *flow = tn_this_job->flows; flow && flow->name; flow++)
         rows += flow->is_input ? tn_summary_count(flow->rows) : 0;
-    double done = (double)tn_summary_count(&progress_done), expected = (double)tn_summary_count(&progress_expected);
+    double done = (double)tn_summary_count(&tn_input_bytes_read), expected = (double)progress_expected;
     double seconds = tn_job_seconds();
 
     if (progress_open_ended || done == 0 || done >= expected) {
@@ -77,14 +52,12 @@ static void progress_describe(char line[PROGRESS_LINE_BYTES])
 
 void tn_progress_draw(void)
 {
-    pthread_mutex_lock(&progress_lock);
-    if (progress_shown) {
-        char line[PROGRESS_LINE_BYTES];
-        progress_describe(line);
-        struct winsize window; /* A line that wrapped could not be overwritten. */
-        if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 && window.ws_col <= sizeof line)
-            line[window.ws_col - 1] = '\0';
-        tn_message_status(line);
-    }
-    pthread_mutex_unlock(&progress_lock);
+    if (!__atomic_load_n(&progress_is_started, __ATOMIC_ACQUIRE))
+        return;
+    char line[PROGRESS_LINE_BYTES];
+    progress_describe(line);
+    struct winsize window; /* A line that wrapped could not be overwritten. */
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0 && window.ws_col <= sizeof line)
+        line[window.ws_col - 1] = '\0';
+    tn_message_status(line);
 }

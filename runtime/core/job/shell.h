@@ -71,13 +71,6 @@ void tn_budget_resolve(void);
 void tn_params_resolve(void);
 void tn_files_resolve(void);
 
-/* Whether a text option holds ${NAME}, with or without a format. */
-bool tn_params_mention(const char *text, const char *name);
-
-/* As tn_job_expand(), but gives a flow's path as a glob in which each value stands for itself. */
-const char *tn_params_expand_pattern(const char *path, const char *flow);
-void tn_params_append_literal(tn_buffer *pattern, tn_str text);
-
 /* The path of each file that parameters were read from, and then NULL. */
 const char *tn_params_file(size_t index);
 
@@ -97,16 +90,6 @@ void tn_summary_print(void);
 
 /* One of the job's counts, which other threads may be adding to; 0 for NULL. */
 uint64_t tn_summary_count(const uint64_t *count);
-
-/* What tn_job_count() has been told, in the order in which each was first counted. */
-typedef struct tn_extra_count {
-    const char *flow, *what;
-    uint64_t rows;
-    struct tn_extra_count *next;
-} tn_extra_count;
-
-/* The flow's first such count, or the one after `previous`. NULL at the end. */
-const tn_extra_count *tn_summary_next_extra(const tn_flow *flow, const tn_extra_count *previous);
 
 /* Seconds since the job started. */
 double tn_job_seconds(void);

@@ -79,7 +79,7 @@ static void stats_print_flows(bool inputs)
                         tn_summary_count(flow->rows), tn_summary_count(flow->skipped), tn_summary_count(flow->bad));
         else
             stats_print(": {\"written\": %" PRIu64, tn_summary_count(flow->rows));
-        for (const tn_extra_count *extra = NULL; (extra = tn_summary_next_extra(flow, extra));)
+        for (const tn_extra_count *extra = NULL; (extra = tn_extra_count_next(flow->name, extra));)
             stats_print(", \"%s\": %" PRIu64, extra->what, tn_summary_count(&extra->rows));
         stats_put('}');
     }

@@ -15,35 +15,6 @@ uint64_t tn_summary_count(const uint64_t *count)
     return count ? __atomic_load_n(count, __ATOMIC_RELAXED) : 0;
 }
 
-static tn_extra_count *summary_extras;
-static pthread_mutex_t summary_extras_lock = PTHREAD_MUTEX_INITIALIZER;
-
-void tn_job_count(const char *flow, const char *what, uint64_t rows)
-{
-    if (rows == 0)
-        return;
-    pthread_mutex_lock(&summary_extras_lock);
-    tn_extra_count **place = &summary_extras;
-    while (*place && (strcmp((*place)->flow, flow) != 0 || strcmp((*place)->what, what) != 0))
-        place = &(*place)->next;
-    if (!*place) {
-        tn_extra_count *added = tn_alloc(sizeof *added);
-        *added = (tn_extra_count){.flow = flow, .what = what};
-        __atomic_store_n(place, added, __ATOMIC_RELEASE);
-    }
-    __atomic_fetch_add(&(*place)->rows, rows, __ATOMIC_RELAXED);
-    pthread_mutex_unlock(&summary_extras_lock);
-}
-
-/* Takes no lock, since a failing job writes its stats while other threads may hold it. */
-const tn_extra_count *tn_summary_next_extra(const tn_flow *flow, const tn_extra_count *previous)
-{
-    const tn_extra_count *extra = __atomic_load_n(previous ? &previous->next : &summary_extras, __ATOMIC_ACQUIRE);
-    while (extra && strcmp(extra->flow, flow->name) != 0)
-        extra = __atomic_load_n(&extra->next, __ATOMIC_ACQUIRE);
-    return extra;
-}
-
 static const char *summary_kind(const tn_flow *flow)
 {
     return flow->is_input ? "input" : "output";
@@ -126,7 +97,7 @@ static void summary_print_flow(const tn_flow *flow, int width)
                        tn_summary_count(flow->skipped), tn_summary_count(flow->bad));
     else
         (void)snprintf(counts, sizeof counts, "%" PRIu64 " written", rows);
-    for (const tn_extra_count *extra = NULL; (extra = tn_summary_next_extra(flow, extra));) {
+    for (const tn_extra_count *extra = NULL; (extra = tn_extra_count_next(flow->name, extra));) {
         size_t used = strlen(counts);
         (void)snprintf(counts + used, sizeof counts - used, ", %" PRIu64 " %s", tn_summary_count(&extra->rows),
                        extra->what);

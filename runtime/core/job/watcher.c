@@ -21,19 +21,7 @@ static const struct watcher_signal {
 static sigset_t watcher_awaited;
 static pthread_t watcher_thread;
 static bool watcher_running;
-
-static pthread_mutex_t watcher_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool watcher_dismissed;
-
-void tn_signals_hold(void)
-{
-    pthread_mutex_lock(&watcher_lock);
-}
-
-void tn_signals_release(void)
-{
-    pthread_mutex_unlock(&watcher_lock);
-}
+static bool watcher_dismissed; /* changed only while signals are held */
 
 static void *watcher_watch(void *unused)
 {
@@ -64,12 +52,7 @@ void tn_watcher_start(void)
     sigset_t before;
     pthread_sigmask(SIG_BLOCK, &watcher_awaited, &before);
 
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, WATCHER_STACK_BYTES);
-    watcher_dismissed = false;
-    watcher_running = pthread_create(&watcher_thread, &attributes, watcher_watch, NULL) == 0;
-    pthread_attr_destroy(&attributes);
+    watcher_running = tn_thread_start(&watcher_thread, WATCHER_STACK_BYTES, watcher_watch, NULL);
 
     /* With no thread to spare, a signal ends the job as SIGKILL would, which publishes nothing either. */
     if (!watcher_running)

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-tn_budget tn_limits = {.threads = 1, .memory = SIZE_MAX, .chunk_bytes = 128 << 10, .temp_dir = "/tmp"};
-
 bool tn_thread_start(pthread_t *thread, size_t stack_bytes, void *(*work)(void *), void *subject)
 {
     pthread_attr_t attributes;

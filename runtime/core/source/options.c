@@ -1,6 +1,6 @@
 #include <tenon/source/source.h>
 
-#include <tenon/job/job.h>
+#include <tenon/pipeline/counts.h>
 
 /* Holds the null markers until the job ends. */
 static tn_arena source_arena;

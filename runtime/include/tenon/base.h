@@ -122,7 +122,7 @@ typedef enum tn_exit {
     TN_EXIT_LIMIT = 4,  /* a stated limit of size or memory */
 } tn_exit;
 
-/* Prints the message, runs the hooks of tn_on_failure() and exits. If several
+/* Prints the message, runs the failure hooks (base/hooks.h) and exits. If several
  * threads fail, the first one speaks. Control characters and invalid UTF-8 in
  * the message are shown escaped, and secrets are masked. */
 _Noreturn void tn_fail(tn_exit status, const char *format, ...) TN_PRINTF(2);
@@ -132,10 +132,6 @@ _Noreturn void tn_fail_errno(const char *format, ...) TN_PRINTF(1);
 
 /* Prints a warning, even under --quiet. It is also in --stats, and fails the job under --strict. */
 void tn_warn(const char *format, ...) TN_PRINTF(1);
-
-/* Undoes what would outlive a failed job. Hooks run newest first, while other
- * threads may still be at work. */
-void tn_on_failure(void (*undo)(void *), void *subject);
 
 /* Keeps `secret` out of every later message. */
 void tn_hide_secret(const char *secret);

@@ -6,6 +6,8 @@
 
 #include "modules/database/database.h"
 
+#include <tenon/value/params.h>
+
 tn_database *tn_db_all;
 tn_arena tn_db_subjects;
 

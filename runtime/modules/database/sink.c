@@ -7,6 +7,8 @@
 
 #include "modules/database/database.h"
 
+#include <tenon/job/job.h>
+
 /* A table that several outputs fill is cleared once, before the first of them,
  * so that none wipes out another's rows unless its `after` asks for that. */
 static bool db_sink_clears(const tn_db_sink *self)

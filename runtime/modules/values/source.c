@@ -1,7 +1,6 @@
 #include <tenon/values/source.h>
 
 #include <stdlib.h>
-#include <tenon/job/job.h>
 #include <tenon/reader/row_builder.h>
 
 typedef struct literal_source {

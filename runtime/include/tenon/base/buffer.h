@@ -25,6 +25,9 @@ void tn_buffer_empty(tn_buffer *buffer, size_t most);
 void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size);
 void tn_buffer_printf(tn_buffer *buffer, const char *format, ...) TN_PRINTF(2);
 
+/* Puts a backslash before each byte that is among `special`. */
+void tn_buffer_append_escaped(tn_buffer *buffer, const char *text, const char *special);
+
 TN_INLINE char *tn_buffer_reserve(tn_buffer *buffer, size_t room)
 {
     if (TN_UNLIKELY((uintptr_t)buffer->end - (uintptr_t)buffer->at <= room))

@@ -7,7 +7,7 @@
 #define TENON_CONSOLE_CONSOLE_H
 
 #include <tenon/base/record.h>
-#include <tenon/job/job.h>
+#include <tenon/pipeline/pipeline.h>
 
 typedef enum tn_console_style { TN_CONSOLE_TABLE, TN_CONSOLE_BASIC, TN_CONSOLE_VERTICAL } tn_console_style;
 

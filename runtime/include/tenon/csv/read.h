@@ -11,7 +11,7 @@
 #ifndef TENON_CSV_READ_H
 #define TENON_CSV_READ_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 #include <tenon/source/source.h>
 
 #define TN_CSV_MAX_SEPARATOR 16

@@ -8,7 +8,7 @@
 #define TENON_CSV_WRITE_H
 
 #include <tenon/base/cells.h>
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 
 typedef struct tn_csv_style {
     tn_str separator, newline;

@@ -13,7 +13,7 @@
 
 #include <tenon/base/record.h>
 #include <tenon/database/dialect.h>
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 #include <tenon/source/source.h>
 #include <tenon/value/value.h>
 

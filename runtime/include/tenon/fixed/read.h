@@ -2,7 +2,7 @@
 #ifndef TENON_FIXED_READ_H
 #define TENON_FIXED_READ_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 #include <tenon/source/source.h>
 
 typedef struct tn_fixed_place {

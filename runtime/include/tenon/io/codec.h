@@ -6,7 +6,7 @@
 #ifndef TENON_IO_CODEC_H
 #define TENON_IO_CODEC_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 
 /* Bytes on their way out of an archive. `expand` moves both starts on. */
 typedef struct tn_expansion {
@@ -35,6 +35,9 @@ typedef struct tn_codec {
     tn_str (*join)(tn_archive_sum *sum, tn_str piece); /* in order; gives the bytes to write */
     void (*close_archive)(const tn_archive_sum *sum, tn_buffer *into);
 } tn_codec;
+
+/* Those that the job carries, up to a NULL; or NULL. */
+extern const tn_codec *const *tn_codecs;
 
 /* The codec of one of a file's paths, or NULL if it is plain. Fails the job if it was built without it. */
 const tn_codec *tn_codec_for(const tn_file *file, const char *path);

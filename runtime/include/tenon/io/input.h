@@ -3,7 +3,7 @@
 #ifndef TENON_IO_INPUT_H
 #define TENON_IO_INPUT_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 
 /* The paths that `file` stands for, in name order and ending with NULL: one,
  * or a glob's matches. They last for the job.
@@ -18,6 +18,9 @@ bool tn_input_splits(const tn_file *file);
 /* The bytes that this run will read of `file`, for the progress bar, or -1 if
  * they come through a pipe. A missing file counts for nothing. */
 int64_t tn_input_total_size(const tn_file *file);
+
+/* The bytes that all inputs have read so far, for the progress bar. Atomic. */
+extern uint64_t tn_input_bytes_read;
 
 /* What messages call a path: itself, or "stdin". */
 const char *tn_input_name(const char *path);

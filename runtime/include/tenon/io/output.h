@@ -4,7 +4,7 @@
 #ifndef TENON_IO_OUTPUT_H
 #define TENON_IO_OUTPUT_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 
 typedef struct tn_output tn_output;
 

@@ -4,8 +4,9 @@
 #ifndef TENON_JOB_JOB_H
 #define TENON_JOB_JOB_H
 
-#include <tenon/pipeline/pipeline.h>
-#include <tenon/value/value.h>
+#include <tenon/io/file.h>
+#include <tenon/pipeline/counts.h>
+#include <tenon/value/params.h>
 
 /* An input or an output. Its counts point into the job's array of counts. */
 typedef struct tn_flow {
@@ -24,25 +25,6 @@ typedef struct tn_tally {
     uint64_t *rows;
     bool kept; /* a left join's: they went on all the same */
 } tn_tally;
-
-/* A file that a flow reads or writes. By the time that the job runs, `path` has
- * its parameters filled in and has been resolved against --dir, --in and --out. */
-typedef struct tn_file {
-    const char *flow; /* as --in, --out and --set know it: a flow's second file is "NAME.2" */
-    const char *path;
-    const char *encoding;    /* iconv's name for it, or NULL for bytes as they are */
-    const char *compression; /* "gzip", "zstd", "none", or NULL to go by the path's ending */
-    bool is_output;
-    bool append;
-    bool sees_outputs; /* it has `after`: it reads, or appends to, what this job has written to its path */
-    bool is_main;      /* an input that --shard divides */
-    bool is_database;  /* a library reads or changes it in place */
-
-    /* Set at run time: */
-    const char *pattern; /* `path` as a glob, in which --dir and parameters stand for themselves; NULL if the same */
-    const char *spelt;   /* `path` with its ${...}, as the spec has it; empty after --in or --out */
-    bool own_to_shard;   /* no other shard writes this path */
-} tn_file;
 
 typedef enum tn_setting_kind {
     TN_SETTING_TEXT,  /* const char * */
@@ -88,53 +70,7 @@ extern const tn_job *tn_this_job;
 
 int tn_job_main(const tn_job *job, int argc, char **argv);
 
-/* A further count of a flow's, such as "trimmed" or "updated". The summary and the stats
- * show it if it is not zero. Any thread may add to it; both names must last for the job. */
-void tn_job_count(const char *flow, const char *what, uint64_t rows);
-
 /* Fails the job if a flow is past `max_rows` or `max_bad_rows`. */
 void tn_job_check_counts(void);
-
-/* Fills in ${name}, ${day:%Y%m%d}, ${now:...} and ${shard}, and turns $${ into ${.
- * The result is padded and lasts for the job. */
-const char *tn_job_expand(const char *text);
-
-/* A parameter's value as default text, for binding to a query. */
-tn_str tn_job_param_text(const char *name);
-
-/* Microseconds since 1970 in UTC: one instant for the run. */
-extern int64_t tn_now;
-
-/* --shard K/N, or 1/1. */
-extern struct tn_shard {
-    unsigned number, count;
-} tn_shard;
-
-/* Feeds the progress bar, from any thread. */
-void tn_progress_expect(uint64_t bytes);
-void tn_progress_advance(uint64_t bytes);
-
-/* Takes the bar away for good, before rows are written to the terminal. */
-void tn_progress_stop(void);
-
-/* A signal that comes between these two waits, so that a name which the job
- * puts in a folder is never made after the hook that removes it has run. */
-void tn_signals_hold(void);
-void tn_signals_release(void);
-
-/* What happens once every pipeline has succeeded: phase by phase, and within a
- * phase in the order of the calls. */
-typedef enum tn_phase {
-    TN_PHASE_PRINT,  /* console tables */
-    TN_PHASE_SYNC,   /* files reach the disk */
-    TN_PHASE_COMMIT, /* each database's transaction */
-    TN_PHASE_RENAME, /* files take their names */
-    TN_PHASE_RELEASE /* memory and connections */
-} tn_phase;
-
-void tn_on_success(tn_phase phase, void (*action)(void *), void *subject);
-
-/* Runs those actions and forgets them. tn_job_main() calls it. */
-void tn_job_succeed(void);
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef TENON_JSON_READ_H
 #define TENON_JSON_READ_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 #include <tenon/source/source.h>
 
 #define TN_JSON_MAX_DEPTH 1000

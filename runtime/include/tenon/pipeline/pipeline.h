@@ -10,17 +10,9 @@
 #define TENON_PIPELINE_PIPELINE_H
 
 #include <pthread.h>
+#include <tenon/base/hooks.h>
 #include <tenon/pipeline/rows.h>
-
-/* How this run may use the machine. Set before the first pipeline. */
-typedef struct tn_budget {
-    unsigned threads;
-    size_t memory;        /* bytes, past which sinks spill */
-    size_t chunk_bytes;   /* how much input a source puts in a chunk */
-    const char *temp_dir; /* where spills go */
-} tn_budget;
-
-extern tn_budget tn_limits;
+#include <tenon/pipeline/run.h>
 
 /* Which of a pipeline's threads this is, from 0 to below tn_limits.threads. */
 extern _Thread_local unsigned tn_worker;

@@ -5,7 +5,7 @@
 #ifndef TENON_XML_READ_H
 #define TENON_XML_READ_H
 
-#include <tenon/job/job.h>
+#include <tenon/io/file.h>
 #include <tenon/source/source.h>
 
 #define TN_XML_MAX_NAME 255

@@ -1,0 +1,26 @@
+/* A file that a flow reads or writes. */
+#ifndef TENON_IO_FILE_H
+#define TENON_IO_FILE_H
+
+#include <tenon/pipeline/pipeline.h>
+
+/* By the time that the job runs, `path` has its parameters filled in and has been resolved against --dir, --in and
+ * --out. */
+typedef struct tn_file {
+    const char *flow; /* as --in, --out and --set know it: a flow's second file is "NAME.2" */
+    const char *path;
+    const char *encoding;    /* iconv's name for it, or NULL for bytes as they are */
+    const char *compression; /* "gzip", "zstd", "none", or NULL to go by the path's ending */
+    bool is_output;
+    bool append;
+    bool sees_outputs; /* it has `after`: it reads, or appends to, what this job has written to its path */
+    bool is_main;      /* an input that --shard divides */
+    bool is_database;  /* a library reads or changes it in place */
+
+    /* Set at run time: */
+    const char *pattern; /* `path` as a glob, with the text of --dir and parameters escaped; NULL if the same */
+    const char *spelt;   /* `path` with its ${...}, as the spec has it; empty after --in or --out */
+    bool own_to_shard;   /* no other shard writes this path */
+} tn_file;
+
+#endif
