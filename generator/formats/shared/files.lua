@@ -207,9 +207,12 @@ local function define_file(endpoint, unit)
             files.setting(endpoint, unit, option, "text", variable .. "." .. option)
         end
     end
+    if given.append then
+        unit:include("tenon/append/append.h")
+        table.insert(fields, ".append = &tn_appender")
+    end
     local flags = {
         is_output = endpoint.is_output,
-        append = given.append,
         sees_outputs = #endpoint.after > 0,
         is_main = endpoint.is_main,
         is_database = (takes.query or takes.table) ~= nil,

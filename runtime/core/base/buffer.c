@@ -61,12 +61,17 @@ static size_t print_within(char *to, size_t room, const char *format, va_list ar
     return (size_t)length;
 }
 
+void tn_buffer_vprintf(tn_buffer *buffer, const char *format, va_list arguments)
+{
+    size_t length = print_within(NULL, 0, format, arguments);
+    print_within(tn_buffer_push(buffer, length), length + 1, format, arguments);
+}
+
 void tn_buffer_printf(tn_buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t length = print_within(NULL, 0, format, arguments);
-    (void)vsnprintf(tn_buffer_push(buffer, length), length + 1, format, arguments);
+    tn_buffer_vprintf(buffer, format, arguments);
     va_end(arguments);
 }
 

@@ -1,8 +1,7 @@
 #include <tenon/base.h>
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <tenon/base/buffer.h>
 
 static void *memory_or_fail(void *memory, size_t size)
 {
@@ -24,15 +23,10 @@ void *tn_realloc(void *memory, size_t size)
 
 char *tn_format(const char *format, ...)
 {
-    va_list arguments, again;
+    tn_buffer text = {0};
+    va_list arguments;
     va_start(arguments, format);
-    va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    tn_buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-    if (length < 0)
-        tn_fail(TN_EXIT_LIMIT, "a text is too long to print");
-    char *text = tn_alloc((size_t)length + 1 + TN_PADDING);
-    (void)vsnprintf(text, (size_t)length + 1, format, again);
-    va_end(again);
-    return text;
+    return text.data;
 }

@@ -1,6 +1,6 @@
 #include <tenon/csv/read.h>
 
-#include "core/csv/fields.h"
+#include "core/csv/reader.h"
 #include <stdarg.h>
 #include <tenon/base/utf8.h>
 

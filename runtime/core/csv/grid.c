@@ -1,7 +1,6 @@
 #include <tenon/csv/read.h>
 
-#include "core/csv/fields.h"
-#include "core/csv/grid.h"
+#include "core/csv/reader.h"
 
 static void csv_check_total(csv_part *part, uint32_t row, bool is_last, tn_buffer *cells)
 {

@@ -1,8 +1,8 @@
 #include <tenon/csv/read.h>
 
-#include "core/csv/fields.h"
-#include "core/csv/head.h"
+#include "core/csv/reader.h"
 #include <stdlib.h>
+#include <tenon/io/encoding.h>
 
 enum {
     /* What is decided here looks at these lines alone, so that the size of a block has no say. */
@@ -17,7 +17,7 @@ typedef struct head_reader {
     tn_buffer *text;
     csv_layout *layout;
     csv_head head;
-    csv_part probe; /* scans candidates in a copy, which framing may add to */
+    csv_part probe; /* scans candidates in a copy, which parsing may add to */
     tn_buffer cells;
     bool has_needless_quotes, has_bare_string;
 } head_reader;
@@ -243,7 +243,7 @@ static uint32_t head_offer(head_reader *reader, tn_header *search, const csv_dia
     for (uint32_t field = 0; field < count; field++)
         as_text.grid.field_of[field] = field;
     head_map_fields(&as_text, count);
-    tn_csv_part_frame(&reader->probe, &as_text);
+    tn_csv_part_parse(&reader->probe, &as_text);
 
     const tn_rows *rows = &reader->probe.rows;
     tn_grid *grid = &reader->layout->grid;
@@ -418,7 +418,7 @@ static void head_read(head_reader *reader)
         reader->head.problem = tn_format("%s", foreign);
         return;
     }
-    if (size >= 3 && memcmp(reader->text->data + CSV_MARGIN, "\xef\xbb\xbf", 3) == 0)
+    if (tn_starts_with_mark((tn_str){reader->text->data + CSV_MARGIN, size}))
         head_advance(reader, CSV_MARGIN + 3, false);
 
     bool named_separator = head_take_separator_line(reader);

@@ -6,7 +6,7 @@
  *     marks    unescapes, counts quoted line breaks, and finds text after quotes */
 #include <tenon/csv/read.h>
 
-#include "core/csv/fields.h"
+#include "core/csv/reader.h"
 #include <tenon/base/utf8.h>
 
 void tn_csv_part_reset(csv_part *part)
@@ -252,7 +252,7 @@ static void csv_list_rows(csv_part *part, uint32_t stride, uint32_t width)
     part->rows.lines = lines;
 }
 
-void tn_csv_part_frame(csv_part *part, const csv_layout *layout)
+void tn_csv_part_parse(csv_part *part, const csv_layout *layout)
 {
     const csv_index *index = &part->index;
     tn_rows *rows = &part->rows;

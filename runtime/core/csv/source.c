@@ -9,8 +9,7 @@
  * Otherwise the body is thrown away, and everything is scanned as the seam. */
 #include <tenon/csv/read.h>
 
-#include "core/csv/grid.h"
-#include "core/csv/head.h"
+#include "core/csv/reader.h"
 #include <stdlib.h>
 
 typedef struct csv_file {
@@ -101,13 +100,13 @@ static bool csv_claim(tn_source *base, tn_chunk *chunk)
     return true;
 }
 
-static void csv_frame(csv_part *part, const csv_layout *layout)
+static void csv_parse_part(csv_part *part, const csv_layout *layout)
 {
-    tn_csv_part_frame(part, layout);
+    tn_csv_part_parse(part, layout);
     tn_csv_check_rows(part);
 }
 
-/* Scans and frames the part's text from `start`, and returns false if it has too few rows to hold back. */
+/* Scans and parses the part's text from `start`, and returns false if it has too few rows to hold back. */
 static bool csv_index_part(csv_part *part, const csv_reader *reader, uint32_t start)
 {
     const csv_layout *layout = &reader->file->layout;
@@ -120,7 +119,7 @@ static bool csv_index_part(csv_part *part, const csv_reader *reader, uint32_t st
         return false;
     if (!reader->block.last && options->totals_rule != TN_TOTALS_KEEP)
         tn_csv_part_hold_total(part, &layout->dialect);
-    csv_frame(part, layout);
+    csv_parse_part(part, layout);
     if (reader->block.last)
         tn_csv_check_last_row(part);
     return true;
@@ -179,7 +178,7 @@ static bool csv_join_at_guess(csv_source *source, tn_chunk *chunk, uint32_t size
         tn_csv_part_scan(seam, &layout->dialect, CSV_MARGIN, end, 0);
         if (seam->end != end || (body->rows.count == 0 && tn_csv_part_hold_total(seam, &layout->dialect)))
             return false;
-        csv_frame(seam, layout);
+        csv_parse_part(seam, layout);
         csv_deliver(source, chunk, seam);
     }
     csv_deliver(source, chunk, body);

@@ -1,6 +1,7 @@
 #include <tenon/csv/write.h>
 
 #include "core/csv/unquoted.h"
+#include <tenon/io/encoding.h>
 #include <tenon/io/output.h>
 #include <tenon/pipeline/counts.h>
 
@@ -200,7 +201,7 @@ tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const 
     tn_buffer head = {0};
     tn_arena arena = {0};
     if (bom)
-        tn_buffer_append(&head, "\xef\xbb\xbf", 3);
+        tn_buffer_append(&head, TN_BYTE_ORDER_MARK, strlen(TN_BYTE_ORDER_MARK));
     for (size_t i = 0; names && i < count; i++) {
         tn_str name = tn_arena_copy(&arena, names[i], strlen(names[i])),
                after = i + 1 < count ? style->separator : style->newline;

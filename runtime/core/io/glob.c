@@ -4,7 +4,7 @@
 #include "core/io/glob.h"
 #include "core/io/output_path.h"
 #include "core/io/paths.h"
-#include "core/io/staged.h"
+#include "core/io/pending_output.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -149,7 +149,7 @@ static int glob_compare_files(const void *a, const void *b)
 static void glob_add_unpublished(const tn_file *file, tn_buffer *entries)
 {
     const char *path;
-    for (size_t i = 0; (path = tn_staged_path(i)); i++) {
+    for (size_t i = 0; (path = tn_pending_path(i)); i++) {
         const char *name = access(path, F_OK) == 0 ? NULL : tn_glob_name_for(file, path);
         struct stat link;
         if (name && lstat(name, &link) != 0)
@@ -168,7 +168,7 @@ void tn_glob_list(const tn_file *file, tn_buffer *found)
     if (count)
         qsort(matches, count, sizeof *matches, glob_compare_files);
     for (size_t i = 0; i < count; i++) {
-        if (!(file->sees_outputs && tn_staged_is_finished(matches[i].path)) && glob_is_output(file, &matches[i]))
+        if (!(file->sees_outputs && tn_pending_is_finished(matches[i].path)) && glob_is_output(file, &matches[i]))
             continue;
         if (i > 0 && glob_compare_files(&matches[i - 1], &matches[i]) == 0 && !S_ISCHR(matches[i].id.mode))
             glob_fail_same(file, matches[i - 1].path, matches[i].path);

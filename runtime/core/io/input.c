@@ -1,10 +1,10 @@
 /* A plain file is read by position, and so is one whose bytes are each a
  * character: a claim only names a range, and loads run in parallel. Anything
- * else is a stream, which a claim reads, expands and decodes in turn. */
+ * else is a stream, which a claim reads, decompresses and decodes in turn. */
 #include <tenon/io/input.h>
 
 #include "core/io/paths.h"
-#include "core/io/staged.h"
+#include "core/io/pending_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,9 +17,9 @@
 #include <unistd.h>
 
 enum {
-    INPUT_ARCHIVE_READ_BYTES = 64 << 10,
+    INPUT_COMPRESSED_READ_BYTES = 64 << 10,
 
-    /* zstd packs one short row, repeated for ever, about 12,000 to 1; gzip never passes 1,032. */
+    /* zstd compresses one short row, repeated for ever, about 12,000 to 1; gzip never passes 1,032. */
     INPUT_MOST_EXPANSION = 20000,
     INPUT_FREE_EXPANSION_BYTES = 32 << 20,
 };
@@ -34,9 +34,9 @@ struct tn_input {
     uint64_t claimed, taken; /* bytes before decoding, and bytes of the descriptor */
 
     const tn_codec *codec;
-    void *expander;
-    tn_expansion expansion;
-    char *packed;
+    void *decompressor;
+    tn_decompression decompression;
+    char *compressed;
 
     tn_converter *converter;
     tn_buffer undecoded;
@@ -53,7 +53,7 @@ static _Noreturn void input_fail_changed(const tn_input *input)
 }
 
 /* Stdin and pipes can be read only once. This comes before a pipe is opened, which would wait for a writer. */
-static void input_take_once(const tn_file *file, const char *path)
+static void input_check_sole_reader(const tn_file *file, const char *path)
 {
     typedef struct taken_input {
         const tn_file *reader;
@@ -78,7 +78,7 @@ static void input_take_once(const tn_file *file, const char *path)
 /* Leaves `errno` if it gives -1. */
 static int input_open_path(const tn_file *file, const char *path)
 {
-    int fd = file->sees_outputs ? tn_staged_preview(path) : -1;
+    int fd = file->sees_outputs ? tn_pending_preview(path) : -1;
     return fd >= 0 ? fd : open(path, O_RDONLY | O_CLOEXEC);
 }
 
@@ -107,8 +107,8 @@ static tn_input *input_new(const tn_file *file, const char *path)
     input->converter = tn_converter_open(file->encoding, TN_DECODE, file->flow);
     input->codec = tn_codec_for(file, path);
     if (input->codec) {
-        input->expander = input->codec->open_expander();
-        input->packed = tn_realloc(NULL, INPUT_ARCHIVE_READ_BYTES);
+        input->decompressor = input->codec->open_decompressor();
+        input->compressed = tn_realloc(NULL, INPUT_COMPRESSED_READ_BYTES);
     }
     return input;
 }
@@ -118,7 +118,7 @@ tn_input *tn_input_open(const tn_file *file, const char *path)
     tn_input *input = input_new(file, path);
     input->fd = tn_path_descriptor(path, STDIN_FILENO);
     input->owns_fd = input->fd < 0;
-    input_take_once(file, path);
+    input_check_sole_reader(file, path);
     if (input->owns_fd) {
         input->fd = input_open_path(file, path);
     } else {
@@ -153,10 +153,10 @@ void tn_input_close(tn_input *input)
     if (input->owns_fd)
         close(input->fd);
     if (input->codec)
-        input->codec->close_expander(input->expander);
+        input->codec->close_decompressor(input->decompressor);
     tn_converter_close(input->converter);
     tn_buffer_free(&input->undecoded);
-    free(input->packed);
+    free(input->compressed);
     free(input);
 }
 
@@ -198,7 +198,7 @@ static size_t input_take(tn_input *input, char *to, size_t size)
 
 static void input_check_expansion(const tn_input *input, uint64_t expanded)
 {
-    const tn_expansion *step = &input->expansion;
+    const tn_decompression *step = &input->decompression;
     if (step->problem)
         tn_fail(step->is_past_limit ? TN_EXIT_LIMIT : TN_EXIT_DATA, "%s cannot be read as %s: %s%s", input->name,
                 input->codec->name, step->problem,
@@ -209,19 +209,19 @@ static void input_check_expansion(const tn_input *input, uint64_t expanded)
                 input->name, INPUT_MOST_EXPANSION, input->codec->name);
 }
 
-static size_t input_expand(tn_input *input, char *to, size_t size)
+static size_t input_decompress(tn_input *input, char *to, size_t size)
 {
-    tn_expansion *step = &input->expansion;
+    tn_decompression *step = &input->decompression;
     step->to = to;
     step->to_end = to + size;
     while (step->to < step->to_end) {
         if (step->from == step->from_end) {
-            step->from = input->packed;
-            step->from_end = step->from + input_take(input, input->packed, INPUT_ARCHIVE_READ_BYTES);
+            step->from = input->compressed;
+            step->from_end = step->from + input_take(input, input->compressed, INPUT_COMPRESSED_READ_BYTES);
         }
         bool is_drained = step->from == step->from_end;
         const char *before = step->to;
-        input->codec->expand(input->expander, step);
+        input->codec->decompress(input->decompressor, step);
         input_check_expansion(input, input->claimed + (uint64_t)(step->to - to));
         if (is_drained && step->to == before) {
             if (!step->is_whole)
@@ -233,7 +233,7 @@ static size_t input_expand(tn_input *input, char *to, size_t size)
 }
 
 /* UTF-8 decodes without fault in most encodings of one byte, and comes out garbled. */
-static void input_doubt_encoding(tn_input *input, tn_str raw, size_t decoded_size, bool is_first)
+static void input_check_not_utf8(tn_input *input, tn_str raw, size_t decoded_size, bool is_first)
 {
     const char *flow = input->file->flow, *encoding = input->file->encoding;
     if (is_first && tn_starts_with_mark(raw))
@@ -251,20 +251,21 @@ static void input_doubt_encoding(tn_input *input, tn_str raw, size_t decoded_siz
             input->name, encoding, flow);
 }
 
-static void input_decode_in_turn(tn_input *input, const tn_block *block, tn_buffer *into)
+static void input_decode_stream(tn_input *input, const tn_block *block, tn_buffer *into)
 {
     tn_str raw = tn_buffer_text(&input->undecoded), rest = raw;
     size_t before = tn_buffer_size(into);
-    bool sound = tn_convert(input->converter, &rest, into);
+    bool is_valid = tn_convert(input->converter, &rest, into);
     if (block->last)
         tn_converter_finish(input->converter, into);
     tn_str decoded = {into->data + before, tn_buffer_size(into) - before};
-    input_doubt_encoding(input, raw, decoded.len + rest.len, block->offset == 0);
+    input_check_not_utf8(input, raw, decoded.len + rest.len, block->offset == 0);
     tn_line_count_add(&input->lines, decoded);
-    if (!sound || (block->last && rest.len))
+    if (!is_valid || (block->last && rest.len))
         tn_fail(TN_EXIT_DATA, "%s, line %llu: byte 0x%02X %s %s; give the file's own with --set %s.encoding=NAME",
                 input->name, tn_line_count_current(&input->lines), (unsigned char)*rest.ptr,
-                sound ? "starts a character that is cut short, in the encoding" : "starts no character of the encoding",
+                is_valid ? "starts a character that is cut short, in the encoding"
+                         : "starts no character of the encoding",
                 input->file->encoding, input->file->flow);
     memmove(input->undecoded.data, rest.ptr, rest.len);
     tn_buffer_cut(&input->undecoded, rest.len);
@@ -275,12 +276,12 @@ static void input_claim_stream(tn_input *input, tn_block *block, tn_buffer *into
     tn_buffer *raw = input->converter ? &input->undecoded : into;
     size_t wanted = tn_limits.chunk_bytes;
     char *to = tn_buffer_reserve(raw, wanted);
-    size_t size = input->codec ? input_expand(input, to, wanted) : input_take(input, to, wanted);
+    size_t size = input->codec ? input_decompress(input, to, wanted) : input_take(input, to, wanted);
     raw->at += size;
     *block = (tn_block){input->claimed, size, size < wanted};
     input->claimed += size;
     if (input->converter)
-        input_decode_in_turn(input, block, into);
+        input_decode_stream(input, block, into);
 }
 
 void tn_input_claim(tn_input *input, tn_block *block, tn_buffer *into)
@@ -328,7 +329,7 @@ void tn_input_load(tn_input *input, const tn_block *block, tn_buffer *into)
     tn_input_read_at(input, raw, block->size, block->offset);
     if (!tn_convert(input->converter, &(tn_str){raw, block->size}, into))
         input_fail_decoding(input);
-    input_doubt_encoding(input, (tn_str){raw, block->size}, tn_buffer_size(into) - before, block->offset == 0);
+    input_check_not_utf8(input, (tn_str){raw, block->size}, tn_buffer_size(into) - before, block->offset == 0);
 }
 
 bool tn_input_read(tn_input *input, tn_buffer *into)

@@ -1,3 +1,4 @@
+/* Creates temporary outputs, backups and folders, each with a failure hook that removes it. */
 #include <tenon/io/output.h>
 
 #include "core/base/messages.h"
@@ -12,57 +13,58 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ASIDE_COPY_BYTES = 1 << 30, ASIDE_BUFFER_BYTES = 64 << 10, ASIDE_ACL_BYTES = 4096 };
+enum { TEMP_OUTPUT_COPY_BYTES = 1 << 30, TEMP_OUTPUT_BUFFER_BYTES = 64 << 10, TEMP_OUTPUT_ACL_BYTES = 4096 };
 
 /* Outputs are opened and published by one thread. */
-static tn_arena aside_arena;
+static tn_arena temp_output_arena;
 
-/* A name that is to be removed, if it has been made. The hook comes first, since adding one can fail. */
-typedef struct aside_litter {
+/* A file or folder to remove if the job fails. Its hook is added before it is created, since adding a hook can fail. */
+typedef struct temp_output_entry {
     const char *name;
     bool exists;
-} aside_litter;
+} temp_output_entry;
 
-static void aside_remove_litter(void *subject)
+static void temp_output_remove(void *subject)
 {
-    const aside_litter *litter = subject;
-    if (litter->exists)
-        (void)remove(litter->name);
+    const temp_output_entry *entry = subject;
+    if (entry->exists)
+        (void)remove(entry->name);
 }
 
-static aside_litter *aside_begin_litter(const char *name)
+static temp_output_entry *temp_output_begin_creating(const char *name)
 {
-    aside_litter *litter = tn_arena_alloc(&aside_arena, sizeof *litter);
-    *litter = (aside_litter){name, false};
-    tn_on_failure(aside_remove_litter, litter);
+    temp_output_entry *entry = tn_arena_alloc(&temp_output_arena, sizeof *entry);
+    *entry = (temp_output_entry){name, false};
+    tn_on_failure(temp_output_remove, entry);
     tn_signals_hold();
-    return litter;
+    return entry;
 }
 
-static bool aside_end_litter(aside_litter *litter, bool exists)
+static bool temp_output_end_creating(temp_output_entry *entry, bool exists)
 {
-    litter->exists = exists;
+    entry->exists = exists;
     tn_signals_release();
     return exists;
 }
 
 /* Shards on other machines may share the folder and the process id, though hardly the nanosecond. */
-static aside_litter *aside_begin_hidden(const char *folder)
+static temp_output_entry *temp_output_begin_hidden(const char *folder)
 {
     static unsigned count;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return aside_begin_litter(tn_arena_printf(&aside_arena, "%s/.tenon-%x-%llx%08lx-%u", folder, (unsigned)getpid(),
-                                              (unsigned long long)now.tv_sec, (unsigned long)now.tv_nsec, ++count)
-                                  .ptr);
+    return temp_output_begin_creating(tn_arena_printf(&temp_output_arena, "%s/.tenon-%x-%llx%08lx-%u", folder,
+                                                      (unsigned)getpid(), (unsigned long long)now.tv_sec,
+                                                      (unsigned long)now.tv_nsec, ++count)
+                                          .ptr);
 }
 
 void tn_output_make_folder(const tn_output_path *target)
 {
     for (const char *slash = target->rest; (slash = strchr(slash, '/')); slash++) {
-        aside_litter *folder =
-            aside_begin_litter(tn_arena_copy(&aside_arena, target->path, (size_t)(slash - target->path)).ptr);
-        if (!aside_end_litter(folder, mkdir(folder->name, 0777) == 0) && errno != EEXIST)
+        temp_output_entry *folder = temp_output_begin_creating(
+            tn_arena_copy(&temp_output_arena, target->path, (size_t)(slash - target->path)).ptr);
+        if (!temp_output_end_creating(folder, mkdir(folder->name, 0777) == 0) && errno != EEXIST)
             tn_fail_errno("cannot create the folder %s", folder->name);
     }
 }
@@ -73,12 +75,12 @@ void tn_make_folders_for(const char *path)
     tn_output_make_folder(&target);
 }
 
-static void aside_copy_permissions(int fd, const tn_output_path *target, const struct stat *old)
+static void temp_output_copy_permissions(int fd, const tn_output_path *target, const struct stat *old)
 {
     /* The group's rights must not pass to another group. */
     bool keeps_group = fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, (uid_t)-1, old->st_gid) == 0;
     static const char acl_name[] = "system.posix_acl_access";
-    char acl[ASIDE_ACL_BYTES];
+    char acl[TEMP_OUTPUT_ACL_BYTES];
     ssize_t acl_size = getxattr(target->path, acl_name, acl, sizeof acl);
     if (acl_size > 0)
         keeps_group &= fsetxattr(fd, acl_name, acl, (size_t)acl_size, 0) == 0;
@@ -90,7 +92,7 @@ static void aside_copy_permissions(int fd, const tn_output_path *target, const s
     (void)fchmod(fd, keeps_group ? mode : as_for_others); /* Where there are no permissions, it stays private. */
 }
 
-static tn_temp_output aside_create(const tn_output_path *target, bool may_be_nameless)
+static tn_temp_output temp_output_create(const tn_output_path *target, bool may_be_nameless)
 {
     struct stat old;
     bool replaces = stat(target->path, &old) == 0;
@@ -100,19 +102,19 @@ static tn_temp_output aside_create(const tn_output_path *target, bool may_be_nam
 
     tn_temp_output temp = {may_be_nameless ? open(target->anchor, O_TMPFILE | O_RDWR | O_CLOEXEC, mode) : -1, NULL};
     if (temp.fd < 0) {
-        aside_litter *hidden = aside_begin_hidden(target->anchor);
+        temp_output_entry *hidden = temp_output_begin_hidden(target->anchor);
         temp = (tn_temp_output){open(hidden->name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode), hidden->name};
-        if (!aside_end_litter(hidden, temp.fd >= 0))
+        if (!temp_output_end_creating(hidden, temp.fd >= 0))
             tn_fail_errno("cannot create %s in the folder %s", target->rest, target->anchor);
     }
     if (replaces)
-        aside_copy_permissions(temp.fd, target, &old);
+        temp_output_copy_permissions(temp.fd, target, &old);
     return temp;
 }
 
 tn_temp_output tn_temp_output_create(const tn_output_path *target)
 {
-    return aside_create(target, true);
+    return temp_output_create(target, true);
 }
 
 void tn_temp_output_discard(tn_temp_output *temp)
@@ -122,34 +124,40 @@ void tn_temp_output_discard(tn_temp_output *temp)
         (void)unlink(temp->name);
 }
 
-/* The kernel shares blocks where the file system can. Where it cannot copy at all, the second loop does. */
+/* copy_file_range() shares blocks where the file system can. The second loop copies whatever it could not. */
 void tn_temp_output_copy(const tn_temp_output *temp, int from, const tn_output_path *target)
 {
     off_t offset = 0;
-    while (copy_file_range(from, &offset, temp->fd, NULL, ASIDE_COPY_BYTES, 0) > 0)
+    while (copy_file_range(from, &offset, temp->fd, NULL, TEMP_OUTPUT_COPY_BYTES, 0) > 0)
         continue;
-    char buffer[ASIDE_BUFFER_BYTES];
+    char buffer[TEMP_OUTPUT_BUFFER_BYTES];
     for (ssize_t size; (size = pread(from, buffer, sizeof buffer, offset)) != 0; offset += size) {
         if (size < 0 || !tn_write_fully(temp->fd, buffer, (size_t)size))
             tn_fail_errno("cannot write %s", target->path);
     }
 }
 
-static void aside_give_name(tn_temp_output *temp, const tn_output_path *target)
+void tn_temp_output_sync(const tn_temp_output *temp, const char *path)
+{
+    if (fsync(temp->fd) != 0)
+        tn_fail_errno("cannot sync %s", path);
+}
+
+static void temp_output_give_name(tn_temp_output *temp, const tn_output_path *target)
 {
     char by_number[sizeof "/proc/self/fd/" + 10];
     (void)snprintf(by_number, sizeof by_number, "/proc/self/fd/%d", temp->fd);
-    aside_litter *hidden = aside_begin_hidden(target->folder);
-    if (aside_end_litter(hidden, linkat(temp->fd, "", AT_FDCWD, hidden->name, AT_EMPTY_PATH) == 0 ||
+    temp_output_entry *hidden = temp_output_begin_hidden(target->folder);
+    if (temp_output_end_creating(hidden,
+                                 linkat(temp->fd, "", AT_FDCWD, hidden->name, AT_EMPTY_PATH) == 0 ||
                                      linkat(AT_FDCWD, by_number, AT_FDCWD, hidden->name, AT_SYMLINK_FOLLOW) == 0)) {
         temp->name = hidden->name;
         return;
     }
     /* Before Linux 6.10, only root can name a nameless file where there is no /proc. */
-    tn_temp_output named = aside_create(target, false);
+    tn_temp_output named = temp_output_create(target, false);
     tn_temp_output_copy(&named, temp->fd, target);
-    if (fsync(named.fd) != 0)
-        tn_fail_errno("cannot sync %s", target->path);
+    tn_temp_output_sync(&named, target->path);
     tn_temp_output_discard(temp);
     *temp = named;
 }
@@ -157,13 +165,13 @@ static void aside_give_name(tn_temp_output *temp, const tn_output_path *target)
 void tn_temp_output_close_named(tn_temp_output *temp, const tn_output_path *target)
 {
     if (!temp->name)
-        aside_give_name(temp, target);
+        temp_output_give_name(temp, target);
     if (close(temp->fd) != 0)
         tn_fail_errno("cannot write %s", target->path);
 }
 
-const char *tn_output_keep_old(const tn_output_path *target)
+const char *tn_output_back_up(const tn_output_path *target)
 {
-    aside_litter *hidden = aside_begin_hidden(target->folder);
-    return aside_end_litter(hidden, link(target->path, hidden->name) == 0) ? hidden->name : NULL;
+    temp_output_entry *hidden = temp_output_begin_hidden(target->folder);
+    return temp_output_end_creating(hidden, link(target->path, hidden->name) == 0) ? hidden->name : NULL;
 }

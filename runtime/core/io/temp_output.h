@@ -1,4 +1,4 @@
-/* The files and folders that are made on an output's behalf. All are removed again if the job fails. */
+/* Temporary outputs, and the other files and folders that publishing creates. All are removed if the job fails. */
 #ifndef TENON_CORE_IO_TEMP_OUTPUT_H
 #define TENON_CORE_IO_TEMP_OUTPUT_H
 
@@ -13,15 +13,18 @@ typedef struct tn_temp_output {
 tn_temp_output tn_temp_output_create(const tn_output_path *target);
 void tn_temp_output_discard(tn_temp_output *temp);
 
-/* Adds all that `from` holds. */
+/* Appends the whole of the file `from`. */
 void tn_temp_output_copy(const tn_temp_output *temp, int from, const tn_output_path *target);
+
+/* `path` is for the message. */
+void tn_temp_output_sync(const tn_temp_output *temp, const char *path);
 
 /* Gives a synced file a hidden name, if it has none, and closes it. */
 void tn_temp_output_close_named(tn_temp_output *temp, const tn_output_path *target);
 
 void tn_output_make_folder(const tn_output_path *target);
 
-/* A second, hidden name for the file at `target`. Otherwise gives NULL and leaves `errno`. */
-const char *tn_output_keep_old(const tn_output_path *target);
+/* Gives the file at `target` a second, hidden name, and returns it; or returns NULL and sets `errno`. */
+const char *tn_output_back_up(const tn_output_path *target);
 
 #endif

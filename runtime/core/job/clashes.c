@@ -101,17 +101,21 @@ static void clash_check_other_runs(const tn_file *input, const clash_use *use)
             use->user, use->file->path, input->flow, varies ? "earlier runs" : "other shards");
 }
 
+static void clash_check_stats_unread(const clash_use *stats, const char *path, const char *user)
+{
+    tn_file file = {.path = path};
+    clash_use reader = clash_use_of(&file, user);
+    if (clash_between(stats, &reader))
+        clash_fail(stats, &reader);
+}
+
 /* A glob leaves out the file of --stats, so the rows of any other file at that path would be lost unread. */
-static void clash_check_stats_unmatched(const tn_file *input, const clash_use *stats)
+static void clash_check_stats_unmatched(const clash_use *glob, const clash_use *stats)
 {
     tn_buffer found = {0};
-    tn_glob_list(input, &found);
-    for (size_t i = 0; i < tn_buffer_size(&found) / sizeof(char *); i++) {
-        tn_file match = {.path = ((const char **)found.data)[i]};
-        clash_use reader = clash_use_of(&match, tn_arena_printf(&clash_arena, "input '%s'", input->flow).ptr);
-        if (clash_between(stats, &reader))
-            clash_fail(stats, &reader);
-    }
+    tn_glob_list(glob->file, &found);
+    for (size_t i = 0; i < tn_buffer_size(&found) / sizeof(char *); i++)
+        clash_check_stats_unread(stats, ((const char **)found.data)[i], glob->user);
     tn_buffer_free(&found);
 }
 
@@ -125,15 +129,11 @@ static void clash_check_stats(const clash_use *stats, const clash_use *uses, siz
             continue;
         clash_check_other_runs(use->file, stats);
         if (!tn_stats_file_is_expendable())
-            clash_check_stats_unmatched(use->file, stats);
+            clash_check_stats_unmatched(use, stats);
     }
     const char *path;
-    for (size_t i = 0; (path = tn_params_file(i)); i++) {
-        tn_file file = {.path = path};
-        clash_use reader = clash_use_of(&file, "a parameter");
-        if (clash_between(stats, &reader))
-            clash_fail(stats, &reader);
-    }
+    for (size_t i = 0; (path = tn_params_file(i)); i++)
+        clash_check_stats_unread(stats, path, "a parameter");
 }
 
 void tn_clashes_check(const char *stats_path)

@@ -18,18 +18,13 @@ static void files_check_names(tn_option option)
 {
     const char *assignment;
     for (size_t cursor = 0; (assignment = tn_options_next(option, &cursor));) {
-        tn_buffer choices = {0};
-        bool is_known = false;
+        tn_buffer names = {0};
         for (tn_file *const *file = tn_this_job->files; file && *file; file++) {
-            if (files_option_for(*file) == option) {
-                is_known = is_known || tn_options_value_for(assignment, (*file)->flow);
-                tn_options_list(&choices, (*file)->flow);
-            }
+            if (files_option_for(*file) == option)
+                *(const char **)tn_buffer_push(&names, sizeof(char *)) = (*file)->flow;
         }
-        if (!is_known)
-            tn_options_refuse(tn_option_forms[option].name, option == TN_OPTION_OUT ? "output file" : "input file",
-                              assignment, &choices);
-        tn_buffer_free(&choices);
+        tn_options_choose(&names, assignment, tn_option_forms[option].name,
+                          option == TN_OPTION_OUT ? "output file" : "input file");
     }
 }
 
@@ -108,17 +103,12 @@ static void files_set(const tn_setting *setting, const char *given)
 
 static void files_apply_setting(const char *assignment)
 {
-    tn_buffer choices = {0};
-    for (const tn_setting *setting = tn_this_job->settings; setting && setting->name; setting++) {
-        const char *given = tn_options_value_for(assignment, setting->name);
-        if (given) {
-            files_set(setting, given);
-            tn_buffer_free(&choices);
-            return;
-        }
-        tn_options_list(&choices, setting->name);
-    }
-    tn_options_refuse("--set", "setting", assignment, &choices);
+    tn_buffer names = {0};
+    const tn_setting *setting = tn_this_job->settings;
+    for (; setting && setting->name; setting++)
+        *(const char **)tn_buffer_push(&names, sizeof(char *)) = setting->name;
+    setting = &tn_this_job->settings[tn_options_choose(&names, assignment, "--set", "setting")];
+    files_set(setting, tn_options_value_for(assignment, setting->name));
 }
 
 void tn_files_resolve(void)

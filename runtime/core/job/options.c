@@ -121,15 +121,20 @@ const char *tn_options_value_for(const char *assignment, const char *name)
     return strncmp(assignment, name, length) == 0 && assignment[length] == '=' ? assignment + length + 1 : NULL;
 }
 
-void tn_options_list(tn_buffer *choices, const char *name)
+size_t tn_options_choose(tn_buffer *names, const char *assignment, const char *where, const char *kind)
 {
-    tn_buffer_printf(choices, "%s%s", choices->data ? ", " : "", name);
-}
-
-void tn_options_refuse(const char *where, const char *kind, const char *assignment, tn_buffer *choices)
-{
+    tn_buffer shown = {0};
+    for (size_t i = 0; i < tn_buffer_size(names) / sizeof(char *); i++) {
+        const char *name = ((const char **)names->data)[i];
+        if (tn_options_value_for(assignment, name)) {
+            tn_buffer_free(&shown);
+            tn_buffer_free(names);
+            return i;
+        }
+        tn_buffer_printf(&shown, "%s%s", i ? ", " : "", name);
+    }
     tn_fail(TN_EXIT_USAGE, "%s: this job has no %s '%.*s'; it has %s", where, kind, options_name_length(assignment),
-            assignment, choices->data ? choices->data : "none");
+            assignment, shown.data ? shown.data : "none");
 }
 
 bool tn_options_parse_count(const char *text, uint64_t *count)

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <tenon/base/utf8.h>
+#include <tenon/io/encoding.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -39,10 +40,8 @@ static char *params_read_file(const char *path, const char *named_by)
     tn_buffer_append(&params_files, (const void *)&path, sizeof path);
     if (memchr(text.data, '\0', tn_buffer_size(&text)))
         tn_fail(TN_EXIT_USAGE, "%s, which %s names, holds a zero byte; save it as UTF-8", path, named_by);
-    *text.at = '\0';
-    const char *start = text.data + (strncmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-    char *kept = tn_arena_alloc(&params_arena, strlen(start) + 1);
-    memcpy(kept, start, strlen(start) + 1);
+    const tn_str content = tn_without_mark(tn_buffer_text(&text));
+    char *kept = (char *)tn_arena_copy(&params_arena, content.ptr, content.len).ptr;
     tn_buffer_free(&text);
     return kept;
 }
@@ -62,17 +61,11 @@ static char *params_trim(char *text, const char *leading, const char *trailing)
 
 static void params_assign(const char *assignment, const char *where)
 {
-    tn_buffer choices = {0};
-    for (const tn_param *param = tn_this_job->params; param && param->name; param++) {
-        const char *value = tn_options_value_for(assignment, param->name);
-        if (value) {
-            params_given[param - tn_this_job->params] = value;
-            tn_buffer_free(&choices);
-            return;
-        }
-        tn_options_list(&choices, param->name);
-    }
-    tn_options_refuse(where, "parameter", assignment, &choices);
+    tn_buffer names = {0};
+    for (const tn_param *param = tn_this_job->params; param && param->name; param++)
+        *(const char **)tn_buffer_push(&names, sizeof(char *)) = param->name;
+    const size_t index = tn_options_choose(&names, assignment, where, "parameter");
+    params_given[index] = tn_options_value_for(assignment, tn_this_job->params[index].name);
 }
 
 /* Quotes keep the spaces at a value's ends, as in the files that shells and systemd read. */

@@ -44,9 +44,9 @@ const char *tn_options_next(tn_option option, size_t *cursor);
 /* The value in NAME=VALUE if its name is `name`, or else NULL. */
 const char *tn_options_value_for(const char *assignment, const char *name);
 
-/* Fails because `assignment` names none of `choices`, a list that tn_options_list() made. */
-_Noreturn void tn_options_refuse(const char *where, const char *kind, const char *assignment, tn_buffer *choices);
-void tn_options_list(tn_buffer *choices, const char *name);
+/* The index of the NAME of NAME=VALUE in `names`, a buffer of `const char *` that this frees.
+ * If it is not there, fails the job with a list of those names, which are of this `kind`. */
+size_t tn_options_choose(tn_buffer *names, const char *assignment, const char *where, const char *kind);
 
 bool tn_options_parse_count(const char *text, uint64_t *count);
 

@@ -1,6 +1,8 @@
+/* The gzip codec. */
 #include <tenon/compression/gzip.h>
 
 #include <stdlib.h>
+#include <tenon/compression/compressor.h>
 #include <zlib.h>
 
 enum {
@@ -9,13 +11,12 @@ enum {
     GZIP_WRAPPED = 16,
     GZIP_MEMORY_LEVEL = 8,
     GZIP_FLUSH_BYTES = 16,
-    GZIP_LONGEST_STEP = 1 << 30, /* zlib counts in 32 bits */
 };
 
-typedef struct gzip_expander {
+typedef struct gzip_decompressor {
     z_stream stream;
     bool between_members;
-} gzip_expander;
+} gzip_decompressor;
 
 static void *gzip_allocate(void *unused, unsigned count, unsigned size)
 {
@@ -35,19 +36,19 @@ static void gzip_require(int status)
         tn_fail(TN_EXIT_SYSTEM, "zlib failed: %s", zError(status));
 }
 
-static void *gzip_open_expander(void)
+static void *gzip_open_decompressor(void)
 {
-    gzip_expander *expander = tn_alloc(sizeof *expander);
-    expander->stream = (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release};
-    gzip_require(inflateInit2(&expander->stream, GZIP_WINDOW_BITS + GZIP_WRAPPED));
-    return expander;
+    gzip_decompressor *decompressor = tn_alloc(sizeof *decompressor);
+    decompressor->stream = (z_stream){.zalloc = gzip_allocate, .zfree = gzip_release};
+    gzip_require(inflateInit2(&decompressor->stream, GZIP_WINDOW_BITS + GZIP_WRAPPED));
+    return decompressor;
 }
 
-static void gzip_expand(void *state, tn_expansion *step)
+static void gzip_decompress(void *state, tn_decompression *step)
 {
-    gzip_expander *expander = state;
-    z_stream *stream = &expander->stream;
-    if (expander->between_members) {
+    gzip_decompressor *decompressor = state;
+    z_stream *stream = &decompressor->stream;
+    if (decompressor->between_members) {
         while (step->from < step->from_end && !*step->from) /* Tapes and some uploaders pad with zeros. */
             step->from++;
         if (step->from == step->from_end)
@@ -61,62 +62,59 @@ static void gzip_expand(void *state, tn_expansion *step)
     int status = inflate(stream, Z_NO_FLUSH);
     step->from = (const char *)stream->next_in;
     step->to = (char *)stream->next_out;
-    step->is_whole = expander->between_members = status == Z_STREAM_END;
+    step->is_whole = decompressor->between_members = status == Z_STREAM_END;
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
         step->problem = stream->msg ? stream->msg : zError(status);
 }
 
-static void gzip_close_expander(void *state)
+static void gzip_close_decompressor(void *state)
 {
-    inflateEnd(&((gzip_expander *)state)->stream);
+    inflateEnd(&((gzip_decompressor *)state)->stream);
     free(state);
 }
 
-/* A piece is its own tn_archive_sum, then deflate blocks that end on a whole byte. */
-static void gzip_pack(tn_str plain, tn_buffer *piece)
+/* The result is the block's own tn_block_totals, and then deflated data that ends on a whole byte. */
+static void gzip_compress(tn_str plain, tn_buffer *block)
 {
-    tn_archive_sum sum = {plain.len, (uint32_t)crc32_z(0, (const Bytef *)plain.ptr, plain.len)};
-    tn_buffer_append(piece, &sum, sizeof sum);
+    tn_block_totals totals = {plain.len, (uint32_t)crc32_z(0, (const Bytef *)plain.ptr, plain.len)};
+    tn_buffer_append(block, &totals, sizeof totals);
 
     z_stream stream = {.zalloc = gzip_allocate, .zfree = gzip_release, .next_in = (Bytef *)plain.ptr};
     gzip_require(
         deflateInit2(&stream, GZIP_LEVEL, Z_DEFLATED, -GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY));
-    for (size_t left = plain.len; left;) {
-        stream.avail_in = (uInt)TN_MIN(left, (size_t)GZIP_LONGEST_STEP);
-        left -= stream.avail_in;
-        stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in) + GZIP_FLUSH_BYTES;
-        stream.next_out = (Bytef *)tn_buffer_reserve(piece, stream.avail_out);
-        gzip_require(deflate(&stream, Z_SYNC_FLUSH));
-        gzip_require(stream.avail_out ? Z_OK : Z_BUF_ERROR);
-        piece->at = (char *)stream.next_out;
-    }
+    stream.avail_in = (uInt)plain.len;
+    stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in) + GZIP_FLUSH_BYTES;
+    stream.next_out = (Bytef *)tn_buffer_reserve(block, stream.avail_out);
+    gzip_require(deflate(&stream, Z_SYNC_FLUSH));
+    gzip_require(stream.avail_out ? Z_OK : Z_BUF_ERROR);
+    block->at = (char *)stream.next_out;
     deflateEnd(&stream);
 }
 
-static tn_str gzip_join(tn_archive_sum *sum, tn_str piece)
+static tn_str gzip_account(tn_block_totals *totals, tn_str block)
 {
-    tn_archive_sum own;
-    memcpy(&own, piece.ptr, sizeof own);
-    sum->check = (uint32_t)crc32_combine(sum->check, own.check, (z_off_t)own.size);
-    sum->size += own.size;
-    return (tn_str){piece.ptr + sizeof own, piece.len - sizeof own};
+    tn_block_totals own;
+    memcpy(&own, block.ptr, sizeof own);
+    totals->checksum = (uint32_t)crc32_combine(totals->checksum, own.checksum, (z_off_t)own.size);
+    totals->size += own.size;
+    return (tn_str){block.ptr + sizeof own, block.len - sizeof own};
 }
 
-static void gzip_close_archive(const tn_archive_sum *sum, tn_buffer *into)
+static void gzip_trailer(const tn_block_totals *totals, tn_buffer *into)
 {
     static const char last_block[] = {3, 0};
-    uint32_t trailer[] = {sum->check, (uint32_t)sum->size};
+    uint32_t trailer[] = {totals->checksum, (uint32_t)totals->size};
     tn_buffer_append(into, last_block, sizeof last_block);
     tn_buffer_append(into, trailer, sizeof trailer);
 }
 
-const tn_codec tn_gzip = {
-    .name = "gzip",
-    .open_expander = gzip_open_expander,
-    .expand = gzip_expand,
-    .close_expander = gzip_close_expander,
-    .opening = TN_STR_INIT("\x1f\x8b\x08\0\0\0\0\0\0\x03"), /* with no name or time, so runs give the same bytes */
-    .pack = gzip_pack,
-    .join = gzip_join,
-    .close_archive = gzip_close_archive,
-};
+/* The header has no name or time, so every run gives the same bytes. */
+static tn_compressor *gzip_open_compressor(tn_byte_writer *write, void *subject)
+{
+    static const tn_block_format format = {TN_STR_INIT("\x1f\x8b\x08\0\0\0\0\0\0\x03"), gzip_compress, gzip_account,
+                                           gzip_trailer};
+    return tn_compressor_open(&format, write, subject);
+}
+
+const tn_codec tn_gzip = {"gzip", gzip_open_decompressor, gzip_decompress, gzip_close_decompressor,
+                          gzip_open_compressor};

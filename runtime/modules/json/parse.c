@@ -1,7 +1,7 @@
 #include <tenon/json/read.h>
 
-#include <tenon/base/escape.h>
 #include <tenon/base/unicode.h>
+#include <tenon/escape/escape.h>
 
 #include "modules/json/json.h"
 

@@ -1,8 +1,8 @@
 #include <tenon/xlsx/read.h>
 
 #include <expat.h>
-#include <tenon/base/escape.h>
 #include <tenon/base/unicode.h>
+#include <tenon/escape/escape.h>
 
 #include "modules/xlsx/xlsx.h"
 

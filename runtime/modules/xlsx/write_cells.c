@@ -2,7 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <tenon/base/escape.h>
+#include <tenon/escape/escape.h>
 #include <tenon/value/print.h>
 
 enum { XLSX_CELL_DIGITS = 15, XLSX_CELL_UNITS = 32767 };

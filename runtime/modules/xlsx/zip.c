@@ -3,7 +3,7 @@
 #include <minizip/unzip.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <tenon/base/escape.h>
+#include <tenon/escape/escape.h>
 
 #include "modules/xlsx/xlsx.h"
 

@@ -1,7 +1,7 @@
 #include <tenon/xml/read.h>
 
 #include <expat.h>
-#include <tenon/base/escape.h>
+#include <tenon/escape/escape.h>
 
 #include "modules/xml/xml.h"
 

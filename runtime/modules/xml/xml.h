@@ -24,7 +24,7 @@ typedef enum xml_state {
     XML_MISSING,
     XML_READING,
     XML_FOUND,
-    XML_VERBATIM, /* found with a mark of tenon/base/escape.h, so its line breaks are no layout and "" is not null */
+    XML_VERBATIM, /* found with a mark of tenon/escape/escape.h, so its line breaks are no layout and "" is not null */
     XML_REPEATED,
 } xml_state;
 

@@ -1,4 +1,4 @@
-/* Zstandard, through libzstd. Each piece is written as a frame of its own. */
+/* Zstandard, through libzstd. Each block is written as a frame of its own. */
 #ifndef TENON_COMPRESSION_ZSTANDARD_H
 #define TENON_COMPRESSION_ZSTANDARD_H
 

@@ -44,6 +44,11 @@ TN_INLINE bool tn_starts_with_mark(tn_str text)
     return text.len >= 3 && memcmp(text.ptr, TN_BYTE_ORDER_MARK, 3) == 0;
 }
 
+TN_INLINE tn_str tn_without_mark(tn_str text)
+{
+    return tn_starts_with_mark(text) ? (tn_str){text.ptr + 3, text.len - 3} : text;
+}
+
 /* Counts lines, for the message about a character that cannot be converted. Starts zeroed. */
 typedef struct tn_line_count {
     uint64_t feeds, returns;

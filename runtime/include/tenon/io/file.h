@@ -9,10 +9,10 @@
 typedef struct tn_file {
     const char *flow; /* as --in, --out and --set know it: a flow's second file is "NAME.2" */
     const char *path;
-    const char *encoding;    /* iconv's name for it, or NULL for bytes as they are */
-    const char *compression; /* "gzip", "zstd", "none", or NULL to go by the path's ending */
+    const char *encoding;               /* iconv's name for it, or NULL for bytes as they are */
+    const char *compression;            /* "gzip", "zstd", "none", or NULL to go by the path's ending */
+    const struct tn_append_ops *append; /* NULL, or &tn_appender (tenon/append/append.h) for an output that appends */
     bool is_output;
-    bool append;
     bool sees_outputs; /* it has `after`: it reads, or appends to, what this job has written to its path */
     bool is_main;      /* an input that --shard divides */
     bool is_database;  /* a library reads or changes it in place */

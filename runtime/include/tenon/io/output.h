@@ -13,29 +13,22 @@ tn_output *tn_output_open(const tn_file *file);
 /* One thread at a time, in whole characters. Not buffered. */
 void tn_output_write(tn_output *output, const void *bytes, size_t size);
 
-/* Ends the content. Publishing and freeing follow by themselves. */
+/* Ends the content. Success hooks then publish the file and free the output. */
 void tn_output_finish(tn_output *output);
 
 /* A sink for rows that generated code prints: `head` (left out when appending
  * to a file that has content), the rows, then `tail`. Both texts are copied. */
 tn_sink *tn_text_sink_open(const tn_file *file, tn_str head, tn_str tail);
 
-/* Has `revise` go over each buffer of such a sink's rows first, in parallel. */
+/* Makes a text sink call `revise` on each buffer of rows before it is written. Calls run in parallel. */
 typedef void tn_reviser(const void *subject, tn_buffer *rows);
 void tn_text_sink_revise(tn_sink *sink, tn_reviser *revise, const void *subject);
 
-/* The file that such a sink is about to append to. It has more than blank lines. */
-typedef struct tn_old_file {
-    tn_str start; /* its first 256 KiB or more, in UTF-8 and without a byte order mark */
-    bool is_whole;
-    bool needs_header; /* the sink has one, which it now leaves out */
-} tn_old_file;
+/* Sets the layout that the file must have if the sink appends to it. Called by tenon/append/append.h. */
+struct tn_append_layout;
+void tn_text_sink_expect(tn_sink *sink, const struct tn_append_layout *layout);
 
-/* Has `check` say why the rows do not belong in that file, or give NULL. A reason fails the job. */
-typedef const char *tn_append_check(const void *subject, const tn_old_file *old, tn_arena *arena);
-void tn_text_sink_check_old(tn_sink *sink, tn_append_check *check, const void *subject);
-
-/* For a file that a library writes: creates its folders, which go again if the job fails and leaves them empty. */
+/* Creates the folders of a file that a library writes, which are removed if the job fails while they are empty. */
 void tn_make_folders_for(const char *path);
 
 /* Whether an output that has been opened streams to stdout. */

@@ -2,7 +2,7 @@
 #ifndef TENON_XML_WRITE_H
 #define TENON_XML_WRITE_H
 
-#include <tenon/base/escape.h>
+#include <tenon/escape/escape.h>
 #include <tenon/io/output.h>
 
 /* The most bytes that a text becomes. */

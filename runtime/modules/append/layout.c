@@ -1,9 +1,20 @@
+/* For each format, whether the old file has the layout of the new rows. */
 #include <tenon/append/append.h>
+
+#include "modules/append/old_file.h"
 
 #include <stdlib.h>
 #include <strings.h>
 
 enum { APPEND_MOST_TITLES = 20 };
+
+static tn_sink *append_expect(tn_sink *sink, tn_append_layout layout)
+{
+    tn_append_layout *kept = memcpy(tn_alloc(sizeof layout), &layout, sizeof layout);
+    tn_on_success(TN_PHASE_RELEASE, free, kept);
+    tn_text_sink_expect(sink, kept);
+    return sink;
+}
 
 static bool append_is_line_end(char byte)
 {
@@ -46,24 +57,17 @@ static const char *append_other_header(tn_arena *arena, tn_str old, tn_str ours)
         .ptr;
 }
 
-typedef struct append_csv {
-    const char *const *names;
-    size_t count;
-    const char *separator;
-    char quote, escape;
-} append_csv;
-
 /* How one row of the old file compares with the names. */
 typedef struct append_row {
     size_t fields, filled, in_place, misplaced;
 } append_row;
 
-static bool append_at_separator(const append_csv *csv, tn_str text)
+static bool append_at_separator(const tn_append_layout *csv, tn_str text)
 {
     return text.len >= strlen(csv->separator) && memcmp(text.ptr, csv->separator, strlen(csv->separator)) == 0;
 }
 
-static void append_take_field(const append_csv *csv, tn_str *text, tn_buffer *field)
+static void append_take_field(const tn_append_layout *csv, tn_str *text, tn_buffer *field)
 {
     tn_buffer_cut(field, 0);
     while (text->len && *text->ptr == ' ' && !append_at_separator(csv, *text))
@@ -84,8 +88,8 @@ static void append_take_field(const append_csv *csv, tn_str *text, tn_buffer *fi
     }
 }
 
-/* The column that a field names, or `count`. Its own spelling comes before another letter case. */
-static size_t append_column_named(const append_csv *csv, tn_str field, size_t expected)
+/* The column that a field names, or `count`. An exact match is preferred to one in another letter case. */
+static size_t append_column_named(const tn_append_layout *csv, tn_str field, size_t expected)
 {
     size_t found = csv->count;
     for (size_t step = 0; step < csv->count; step++) {
@@ -101,7 +105,7 @@ static size_t append_column_named(const append_csv *csv, tn_str field, size_t ex
     return found;
 }
 
-static append_row append_take_row(const append_csv *csv, tn_str *text)
+static append_row append_take_row(const tn_append_layout *csv, tn_str *text)
 {
     append_row row = {0};
     tn_buffer content = {0};
@@ -122,9 +126,8 @@ static append_row append_take_row(const append_csv *csv, tn_str *text)
     return row;
 }
 
-static const char *append_check_csv(const void *subject, const tn_old_file *old, tn_arena *arena)
+static const char *append_check_csv(const tn_append_layout *csv, const tn_old_file *old, tn_arena *arena)
 {
-    const append_csv *csv = subject;
     tn_str rest = old->start;
     append_row row = append_take_row(csv, &rest);
     if (old->needs_header) {
@@ -149,11 +152,8 @@ static const char *append_check_csv(const void *subject, const tn_old_file *old,
 
 tn_sink *tn_append_to_csv(tn_sink *sink, const tn_csv_style *style, const char *const *names, size_t count)
 {
-    append_csv *csv = tn_alloc(sizeof *csv);
-    *csv = (append_csv){names, count, style->separator.ptr, style->quote, style->escape};
-    tn_on_success(TN_PHASE_RELEASE, free, csv);
-    tn_text_sink_check_old(sink, append_check_csv, csv);
-    return sink;
+    return append_expect(sink, (tn_append_layout){append_check_csv, NULL, names, count, style->separator.ptr,
+                                                  style->quote, style->escape});
 }
 
 static size_t append_count_characters(tn_str text)
@@ -175,9 +175,9 @@ static bool append_has_same_letters(tn_str a, tn_str b)
     return memcmp(counts[0], counts[1], sizeof counts[0]) == 0;
 }
 
-static const char *append_check_fixed(const void *subject, const tn_old_file *old, tn_arena *arena)
+static const char *append_check_fixed(const tn_append_layout *layout, const tn_old_file *old, tn_arena *arena)
 {
-    const tn_str headings = {subject, strlen(subject)}, header = append_trim_end(headings);
+    const tn_str headings = {layout->headings, strlen(layout->headings)}, header = append_trim_end(headings);
     tn_str rest = old->start, line = append_take_line(&rest), first = append_trim_end(line);
     if (first.len == header.len && strncasecmp(first.ptr, header.ptr, header.len) == 0)
         return NULL;
@@ -197,13 +197,12 @@ static const char *append_check_fixed(const void *subject, const tn_old_file *ol
 
 tn_sink *tn_append_to_fixed(tn_sink *sink, const char *headings)
 {
-    tn_text_sink_check_old(sink, append_check_fixed, headings);
-    return sink;
+    return append_expect(sink, (tn_append_layout){append_check_fixed, .headings = headings});
 }
 
-static const char *append_check_json_lines(const void *subject, const tn_old_file *old, tn_arena *arena)
+static const char *append_check_json_lines(const tn_append_layout *layout, const tn_old_file *old, tn_arena *arena)
 {
-    (void)subject;
+    (void)layout;
     tn_str rest = old->start;
     append_drop_any(&rest, " \t\r\n");
     tn_str line = append_trim_end(append_take_line(&rest));
@@ -216,6 +215,5 @@ static const char *append_check_json_lines(const void *subject, const tn_old_fil
 
 tn_sink *tn_append_to_json_lines(tn_sink *sink)
 {
-    tn_text_sink_check_old(sink, append_check_json_lines, NULL);
-    return sink;
+    return append_expect(sink, (tn_append_layout){.check = append_check_json_lines});
 }

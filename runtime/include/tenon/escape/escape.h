@@ -1,6 +1,6 @@
 /* What the escapes of JSON, XML and workbooks have in common. */
-#ifndef TENON_BASE_ESCAPE_H
-#define TENON_BASE_ESCAPE_H
+#ifndef TENON_ESCAPE_ESCAPE_H
+#define TENON_ESCAPE_ESCAPE_H
 
 #include <tenon/base.h>
 

@@ -1,0 +1,88 @@
+/* Pending outputs: files that are written under no name, and take their names together once the job has succeeded.
+ *
+ *     open     creates a temporary output on the file system of the path
+ *     SYNC     creates folders, merges appended files with the old ones, syncs
+ *              every file, checks every path, and gives each file a hidden name
+ *     RENAME   gives each file its path; if one rename fails, the earlier ones are undone
+ *
+ * So every step that can be foreseen to fail comes before any database commits. */
+#ifndef TENON_CORE_IO_PENDING_OUTPUT_H
+#define TENON_CORE_IO_PENDING_OUTPUT_H
+
+#include "core/io/temp_output.h"
+#include <sys/stat.h>
+#include <tenon/io/output.h>
+
+/* Gives the bytes that go between `old`, a copy of the file that is appended to, and the new rows: a header, a
+ * missing line end, or nothing. `follows_output` says that another output of the job wrote the end of `old`. */
+typedef void tn_preamble_maker(void *subject, int old, bool follows_output, tn_buffer *preamble);
+
+typedef struct tn_pending {
+    struct tn_pending *next;
+    const tn_file *file;
+    tn_output_path target;
+    tn_temp_output temp;
+    uint64_t size, written_back;
+    bool is_finished;
+
+    /* For appending: */
+    tn_preamble_maker *make_preamble;
+    void *subject;
+    struct tn_pending *follower; /* the next output to the same path, which is not in the list of `next` */
+    struct stat folder_status;
+    struct stat copied; /* the old file just before it was copied; zeros if there was none */
+
+    /* For publishing: */
+    int folder;         /* or -1 if it cannot be read */
+    const char *backup; /* a second name of the file that is replaced */
+    int replaced;       /* that file, or -1 */
+    bool is_new, is_renamed;
+} tn_pending;
+
+/* Two outputs with one path fail the job, unless the second appends and `sees_outputs`: it then follows the first. */
+tn_pending *tn_pending_open(const tn_file *file, tn_preamble_maker *make_preamble, void *subject);
+
+/* One thread at a time. */
+void tn_pending_write(tn_pending *pending, const void *bytes, size_t size);
+
+/* Whether an output has finished writing `path`. */
+bool tn_pending_is_finished(const char *path);
+
+/* A new descriptor for what the finished outputs will put at `path`, or -1 if none has written it. */
+int tn_pending_preview(const char *path);
+
+/* The path of each finished output, and then NULL. */
+const char *tn_pending_path(size_t index);
+
+/* Whether the output's own file is only a part of what will be published. */
+TN_INLINE bool tn_pending_has_parts(const tn_pending *pending)
+{
+    return pending->file->append || pending->follower;
+}
+
+/* The rows that an output is about to append. */
+typedef struct tn_new_rows {
+    const tn_file *file;
+    const struct tn_append_layout *layout; /* or NULL if it is not checked */
+    tn_str head;
+    bool needs_mark, follows_output;
+} tn_new_rows;
+
+typedef enum tn_old_end { TN_OLD_IS_BLANK, TN_OLD_LACKS_LINE_END, TN_OLD_HAS_LINE_END } tn_old_end;
+
+/* The work of appending. It is behind pointers so that only the jobs which append link it. */
+struct tn_append_ops {
+    /* Fails the job unless the rows suit the file `old`. */
+    tn_old_end (*examine)(const tn_new_rows *rows, int old);
+
+    /* A new temporary output that holds the old file and then each finished part. */
+    tn_temp_output (*concatenate)(const tn_pending *pending);
+
+    /* Locks the folders of the list's appended files, and replaces each output's parts with their concatenation. */
+    void (*merge)(tn_pending *list);
+
+    /* Fails the job if another program has changed an old file since the merge. */
+    void (*check_unchanged)(const tn_pending *list);
+};
+
+#endif
