@@ -1,3 +1,4 @@
+/* The parts of buffers and arenas that are not inline. */
 #include <tenon/base/buffer.h>
 
 #include <stdarg.h>
@@ -87,12 +88,12 @@ static void arena_enter(tn_arena *arena, struct tn_arena_block *block, size_t lo
     *arena = (tn_arena){block->bytes, block->bytes + block->size, block, load + block->size};
 }
 
-/* Spares of the wrong size are freed, so that the large blocks of a few long texts do not pile up. */
+/* Spares of the wrong size are freed, so that the large blocks of a few long texts do not accumulate. */
 void tn_arena_grow(tn_arena *arena, size_t room)
 {
     struct tn_arena_block *current = arena->block, *next = current ? current->next : NULL;
 
-    /* Twice the room, since a reservation is often a loose bound that is asked for again and again. */
+    /* Twice the room, since a reservation is often a loose bound that is repeated for every row. */
     const size_t size = TN_MAX(2 * room, (size_t)(current ? ARENA_USUAL : ARENA_SMALLEST));
     while (next && (next->size <= room || next->size > 2 * size)) {
         struct tn_arena_block *unfit = next;

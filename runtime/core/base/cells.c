@@ -1,3 +1,4 @@
+/* Copies text columns between rows, by their offsets. */
 #include <tenon/base/cells.h>
 
 void tn_cells_copy(void *to, const tn_cell *targets, const void *from, const tn_cell *sources, size_t count)

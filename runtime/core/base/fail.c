@@ -1,3 +1,4 @@
+/* Ends a job that has failed: prints why, runs the failure hooks, and exits. */
 #include <tenon/base.h>
 
 #include "core/base/messages.h"
@@ -13,19 +14,19 @@
 struct tn_job_failure tn_job_failure;
 
 /* Taken by the first thread to fail and never given back, so that others wait for the exit. */
-static pthread_mutex_t fail_floor = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local bool fail_has_floor;
+static pthread_mutex_t fail_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool fail_holds_lock;
 
 /* A hook that fails comes back here, and the hooks after it still run. */
 static void fail_and_undo(int status, const char *message, bool is_silent)
 {
-    if (!fail_has_floor) {
-        pthread_mutex_lock(&fail_floor);
-        fail_has_floor = true;
+    if (!fail_holds_lock) {
+        pthread_mutex_lock(&fail_lock);
+        fail_holds_lock = true;
         tn_job_failure = (struct tn_job_failure){status, message};
     }
     if (!is_silent)
-        tn_message_say("error", message);
+        tn_message_print("error", message);
     tn_run_failure_hooks();
 }
 

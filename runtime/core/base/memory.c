@@ -1,3 +1,4 @@
+/* Allocation that fails the job instead of returning NULL. */
 #include <tenon/base.h>
 
 #include <stdlib.h>

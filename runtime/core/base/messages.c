@@ -1,3 +1,4 @@
+/* Writes errors, warnings and the status line to stderr, in a form that is safe on a terminal. */
 #include <tenon/base.h>
 
 #include "core/base/messages.h"
@@ -10,7 +11,7 @@
 #include <tenon/base/utf8.h>
 #include <unistd.h>
 
-const char *tn_speaker;
+const char *tn_message_prefix;
 
 static pthread_mutex_t message_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool message_status_shown, message_status_ended;
@@ -126,12 +127,12 @@ void tn_message_status_end(void)
     message_put("", true);
 }
 
-void tn_message_say(const char *severity, const char *text)
+void tn_message_print(const char *severity, const char *text)
 {
     char shown[TN_SHOWN_BYTES], line[TN_SHOWN_BYTES + 1];
     char whole[TN_MESSAGE_BYTES * 2];
-    (void)snprintf(whole, sizeof whole, "%s%s%s: %s", tn_speaker ? tn_speaker : "", tn_speaker ? ": " : "", severity,
-                   text);
+    (void)snprintf(whole, sizeof whole, "%s%s%s: %s", tn_message_prefix ? tn_message_prefix : "",
+                   tn_message_prefix ? ": " : "", severity, text);
     (void)snprintf(line, sizeof line, "%s\n", tn_message_clean(shown, whole));
     tn_message_write(line);
 }
@@ -167,5 +168,5 @@ void tn_warn(const char *format, ...)
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     message_keep_warning(text);
-    tn_message_say("warning", text);
+    tn_message_print("warning", text);
 }

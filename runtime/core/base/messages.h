@@ -1,5 +1,5 @@
-/* What the shell needs of stderr and of failure, beyond base.h. Nothing here
- * allocates, so all of it works once memory has run out. */
+/* Messages and failure, in more detail than base.h gives. Nothing here allocates, so it works when memory has run out.
+ */
 #ifndef TENON_CORE_BASE_MESSAGES_H
 #define TENON_CORE_BASE_MESSAGES_H
 
@@ -8,8 +8,8 @@
 /* Longer messages are cut short. */
 enum { TN_MESSAGE_BYTES = 4096, TN_SHOWN_BYTES = TN_ESCAPE_GROWTH * TN_MESSAGE_BYTES };
 
-/* Leads each error and warning, unless it is NULL. */
-extern const char *tn_speaker;
+/* The job's name, which starts each error and warning; or NULL. */
+extern const char *tn_message_prefix;
 
 /* What stands in place of a secret. */
 #define TN_MASK "***"
@@ -22,7 +22,7 @@ bool tn_has_secrets(void);
 const char *tn_message_clean(char shown[TN_SHOWN_BYTES], const char *text);
 
 /* Cleans `text` and writes it as one line. */
-void tn_message_say(const char *severity, const char *text);
+void tn_message_print(const char *severity, const char *text);
 
 /* Writes lines that are already clean to stderr, in place of the status line. */
 void tn_message_write(const char *lines);
@@ -33,7 +33,7 @@ void tn_message_status(const char *line);
 /* Wipes the status line and keeps it away for good. Call it before rows are written to the terminal. */
 void tn_message_status_end(void);
 
-/* Writes all of `bytes`, waiting if it must. Otherwise returns false and leaves `errno`. */
+/* Writes all of `bytes`, waiting if it must. On failure, returns false and sets `errno`. */
 bool tn_write_fully(int fd, const void *bytes, size_t size);
 
 /* The same, but a fault fails the job. If the reader of stdout has left, the job ends
@@ -43,10 +43,10 @@ void tn_write_or_fail(int fd, tn_str bytes, const char *name);
 /* How many times tn_warn() has been called. */
 uint64_t tn_warning_count(void);
 
-/* The first warning, or the one after `previous`, not yet cleaned. NULL after the last that there was room to keep. */
+/* The first warning, or the one after `previous`, not yet cleaned. Ends with NULL. Only the first 32 KiB are kept. */
 const char *tn_warning_next(const char *previous);
 
-/* For the hooks of tn_on_failure(). */
+/* Why the job is failing, for failure hooks. */
 extern struct tn_job_failure {
     int status;
     const char *message;

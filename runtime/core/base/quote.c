@@ -1,3 +1,4 @@
+/* Quotes users' data for messages. */
 #include <tenon/base/buffer.h>
 
 #include "core/base/messages.h"

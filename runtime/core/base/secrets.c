@@ -1,12 +1,13 @@
+/* Keeps the list of secrets, and finds them in text that is about to be shown. */
 #include <tenon/base.h>
 
 #include "core/base/messages.h"
 
 #include <ctype.h>
 
-/* Servers and buffers cut long text before it gets here, so a start of this length counts as the secret.
+/* Servers and buffers cut long text before it gets here, so a prefix of this length counts as the secret.
  * It is longer than "postgresql://", which messages spell and secrets often start with. */
-enum { SECRET_TELLING_BYTES = 16 };
+enum { SECRET_PREFIX_BYTES = 16 };
 
 typedef struct secret_entry {
     struct secret_entry *next;
@@ -55,7 +56,7 @@ static size_t secret_match(const char *secret, const char *text, const char *end
             break;
         }
     }
-    return !*wanted || wanted - secret >= SECRET_TELLING_BYTES ? (size_t)(matched - text) : 0;
+    return !*wanted || wanted - secret >= SECRET_PREFIX_BYTES ? (size_t)(matched - text) : 0;
 }
 
 bool tn_has_secrets(void)

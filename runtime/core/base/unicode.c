@@ -1,3 +1,4 @@
+/* Display widths and case folding, from generated tables. */
 #include <tenon/base/unicode.h>
 
 #include <tenon/base/utf8.h>

@@ -1,3 +1,4 @@
+/* The console's sink: it streams rows, or spools them and prints them when the job has succeeded. */
 #include <tenon/console/console.h>
 
 #include "core/base/messages.h"

@@ -1,4 +1,6 @@
-/*     .--+----.      .-------------.      1|Ayr
+/* Lays out rows in the three styles of a console.
+ *
+ *     .--+----.      .-------------.      1|Ayr
  *     | towns |      |  #1. towns  |      2|
  *     |=-+---=|      +-----+-------+
  *     |id|town|      | key | value |

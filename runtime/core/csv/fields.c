@@ -1,3 +1,4 @@
+/* Takes quotes, escapes and spaces off the fields of the rows that rows.c has found. */
 #include <tenon/csv/read.h>
 
 #include "core/csv/reader.h"

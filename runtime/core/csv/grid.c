@@ -1,3 +1,4 @@
+/* Finds totals and repeated headers among delimited rows, and counts what was trimmed or skipped. */
 #include <tenon/csv/read.h>
 
 #include "core/csv/reader.h"

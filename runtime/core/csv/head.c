@@ -1,3 +1,4 @@
+/* Reads the start of a delimited file, to find its header, its separator and its first row. */
 #include <tenon/csv/read.h>
 
 #include "core/csv/reader.h"
@@ -5,7 +6,7 @@
 #include <tenon/io/encoding.h>
 
 enum {
-    /* What is decided here looks at these lines alone, so that the size of a block has no say. */
+    /* Decisions here rest on these lines alone, so that they do not depend on the size of a block. */
     HEAD_LINES = 2 * TN_HEADER_LINES,
     HEAD_MOST_BYTES = 4 << 20,
     HEAD_SIGNATURE_BYTES = 16,
@@ -17,7 +18,7 @@ typedef struct head_reader {
     tn_buffer *text;
     csv_layout *layout;
     csv_head head;
-    csv_part probe; /* scans candidates in a copy, which parsing may add to */
+    csv_part sample; /* a copy of the lines being examined, since parsing may add to its text */
     tn_buffer cells;
     bool has_needless_quotes, has_bare_string;
 } head_reader;
@@ -103,7 +104,7 @@ static void head_advance(head_reader *reader, uint32_t to, bool is_header)
     head->start = to;
 }
 
-/* Text that has been passed is let go, so that `skip` may be any number. */
+/* Skipped text is dropped from the buffer, so that `skip` may be any number. */
 static void head_skip_lines(head_reader *reader, uint64_t count)
 {
     for (; count > 0; count--) {
@@ -172,25 +173,25 @@ static bool head_take_separator_line(head_reader *reader)
     return true;
 }
 
-static void head_probe(head_reader *reader, const csv_dialect *dialect, uint32_t start, uint32_t end, uint64_t hold)
+static void head_scan(head_reader *reader, const csv_dialect *dialect, uint32_t start, uint32_t end, uint64_t hold)
 {
-    tn_csv_part_reset(&reader->probe);
-    tn_buffer_append(&reader->probe.text, reader->text->data + start, end - start);
-    tn_csv_part_scan(&reader->probe, dialect, CSV_MARGIN, CSV_MARGIN + end - start, hold);
+    tn_csv_part_reset(&reader->sample);
+    tn_buffer_append(&reader->sample.text, reader->text->data + start, end - start);
+    tn_csv_part_scan(&reader->sample, dialect, CSV_MARGIN, CSV_MARGIN + end - start, hold);
 }
 
-/* Probes the one row at `start`, and returns its end; or 0 if its quotes are still open at `limit`. */
-static uint32_t head_probe_row(head_reader *reader, const csv_dialect *dialect, uint32_t start, uint32_t limit)
+/* Scans the one row at `start`, and returns its end; or 0 if its quotes are still open at `limit`. */
+static uint32_t head_scan_row(head_reader *reader, const csv_dialect *dialect, uint32_t start, uint32_t limit)
 {
-    csv_part *probe = &reader->probe;
-    head_probe(reader, dialect, start, head_next_line(reader, start, limit), 0);
-    if (probe->last_bound == 0)
-        head_probe(reader, dialect, start, limit, 0);
-    if (probe->last_bound == 0)
+    csv_part *sample = &reader->sample;
+    head_scan(reader, dialect, start, head_next_line(reader, start, limit), 0);
+    if (sample->last_bound == 0)
+        head_scan(reader, dialect, start, limit, 0);
+    if (sample->last_bound == 0)
         return 0;
-    uint32_t line_end = csv_items(&probe->index.bounds)[tn_csv_part_line_end(probe, 1)];
+    uint32_t line_end = csv_items(&sample->index.bounds)[tn_csv_part_line_end(sample, 1)];
     uint32_t end = head_next_line(reader, start + line_end - CSV_MARGIN, limit);
-    head_probe(reader, dialect, start, end, 0);
+    head_scan(reader, dialect, start, end, 0);
     return end;
 }
 
@@ -218,15 +219,15 @@ static bool head_needs_quotes(const head_reader *reader, tn_str text)
     return false;
 }
 
-/* Notes how the probed row that follows the bound `first` is quoted. */
+/* Notes how the sampled row that follows the bound `first` is quoted. */
 static void head_note_quoting(head_reader *reader, uint32_t first, bool is_header)
 {
     const csv_layout *layout = reader->layout;
-    const csv_part *probe = &reader->probe;
-    const uint32_t width = tn_csv_part_line_end(probe, first + 1) - first;
+    const csv_part *sample = &reader->sample;
+    const uint32_t width = tn_csv_part_line_end(sample, first + 1) - first;
     for (uint32_t field = 0; field < width; field++) {
-        const tn_str text = tn_csv_cell(probe, &layout->dialect, first, field, true);
-        const bool is_quoted = text.len < tn_csv_cell(probe, &layout->dialect, first, field, false).len;
+        const tn_str text = tn_csv_cell(sample, &layout->dialect, first, field, true);
+        const bool is_quoted = text.len < tn_csv_cell(sample, &layout->dialect, first, field, false).len;
         const bool is_declared = field < layout->fields && layout->column_of[field] < layout->columns;
         reader->has_needless_quotes |= is_quoted && !head_needs_quotes(reader, text);
         reader->has_bare_string |= !is_quoted && !is_header && is_declared &&
@@ -234,18 +235,18 @@ static void head_note_quoting(head_reader *reader, uint32_t first, bool is_heade
     }
 }
 
-/* Offers the probed row to the search. Returns how many cells it has if it is the header, else 0. */
+/* Offers the sampled row to the search. Returns how many cells it has if it is the header, else 0. */
 static uint32_t head_offer(head_reader *reader, tn_header *search, const csv_dialect *dialect, uint64_t line)
 {
-    const uint32_t count = tn_csv_part_line_end(&reader->probe, 1);
+    const uint32_t count = tn_csv_part_line_end(&reader->sample, 1);
     csv_layout as_text = {.dialect = *dialect, .ragged = true, .columns = count};
     as_text.grid.field_of = tn_alloc(count * sizeof(uint32_t));
     for (uint32_t field = 0; field < count; field++)
         as_text.grid.field_of[field] = field;
     head_map_fields(&as_text, count);
-    tn_csv_part_parse(&reader->probe, &as_text);
+    tn_csv_part_parse(&reader->sample, &as_text);
 
-    const tn_rows *rows = &reader->probe.rows;
+    const tn_rows *rows = &reader->sample.rows;
     tn_grid *grid = &reader->layout->grid;
     tn_buffer_cut(&reader->cells, 0);
     for (uint32_t field = 0; field < count && rows->count > 0; field++)
@@ -265,10 +266,10 @@ static void head_pass_titles(head_reader *reader, uint32_t header_start)
     tn_titles titles = {0};
     while (reader->head.start < header_start) {
         const uint32_t end = head_next_line(reader, reader->head.start, header_start);
-        head_probe(reader, &layout->dialect, reader->head.start, end, 0);
-        if (reader->probe.last_bound > 0)
+        head_scan(reader, &layout->dialect, reader->head.start, end, 0);
+        if (reader->sample.last_bound > 0)
             tn_titles_note(&titles, &layout->grid,
-                           tn_csv_part_line(&reader->probe, &layout->dialect, 0, &reader->cells), reader->head.line);
+                           tn_csv_part_line(&reader->sample, &layout->dialect, 0, &reader->cells), reader->head.line);
         head_advance(reader, end, false);
     }
     reader->head.problem = tn_titles_problem(&titles, reader->head.line);
@@ -289,7 +290,7 @@ static bool head_search(head_reader *reader, tn_header *search, uint32_t limit, 
             csv_dialect dialect = layout->dialect;
             head_set_separator(&dialect, separators[i], strlen(separators[i]));
             dialect.trim = true;
-            uint32_t end = head_probe_row(reader, &dialect, start, limit);
+            uint32_t end = head_scan_row(reader, &dialect, start, limit);
             uint32_t count = end ? head_offer(reader, search, &dialect, reader->head.line + line) : 0;
             *was_cut |= !end;
             if (count == 0)
@@ -335,9 +336,9 @@ static void head_skip_names(head_reader *reader)
     if (reader->head.start == head_size(reader))
         return;
     uint32_t limit = head_window(reader, 1);
-    uint32_t end = limit > reader->head.start ? head_probe_row(reader, dialect, reader->head.start, limit) : 0;
+    uint32_t end = limit > reader->head.start ? head_scan_row(reader, dialect, reader->head.start, limit) : 0;
     if (!end && limit > reader->head.start)
-        end = head_probe_row(reader, dialect, reader->head.start, head_window(reader, UINT32_MAX));
+        end = head_scan_row(reader, dialect, reader->head.start, head_window(reader, UINT32_MAX));
     if (end)
         head_note_quoting(reader, 0, true);
     if (end)
@@ -354,14 +355,14 @@ static void head_skip_names(head_reader *reader)
 static void head_learn_usual_fields(head_reader *reader)
 {
     csv_layout *layout = reader->layout;
-    const csv_part *probe = &reader->probe;
-    head_probe(reader, &layout->dialect, reader->head.start, head_window(reader, HEAD_LINES),
-               layout->grid.options->footer);
-    const uint32_t *bounds = csv_items(&probe->index.bounds);
+    const csv_part *sample = &reader->sample;
+    head_scan(reader, &layout->dialect, reader->head.start, head_window(reader, HEAD_LINES),
+              layout->grid.options->footer);
+    const uint32_t *bounds = csv_items(&sample->index.bounds);
     uint32_t width = 0, rows = 0;
-    for (uint32_t first = 0, end; first < probe->last_bound; first = end) {
-        end = tn_csv_part_line_end(probe, first + 1);
-        if (tn_csv_is_blank(&layout->dialect, probe->text.data + bounds[first] + 1))
+    for (uint32_t first = 0, end; first < sample->last_bound; first = end) {
+        end = tn_csv_part_line_end(sample, first + 1);
+        if (tn_csv_is_blank(&layout->dialect, sample->text.data + bounds[first] + 1))
             continue;
         if (rows++ > 0 && end - first != width)
             return;
@@ -376,19 +377,19 @@ static void head_learn_usual_fields(head_reader *reader)
 static void head_learn_quoting(head_reader *reader)
 {
     csv_layout *layout = reader->layout;
-    const csv_part *probe = &reader->probe;
+    const csv_part *sample = &reader->sample;
     if (!layout->dialect.quote || layout->grid.width == 1)
         return;
     uint32_t rows = 0;
-    for (uint32_t lines = HEAD_LINES, probed = 0; rows < HEAD_LINES && !reader->has_bare_string; lines *= 2) {
+    for (uint32_t lines = HEAD_LINES, sampled = 0; rows < HEAD_LINES && !reader->has_bare_string; lines *= 2) {
         const uint32_t window = head_window(reader, lines);
-        if (window == probed)
+        if (window == sampled)
             break;
-        head_probe(reader, &layout->dialect, reader->head.start, probed = window, 0);
+        head_scan(reader, &layout->dialect, reader->head.start, sampled = window, 0);
         rows = 0;
-        for (uint32_t first = 0; first < probe->last_bound && rows < HEAD_LINES;
-             first = tn_csv_part_line_end(probe, first + 1)) {
-            if (tn_csv_is_blank(&layout->dialect, probe->text.data + csv_items(&probe->index.bounds)[first] + 1))
+        for (uint32_t first = 0; first < sample->last_bound && rows < HEAD_LINES;
+             first = tn_csv_part_line_end(sample, first + 1)) {
+            if (tn_csv_is_blank(&layout->dialect, sample->text.data + csv_items(&sample->index.bounds)[first] + 1))
                 continue;
             head_note_quoting(reader, first, false);
             rows++;
@@ -448,7 +449,7 @@ csv_head tn_csv_read_head(tn_input *input, csv_part *part, csv_layout *layout)
 
     head_reader reader = {input, &part->text, layout, .head = {.start = CSV_MARGIN, .line = 1, .status = TN_EXIT_DATA}};
     head_read(&reader);
-    tn_csv_part_free(&reader.probe);
+    tn_csv_part_free(&reader.sample);
     tn_buffer_free(&reader.cells);
     return reader.head;
 }

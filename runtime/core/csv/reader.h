@@ -1,4 +1,5 @@
-/* Turns a stretch of delimited text into tn_rows, without moving it. */
+/* What the files of the CSV reader share. A part is a run of whole rows
+ * within one block of the input, with the index of its fields. */
 #ifndef TENON_CORE_CSV_READER_H
 #define TENON_CORE_CSV_READER_H
 
@@ -36,7 +37,7 @@ typedef struct csv_part {
     uint32_t dropped; /* rows that tn_csv_part_narrow() took from the front */
 
     tn_buffer firsts, widths, lines; /* for each row: the bound before it, and the fields to read */
-    uint32_t stride;                 /* or, if those are empty, the bounds to a row */
+    uint32_t stride;                 /* or, if those lists are empty, the number of bounds in each row */
     tn_buffer pairs, pair_of; /* fields that have bounds of their own, side by side; and where each column's are */
     tn_buffer faults;
     tn_arena arena; /* for faults */

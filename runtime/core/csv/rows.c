@@ -1,6 +1,6 @@
-/* Each step runs only where the scan has shown a need for it:
+/* Turns the index of a part into tn_rows. Each step runs only where the scan has shown a need for it:
  *
- *     stride   rows that all have the right shape are used where they lie
+ *     stride   rows that all have the right width are used where they lie
  *     walk     otherwise, finds each row, drops the blank ones and marks the bad
  *     refine   takes quotes and spaces off the declared columns
  *     marks    unescapes, counts quoted line breaks, and finds text after quotes */
@@ -107,7 +107,8 @@ TN_INLINE bool csv_row_is_blank(const csv_dialect *dialect, const char *start, b
            tn_csv_is_blank(dialect, start);
 }
 
-/* Returns the bounds to a row if every row is sound in shape and ends like the first, else 0. */
+/* Returns the number of bounds in each row if every row has the right number of fields and ends like the first, else 0.
+ */
 __attribute__((noinline)) static uint32_t csv_find_stride(csv_part *part, const csv_layout *layout)
 {
     const char *text = part->text.data;
@@ -186,7 +187,7 @@ static const tn_fault *csv_width_fault(csv_part *part, const csv_layout *layout,
                                     "the row has 1 field, not %u; if its fields are split by %s, set separator",
                                     layout->fields, tn_arena_quote(&part->arena, (tn_str){other, 1}));
 
-    /* Wording a fault costs as much as reading a hundred rows, so like rows share one. */
+    /* Wording a fault costs as much as reading a hundred rows, so rows of the same width share one. */
     bool is_long = width > layout->fields;
     if (part->width_faults[is_long].width != width) {
         const char *mend = !is_long ? "ragged = true pads short rows, and skip and footer pass over titles and totals"
@@ -200,7 +201,7 @@ static const tn_fault *csv_width_fault(csv_part *part, const csv_layout *layout,
     return part->width_faults[is_long].fault;
 }
 
-static bool csv_width_is_sound(const csv_part *part, const csv_layout *layout, uint32_t first, uint32_t width)
+static bool csv_width_is_valid(const csv_part *part, const csv_layout *layout, uint32_t first, uint32_t width)
 {
     if (layout->ragged)
         return true;
@@ -231,7 +232,7 @@ static void csv_walk(csv_part *part, const csv_layout *layout)
             csv_push(&part->blanks, (uint32_t)(start - text));
             continue;
         }
-        if (TN_UNLIKELY(width != layout->fields) && !csv_width_is_sound(part, layout, first, width))
+        if (TN_UNLIKELY(width != layout->fields) && !csv_width_is_valid(part, layout, first, width))
             tn_csv_set_fault(part, row, csv_width_fault(part, layout, (tn_str){start, (size_t)(end - start)}, width));
         firsts[row] = first;
         widths[row] = width;

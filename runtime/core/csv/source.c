@@ -1,12 +1,12 @@
-/* Joins blocks, which are cut anywhere, into whole rows.
+/* The CSV source. It joins blocks, which are cut anywhere, into whole rows.
  *
- *     block   ...,Ayr\n  2,Ely\n3,Rye\n  4,W
- *             └─ head ┘  └─── body ───┘  └ carried to the next block
+ *     block   ...,Ayr\n    2,Ely\n3,Rye\n  4,W
+ *             └─ prefix ┘  └─── body ───┘  └ carried to the next block
  *
- * A chunk guesses where its body starts and indexes it, in parallel with other
- * chunks. Then, in its turn, it scans the seam: what the chunk before it carried
- * over, and its own head. A seam that ends in a whole row proves the guess.
- * Otherwise the body is thrown away, and everything is scanned as the seam. */
+ * A chunk speculates where its body starts, and indexes the body in parallel with other chunks. Then, in the ordered
+ * stage, it scans the seam: the text that the previous chunk carried over, followed by its own prefix. If the seam
+ * ends with a whole row, the speculation was right. Otherwise the body's index is discarded, and all is scanned again.
+ */
 #include <tenon/csv/read.h>
 
 #include "core/csv/reader.h"
@@ -164,8 +164,8 @@ static void csv_carry(csv_source *source, const char *start, const char *end)
     csv_put_off_rescan(source);
 }
 
-/* Returns whether the guess was right, and then has delivered the seam and the body. */
-static bool csv_join_at_guess(csv_source *source, tn_chunk *chunk, uint32_t size)
+/* Returns whether the body starts at a row. If so, it has delivered the seam and the body. */
+static bool csv_join_at_body(csv_source *source, tn_chunk *chunk, uint32_t size)
 {
     csv_reader *reader = chunk->reader;
     csv_part *seam = &reader->seam, *body = &reader->body;
@@ -211,7 +211,7 @@ static void csv_join_whole(csv_source *source, tn_chunk *chunk, uint32_t size)
     }
 }
 
-/* Counts the lines of the footer, and has its rows looked at. */
+/* Counts the lines of the footer, and checks whether its rows look like data. */
 static void csv_pass_footer(csv_source *source, tn_chunk *chunk, const csv_part *footer)
 {
     const csv_file *file = ((csv_reader *)chunk->reader)->file;
@@ -278,7 +278,7 @@ static void csv_take_turn(csv_source *source, tn_chunk *chunk, bool has_body, ui
         }
     }
     bool worth_a_seam = tn_buffer_size(&source->carry) + size >= source->rescan_size || reader->block.last;
-    if (!has_body || !worth_a_seam || !csv_join_at_guess(source, chunk, size))
+    if (!has_body || !worth_a_seam || !csv_join_at_body(source, chunk, size))
         csv_join_whole(source, chunk, size);
 
     bool too_long = tn_buffer_size(&source->carry) > CSV_MARGIN + TN_MAX_ROW_BYTES;

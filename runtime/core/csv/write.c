@@ -1,3 +1,4 @@
+/* The CSV sink, and the quoting of single fields. */
 #include <tenon/csv/write.h>
 
 #include "core/csv/unquoted.h"
@@ -154,7 +155,7 @@ bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text)
                         column, tn_arena_quote_computed(&ev->arena, text));
 }
 
-/* A sign by itself or before a plain number is no formula, and an apostrophe would spoil it. */
+/* A sign by itself or before a plain number is no formula, and an apostrophe would change its value. */
 static bool csv_is_formula(tn_str text)
 {
     size_t at = 0;

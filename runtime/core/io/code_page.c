@@ -1,3 +1,4 @@
+/* Converts encodings that have one byte for each character. */
 #include <tenon/io/encoding.h>
 
 #include "core/io/converter.h"

@@ -1,3 +1,4 @@
+/* Chooses a path's codec, by its option or by its ending. */
 #include <tenon/io/codec.h>
 
 #include <strings.h>

@@ -1,4 +1,4 @@
-/* What the kinds of converter have in common. Each embeds this as its first member. */
+/* The interface of a converter between encodings. Each kind embeds tn_converter as its first member. */
 #ifndef TENON_CORE_IO_CONVERTER_H
 #define TENON_CORE_IO_CONVERTER_H
 
@@ -16,15 +16,15 @@ enum { TN_NO_CHARACTER = 0xffff };
 /* Whether `name` is one of `names`, which are in capitals with spaces between them. */
 bool tn_encoding_is_named(const char *names, const char *name);
 
-/* NULL, or opens the encodings that only some jobs carry, and gives NULL for others. */
+/* Set by a module that adds encodings. It returns NULL for a name that it does not know. */
 extern tn_converter *(*tn_converter_open_extra)(const char *name, tn_direction direction);
 
-/* An encoding of one byte, from the character of each. */
+/* An encoding of one byte, given the character that each byte stands for. */
 tn_converter *tn_code_page_open(const uint16_t characters[256], tn_direction direction);
 
 typedef enum tn_byte_order { TN_ORDER_MARKED, TN_ORDER_LITTLE, TN_ORDER_BIG } tn_byte_order;
 
-/* UTF-16 or UTF-32, by the bytes in a unit. */
+/* UTF-16 or UTF-32, for a `unit` of 2 or 4 bytes. */
 tn_converter *tn_wide_units_open(size_t unit, tn_byte_order order, tn_direction direction);
 
 /* Copies the ASCII at the start of `*from`, and moves both starts past it. */
@@ -40,11 +40,11 @@ TN_INLINE void tn_copy_ascii(const char **from, const char *end, char **to)
 }
 
 /* Ends a `convert` that has read up to `from` and written up to `to`. */
-TN_INLINE bool tn_converted(tn_str *text, const char *from, tn_buffer *into, char *to, bool sound)
+TN_INLINE bool tn_converted(tn_str *text, const char *from, tn_buffer *into, char *to, bool is_valid)
 {
     *text = (tn_str){from, text->len - (size_t)(from - text->ptr)};
     into->at = to;
-    return sound;
+    return is_valid;
 }
 
 #endif

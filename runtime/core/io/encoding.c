@@ -1,3 +1,4 @@
+/* Finds an encoding's converter by name: a built-in one, or else iconv. */
 #include <tenon/io/encoding.h>
 
 #include "core/io/converter.h"
@@ -204,18 +205,18 @@ void tn_line_count_add(tn_line_count *count, tn_str text)
 {
     const char *at = text.ptr, *end = at + text.len;
     while (end - at >= 16) {
-        tn_bytes16 feeds = {0}, returns = {0};
+        tn_bytes16 newlines = {0}, returns = {0};
         for (int round = 0; round < UINT8_MAX && end - at >= 16; round++, at += 16) {
-            feeds -= (tn_bytes16)(*(const tn_bytes16 *)at == '\n');
+            newlines -= (tn_bytes16)(*(const tn_bytes16 *)at == '\n');
             returns -= (tn_bytes16)(*(const tn_bytes16 *)at == '\r');
         }
-        for (int lane = 0; lane < 16; lane++) {
-            count->feeds += feeds[lane];
-            count->returns += returns[lane];
+        for (int i = 0; i < 16; i++) {
+            count->newlines += newlines[i];
+            count->returns += returns[i];
         }
     }
     for (; at < end; at++) {
-        count->feeds += *at == '\n';
+        count->newlines += *at == '\n';
         count->returns += *at == '\r';
     }
 }

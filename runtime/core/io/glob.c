@@ -1,4 +1,4 @@
-/* glob() would do, were it not that it brings the user database into a static job. */
+/* Matches an input's glob. The C library's glob() is not used, since it links the user database into a static job. */
 #include <tenon/io/input.h>
 
 #include "core/io/glob.h"

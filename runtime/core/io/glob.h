@@ -1,4 +1,4 @@
-/* The files that an input's pattern stands for. Sources open one at a time, and the texts last for the job. */
+/* The files that an input's glob matches. For one thread at a time. The texts that it gives last for the job. */
 #ifndef TENON_CORE_IO_GLOB_H
 #define TENON_CORE_IO_GLOB_H
 
@@ -7,7 +7,7 @@
 /* The bytes that a backslash must precede, in a pattern, to stand for themselves. */
 #define TN_GLOB_SPECIAL "*?[]\\"
 
-/* A file that is really called "sales [final].csv" is taken at its word. */
+/* False for a path that exists as it is, such as "sales [final].csv". */
 bool tn_is_glob(const tn_file *file);
 
 /* Keeps a file that the job writes out of every glob. "-" is stdout. */

@@ -1,6 +1,7 @@
-/* A plain file is read by position, and so is one whose bytes are each a
- * character: a claim only names a range, and loads run in parallel. Anything
- * else is a stream, which a claim reads, decompresses and decodes in turn. */
+/* Reads an input in blocks.
+ *
+ * A plain file in UTF-8 or an encoding of one byte is read by position: a claim only names a range, and loads run in
+ * parallel. Anything else is a stream, and each claim reads, decompresses and decodes its next block. */
 #include <tenon/io/input.h>
 
 #include "core/io/paths.h"
@@ -75,7 +76,7 @@ static void input_check_sole_reader(const tn_file *file, const char *path)
     tn_buffer_append(&taken, &own, sizeof own);
 }
 
-/* Leaves `errno` if it gives -1. */
+/* On failure, returns -1 and sets `errno`. */
 static int input_open_path(const tn_file *file, const char *path)
 {
     int fd = file->sees_outputs ? tn_pending_preview(path) : -1;

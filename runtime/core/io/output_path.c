@@ -1,3 +1,4 @@
+/* Resolves paths whose last folders may not exist yet, which realpath() cannot do. */
 #include <tenon/io/output.h>
 
 #include "core/io/output_path.h"
@@ -10,20 +11,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { TARGET_MOST_LINKS = 40, TARGET_APPEND_ONLY = 0x20, TARGET_MOUNT_POINT = 0x2000 };
+enum { OUTPUT_PATH_MOST_LINKS = 40, OUTPUT_PATH_APPEND_ONLY = 0x20, OUTPUT_PATH_MOUNT_POINT = 0x2000 };
 
-static tn_arena target_arena;
+static tn_arena output_path_arena;
 
-static const char *target_folder_of(const char *path)
+static const char *output_path_folder_of(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return slash ? tn_arena_copy(&target_arena, path, (size_t)TN_MAX(slash - path, 1)).ptr : ".";
+    return slash ? tn_arena_copy(&output_path_arena, path, (size_t)TN_MAX(slash - path, 1)).ptr : ".";
 }
 
 /* Drops repeated slashes and "./", so that spellings of one path compare equal. */
-static const char *target_tidy(const char *path)
+static const char *output_path_tidy(const char *path)
 {
-    char *start = tn_arena_alloc(&target_arena, strlen(path) + 1), *to = start;
+    char *start = tn_arena_alloc(&output_path_arena, strlen(path) + 1), *to = start;
     for (; *path; path++) {
         bool opens_name = to == start || to[-1] == '/';
         if (opens_name && path[0] == '.' && path[1] == '/')
@@ -35,15 +36,15 @@ static const char *target_tidy(const char *path)
     return start;
 }
 
-static bool target_find_anchor(const char *path, tn_output_path *target)
+static bool output_path_find_anchor(const char *path, tn_output_path *target)
 {
-    target->path = target_tidy(path);
-    target->anchor = target->folder = target_folder_of(target->path);
+    target->path = output_path_tidy(path);
+    target->anchor = target->folder = output_path_folder_of(target->path);
     struct stat status;
     while (stat(target->anchor, &status) != 0) {
         if (errno != ENOENT || strcmp(target->anchor, ".") == 0)
             return false;
-        target->anchor = target_folder_of(target->anchor);
+        target->anchor = output_path_folder_of(target->anchor);
     }
     target->rest = target->path + (strcmp(target->anchor, ".") == 0 ? 0 : strlen(target->anchor));
     target->rest += *target->rest == '/';
@@ -53,37 +54,39 @@ static bool target_find_anchor(const char *path, tn_output_path *target)
 }
 
 /* The path with the first name below its anchor followed, or NULL if that name is no link. */
-static const char *target_follow_link(const tn_output_path *target)
+static const char *output_path_follow_link(const tn_output_path *target)
 {
     const char *after = target->rest + strcspn(target->rest, "/");
     char content[PATH_MAX];
-    int length = (int)readlink(tn_arena_copy(&target_arena, target->path, (size_t)(after - target->path)).ptr, content,
-                               sizeof content);
+    int length = (int)readlink(tn_arena_copy(&output_path_arena, target->path, (size_t)(after - target->path)).ptr,
+                               content, sizeof content);
     if (length <= 0)
         return NULL;
-    return tn_arena_printf(&target_arena, "%s/%.*s%s", *content == '/' ? "" : target->anchor, length, content, after)
+    return tn_arena_printf(&output_path_arena, "%s/%.*s%s", *content == '/' ? "" : target->anchor, length, content,
+                           after)
         .ptr;
 }
 
 /* The path without the first absent folder that ".." leaves again, or NULL if it has none. */
-static const char *target_drop_detour(const tn_output_path *target)
+static const char *output_path_drop_detour(const tn_output_path *target)
 {
     const char *up = strstr(target->rest, "/../"), *name = up;
     if (!up)
         return NULL;
     while (name > target->rest && name[-1] != '/')
         name--;
-    return tn_arena_printf(&target_arena, "%.*s%s", (int)(name - target->path), target->path, up + strlen("/../")).ptr;
+    return tn_arena_printf(&output_path_arena, "%.*s%s", (int)(name - target->path), target->path, up + strlen("/../"))
+        .ptr;
 }
 
 bool tn_output_path_resolve(const char *path, tn_output_path *resolved)
 {
-    for (int links = 0; links < TARGET_MOST_LINKS;) {
-        if (!target_find_anchor(path, resolved))
+    for (int links = 0; links < OUTPUT_PATH_MOST_LINKS;) {
+        if (!output_path_find_anchor(path, resolved))
             return false;
-        if ((path = target_follow_link(resolved)))
+        if ((path = output_path_follow_link(resolved)))
             links++;
-        else if (!(path = target_drop_detour(resolved)))
+        else if (!(path = output_path_drop_detour(resolved)))
             return true;
     }
     errno = ELOOP;
@@ -109,11 +112,11 @@ const char *tn_output_path_canonical(const char *path)
     char anchor[PATH_MAX];
     if (!tn_output_path_resolve(path, &target) || !realpath(target.anchor, anchor))
         return NULL;
-    return target_tidy(tn_arena_printf(&target_arena, "%s/%s", anchor, target.rest).ptr);
+    return output_path_tidy(tn_arena_printf(&output_path_arena, "%s/%s", anchor, target.rest).ptr);
 }
 
 /* The attributes that statx(2) gives, for which musl has no declaration. None are known where it fails. */
-static uint64_t target_attributes(const char *path)
+static uint64_t output_path_attributes(const char *path)
 {
     struct {
         uint32_t mask, block_size;
@@ -124,7 +127,7 @@ static uint64_t target_attributes(const char *path)
 
 void tn_output_path_check_replaceable(const tn_output_path *target)
 {
-    if (target_attributes(target->folder) & TARGET_APPEND_ONLY)
+    if (output_path_attributes(target->folder) & OUTPUT_PATH_APPEND_ONLY)
         tn_fail(TN_EXIT_SYSTEM, "cannot write %s: its folder is append-only, so no file can be renamed there",
                 target->path);
     struct stat status;
@@ -135,7 +138,7 @@ void tn_output_path_check_replaceable(const tn_output_path *target)
     }
     if (S_ISDIR(status.st_mode))
         tn_fail(TN_EXIT_USAGE, "cannot write %s: it is a folder, or another output needs it to be one", target->path);
-    if (target_attributes(target->path) & TARGET_MOUNT_POINT)
+    if (output_path_attributes(target->path) & OUTPUT_PATH_MOUNT_POINT)
         tn_fail(TN_EXIT_USAGE, "cannot replace %s, which is a mount point; mount its folder instead", target->path);
 
     /* rmdir() never removes a file, but Linux first applies the rules for removing it, which a rename shares. */

@@ -1,5 +1,5 @@
-/* Where an output's path leads, whether or not its file and its folders exist yet.
- * Outputs are opened and published by one thread, and these texts last for the job. */
+/* The place that an output's path leads to, whether or not its file and its folders exist yet.
+ * For one thread at a time. The texts that it gives last for the job. */
 #ifndef TENON_CORE_IO_OUTPUT_PATH_H
 #define TENON_CORE_IO_OUTPUT_PATH_H
 
@@ -15,13 +15,13 @@ typedef struct tn_output_path {
     ino_t inode;
 } tn_output_path;
 
-/* Returns false, and leaves `errno`, if no file can be at `path`. */
+/* Returns false, and sets `errno`, if no file can be at `path`. */
 bool tn_output_path_resolve(const char *path, tn_output_path *resolved);
 
 /* The same, but fails the job. */
 tn_output_path tn_output_path_find(const char *path);
 
-/* Whether both are one name in one folder. Two hard links to a file are not. */
+/* Whether both are the same name in the same folder. Two hard links to one file are not equal. */
 bool tn_output_path_equal(const tn_output_path *a, const tn_output_path *b);
 
 /* The absolute path with no link in it, or NULL if it cannot be known. */

@@ -1,3 +1,4 @@
+/* Finds the file or descriptor that a path reaches, and lists an input's paths. */
 #include <tenon/io/input.h>
 
 #include "core/io/glob.h"

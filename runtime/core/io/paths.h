@@ -1,4 +1,4 @@
-/* What a path stands for. */
+/* The file or descriptor that a path reaches. */
 #ifndef TENON_CORE_IO_PATHS_H
 #define TENON_CORE_IO_PATHS_H
 

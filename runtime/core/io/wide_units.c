@@ -1,3 +1,4 @@
+/* Converts UTF-16 and UTF-32. */
 #include <tenon/io/encoding.h>
 
 #include "core/io/converter.h"
@@ -45,7 +46,7 @@ static bool units_decode(tn_converter *converter, tn_str *text, tn_buffer *into)
     size_t unit = units->unit;
     if (units->order == TN_ORDER_MARKED && text->len >= unit)
         units->order = units_read(from, unit, true) == UNITS_MARK ? TN_ORDER_BIG : TN_ORDER_LITTLE;
-    bool is_big = units->order == TN_ORDER_BIG, sound = true;
+    bool is_big = units->order == TN_ORDER_BIG, is_valid = true;
     char *to = tn_buffer_reserve(into, 2 * text->len);
     while ((size_t)(end - from) >= unit) {
         uint32_t code = units_read(from, unit, is_big);
@@ -59,14 +60,14 @@ static bool units_decode(tn_converter *converter, tn_str *text, tn_buffer *into)
                 if (low < UNITS_HALF_COUNT)
                     code = UNITS_FIRST_PAIRED + (code - UNITS_HIGH_HALF) * UNITS_HALF_COUNT + low;
             }
-            sound = code >= UNITS_LOW_HALF + UNITS_HALF_COUNT && code <= UNITS_LAST_CODE;
-            if (!sound)
+            is_valid = code >= UNITS_LOW_HALF + UNITS_HALF_COUNT && code <= UNITS_LAST_CODE;
+            if (!is_valid)
                 break;
         }
         to = tn_unicode_put(to, code);
         from += length;
     }
-    return tn_converted(text, from, into, to, sound);
+    return tn_converted(text, from, into, to, is_valid);
 }
 
 static bool units_encode(tn_converter *converter, tn_str *text, tn_buffer *into)

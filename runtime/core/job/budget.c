@@ -1,3 +1,4 @@
+/* Works out the threads, the memory and the shard of the run, from the command line and the machine. */
 #include <tenon/job/job.h>
 
 #include "core/job/shell.h"

@@ -40,7 +40,7 @@ static bool clash_is_stderr(const clash_use *use)
     return tn_path_descriptor(use->file->path, STDOUT_FILENO) == STDERR_FILENO;
 }
 
-/* An output that may follow another is judged when it is opened, since their order matters. */
+/* An output that may follow another is checked when it is opened, since their order matters. */
 static bool clash_may_follow(const clash_use *use)
 {
     return use->file->append && use->file->sees_outputs;
@@ -51,7 +51,7 @@ static bool clash_between(const clash_use *a, const clash_use *b)
     if (tn_file_id_compare(&a->id, &b->id) != 0 || (a->access == CLASH_READS && b->access == CLASH_READS))
         return false;
     if (a->access == CLASH_WRITES && b->access == CLASH_WRITES && (clash_is_stderr(a) || clash_is_stderr(b)))
-        return false; /* It is there to be shared, and is often sent where stdout goes. */
+        return false; /* Stderr is meant to be shared, and is often sent where stdout goes. */
     if (a->file->is_database || b->file->is_database)
         return a->file->is_database != b->file->is_database;
     if (a->access == CLASH_WRITES || b->access == CLASH_WRITES) /* Devices and sockets keep nothing. */

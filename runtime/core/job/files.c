@@ -1,4 +1,4 @@
-/* Brings the spec's paths and settings together with the command line's. */
+/* Applies --in, --out, --dir, --set and parameters to the spec's paths and settings. */
 #include <tenon/job/job.h>
 
 #include "core/io/glob.h"

@@ -1,3 +1,4 @@
+/* Prints --help and --version. */
 #include <tenon/job/job.h>
 
 #include "core/base/messages.h"
@@ -27,14 +28,14 @@ static void help_start_entry(tn_buffer *out, const char **heading, const char *n
 static void help_list_settings(tn_buffer *out, const tn_file *file)
 {
     size_t length = strlen(file->flow);
-    const char *lead = "  (--set ";
+    const char *separator = "  (--set ";
     for (const tn_setting *setting = tn_this_job->settings; setting && setting->name; setting++) {
         if (strncmp(setting->name, file->flow, length) == 0 && strrchr(setting->name, '.') == setting->name + length) {
-            help_append(out, lead, setting->name + length + 1);
-            lead = ", ";
+            help_append(out, separator, setting->name + length + 1);
+            separator = ", ";
         }
     }
-    tn_buffer_printf(out, "%s\n", *lead == ',' ? ")" : "");
+    tn_buffer_printf(out, "%s\n", *separator == ',' ? ")" : "");
 }
 
 static bool help_has_file(const char *flow)

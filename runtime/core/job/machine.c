@@ -1,6 +1,7 @@
-/* A cgroup is bound by its own limits and by those of every group above it.
- * Inside a container its path may name folders that are not there; the limits
- * then stand at the top, which the same walk upwards reaches. */
+/* Finds how many CPUs and how much memory the process may use.
+ *
+ * A cgroup is bound by its own limits and by those of every group above it. Inside a container its path may name
+ * folders that do not exist. The limits are then at the top of the tree, which the same walk upwards reaches. */
 #include <tenon/job/job.h>
 
 #include "core/job/shell.h"

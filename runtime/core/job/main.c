@@ -1,3 +1,4 @@
+/* The life of a job: it reads the command line, runs the pipelines, and publishes the outputs. */
 #include <tenon/job/job.h>
 
 #include "core/base/messages.h"
@@ -68,7 +69,7 @@ int tn_job_main(const tn_job *job, int argc, char **argv)
 {
     clock_gettime(CLOCK_MONOTONIC, &job_started);
     tn_this_job = job;
-    tn_speaker = job->name;
+    tn_message_prefix = job->name;
     tn_codecs = job->codecs;
     job_fill_standard_streams();
 

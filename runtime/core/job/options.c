@@ -1,3 +1,4 @@
+/* Parses the command line. */
 #include <tenon/job/job.h>
 
 #include "core/job/shell.h"

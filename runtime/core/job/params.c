@@ -1,3 +1,4 @@
+/* Reads the parameters' values from the command line, files, the environment and the defaults. */
 #include <tenon/job/job.h>
 
 #include "core/job/shell.h"

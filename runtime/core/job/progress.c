@@ -1,3 +1,4 @@
+/* Draws the progress bar, if stderr is a terminal. */
 #include <tenon/job/job.h>
 
 #include "core/base/messages.h"

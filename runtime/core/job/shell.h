@@ -53,11 +53,11 @@ bool tn_options_parse_count(const char *text, uint64_t *count);
 void tn_help_print(const char *program);
 void tn_help_print_version(void);
 
-/* Opens the file of --stats, and sees that it is written if the job fails. The path may
- * yet prove to be an input's, so until tn_stats_claim() only an expendable file is written. */
+/* Opens the file of --stats, and adds a failure hook that writes it. The path may yet prove to be
+ * an input's, so until tn_stats_claim() that hook overwrites only a file that is expendable. */
 void tn_stats_open(const char *path);
 bool tn_stats_file_is_expendable(void); /* it is empty, a stream, or an earlier run's stats */
-void tn_stats_hold_back(void);          /* from now on, not even such a file */
+void tn_stats_hold_back(void);          /* until the claim, the hook writes no file at all */
 void tn_stats_claim(void);
 void tn_stats_write_success(void);
 
@@ -66,7 +66,7 @@ unsigned tn_machine_threads(const char *root);
 size_t tn_machine_memory(const char *root);
 size_t tn_machine_address_space(void); /* what ulimit -v and -d allow */
 
-/* Set tn_limits and tn_shard; tn_now and the parameters; then the paths and settings. */
+/* In this order, these set tn_limits and tn_shard; tn_now and the parameters; and the paths and settings. */
 void tn_budget_resolve(void);
 void tn_params_resolve(void);
 void tn_files_resolve(void);
@@ -88,7 +88,7 @@ void tn_progress_draw(void);
 void tn_summary_check_minimums(void);
 void tn_summary_print(void);
 
-/* One of the job's counts, which other threads may be adding to; 0 for NULL. */
+/* Reads a count that other threads may be adding to. Gives 0 for NULL. */
 uint64_t tn_summary_count(const uint64_t *count);
 
 /* Seconds since the job started. */

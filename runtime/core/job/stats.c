@@ -1,4 +1,4 @@
-/* The summary as JSON. It is written as the job fails too, so it allocates nothing. */
+/* Writes the summary as JSON, for --stats. That also happens when memory has run out, so it allocates nothing. */
 #include <tenon/job/job.h>
 
 #include "core/base/messages.h"
@@ -68,12 +68,12 @@ static void stats_print_text(const char *before, const char *text)
 static void stats_print_flows(bool inputs)
 {
     stats_print(",\n  \"%s\": {", inputs ? "inputs" : "outputs");
-    const char *lead = "\n    ";
+    const char *separator = "\n    ";
     for (const tn_flow *flow = tn_this_job->flows; flow && flow->name; flow++) {
         if (flow->is_input != inputs)
             continue;
-        stats_print_text(lead, flow->name);
-        lead = ",\n    ";
+        stats_print_text(separator, flow->name);
+        separator = ",\n    ";
         if (inputs)
             stats_print(": {\"read\": %" PRIu64 ", \"skipped\": %" PRIu64 ", \"bad\": %" PRIu64,
                         tn_summary_count(flow->rows), tn_summary_count(flow->skipped), tn_summary_count(flow->bad));
@@ -102,10 +102,10 @@ static void stats_print_tallies(void)
 static void stats_print_warnings(void)
 {
     stats_print(",\n  \"warning_count\": %" PRIu64 ",\n  \"warnings\": [", tn_warning_count());
-    const char *lead = "\n    ";
-    for (const char *warning = NULL; (warning = tn_warning_next(warning)); lead = ",\n    ")
-        stats_print_text(lead, warning);
-    stats_print("%s]", *lead == ',' ? "\n  " : "");
+    const char *separator = "\n    ";
+    for (const char *warning = NULL; (warning = tn_warning_next(warning)); separator = ",\n    ")
+        stats_print_text(separator, warning);
+    stats_print("%s]", *separator == ',' ? "\n  " : "");
 }
 
 /* Tells whoever adds up the shards' counts which ones to take only once. */
@@ -117,7 +117,7 @@ static void stats_print_repeated(void)
     stats_put(']');
 }
 
-/* The job's fate is settled by now, so a fault here is only a warning. */
+/* The job's outcome is decided by now, so a fault here is only a warning. */
 static void stats_write(int status, const char *error)
 {
     struct rusage usage = {0};

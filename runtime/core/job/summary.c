@@ -1,4 +1,4 @@
-/* The account of the job's rows: the bounds on it, and its form for people. */
+/* Checks the counts of rows against their limits, and prints them as the job's summary. */
 #include <tenon/job/job.h>
 
 #include "core/base/messages.h"
@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <tenon/base/unicode.h>
 
-enum { SUMMARY_WIDEST_NAME = 40, SUMMARY_TELLING_BAD_ROWS = 100 };
+enum { SUMMARY_WIDEST_NAME = 40, SUMMARY_CONCLUSIVE_BAD_ROWS = 100 };
 
 uint64_t tn_summary_count(const uint64_t *count)
 {
@@ -43,15 +43,15 @@ static bool summary_is_divided(const tn_flow *flow)
     return tn_shard.count > 1;
 }
 
-/* An input with no sound row is most likely being read in the wrong way. A shard's small part of
- * a sound input may hold nothing but bad rows by chance, and that must not stop the shard. */
-static void summary_check_some_sound(const tn_flow *flow)
+/* An input with only bad rows is most likely being read in the wrong way. A shard's small part of
+ * a good input may hold nothing but bad rows by chance, and that must not stop the shard. */
+static void summary_check_not_all_bad(const tn_flow *flow)
 {
     uint64_t bad = tn_summary_count(flow->bad);
     if (!bad || tn_summary_count(flow->rows) || flow->max_bad_rows != UINT64_MAX)
         return;
     bool is_divided = summary_is_divided(flow);
-    if (is_divided && bad < SUMMARY_TELLING_BAD_ROWS) {
+    if (is_divided && bad < SUMMARY_CONCLUSIVE_BAD_ROWS) {
         tn_warn("this shard's part of input '%s' has only bad rows (%" PRIu64 "); check that other shards read some",
                 flow->name, bad);
         return;
@@ -66,7 +66,7 @@ static void summary_check_some_sound(const tn_flow *flow)
 void tn_summary_check_minimums(void)
 {
     for (const tn_flow *flow = tn_this_job->flows; flow && flow->name; flow++) {
-        summary_check_some_sound(flow);
+        summary_check_not_all_bad(flow);
         uint64_t rows = tn_summary_count(flow->rows);
         if (rows < flow->min_rows)
             tn_fail(TN_EXIT_DATA, "%s '%s' has %" PRIu64 " row%s, fewer than its min_rows of %" PRIu64,
@@ -118,7 +118,7 @@ void tn_summary_print(void)
     const tn_job *job = tn_this_job;
     char took[64];
     (void)snprintf(took, sizeof took, "%.3f s", tn_job_seconds());
-    tn_message_say("done", took);
+    tn_message_print("done", took);
 
     int width = 0;
     for (const tn_flow *flow = job->flows; flow && flow->name; flow++)

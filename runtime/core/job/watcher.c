@@ -1,6 +1,7 @@
-/* Signals that stop the job are blocked in every thread and taken by this one.
- * Failure hooks then run as ordinary code, whatever the other threads are
- * waiting for; and PID 1, which ignores signals it has no handler for, gets them too. */
+/* The thread that waits for the signals which stop a job. Every other thread blocks them.
+ *
+ * Failure hooks therefore run as ordinary code, whatever the other threads are waiting for.
+ * It also lets a job be stopped when it is PID 1, which ignores signals that have no handler. */
 #include <tenon/job/job.h>
 
 #include "core/base/messages.h"

@@ -1,8 +1,9 @@
+/* Keeps the names of the files and queries that rows come from. */
 #include <tenon/pipeline/rows.h>
 
 #include <pthread.h>
 
-/* An origin is a source's number, from 1, above a line. */
+/* An origin has a source's number, from 1, in its high bits, and a line number in its low bits. */
 enum { ORIGIN_LINE_BITS = 40 };
 
 typedef struct origin_source {
@@ -28,7 +29,7 @@ tn_origin tn_origin_add(const char *name, const char *unit)
 
 static origin_source origin_source_of(tn_origin origin)
 {
-    /* Each bad row asks, so threads would pass the lock to and fro. */
+    /* This runs for each bad row, so each thread caches the latest source rather than contend for the lock. */
     static _Thread_local origin_source latest;
     static _Thread_local tn_origin latest_number;
     const tn_origin number = origin >> ORIGIN_LINE_BITS;

@@ -1,3 +1,4 @@
+/* Starts threads, and runs loops on several of them. */
 #include <tenon/pipeline/pipeline.h>
 
 #include <stdlib.h>

@@ -1,15 +1,14 @@
+/* The scheduler. A chunk's results wait in a slot, so that its thread can go on to the next chunk.
+ *
+ *     ... retired │ being committed │ being processed, or done early │ unclaimed ...
+ *             `retired`       `committable`                      `claimed`
+ *
+ * A lane that is idle and behind `committable` is drained by the thread that filled the slot, since the bytes are in
+ * that core's cache, or by any thread that has nothing else to do. Threads wait by sleeping: spinning would be many
+ * times slower when another process has taken a core. */
 #include <tenon/pipeline/pipeline.h>
 
 #include <stdlib.h>
-
-/* A chunk's results wait in a slot, so that its thread can go on to the next.
- *
- *     ... retired │ being committed │ being processed, or done early │ unclaimed ...
- *             `retired`          `sound`                         `claimed`
- *
- * A lane that is idle and behind `sound` is drained by the thread that filled the
- * slot, since its bytes are in that core's cache, or by any that has nothing else to do.
- * Threads wait by sleeping: spinning would be many times slower when a core is taken. */
 
 enum {
     PIPELINE_SLOTS_PER_THREAD = 4,
@@ -53,8 +52,8 @@ typedef struct pipeline_run {
     size_t slot_count;
     pipeline_lane *lanes;
     size_t lane_count;
-    uint64_t sound, retired;
-    bool is_ending;  /* so no slot may wait for its owner */
+    uint64_t committable, retired;
+    bool is_ending;  /* from then on, any thread drains any slot */
     uint64_t *turns; /* for each ordered stage, the chunk that may enter */
 } pipeline_run;
 
@@ -179,11 +178,11 @@ static void pipeline_add_counts(const tn_pipeline *pipeline, tn_slot *slot)
         __atomic_fetch_add(pipeline->skipped, slot->skipped, __ATOMIC_RELAXED);
 }
 
-/* Moves `sound` and `retired` on as far as they go, and raises a failure that has nothing left before it. */
+/* Moves `committable` and `retired` on as far as they go, and raises a failure that has nothing left before it. */
 static void pipeline_advance(pipeline_run *run)
 {
-    for (tn_slot *slot; run->sound < run->retired + run->slot_count; run->sound++) {
-        slot = run->done[run->sound % run->slot_count];
+    for (tn_slot *slot; run->committable < run->retired + run->slot_count; run->committable++) {
+        slot = run->done[run->committable % run->slot_count];
         if (!slot || slot->failure.message)
             break;
         pipeline_add_counts(run->pipeline, slot);
@@ -202,11 +201,11 @@ static void pipeline_advance(pipeline_run *run)
     }
 }
 
-/* Returns whether it moved on, in which case other lanes may have new work. */
+/* Returns whether the lane advanced, in which case other lanes may have new work. */
 static bool pipeline_drain_lane(pipeline_run *run, pipeline_lane *lane, bool helps)
 {
     const uint64_t first = lane->next_chunk;
-    while (!lane->busy && lane->next_chunk < run->sound) {
+    while (!lane->busy && lane->next_chunk < run->committable) {
         tn_slot *slot = run->done[lane->next_chunk % run->slot_count];
         if (!helps && !run->is_ending && slot->owner != tn_worker && tn_buffer_size(&slot->buffers[lane->buffer]))
             break;

@@ -39,9 +39,9 @@ void tn_edge_rows_note_footer(tn_edge_rows *edges, const tn_grid *grid, tn_line 
     bool is_full = line.count >= grid->width;
     for (uint32_t column = 0; column < strict.column_count; column++)
         is_full &= tn_line_cell(line, grid->field_of[column]).len > 0;
-    if (is_full && !edges->sound_footer && tn_grid_types_fit(grid, line, &values) &&
+    if (is_full && !edges->data_in_footer && tn_grid_types_fit(grid, line, &values) &&
         !tn_grid_total_fault(&strict_grid, line, true))
-        edges->sound_footer = origin;
+        edges->data_in_footer = origin;
 }
 
 static bool edges_stands_out(const struct tn_edge_row *pair, uint32_t width)
@@ -52,11 +52,11 @@ static bool edges_stands_out(const struct tn_edge_row *pair, uint32_t width)
 void tn_edge_rows_warn(tn_edge_rows *edges, const tn_grid *grid, bool has_start, bool has_end)
 {
     const tn_source_options *options = grid->options;
-    const bool speaks = !options->quiet && edges->warned_grids < EDGES_MOST_WARNED_GRIDS;
-    const bool first = speaks && has_start && edges_stands_out(edges->first, grid->width);
+    const bool may_warn = !options->quiet && edges->warned_grids < EDGES_MOST_WARNED_GRIDS;
+    const bool first = may_warn && has_start && edges_stands_out(edges->first, grid->width);
     const bool last =
-        speaks && has_end && options->totals_rule != TN_TOTALS_KEEP && edges_stands_out(edges->last, grid->width);
-    const bool footer = speaks && edges->sound_footer;
+        may_warn && has_end && options->totals_rule != TN_TOTALS_KEEP && edges_stands_out(edges->last, grid->width);
+    const bool footer = may_warn && edges->data_in_footer;
     tn_arena arena = {0};
     if (first)
         tn_warn("%s: the first row is mostly empty, and is read as data; if it holds units or notes, read by position "
@@ -68,7 +68,7 @@ void tn_edge_rows_warn(tn_edge_rows *edges, const tn_grid *grid, bool has_start,
     if (footer)
         tn_warn("%s: footer holds back this row, though it is full and sound; if only some files end in a total, set "
                 "totals = \"skip\" instead",
-                tn_origin_describe(&arena, edges->sound_footer));
+                tn_origin_describe(&arena, edges->data_in_footer));
     tn_arena_free(&arena);
     *edges = (tn_edge_rows){.warned_grids = edges->warned_grids + (first || last || footer)};
 }

@@ -1,4 +1,4 @@
-/* Where a grid's columns stand, and how a row that repeats its header is known. */
+/* Keeps the field of each of a grid's columns, and finds rows that repeat its header. */
 #include <tenon/source/grid.h>
 
 #include <stdlib.h>

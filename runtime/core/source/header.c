@@ -1,3 +1,4 @@
+/* Matches the declared columns with a header's cells, and explains a mismatch. */
 #include <tenon/source/header.h>
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Checks the options that all sources share, and derives the settings that readers use. */
 #include <tenon/source/source.h>
 
 #include <tenon/pipeline/counts.h>

@@ -1,4 +1,4 @@
-/* Lines above a header are dropped, which is right only if they are not rows. */
+/* Decides whether the lines above a header are titles, which may be dropped, or rows, which may not. */
 #include <tenon/source/grid.h>
 
 /* In a table of one string, a title looks like a row. Few titles have this many lines and no blank one below. */

@@ -1,3 +1,4 @@
+/* The table of the digits of every number below 1000. */
 #include <tenon/value/digits.h>
 
 #define DIGITS_OF(n) ((n) / 100 | (n) / 10 % 10 << 8 | (n) % 10 << 16)

@@ -1,4 +1,4 @@
-/* Values whose type is known only at run time. */
+/* Parses and prints values whose type is known only at run time. */
 #include <tenon/value/value.h>
 
 #include <tenon/base/utf8.h>
@@ -32,14 +32,14 @@ static tn_value_fault value_parse_moment(tn_kind kind, const char *format, tn_st
 {
     int64_t micros;
     tn_value_fault fault = tn_parse_timestamp(format, text, &micros);
-    if (fault != TN_VALUE_SOUND)
+    if (fault != TN_VALUE_OK)
         return fault;
     if (kind == TN_TIMESTAMP) {
         value->integer = micros;
-        return TN_VALUE_SOUND;
+        return TN_VALUE_OK;
     }
     value->days = tn_date_from_timestamp(micros);
-    return tn_micros_of_day(micros) ? TN_VALUE_HAS_TIME : TN_VALUE_SOUND;
+    return tn_micros_of_day(micros) ? TN_VALUE_HAS_TIME : TN_VALUE_OK;
 }
 
 static bool value_same_moment(tn_kind kind, tn_value a, tn_value b)
@@ -53,18 +53,17 @@ static tn_value_fault value_try_formats(const tn_value_rule *rule, tn_str text, 
     tn_value_fault verdict = TN_VALUE_MISSPELT;
     for (size_t i = 0;; i++) {
         const char *format = rule->formats ? rule->formats[i] : NULL;
-        if (!format && i > 0 && (!rule->also_default || verdict == TN_VALUE_SOUND))
+        if (!format && i > 0 && (!rule->also_default || verdict == TN_VALUE_OK))
             return verdict;
         tn_value reading;
         tn_value_fault fault = value_parse_moment(rule->type.kind, format, text, &reading);
-        if (fault == TN_VALUE_SOUND && verdict == TN_VALUE_SOUND &&
-            !value_same_moment(rule->type.kind, reading, *value))
+        if (fault == TN_VALUE_OK && verdict == TN_VALUE_OK && !value_same_moment(rule->type.kind, reading, *value))
             return TN_VALUE_AMBIGUOUS;
-        if (fault == TN_VALUE_SOUND)
+        if (fault == TN_VALUE_OK)
             *value = reading;
-        if (fault == TN_VALUE_SOUND || verdict == TN_VALUE_MISSPELT)
+        if (fault == TN_VALUE_OK || verdict == TN_VALUE_MISSPELT)
             verdict = fault;
-        if (!format || (verdict == TN_VALUE_SOUND && !rule->must_agree))
+        if (!format || (verdict == TN_VALUE_OK && !rule->must_agree))
             return verdict;
     }
 }
@@ -74,9 +73,9 @@ tn_value_fault tn_parse_by_rule(const tn_value_rule *rule, const tn_number_style
     switch (rule->type.kind) {
     case TN_STRING:
         value->string = text;
-        return tn_utf8_valid(text) ? TN_VALUE_SOUND : TN_VALUE_MISSPELT;
+        return tn_utf8_valid(text) ? TN_VALUE_OK : TN_VALUE_MISSPELT;
     case TN_BOOL:
-        return tn_bool_scan(value_trim(text), &value->truth) ? TN_VALUE_SOUND : TN_VALUE_MISSPELT;
+        return tn_bool_scan(value_trim(text), &value->truth) ? TN_VALUE_OK : TN_VALUE_MISSPELT;
     case TN_DATE:
     case TN_TIMESTAMP:
         return value_try_formats(rule, value_trim(text), value);
@@ -90,7 +89,7 @@ bool tn_value_parse(const tn_value_rule *rule, const tn_number_style *style, tn_
 {
     tn_value unwanted;
     value = value ? value : &unwanted;
-    if (tn_parse_by_rule(rule, style, text, value) != TN_VALUE_SOUND)
+    if (tn_parse_by_rule(rule, style, text, value) != TN_VALUE_OK)
         return false;
     if (rendered)
         *rendered = tn_value_text(rule->type, *value, arena);

@@ -5,7 +5,7 @@
 #include <tenon/value/value.h>
 
 typedef enum tn_value_fault {
-    TN_VALUE_SOUND,
+    TN_VALUE_OK,
     TN_VALUE_MISSPELT,
     TN_VALUE_TOO_LARGE,
     TN_VALUE_TOO_FINE, /* a digit would be lost */

@@ -1,5 +1,5 @@
-/* Dates and times: in a format, or in the spellings that cannot be misread. Both
- * gather fields, which are checked together at the end. */
+/* Parses dates and times, in a given format or in the spellings that cannot be misread.
+ * Both ways gather the fields first, and check them together at the end. */
 #include <tenon/value/value.h>
 
 #include "core/value/parse.h"
@@ -288,7 +288,7 @@ static tn_value_fault moment_resolve(const moment_fields *fields, int64_t *micro
     *micros = tn_timestamp_from_parts(days, time) - of[TN_FIELD_ZONE] * TN_MICROS_PER_SECOND;
     if (!tn_timestamp_in_range(*micros))
         return TN_VALUE_TOO_LARGE;
-    return fields->too_fine ? TN_VALUE_TOO_FINE : TN_VALUE_SOUND;
+    return fields->too_fine ? TN_VALUE_TOO_FINE : TN_VALUE_OK;
 }
 
 tn_value_fault tn_parse_timestamp(const char *format, tn_str text, int64_t *micros)

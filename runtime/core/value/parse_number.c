@@ -1,4 +1,4 @@
-/* Numbers in any spelling. They are reduced to digits and an exponent, from which each type takes what it can hold. */
+/* Parses numbers in any spelling. Each is reduced to digits and an exponent, and then converted to its type. */
 #include <tenon/value/value.h>
 
 #include <math.h>
@@ -100,7 +100,7 @@ static tn_value_fault number_to_fixed(number_parts *number, int precision, int s
     int64_t zeros = number->exponent + scale;
     *value = 0;
     if (number->count == 0)
-        return TN_VALUE_SOUND;
+        return TN_VALUE_OK;
     if ((int64_t)number->count + zeros > precision)
         return TN_VALUE_TOO_LARGE;
     if (zeros < 0)
@@ -111,7 +111,7 @@ static tn_value_fault number_to_fixed(number_parts *number, int precision, int s
         digits += (tn_uint128)tn_many_digits_value(number->digits, high) * tn_power_of_ten(low);
     tn_int128 magnitude = (tn_int128)(digits * tn_wide_power_of_ten((size_t)zeros));
     *value = number->negative ? -magnitude : magnitude;
-    return TN_VALUE_SOUND;
+    return TN_VALUE_OK;
 }
 
 static bool number_to_real_quickly(const number_parts *number, bool is_float, double *magnitude)
@@ -143,7 +143,7 @@ static tn_value_fault number_to_real(number_parts *number, bool is_float, tn_val
         value->single = (float)(number->negative ? -magnitude : magnitude);
     else
         value->real = number->negative ? -magnitude : magnitude;
-    return TN_VALUE_SOUND;
+    return TN_VALUE_OK;
 }
 
 tn_value_fault tn_parse_number(tn_type type, const tn_number_style *style, tn_str text, tn_value *value)

@@ -1,3 +1,4 @@
+/* Prints long integers, wide decimals and timestamps. */
 #include <tenon/value/print.h>
 
 /* Exactly `count` digits, from 1 to 19. */

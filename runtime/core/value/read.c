@@ -1,3 +1,4 @@
+/* The paths of tenon/value/read.h that are not inline. */
 #include <tenon/value/read.h>
 
 bool tn_read_long_int(const tn_number_style *style, tn_str text, tn_value *value, tn_str *rendered, tn_arena *arena)

@@ -1,4 +1,4 @@
-/* Between binary and decimal floating point, exactly, from one table of powers of ten. */
+/* Converts exactly between binary and decimal floating point, with one table of powers of ten. */
 #include <tenon/value/print.h>
 
 #include "tables/powers_of_ten.inc"
@@ -129,7 +129,7 @@ TN_INLINE char *real_print_decimal(char *at, real_decimal number)
     return real_print_exponent(at + significant + (significant > 1), point - 1);
 }
 
-/* Of a number that is not zero, whatever its sign. */
+/* The shortest decimal for a number that is not zero. The sign is ignored. */
 TN_INLINE real_decimal real_decimal_of(uint64_t bits, int fraction_bits, int exponent_bits)
 {
     uint64_t hidden = UINT64_C(1) << fraction_bits, fraction = bits & (hidden - 1);

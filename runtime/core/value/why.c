@@ -1,4 +1,4 @@
-/* Words for a value that was refused. A mend is only offered if the value parses with it. */
+/* Explains why a value was refused. A mend is offered only if the value parses with it. */
 #include <tenon/value/value.h>
 
 #include <strings.h>
@@ -118,7 +118,7 @@ static const char *why_fitting_format(const char *order, tn_str text, tn_arena *
             at = stpcpy(at, part[1] ? separator : time);
         }
         tn_value_rule rule = {.type = {.kind = TN_TIMESTAMP}, .formats = (const char *const[]){format, NULL}};
-        if (why_fault(rule, &tn_plain_numbers, text) == TN_VALUE_SOUND)
+        if (why_fault(rule, &tn_plain_numbers, text) == TN_VALUE_OK)
             return tn_arena_copy(arena, format, (size_t)(at - format)).ptr;
     }
     return NULL;

@@ -1,6 +1,6 @@
 /* What every part of the runtime shares: text, failure and allocation.
  *
- * A job is a process that publishes nothing until it has succeeded, so a fault
+ * A job publishes nothing until it has succeeded, so a fault
  * needs no unwinding: tn_fail() reports it and exits, from any thread. Faults
  * in rows go through tn_chunk_fail() instead, so that the earliest one wins. */
 #ifndef TENON_BASE_H
@@ -16,7 +16,7 @@
 #define TN_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #define TN_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* So seldom that a branch costs less than a conditional move, which compilers would otherwise choose. */
+/* TN_UNLIKELY that also forces a branch. For a rare case, that costs less than the conditional move of compilers. */
 #define TN_RARELY(condition) (TN_UNLIKELY(condition) && tn_keep_branch())
 #define TN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define TN_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -123,7 +123,7 @@ typedef enum tn_exit {
 } tn_exit;
 
 /* Prints the message, runs the failure hooks (base/hooks.h) and exits. If several
- * threads fail, the first one speaks. Control characters and invalid UTF-8 in
+ * threads fail, only the first one reports. Control characters and invalid UTF-8 in
  * the message are shown escaped, and secrets are masked. */
 _Noreturn void tn_fail(tn_exit status, const char *format, ...) TN_PRINTF(2);
 

@@ -1,6 +1,7 @@
-/* An encoding is a tree with a level for each byte of a character. An entry is
- * a character, TN_NO_CHARACTER, or the number of the next node, written as a
- * surrogate since no character is one. Encoding uses the tree's inverse. */
+/* Converts the encodings of Chinese, Japanese and Korean.
+ *
+ * An encoding is a tree with a level for each byte of a character. An entry is a character, TN_NO_CHARACTER, or the
+ * number of the next node, written as a surrogate since no character is one. Encoding uses the tree's inverse. */
 #include <tenon/encodings/east_asian.h>
 
 #include "core/io/converter.h"

@@ -1,3 +1,4 @@
+/* MD5 and SHA-256, through OpenSSL. */
 #include <tenon/functions/digest.h>
 
 /* The calls of OpenSSL 1.1, which later versions keep. Their successors would link 4 MB into a static job. */

@@ -1,3 +1,4 @@
+/* Words the row errors of expressions. */
 #include <tenon/functions/error.h>
 
 void tn_fn_blame(tn_eval *ev, const char *expression)

@@ -1,3 +1,4 @@
+/* Arithmetic on decimals that need more than 64 bits, and the messages for overflow. */
 #include <tenon/functions/number.h>
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Prints and pads one field of printf(). */
 #include <tenon/functions/printf.h>
 
 #include <inttypes.h>
@@ -99,9 +100,9 @@ tn_str tn_fn_format_exact(tn_eval *ev, const tn_fn_field *field, tn_int128 digit
 /* The digits that libc would print, of a size from 2^-60 up to 2^52, with up to 18 places. */
 static tn_uint128 field_fixed_digits(double size, int places)
 {
-    const uint64_t bits = tn_load64(&size), lead = UINT64_C(1) << 52;
+    const uint64_t bits = tn_load64(&size), hidden_bit = UINT64_C(1) << 52;
     int shift = 1075 - (int)(bits >> 52);
-    tn_uint128 scaled = (tn_uint128)(lead | (bits & (lead - 1))) * tn_power_of_ten((size_t)places);
+    tn_uint128 scaled = (tn_uint128)(hidden_bit | (bits & (hidden_bit - 1))) * tn_power_of_ten((size_t)places);
     return (scaled + ((tn_uint128)1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift;
 }
 

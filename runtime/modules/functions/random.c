@@ -1,3 +1,4 @@
+/* random() and uuid(), from a keyed hash. */
 #include <tenon/functions/random.h>
 
 #include <unistd.h>

@@ -1,3 +1,4 @@
+/* Compiles, caches and runs PCRE2's regular expressions. */
 #include <tenon/functions/regex.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -178,7 +179,7 @@ static inline bool regex_search(tn_eval *ev, const tn_fn_regex *regex, tn_str te
     return result >= PCRE2_ERROR_NOMATCH || regex_fail_search(ev, regex, text, result);
 }
 
-/* Of this thread's latest match. */
+/* A group of this thread's latest match. */
 static tn_str regex_group(tn_str text, int matched, size_t group)
 {
     const PCRE2_SIZE *bounds = regex_mine->bounds + 2 * group;

@@ -1,3 +1,4 @@
+/* Builds the hash table of an `in` list. */
 #include <tenon/functions/set.h>
 
 void tn_fn_set_fill(tn_fn_set *set, const void *items, uint32_t count, size_t size)

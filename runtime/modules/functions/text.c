@@ -1,3 +1,4 @@
+/* The functions of text that are not inline. */
 #include <tenon/functions/text.h>
 
 #include <inttypes.h>
@@ -152,8 +153,8 @@ static tn_str fntext_replace_byte(tn_eval *ev, tn_str text, unsigned char old, u
 {
     char *start = tn_arena_reserve(&ev->arena, text.len);
     for (size_t at = 0; at < text.len; at += 16) {
-        tn_bytes16 lanes = *(const tn_bytes16 *)(text.ptr + at);
-        *(tn_bytes16 *)(start + at) = lanes ^ ((tn_bytes16)(lanes == old) & (unsigned char)(old ^ other));
+        tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + at);
+        *(tn_bytes16 *)(start + at) = bytes ^ ((tn_bytes16)(bytes == old) & (unsigned char)(old ^ other));
     }
     return tn_arena_keep(&ev->arena, start + text.len);
 }
@@ -193,13 +194,13 @@ tn_str tn_fn_translate(tn_eval *ev, tn_str text, tn_str from, tn_str to)
 {
     if (tn_fn_length(from) == from.len && tn_fn_length(to) == to.len)
         return fntext_translate_ascii(ev, text, from, to);
-    bool leads[256] = {false};
+    bool is_first_byte[256] = {false};
     for (size_t i = 0; i < from.len; i++)
-        leads[(unsigned char)from.ptr[i]] = !fntext_continues(from.ptr[i]);
+        is_first_byte[(unsigned char)from.ptr[i]] = !fntext_continues(from.ptr[i]);
     char *at = tn_arena_reserve(&ev->arena, text.len);
     size_t copied = 0;
     for (size_t i = 0; i < text.len; i++) {
-        if (!leads[(unsigned char)text.ptr[i]])
+        if (!is_first_byte[(unsigned char)text.ptr[i]])
             continue;
         tn_str character = fntext_first(tn_fn_slice(text, i, text.len));
         int64_t position = tn_fn_position(from, character);

@@ -1,3 +1,4 @@
+/* Builds timestamps, and words the errors of date arithmetic. */
 #include <tenon/functions/time.h>
 
 #include <inttypes.h>

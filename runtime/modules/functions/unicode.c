@@ -1,3 +1,4 @@
+/* Letter case, normal forms and grapheme clusters, with tables in front of utf8proc for the common scripts. */
 #include <tenon/functions/unicode.h>
 
 #include <pthread.h>
@@ -92,7 +93,7 @@ tn_str tn_fn_change_any_case(tn_eval *ev, tn_str text, bool to_upper)
     char *at = tn_arena_reserve(&ev->arena, text.len + text.len / 2); /* two bytes may become three */
     while (from < end) {
         size_t run = letters_ascii_run(from, end);
-        tn_fn_change_lanes(at, from, to_upper);
+        tn_fn_change_ascii_case(at, from, to_upper);
         at += run;
         from += run;
         while (from < end && *from & 0x80) {

@@ -1,3 +1,4 @@
+/* Memory for a `c_function`, and the check of the text that it returns. */
 #include <tenon/functions/user.h>
 
 #include <tenon/base/utf8.h>

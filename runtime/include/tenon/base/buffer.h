@@ -18,7 +18,7 @@ typedef struct tn_buffer {
 void tn_buffer_grow(tn_buffer *buffer, size_t room);
 void tn_buffer_free(tn_buffer *buffer);
 
-/* Cuts it to nothing, and frees it if it has more room than `most`. For one of many that long rows visit in turn. */
+/* Empties the buffer, and frees it if it has more room than `most`, so that one long row does not keep it large. */
 void tn_buffer_empty(tn_buffer *buffer, size_t most);
 
 /* Unlike tn_put(), takes bytes with no padding. */
@@ -66,7 +66,7 @@ TN_INLINE tn_str tn_buffer_text(const tn_buffer *buffer)
 typedef struct tn_arena {
     char *at, *end;
     struct tn_arena_block *block;
-    size_t load; /* the bytes of the blocks in use, and what its owner has charged to it; a rewind takes both back */
+    size_t load; /* bytes of the blocks in use, plus any that the owner has charged; a rewind restores it */
 } tn_arena;
 
 void tn_arena_grow(tn_arena *arena, size_t room);

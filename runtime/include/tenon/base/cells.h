@@ -1,6 +1,5 @@
-/* Rows by table. A job with hundreds of columns would take the C compiler too
- * long as straight code, so the columns that are plain text go through loops
- * over the offsets of their members. */
+/* Text columns that are handled through a table of offsets. Straight-line code for
+ * hundreds of columns would take the C compiler too long, so wide jobs loop over cells. */
 #ifndef TENON_BASE_CELLS_H
 #define TENON_BASE_CELLS_H
 

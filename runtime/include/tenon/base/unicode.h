@@ -1,5 +1,5 @@
-/* The little of Unicode that every job may need, from tables and with no library.
- * Bytes that are not valid UTF-8 pass through as they are, one column each. */
+/* The few Unicode functions that any job may need, from tables and with no library.
+ * Bytes that are not valid UTF-8 pass through unchanged, and count as one column each. */
 #ifndef TENON_BASE_UNICODE_H
 #define TENON_BASE_UNICODE_H
 

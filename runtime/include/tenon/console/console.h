@@ -1,8 +1,8 @@
-/* Rows on stdout, for people. A table needs its widths before its first line,
- * so rows wait in a spool and are printed once the job has succeeded, in
- * `order`. A basic console streams instead, if it has stdout to itself or is on stderr.
+/* Prints rows for people to read. A table needs its widths before its first line, so its rows wait in a spool,
+ * and consoles are printed in their `order` once the job has succeeded. A basic console streams instead, if it is on
+ * stderr or nothing else writes to stdout.
  *
- * Generated code appends a row as one tn_console_add() for each column. */
+ * Generated code appends a row by calling tn_console_add() for each column. */
 #ifndef TENON_CONSOLE_CONSOLE_H
 #define TENON_CONSOLE_CONSOLE_H
 

@@ -1,11 +1,11 @@
-/* Reads delimited text, from files and pipes alike, on any number of threads.
+/* Reads delimited text, from files and pipes alike, on any number of threads. In core/csv/:
  *
- *     read/csv_head.c    finds each file's header, separator and first row
- *     read/csv_scan.c    indexes separators and line ends, 64 bytes at a time
- *     read/csv_rows.c    turns the index into tn_rows: sound, blank and bad rows
- *     read/csv_fields.c  takes quotes, escapes and spaces off their fields
- *     read/csv_grid.c    puts the rows to the rules of tenon/source/grid.h
- *     read/csv_source.c  joins blocks, cut anywhere, into whole rows
+ *     head.c    finds each file's header, separator and first row
+ *     scan.c    indexes separators and line ends, 64 bytes at a time
+ *     rows.c    turns the index into tn_rows, and finds the blank and bad ones
+ *     fields.c  takes quotes, escapes and spaces off their fields
+ *     grid.c    applies the rules of tenon/source/grid.h
+ *     source.c  joins blocks, which are cut anywhere, into whole rows
  *
  * docs/csv.md gives the rules. */
 #ifndef TENON_CSV_READ_H

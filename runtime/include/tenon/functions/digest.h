@@ -1,4 +1,4 @@
-/* Digests of text, in small hexadecimal letters. */
+/* Digests of text, in lower-case hexadecimal. */
 #ifndef TENON_FUNCTIONS_DIGEST_H
 #define TENON_FUNCTIONS_DIGEST_H
 

@@ -1,8 +1,8 @@
-/* Row errors of expressions. The functions in the fn_ headers say what went
- * wrong with which values; generated code then says in which expression.
+/* Row errors of expressions. The functions of this module say what went wrong
+ * with which values, and generated code then adds the expression.
  *
- * One that takes `ev` and returns bool stores its result through its last
- * argument, or returns false after tn_eval_fail(). None is ever given a null. */
+ * A function that takes `ev` and returns bool stores its result through its last
+ * argument, or returns false after tn_eval_fail(). No function is ever given a null. */
 #ifndef TENON_FUNCTIONS_ERROR_H
 #define TENON_FUNCTIONS_ERROR_H
 

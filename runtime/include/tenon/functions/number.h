@@ -1,6 +1,7 @@
-/* Arithmetic that may overflow or lose digits; what cannot is plain C in the
- * job. A decimal is its digits and its scale, and has fewer than 39 digits.
- * Most would fit 64 bits whatever their type, so that case comes first. */
+/* Arithmetic that may overflow or lose digits. Other arithmetic is plain C in the job.
+ *
+ * A decimal is an integer of at most 38 digits, and a scale. Most values fit
+ * 64 bits whatever their declared type, so each function tries that case first. */
 #ifndef TENON_FUNCTIONS_NUMBER_H
 #define TENON_FUNCTIONS_NUMBER_H
 
@@ -25,7 +26,7 @@ void tn_fn_fail_call(tn_eval *ev, const char *name, double argument) TN_COLD;
 void tn_fn_fail_exact_cast(tn_eval *ev, tn_int128 digits, int scale, const char *type) TN_COLD;
 void tn_fn_fail_real_cast(tn_eval *ev, double number, const char *type) TN_COLD;
 
-/* A comma, so that the compiler sees that the answer is false. */
+/* The condition, after running `failure` if it is false. The comma lets the compiler see that result. */
 #define TN_FN_HOLDS(condition, failure) (TN_LIKELY(condition) || (failure, false))
 
 TN_INLINE bool tn_fn_int_sum(tn_eval *ev, int64_t a, int64_t b, int64_t *sum)
@@ -225,9 +226,9 @@ TN_INLINE bool tn_fn_decimal_to_int(tn_eval *ev, tn_int128 digits, int scale, in
 #define TN_FN_NARROW(function, result, ...)                                                                            \
     __extension__({                                                                                                    \
         tn_int128 tn_wide = 0;                                                                                         \
-        bool tn_sound = function(__VA_ARGS__, &tn_wide);                                                               \
+        bool tn_ok = function(__VA_ARGS__, &tn_wide);                                                                  \
         *(result) = (int64_t)tn_wide;                                                                                  \
-        tn_sound;                                                                                                      \
+        tn_ok;                                                                                                         \
     })
 
 double tn_fn_nearest(tn_int128 digits, int scale, bool as_float) __attribute__((const));

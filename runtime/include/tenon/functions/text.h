@@ -47,7 +47,7 @@ TN_INLINE char *tn_fn_append(tn_eval *ev, char *at, tn_str text)
     return tn_fn_put(at, text);
 }
 
-/* By bytes. */
+/* `from` and `to` count bytes. */
 TN_INLINE tn_str tn_fn_slice(tn_str text, size_t from, size_t to)
 {
     return (tn_str){text.ptr + from, to - from};
@@ -55,15 +55,15 @@ TN_INLINE tn_str tn_fn_slice(tn_str text, size_t from, size_t to)
 
 TN_INLINE bool tn_fn_is_short_ascii(tn_str text)
 {
-    const tn_bytes16 *lanes = (const tn_bytes16 *)text.ptr;
-    uint64_t high = tn_lane_bits(lanes[0]) | tn_lane_bits(lanes[1]) << 16;
+    const tn_bytes16 *bytes = (const tn_bytes16 *)text.ptr;
+    uint64_t high = tn_lane_bits(bytes[0]) | tn_lane_bits(bytes[1]) << 16;
     return (size_t)__builtin_ctzll(high | UINT64_C(1) << 32) >= text.len;
 }
 
-/* The bytes of the character that starts with `lead`. */
-TN_INLINE size_t tn_fn_char_size(char lead)
+/* The bytes of the character that starts with `first`. */
+TN_INLINE size_t tn_fn_char_size(char first)
 {
-    unsigned char byte = (unsigned char)lead;
+    unsigned char byte = (unsigned char)first;
     return 1U + (byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
 }
 
@@ -175,8 +175,8 @@ TN_INLINE tn_str tn_fn_trim(tn_str text, tn_fn_side sides)
 {
     if (TN_UNLIKELY(!tn_fn_is_short_ascii(text)))
         return tn_fn_trim_spaces(text, sides);
-    const tn_bytes16 *lanes = (const tn_bytes16 *)text.ptr;
-    uint64_t others = tn_lane_bits((tn_bytes16)(lanes[0] != ' ')) | tn_lane_bits((tn_bytes16)(lanes[1] != ' ')) << 16;
+    const tn_bytes16 *bytes = (const tn_bytes16 *)text.ptr;
+    uint64_t others = tn_lane_bits((tn_bytes16)(bytes[0] != ' ')) | tn_lane_bits((tn_bytes16)(bytes[1] != ' ')) << 16;
     others &= (UINT64_C(1) << text.len) - 1;
     size_t from = sides & TN_FN_LEFT ? (size_t)__builtin_ctzll(others | UINT64_C(1) << text.len) : 0;
     size_t to = sides & TN_FN_RIGHT ? (size_t)(63 - __builtin_clzll(others << 1 | 1)) : text.len;

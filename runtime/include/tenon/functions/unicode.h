@@ -1,4 +1,4 @@
-/* Functions of text that need utf8proc, though not for ASCII. */
+/* Functions of text that need utf8proc. Short ASCII text takes an inline path that does not. */
 #ifndef TENON_FUNCTIONS_UNICODE_H
 #define TENON_FUNCTIONS_UNICODE_H
 
@@ -7,11 +7,11 @@
 tn_str tn_fn_change_any_case(tn_eval *ev, tn_str text, bool to_upper);
 
 /* Changes the ASCII letters among sixteen bytes. */
-TN_INLINE void tn_fn_change_lanes(char *to, const char *from, bool to_upper)
+TN_INLINE void tn_fn_change_ascii_case(char *to, const char *from, bool to_upper)
 {
-    tn_bytes16 lanes = *(const tn_bytes16 *)from;
+    tn_bytes16 bytes = *(const tn_bytes16 *)from;
     unsigned char first = to_upper ? 'a' : 'A';
-    *(tn_bytes16 *)to = lanes ^ ((tn_bytes16)(lanes - first < 26) & 0x20);
+    *(tn_bytes16 *)to = bytes ^ ((tn_bytes16)(bytes - first < 26) & 0x20);
 }
 
 TN_INLINE tn_str tn_fn_change_case(tn_eval *ev, tn_str text, bool to_upper)
@@ -19,8 +19,8 @@ TN_INLINE tn_str tn_fn_change_case(tn_eval *ev, tn_str text, bool to_upper)
     if (TN_UNLIKELY(!tn_fn_is_short_ascii(text)))
         return tn_fn_change_any_case(ev, text, to_upper);
     char *at = tn_arena_reserve(&ev->arena, 32);
-    tn_fn_change_lanes(at + 16, text.ptr + 16, to_upper);
-    tn_fn_change_lanes(at, text.ptr, to_upper);
+    tn_fn_change_ascii_case(at + 16, text.ptr + 16, to_upper);
+    tn_fn_change_ascii_case(at, text.ptr, to_upper);
     /* Keeps all the room: to read a vector that a later store has overlapped would stall. */
     return tn_fn_slice(tn_arena_keep(&ev->arena, at + 32), 0, text.len);
 }
@@ -37,7 +37,7 @@ TN_INLINE tn_str tn_fn_compose(tn_eval *ev, tn_str text)
     return tn_fn_is_short_ascii(text) ? text : tn_fn_normalize(ev, text, false);
 }
 
-/* By grapheme clusters. */
+/* Reverses the order of grapheme clusters. */
 tn_str tn_fn_reverse(tn_eval *ev, tn_str text);
 
 #endif

@@ -1,5 +1,4 @@
-/* What the body of a spec's `c_function` has to work with, and the checks that
- * keep its result within its type. */
+/* The macros that the body of a spec's `c_function` may use, and the checks that its result fits its type. */
 #ifndef TENON_FUNCTIONS_USER_H
 #define TENON_FUNCTIONS_USER_H
 

@@ -1,4 +1,4 @@
-/* Text between UTF-8 and another encoding. Nothing is ever replaced or dropped.
+/* Converts text between UTF-8 and another encoding. Nothing is ever replaced or dropped.
  *
  * Encodings of one byte, UTF-16 and UTF-32 are built in, because a static job
  * cannot load iconv's modules. The others go through iconv. */
@@ -22,19 +22,19 @@ typedef struct tn_converter tn_converter;
 tn_converter *tn_converter_open(const char *name, tn_direction direction, const char *flow);
 void tn_converter_close(tn_converter *converter);
 
-/* Appends what it can of `*text`, and leaves the rest there: the start of a
- * character that was cut short or, if it returns false, one that it cannot convert. */
+/* Converts as much of `*text` as it can, and leaves the rest in `*text`. The rest starts with a
+ * character that was cut short or, if this returns false, with one that cannot be converted. */
 bool tn_convert(tn_converter *converter, tn_str *text, tn_buffer *into);
 
 /* Appends what an encoding with shift states holds back to the end. */
 void tn_converter_finish(tn_converter *converter, tn_buffer *into);
 
-/* Each byte is a character. Threads may then decode at once, from anywhere in
+/* Whether each byte is a character. Threads may then decode at once, from anywhere in
  * a file, and tn_convert() reserves at most TN_BYTEWISE_GROWTH bytes for each. */
 bool tn_converter_is_bytewise(const tn_converter *converter);
 #define TN_BYTEWISE_GROWTH 3
 
-/* The encoding leaves the byte order to a mark, with which a file must start. */
+/* Whether a file in this encoding must start with a byte order mark. */
 bool tn_converter_needs_mark(const tn_converter *converter);
 
 #define TN_BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -51,7 +51,7 @@ TN_INLINE tn_str tn_without_mark(tn_str text)
 
 /* Counts lines, for the message about a character that cannot be converted. Starts zeroed. */
 typedef struct tn_line_count {
-    uint64_t feeds, returns;
+    uint64_t newlines, returns;
 } tn_line_count;
 
 void tn_line_count_add(tn_line_count *count, tn_str text);
@@ -59,7 +59,7 @@ void tn_line_count_add(tn_line_count *count, tn_str text);
 /* The number of the line in which the text so far ends, whichever way its lines end. */
 TN_INLINE unsigned long long tn_line_count_current(const tn_line_count *count)
 {
-    return TN_MAX(count->feeds, count->returns) + 1;
+    return TN_MAX(count->newlines, count->returns) + 1;
 }
 
 #endif

@@ -1,12 +1,12 @@
-/* The bytes of an input, from a file, a pipe or an archive: decompressed, and
- * turned into UTF-8 if the file declares an encoding. Any fault fails the job. */
+/* The bytes of an input, from a file or a pipe. They are decompressed, and
+ * converted to UTF-8 if the file declares an encoding. Any fault fails the job. */
 #ifndef TENON_IO_INPUT_H
 #define TENON_IO_INPUT_H
 
 #include <tenon/io/file.h>
 
-/* The paths that `file` stands for, in name order and ending with NULL: one,
- * or a glob's matches. They last for the job.
+/* The paths of `file`, in name order and ending with NULL: its one path,
+ * or the matches of its glob. They last for the job.
  *
  * Under --shard, a main input gives only this shard's files, which may be none.
  * A single file goes to every shard, whose reader takes its part or refuses. */
@@ -46,14 +46,14 @@ typedef struct tn_block {
 void tn_input_claim(tn_input *input, tn_block *block, tn_buffer *into);
 void tn_input_load(tn_input *input, const tn_block *block, tn_buffer *into);
 
-/* Both steps. Returns false once it has appended the last block. */
+/* Does both steps. Returns false once it has appended the last block. */
 bool tn_input_read(tn_input *input, tn_buffer *into);
 
-/* A plain file's size, or -1 for a pipe or an archive. */
+/* A plain file's size, or -1 for a pipe or a compressed file. */
 int64_t tn_input_size(const tn_input *input);
 
 /* Makes the next claim start at `offset`, in bytes before decoding. Returns false,
- * and does nothing, for a pipe, an archive or an encoding of several bytes. */
+ * and does nothing, for a pipe, a compressed file or an encoding of several bytes. */
 bool tn_input_seek(tn_input *input, uint64_t offset);
 
 /* For formats that seek: reads exactly `size` raw bytes of a plain file. */

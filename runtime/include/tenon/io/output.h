@@ -1,6 +1,6 @@
-/* Files that appear whole or not at all. What is written goes to a nameless
- * file, which takes its name when the job has succeeded. Stdout, pipes and
- * devices stream. Text is encoded and compressed on its way. Any fault fails the job. */
+/* Outputs that appear whole or not at all. A file is written under no name, and takes its name when the job has
+ * succeeded. Stdout, pipes and devices are streamed instead. Text is encoded and compressed on its way.
+ * Any fault fails the job. */
 #ifndef TENON_IO_OUTPUT_H
 #define TENON_IO_OUTPUT_H
 

@@ -1,6 +1,6 @@
-/* The shell around a job's pipelines: its command line, its parameters, the
- * account of its rows, and the moment when its outputs are published.
- * Generated code describes itself in a tn_job. Lists end with a NULL name. */
+/* A job as a program: its command line, its parameters, its counts of rows, and the publishing of its outputs.
+ * Generated code describes itself in a tn_job, and passes that to tn_job_main(). Lists of structs end with a NULL name.
+ */
 #ifndef TENON_JOB_JOB_H
 #define TENON_JOB_JOB_H
 
@@ -12,18 +12,18 @@
 typedef struct tn_flow {
     const char *name;
     bool is_input;
-    uint64_t *rows;                            /* sound rows read, or rows written */
+    uint64_t *rows;                            /* good rows read, or rows written */
     uint64_t *skipped, *bad;                   /* inputs only */
     uint64_t min_rows, max_rows, max_bad_rows; /* UINT64_MAX where there is no maximum */
 } tn_flow;
 
-/* Rows that left a map early. */
+/* The count of the rows that a map dropped or could not match, for one reason. */
 typedef struct tn_tally {
     const char *map;
     const char *kind; /* "unmatched", "filtered", "duplicates" or "errors" */
     const char *step; /* the join's name, or NULL */
     uint64_t *rows;
-    bool kept; /* a left join's: they went on all the same */
+    bool kept; /* unmatched rows of a left join, which were passed on */
 } tn_tally;
 
 typedef enum tn_setting_kind {
@@ -53,12 +53,12 @@ typedef struct tn_job {
     const tn_flow *flows;
     const tn_tally *tallies;
     void (*run)(void);
-    bool reads_clock; /* so its shards need --now */
+    bool reads_clock; /* if so, --shard needs --now */
 
     /* Any of these may be NULL. */
     const char *spec_hash;
     const char *unshardable;     /* why the parts of --shard would not add up to the whole */
-    const char *const *repeated; /* the flows that every shard goes through whole; ends with NULL */
+    const char *const *repeated; /* the flows that every shard handles in full; ends with NULL */
     const tn_param *params;
     const tn_setting *settings;
     tn_file *const *files;                /* ends with NULL */

@@ -3,7 +3,7 @@
  *     claim ──► fill ──► process ──► prepare ──► commit
  *     in order  └──────── in parallel ───────┘   in order, lane by lane
  *
- * A thread takes one chunk all the way, while it is in cache. Chunks commit in
+ * One thread takes a chunk through every step, while it is in cache. Chunks commit in
  * the order in which they were claimed, so output is the same bytes at any
  * thread count. Pipelines run one after another. */
 #ifndef TENON_PIPELINE_PIPELINE_H
@@ -23,7 +23,7 @@ extern _Thread_local unsigned tn_worker;
 typedef struct tn_chunk {
     uint64_t number;   /* from 0 in each pipeline */
     uint64_t sequence; /* rises through the whole job */
-    uint64_t identity; /* its sequence in the first pass over its rows (consult.h) */
+    uint64_t identity; /* its sequence in the first pass over its rows, if a spilled join makes several */
     void *reader;      /* the source's own state for this thread: `reader_size` bytes, at first zeroed */
 
     /* What the source gives, valid until this thread's next claim: */
@@ -38,14 +38,14 @@ typedef struct tn_chunk {
     size_t allowance;   /* the bytes that its buffers may hold, and that its arena may grow by after a mark */
 
     uint64_t position; /* numbers rows across the job: starts at sequence << TN_POSITION_BITS */
-    void **views;      /* of the lookups and sets that the pipeline consults (consult.h) */
+    void **views;      /* what this pass sees of each spillable lookup or set */
     bool collecting;   /* this pass only gathers keys: its rows, counts and errors are thrown away */
 
     bool failed;
     struct tn_slot *slot;
 } tn_chunk;
 
-/* Fails the job once all earlier chunks are known to be sound. Within a chunk
+/* Fails the job once all earlier chunks are known to have no error. Within a chunk
  * the lowest origin wins. The message is put after the origin's description.
  * A source that calls this still gives the rows before the fault. */
 void tn_chunk_fail(tn_chunk *chunk, tn_exit status, tn_origin origin, const char *format, ...) TN_PRINTF(4) TN_COLD;
@@ -56,7 +56,7 @@ typedef struct tn_failure {
     tn_origin origin;
 } tn_failure;
 
-/* Lets a failure wait for a later pass over the same chunk. */
+/* Take a chunk's failure away and put it back, so that it can wait for a later pass over the same rows. */
 tn_failure tn_chunk_withdraw_failure(tn_chunk *chunk);
 void tn_chunk_restore_failure(tn_chunk *chunk, tn_failure failure);
 
@@ -64,11 +64,11 @@ void tn_chunk_restore_failure(tn_chunk *chunk, tn_failure failure);
  * waits for the chunks before it and commits what it has so far. */
 void tn_chunk_flush(tn_chunk *chunk);
 
-/* Bounds the memory of any chunk: relieves it once its buffers are past its allowance, which is as high
- * as the limit lets it be, since waiting idles the thread. Then rewinds its arena to `mark`, if there is one. */
+/* Bounds the memory of any chunk: flushes it if its buffers are past its allowance, and then rewinds its arena to
+ * `mark`, unless that is NULL. The allowance is as high as the memory limit permits, since a flush idles the thread. */
 void tn_chunk_release(tn_chunk *chunk, const tn_arena *mark);
 
-/* Notes bytes that are about to be copied to the chunk's buffers, which are too many to measure for each row. */
+/* Counts bytes that are about to be copied to the chunk's buffers. Measuring every buffer for each row costs more. */
 TN_INLINE void tn_chunk_charge(tn_chunk *chunk, size_t bytes)
 {
     chunk->eval.arena.load += bytes;
@@ -85,7 +85,7 @@ TN_INLINE bool tn_chunk_is_heavy(const tn_chunk *chunk, const tn_arena *mark)
 void tn_chunk_enter(tn_chunk *chunk, unsigned stage);
 void tn_chunk_leave(tn_chunk *chunk, unsigned stage);
 
-/* The stage in which a source hands state from one chunk's `fill` to the next.
+/* The ordered stage in which a source hands state from one chunk's `fill` to the next.
  * A source that uses it enters and leaves it for every chunk. */
 #define TN_SOURCE_STAGE 0
 
@@ -102,21 +102,21 @@ typedef struct tn_source {
     void (*close)(struct tn_source *source); /* and frees it */
 } tn_source;
 
-/* Generated code appends to the chunk's buffers, one for each lane of a sink.
- * A lane commits its buffers in chunk order, while other lanes commit theirs. */
+/* A lane is a part of a sink that commits its buffers in chunk order, while other
+ * lanes commit theirs. A chunk has one buffer for each lane, to which generated code appends. */
 typedef struct tn_sink {
     unsigned lanes; /* 1 for a destination */
     bool collects;  /* takes the buffers of a chunk that is `collecting` too */
 
-    void (*begin)(struct tn_sink *sink); /* just before the first pipeline that feeds it */
+    void (*begin)(struct tn_sink *sink); /* just before the first pipeline that writes to it */
 
-    /* Work on a buffer that needs no order, such as compressing it in place. */
+    /* Work on a buffer that needs no order, such as adding quotes. */
     void (*prepare)(struct tn_sink *sink, tn_buffer *buffer);
 
     /* Required. `bytes` is whole rows and never empty. A chunk that fans out commits more than once. */
     void (*commit)(struct tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence);
 
-    /* After the last pipeline that feeds it. What must wait for the job's
+    /* After the last pipeline that writes to it. What must wait for the job's
      * success goes to tn_on_success(), and what must be undone to tn_on_failure(). */
     void (*finish)(struct tn_sink *sink);
 } tn_sink;
@@ -124,6 +124,7 @@ typedef struct tn_sink {
 void tn_sink_begin(tn_sink *sink);
 void tn_sink_finish(tn_sink *sink);
 
+/* A sink as one pipeline sees it. */
 typedef struct tn_outlet {
     tn_sink *sink;
     unsigned buffer; /* the number of its first lane's buffer */

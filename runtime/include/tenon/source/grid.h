@@ -39,7 +39,8 @@ typedef struct tn_grid {
     uint32_t width;     /* the fields up to the last that has a name */
     bool *is_typed;     /* for each of those: whether it fills a column that is not a string */
 
-    /* Where every column is a string, a Bloom filter of the header's names. Otherwise their types expose them. */
+    /* A Bloom filter of the header's names, used where every column is a string.
+     * Otherwise a repeated header is found because its names do not parse. */
     bool seeks_header;
     uint64_t header_keys[TN_GRID_KEY_WORDS];
 } tn_grid;
@@ -48,7 +49,7 @@ typedef struct tn_grid {
 void tn_grid_open(tn_grid *grid, const tn_source_options *options);
 void tn_grid_close(tn_grid *grid);
 
-/* Takes the line in which `field_of` has been found. */
+/* Call it with the header, once tn_header_try() has filled in `field_of`. */
 void tn_grid_set_header(tn_grid *grid, tn_line header);
 
 /* Whether every column that is not a string has a value or a null, and how many have a value. */
@@ -56,7 +57,7 @@ bool tn_grid_types_fit(const tn_grid *grid, tn_line line, uint32_t *values);
 
 /* ---- Titles ---- */
 
-/* Starts zeroed. */
+/* What is known of the lines above a header. Starts zeroed. */
 typedef struct tn_titles {
     uint64_t line;       /* where the problem starts */
     const char *problem; /* NULL while the lines may be skipped */
@@ -74,7 +75,7 @@ void tn_titles_note(tn_titles *titles, const tn_grid *grid, tn_line line, uint64
 /* Why those lines may be rows, and the mend; or NULL. Release with free(). */
 char *tn_titles_problem(tn_titles *titles, uint64_t header_line);
 
-/* ---- Rows that are no data ---- */
+/* ---- Rows that are not data ---- */
 
 /* The first place from `at` on that may be in the label of a total; or `end`. The text is padded. */
 const char *tn_find_total(const char *at, const char *end);
@@ -105,7 +106,7 @@ typedef struct tn_edge_rows {
         tn_origin origin;
         uint32_t filled;
     } first[2], last[2];
-    tn_origin sound_footer;
+    tn_origin data_in_footer;
     unsigned warned_grids;
 } tn_edge_rows;
 

@@ -22,7 +22,7 @@ typedef struct tn_header tn_header;
 tn_header *tn_header_new(const tn_source_options *options);
 void tn_header_free(tn_header *header);
 
-/* What is the same in all names that match. */
+/* The normal form of a name. Names match if their keys are equal. */
 tn_str tn_header_key(tn_arena *arena, tn_str name);
 
 /* Whether two names match. It is too slow to call for every row. */
@@ -31,7 +31,7 @@ bool tn_header_same_name(tn_str a, tn_str b);
 /* Returns true if the cells hold all the names, and then `field_of` gives the cell of each. */
 bool tn_header_try(tn_header *header, const tn_str *cells, size_t cell_count, uint64_t line, uint32_t *field_of);
 
-/* NULL once a sound header is found. Otherwise the message, with its mend, for a
+/* NULL once a usable header is found. Otherwise the message, with its mend, for a
  * name that stands twice or for the closest line; `line` says which. It lasts as long as `header`. */
 const char *tn_header_problem(tn_header *header, uint64_t *line);
 

@@ -1,12 +1,12 @@
-/* Values to text. Each function writes to padded room of at least its bound,
- * may scribble on the padding, and returns the end. */
+/* Prints values as their default text. Each function needs padded room for
+ * TN_VALUE_TEXT_MAX bytes, may overwrite the padding, and returns the end of the text. */
 #ifndef TENON_VALUE_PRINT_H
 #define TENON_VALUE_PRINT_H
 
 #include <tenon/calendar.h>
 #include <tenon/value/digits.h>
 
-/* No default text but a string's is longer. */
+/* The longest default text of any type other than string. */
 #define TN_VALUE_TEXT_MAX 41
 
 char *tn_print_long_unsigned(char *at, uint64_t number); /* from 10^8 */
@@ -31,7 +31,7 @@ TN_INLINE char *tn_put_short(char *at, tn_str text)
     return at + text.len;
 }
 
-/* Prints eight spread digits, less the zeros in front, but at least `least`. */
+/* Prints the result of tn_spread_digits() without its leading zeros, but with at least `least` digits. */
 TN_INLINE char *tn_print_spread(char *at, uint64_t digits, size_t least)
 {
     size_t zeros = (size_t)__builtin_ctzll(digits | UINT64_C(1) << (64 - 8 * least)) / 8;

@@ -1,10 +1,9 @@
-/* The inline paths from a field to a value. Each takes the ordinary spellings
- * of its type with no branch on their length, and leaves the rest to
- * tn_value_parse(), whose results it shares.
+/* Inline parsers, one for each type. Each takes the ordinary spellings with no branch on their length,
+ * and leaves the others to tn_value_parse(). Both ways give the same results.
  *
- * `value` and `rendered` may each be a constant NULL, which removes the work for
- * it. `rendered` is the default text: the field itself where possible, so that a
- * value that is only passed on is never converted, and otherwise in `arena`. */
+ * `rendered` receives the value's default text. That is the field itself where possible, so that a value which is
+ * only passed on is never converted; otherwise it is in `arena`. Passing a constant NULL for `value` or `rendered`
+ * removes the work for it. */
 #ifndef TENON_VALUE_READ_H
 #define TENON_VALUE_READ_H
 
@@ -283,7 +282,7 @@ TN_INLINE bool tn_read_shaped_timestamp(const tn_value_rule *rule, const tn_date
     return true;
 }
 
-/* For a rule with no format: 2024-03-15 10:30:00, with a 'T', up to six places or a 'Z' if it likes. */
+/* For a rule with no format: 2024-03-15 10:30:00, optionally with a 'T', up to six places, or a 'Z'. */
 TN_INLINE bool tn_read_timestamp(const tn_value_rule *rule, tn_str text, int64_t *value, tn_str *rendered,
                                  tn_arena *arena)
 {

@@ -1,7 +1,7 @@
-/* Text to value and back, for every type, whatever the locale or time zone.
+/* Converts between text and values of every type, whatever the locale or time zone.
  *
- * These functions take the type at run time. Generated code puts the inline
- * paths of value_read.h in front of them, and prints through value_print.h. */
+ * These functions take the type at run time. tenon/value/read.h and tenon/value/print.h
+ * have faster, inline ones for a type that is known when the job is compiled. */
 #ifndef TENON_VALUE_VALUE_H
 #define TENON_VALUE_VALUE_H
 
@@ -49,7 +49,7 @@ typedef struct tn_number_style {
 /* A decimal point, and no thousands. */
 static const tn_number_style tn_plain_numbers __attribute__((unused)) = {".", "", '.', false};
 
-/* Keeps both pointers; NULL or "" means the default. Fails the job if there is a tn_number_style_problem(). */
+/* Keeps both pointers; NULL or "" means the default. Fails the job if tn_number_style_problem() finds one. */
 tn_number_style tn_number_style_of(const char *decimal, const char *thousands);
 
 /* Why numbers could be misread with these marks, or NULL. */
@@ -63,7 +63,7 @@ typedef struct tn_value_rule {
     bool must_agree;            /* refuses a text that two formats read as different dates */
 } tn_value_rule;
 
-/* A format of fixed-width numbers: its pattern, below 32 bytes, and where each number starts. */
+/* A date format that has only numbers of fixed width: its pattern, below 32 bytes, and where each number starts. */
 typedef struct tn_date_shape {
     tn_str pattern;
     int year, month, day;
@@ -80,7 +80,7 @@ bool tn_value_parse(const tn_value_rule *rule, const tn_number_style *style, tn_
 /* Why tn_value_parse() refused `text`, and the mend. */
 const char *tn_value_why(const tn_value_rule *rule, const tn_number_style *style, tn_str text, tn_arena *arena) TN_COLD;
 
-/* The default text, in `arena` but for a string's. */
+/* The value's default text. It is in `arena`, unless the value is a string. */
 tn_str tn_value_text(tn_type type, tn_value value, tn_arena *arena);
 
 /* The size of the type's own member of a tn_value. */
