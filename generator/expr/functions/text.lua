@@ -18,11 +18,10 @@ local function join(out, values, separator)
     for _, value in ipairs(values) do
         local ready = value.text or (value.type == types.string and value.value)
         local bound, put = text.print(value, out.code)
-        local step = ("%s = %s;"):format(at, ready and ("tn_fn_put(%s, %s)"):format(at, ready) or put(at))
+        local step = ("%s = %s;"):format(at, ready and ("tn_put(%s, %s)"):format(at, ready) or put(at))
         if separator then
             step, bound =
-                ("%s\n%s = tn_fn_put(%s, %s);"):format(step, at, at, separator),
-                ("%s + %s.len"):format(bound, separator)
+                ("%s\n%s = tn_put(%s, %s);"):format(step, at, at, separator), ("%s + %s.len"):format(bound, separator)
         end
         if ready and not separator then
             out:ignore(value.null)

@@ -81,7 +81,7 @@ TN_INLINE uint32_t tn_lane_bits(tn_bytes16 lanes)
 #endif
 }
 
-/* Copies `text` to padded room that it does not overlap, and returns the end. */
+/* Copies `text` to padded room, and returns the end. The room may start right after the text, but not inside it. */
 TN_INLINE char *tn_put(char *at, tn_str text)
 {
     if (TN_LIKELY(text.len <= 32)) {

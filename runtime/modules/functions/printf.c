@@ -29,7 +29,7 @@ static tn_str field_lay_out(tn_eval *ev, const tn_fn_field *field, field_parts p
     char *at = field_fill(tn_fn_room(ev, gap + extra + parts.body.len), ' ', field->left || zeros ? 0 : gap);
     *at = parts.sign;
     at = field_fill(at + (parts.sign != 0), '0', parts.leading_zeros + (zeros ? gap : 0));
-    at = field_fill(tn_fn_put(at, parts.body), '0', parts.trailing_zeros);
+    at = field_fill(tn_put(at, parts.body), '0', parts.trailing_zeros);
     return tn_arena_keep(&ev->arena, field_fill(at, ' ', field->left ? gap : 0));
 }
 

@@ -225,7 +225,7 @@ static char *fntext_put_times(char *at, tn_str text, uint64_t count)
     if (text.len <= 1)
         return (char *)memset(at, *text.ptr, count * text.len) + count * text.len;
     while (count--)
-        at = tn_fn_put(at, text);
+        at = tn_put(at, text);
     return at;
 }
 
@@ -250,9 +250,9 @@ bool tn_fn_pad(tn_eval *ev, tn_str text, int64_t length, tn_str fill, tn_fn_side
         times /= fill_length;
     tn_str rest = tn_fn_left(fill, (int64_t)(missing - times * fill_length));
     char *at = tn_fn_room(ev, fntext_times(fill.len, times) + rest.len + text.len);
-    at = side == TN_FN_RIGHT ? tn_fn_put(at, text) : at;
-    at = tn_fn_put(fntext_put_times(at, fill, times), rest);
-    *padded = tn_arena_keep(&ev->arena, side == TN_FN_LEFT ? tn_fn_put(at, text) : at);
+    at = side == TN_FN_RIGHT ? tn_put(at, text) : at;
+    at = tn_put(fntext_put_times(at, fill, times), rest);
+    *padded = tn_arena_keep(&ev->arena, side == TN_FN_LEFT ? tn_put(at, text) : at);
     return true;
 }
 

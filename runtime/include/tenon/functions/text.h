@@ -23,19 +23,6 @@ TN_INLINE char *tn_fn_room(tn_eval *ev, size_t size)
     return tn_arena_reserve(&ev->arena, size);
 }
 
-/* As tn_put(), but `text` may end right before `at`, as an earlier result does. */
-TN_INLINE char *tn_fn_put(char *at, tn_str text)
-{
-    if (TN_LIKELY(text.len <= 32)) {
-        tn_bytes16 low = *(const tn_bytes16 *)text.ptr, high = *(const tn_bytes16 *)(text.ptr + 16);
-        *(tn_bytes16 *)at = low;
-        *(tn_bytes16 *)(at + 16) = high;
-    } else {
-        memcpy(at, text.ptr, text.len);
-    }
-    return at + text.len;
-}
-
 char *tn_fn_move_room(tn_eval *ev, const char *at, size_t more);
 
 /* Adds to a result of unknown size that has reached `at`, and gives its new end. The result may move. */
@@ -44,7 +31,7 @@ TN_INLINE char *tn_fn_append(tn_eval *ev, char *at, tn_str text)
     if (TN_UNLIKELY((size_t)(ev->arena.end - at) <= text.len ||
                     (size_t)(at - ev->arena.at) + text.len > TN_FN_LONGEST_TEXT))
         at = tn_fn_move_room(ev, at, text.len);
-    return tn_fn_put(at, text);
+    return tn_put(at, text);
 }
 
 /* `from` and `to` count bytes. */
