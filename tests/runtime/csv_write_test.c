@@ -37,7 +37,7 @@ static void a_finished_draft_is_what_a_field_at_a_time_gives(void **state)
         plain.quote = plain.escape = quote;
         plain.quote_empty = random_below(2);
         tn_csv_style drafted = plain;
-        drafted.is_drafted = true;
+        drafted.defers_quoting = true;
         drafted.row_end = is_crlf ? TN_STR("\xfd\xfe") : TN_STR("\xfe");
 
         tn_buffer expected = {0}, draft = {0};

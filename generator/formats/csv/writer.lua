@@ -43,7 +43,7 @@ end
 ---@class CsvForm
 ---@field destination Endpoint
 ---@field given table         The destination's options.
----@field is_drafted boolean  Rows are a draft, whose quotes the sink adds. Numbers and dates alone need none.
+---@field defers_quoting boolean  The sink adds the quotes. Numbers and dates alone need none.
 ---@field escapes_formulas boolean
 ---@field separator string
 ---@field row_end string
@@ -55,14 +55,14 @@ local function form_of(destination)
     local is_usual = given.quote and (given.escape or given.quote) == given.quote and #given.separator == 1
     local spells_null = (given.nulls[1] or "") ~= "" or #destination.columns == 1
     local has_strings = lists.index_of(lists.pluck(destination.columns, "type"), types.string) ~= nil
-    local is_drafted = is_usual and has_strings and not (given.quote_all or spells_null) or false
+    local defers_quoting = is_usual and has_strings and not (given.quote_all or spells_null) or false
     return {
         destination = destination,
         given = given,
-        is_drafted = is_drafted,
+        defers_quoting = defers_quoting,
         escapes_formulas = given.formulas == "escape" or (given.bom and not given.formulas),
-        separator = is_drafted and "\xff" or given.separator,
-        row_end = is_drafted and given.newline:gsub(".", { ["\r"] = "\xfd", ["\n"] = "\xfe" }) or given.newline,
+        separator = defers_quoting and "\xff" or given.separator,
+        row_end = defers_quoting and given.newline:gsub(".", { ["\r"] = "\xfd", ["\n"] = "\xfe" }) or given.newline,
     }
 end
 
@@ -87,7 +87,7 @@ local function style_of(destination, unit)
             quote_empty = tostring(given.quote_empty),
             alone = tostring(#destination.columns == 1),
             escaping_flow = form.escapes_formulas and (".escaping_flow = %s,"):format(c.string(destination.flow)) or "",
-            is_drafted = tostring(form.is_drafted),
+            defers_quoting = tostring(form.defers_quoting),
             row_end = c.string(form.row_end),
         }))
         return "&" .. variable
@@ -158,8 +158,8 @@ local function add_string(row, value, column)
         content = escaped
     end
     local call = ("tn_csv_put(at, %s, %s, %s)"):format(content, is_null, row.style)
-    if row.form.is_drafted then
-        call = ("tn_csv_draft(at, %s, %s)"):format(content, row.form.given.quote_empty and is_null or "true")
+    if row.form.defers_quoting then
+        call = ("tn_csv_put_unquoted(at, %s, %s)"):format(content, row.form.given.quote_empty and is_null or "true")
     end
     table.insert(row.text_sizes, ("(%s).len"):format(content))
     add_checked(row, call, column, content --[[@as string]])
@@ -173,7 +173,7 @@ local function treatment_of(form, type)
     local given, is_number = form.given, types.is_number(type)
     local has_point = is_number and type.kind ~= "int" and type.scale ~= 0
     local point = has_point and given.decimal ~= "" and given.decimal or "."
-    local special = form.is_drafted and "" or given.separator .. (given.quote or "") .. (given.escape or "")
+    local special = form.defers_quoting and "" or given.separator .. (given.quote or "") .. (given.escape or "")
     if special:find(ALPHABETS[type.kind]) or (is_number and (given.thousands or "") ~= "") then
         return "reprinting"
     elseif point == "." then
@@ -260,7 +260,7 @@ local function append_straight(form, values, first, last, code)
         inlined[#inlined + 1] = not row.outline and column.name or nil
     end
     local text_room = #row.text_sizes > 0
-            and (" + %d * (%s)"):format(form.is_drafted and 1 or 2, table.concat(row.text_sizes, " + "))
+            and (" + %d * (%s)"):format(form.defers_quoting and 1 or 2, table.concat(row.text_sizes, " + "))
         or ""
     code:line("{\nchar *at = tn_buffer_reserve(out, %d%s);", row.fixed_size, text_room)
     code:line(table.concat(row.lines, "\n"))

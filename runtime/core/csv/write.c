@@ -80,20 +80,21 @@ char *tn_csv_put(char *at, tn_str text, bool is_null, const tn_csv_style *style)
     return csv_needs_quotes(text, style) ? tn_csv_put_quoted(at, text, style) : tn_put(at, text);
 }
 
-static void csv_draft_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, bool quotes_empty)
+static void csv_put_unquoted_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count,
+                                   bool quotes_empty)
 {
-    tn_buffer draft = *out;
+    tn_buffer rows = *out;
     for (const tn_cell *cell = cells; cell < cells + count; cell++) {
         const tn_str text = tn_cell_text(row, *cell);
-        if (TN_UNLIKELY((uintptr_t)draft.end - (uintptr_t)draft.at <= text.len + 3)) {
-            *out = draft;
+        if (TN_UNLIKELY((uintptr_t)rows.end - (uintptr_t)rows.at <= text.len + 3)) {
+            *out = rows;
             tn_buffer_grow(out, text.len + 3);
-            draft = *out;
+            rows = *out;
         }
-        draft.at = tn_csv_draft(draft.at, text, text.len || !quotes_empty || tn_cell_is_null(row, *cell));
-        *draft.at++ = (char)TN_CSV_SEPARATOR_MARK;
+        rows.at = tn_csv_put_unquoted(rows.at, text, text.len || !quotes_empty || tn_cell_is_null(row, *cell));
+        *rows.at++ = (char)TN_CSV_SEPARATOR_MARK;
     }
-    out->at = draft.at;
+    out->at = rows.at;
 }
 
 static void csv_put_each_cell(tn_buffer *out, const void *row, const tn_cell *cells, size_t count,
@@ -109,8 +110,8 @@ static void csv_put_each_cell(tn_buffer *out, const void *row, const tn_cell *ce
 void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count, const tn_csv_style *style,
                       bool ends_row)
 {
-    if (style->is_drafted)
-        csv_draft_cells(out, row, cells, count, style->quote_empty);
+    if (style->defers_quoting)
+        csv_put_unquoted_cells(out, row, cells, count, style->quote_empty);
     else
         csv_put_each_cell(out, row, cells, count, style);
     if (ends_row) {
@@ -144,7 +145,7 @@ char *tn_csv_reprint(char *start, char *end, bool is_number, const tn_csv_style 
     char *stop =
         is_number ? csv_mark_number(copy, start, end, style) : tn_put(copy, (tn_str){start, (size_t)(end - start)});
     tn_str text = {copy, (size_t)(stop - copy)};
-    return style->is_drafted ? tn_put(start, text) : tn_csv_put(start, text, false, style);
+    return style->defers_quoting ? tn_put(start, text) : tn_csv_put(start, text, false, style);
 }
 
 bool tn_csv_refuse(tn_eval *ev, const char *column, tn_str text)
@@ -192,7 +193,7 @@ static void csv_finish_rows(const void *subject, tn_buffer *rows)
     const tn_csv_style *style = subject;
     if (style->escaping_flow)
         tn_job_count(style->escaping_flow, "escaped", csv_resolve_formula_marks(rows));
-    if (style->is_drafted)
+    if (style->defers_quoting)
         tn_csv_finish_draft(style, rows);
 }
 
@@ -215,7 +216,7 @@ tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const 
         head.at = tn_put(end, after);
     }
     tn_sink *sink = tn_text_sink_open(file, tn_buffer_text(&head), TN_STR(""));
-    if (style->is_drafted || style->escaping_flow)
+    if (style->defers_quoting || style->escaping_flow)
         tn_text_sink_revise(sink, csv_finish_rows, style);
     tn_arena_free(&arena);
     tn_buffer_free(&head);

@@ -1,9 +1,9 @@
-/* Writes delimited text. Generated code reserves room for a whole row, and puts its fields and
- * separators in a straight line.
+/* Writes delimited text. Generated code reserves room for a whole row, and writes its fields and separators in
+ * straight-line code.
  *
- * In the usual styles it writes a draft: bare fields, between marks that UTF-8 has no use for. The
- * sink then finds what needs quotes in the whole buffer at once, which costs far less than looking
- * at each field. */
+ * In the usual styles, quoting is deferred: fields are written unquoted, and separators and line ends as marks, which
+ * are bytes that UTF-8 never uses. The sink then finds what needs quotes in a whole buffer at once, which costs far
+ * less than looking at each field. */
 #ifndef TENON_CSV_WRITE_H
 #define TENON_CSV_WRITE_H
 
@@ -12,8 +12,8 @@
 
 typedef struct tn_csv_style {
     tn_str separator, newline;
-    tn_str row_end;            /* the newline, or its marks in a draft */
-    tn_str null;               /* what stands for it */
+    tn_str row_end;            /* the newline, or its marks if quoting is deferred */
+    tn_str null;               /* the text that stands for null */
     tn_str decimal, thousands; /* the second may be empty */
     char quote;                /* 0 for none */
     char escape;               /* the quote itself, where it is doubled */
@@ -22,7 +22,7 @@ typedef struct tn_csv_style {
     bool alone;                /* the row has one field, which may not leave its line blank */
 
     /* Needs a separator of one byte, doubled quotes, no null text, and neither `quote_all` nor `alone`. */
-    bool is_drafted;
+    bool defers_quoting;
 } tn_csv_style;
 
 enum { TN_CSV_FORMULA_MARK = 0xfb, TN_CSV_QUOTE_MARK, TN_CSV_CR_MARK, TN_CSV_LF_MARK, TN_CSV_SEPARATOR_MARK };
@@ -31,8 +31,8 @@ enum { TN_CSV_FORMULA_MARK = 0xfb, TN_CSV_QUOTE_MARK, TN_CSV_CR_MARK, TN_CSV_LF_
 tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
                           bool bom);
 
-/* For a style that is not drafted. Writes at most 2 * text.len + 2 bytes, or the null text, and returns the end.
- * Without a quote, returns NULL for text that would not read back as one field. */
+/* For a style that does not defer quoting. Writes at most 2 * text.len + 2 bytes, or the null text, and returns the
+ * end. Without a quote, returns NULL for text that would not read back as one field. */
 char *tn_csv_put(char *at, tn_str text, bool is_null, const tn_csv_style *style);
 
 /* The same, in any style, for default text that was just printed from `start` to `end`. A number takes the style's
@@ -52,8 +52,8 @@ TN_INLINE tn_str tn_csv_escape_formula(tn_arena *arena, tn_str text)
     return TN_UNLIKELY(may_run && text.len > 0) ? tn_csv_mark_formula(arena, text) : text;
 }
 
-/* A string in a draft. `is_null` is true also where an empty one needs no quotes. */
-TN_INLINE char *tn_csv_draft(char *at, tn_str text, bool is_null)
+/* For a style that defers quoting. `is_null` is also true for an empty string that needs no quotes. */
+TN_INLINE char *tn_csv_put_unquoted(char *at, tn_str text, bool is_null)
 {
     static const tn_str empty = TN_STR_INIT("\xfc\xfc");
     return TN_UNLIKELY((text.len | is_null) == 0) ? tn_put(at, empty) : tn_put(at, text);
