@@ -22,7 +22,7 @@
 
 TN_INLINE uint32_t layout_bytes_between(tn_bytes16 bytes, unsigned char first, unsigned char last)
 {
-    return tn_lane_bits((tn_bytes16)((tn_bytes16)(bytes - first) <= (unsigned char)(last - first)));
+    return tn_byte_mask((tn_bytes16)((tn_bytes16)(bytes - first) <= (unsigned char)(last - first)));
 }
 
 /* Printable ASCII needs no escapes, and is as wide as it is long. */

@@ -27,7 +27,7 @@ void tn_csv_set_fault(csv_part *part, uint32_t row, const tn_fault *fault)
 
 TN_INLINE uint32_t csv_space_bits(const char *at)
 {
-    return tn_lane_bits((tn_bytes16)(*(const tn_bytes16 *)at == ' '));
+    return tn_byte_mask((tn_bytes16)(*(const tn_bytes16 *)at == ' '));
 }
 
 /* Moves a field's bounds inward, past its spaces and then its quotes. */

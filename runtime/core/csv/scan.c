@@ -295,7 +295,7 @@ static inline uint64_t scan_portable_equal(const char *block, char one, char oth
     uint64_t bits = 0;
 #pragma GCC unroll 4
     for (int i = 0; i < 4; i++)
-        bits |= (uint64_t)tn_lane_bits((tn_bytes16)((lanes[i] == (uint8_t)one) | (lanes[i] == (uint8_t)other)))
+        bits |= (uint64_t)tn_byte_mask((tn_bytes16)((lanes[i] == (uint8_t)one) | (lanes[i] == (uint8_t)other)))
                 << 16 * i;
     return bits;
 }
@@ -308,7 +308,7 @@ static inline uint64_t scan_portable_line_ends(const char *block)
 static inline uint32_t scan_portable_any_high(const char *block)
 {
     const tn_bytes16 *lanes = (const tn_bytes16 *)block;
-    return tn_lane_bits((tn_bytes16)((lanes[0] | lanes[1] | lanes[2] | lanes[3]) > 0x7f));
+    return tn_byte_mask((tn_bytes16)((lanes[0] | lanes[1] | lanes[2] | lanes[3]) > 0x7f));
 }
 
 static inline uint32_t scan_portable_lowest(uint64_t bits)

@@ -38,8 +38,8 @@ TN_INLINE tn_bytes16 draft_is_mark(tn_bytes16 bytes)
 TN_INLINE uint32_t draft_stop_bits(const char *at, unsigned char other)
 {
     tn_bytes16 low = draft_load(at), high = draft_load(at + 16);
-    return tn_lane_bits(draft_is_mark(low) | (tn_bytes16)(low == other)) |
-           tn_lane_bits(draft_is_mark(high) | (tn_bytes16)(high == other)) << 16;
+    return tn_byte_mask(draft_is_mark(low) | (tn_bytes16)(low == other)) |
+           tn_byte_mask(draft_is_mark(high) | (tn_bytes16)(high == other)) << 16;
 }
 
 TN_INLINE const char *draft_next_stop(const char *at, unsigned char other)
@@ -69,7 +69,7 @@ static inline uint64_t draft_portable_find(const char *block, const draft_meanin
 #pragma GCC unroll 4
         for (size_t mark = 0; mark < TN_COUNT(meanings->of); mark++)
             found |= (tn_bytes16)(bytes == meanings->of[mark]);
-        bits |= (uint64_t)tn_lane_bits(found) << at;
+        bits |= (uint64_t)tn_byte_mask(found) << at;
     }
     return bits;
 }

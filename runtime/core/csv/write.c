@@ -15,7 +15,7 @@ TN_INLINE size_t csv_next_special(tn_str text, size_t from, char one, char other
     for (; from < text.len; from += sizeof(tn_bytes16)) {
         tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + from);
         uint32_t bits =
-            tn_lane_bits((tn_bytes16)((bytes == (uint8_t)one) | (bytes == (uint8_t)other) | (bytes <= '\r')));
+            tn_byte_mask((tn_bytes16)((bytes == (uint8_t)one) | (bytes == (uint8_t)other) | (bytes <= '\r')));
         if (bits)
             return TN_MIN(from + (size_t)__builtin_ctz(bits), text.len);
     }
@@ -48,7 +48,7 @@ char *tn_csv_put_quoted(char *at, tn_str text, const tn_csv_style *style)
     for (size_t from = 0; from < text.len;) {
         tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + from);
         uint32_t escaped =
-            tn_lane_bits((tn_bytes16)((bytes == (uint8_t)style->quote) | (bytes == (uint8_t)style->escape)));
+            tn_byte_mask((tn_bytes16)((bytes == (uint8_t)style->quote) | (bytes == (uint8_t)style->escape)));
         size_t rest = TN_MIN(text.len - from, sizeof bytes), plain = (size_t)__builtin_ctz(escaped | 1U << rest);
         *(tn_bytes16 *)at = bytes;
         at += plain;

@@ -38,7 +38,7 @@ static bool page_decode(tn_converter *converter, tn_str *text, tn_buffer *into)
     unsigned seen = 0;
     while (end - from >= PAGE_WINDOW) {
         const tn_bytes16 *window = (const tn_bytes16 *)from;
-        uint32_t high = tn_lane_bits(window[0]) | tn_lane_bits(window[1]) << 16 | never_ascii;
+        uint32_t high = tn_byte_mask(window[0]) | tn_byte_mask(window[1]) << 16 | never_ascii;
         if (high & high >> 1 & high >> 2) { /* words in another script */
             for (int i = 0; i < PAGE_WINDOW; i++)
                 to = page_put(page, to, from[i], &seen);

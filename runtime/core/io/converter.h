@@ -33,7 +33,7 @@ TN_INLINE void tn_copy_ascii(const char **from, const char *end, char **to)
     for (size_t run = 16; run == 16;) {
         tn_bytes16 bytes = *(const tn_bytes16 *)*from;
         *(tn_bytes16 *)*to = bytes;
-        run = (size_t)__builtin_ctz(tn_lane_bits(bytes) | 1U << TN_MIN(end - *from, 16));
+        run = (size_t)__builtin_ctz(tn_byte_mask(bytes) | 1U << TN_MIN(end - *from, 16));
         *from += run;
         *to += run;
     }

@@ -92,7 +92,7 @@ static inline bool totals_screen_portably(const char *at)
                                    (*(const tn_bytes16 *)(at + 2) ^ 't');
         found |= (tn_bytes16)((differs | ' ') == ' ');
     }
-    return tn_lane_bits(found);
+    return tn_byte_mask(found);
 }
 
 /* Nearly all text lacks the word, so it tests once for many bytes. */
@@ -105,8 +105,8 @@ TN_INLINE const char *totals_find(totals_screen *screen, const char *at, const c
             tn_bytes16 found = (tn_bytes16){0} - 1;
             for (int i = 0; i < 4; i++)
                 found &= (tn_bytes16)((*(const tn_bytes16 *)(at + i) | ' ') == (unsigned char)"tota"[i]);
-            if (tn_lane_bits(found))
-                return TN_MIN(at + __builtin_ctz(tn_lane_bits(found)), end);
+            if (tn_byte_mask(found))
+                return TN_MIN(at + __builtin_ctz(tn_byte_mask(found)), end);
         }
     }
     return end;

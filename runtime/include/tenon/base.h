@@ -68,15 +68,15 @@ TN_INLINE uint64_t tn_low_bytes(uint64_t word, size_t count)
     return word & masks[count];
 }
 
-/* Bit i is set where byte i of `lanes`, the result of a comparison, is. */
-TN_INLINE uint32_t tn_lane_bits(tn_bytes16 lanes)
+/* Bit i is the top bit of byte i. For the result of a comparison, that says where it held. */
+TN_INLINE uint32_t tn_byte_mask(tn_bytes16 bytes)
 {
 #ifdef __SSE2__
-    return (uint32_t)__builtin_ia32_pmovmskb128((char __attribute__((vector_size(16))))lanes);
+    return (uint32_t)__builtin_ia32_pmovmskb128((char __attribute__((vector_size(16))))bytes);
 #else
     const uint64_t tops = 0x8080808080808080, gather = 0x0002040810204081;
     uint64_t halves[2];
-    memcpy(halves, &lanes, sizeof halves);
+    memcpy(halves, &bytes, sizeof halves);
     return (uint32_t)((halves[0] & tops) * gather >> 56 | (halves[1] & tops) * gather >> 56 << 8);
 #endif
 }
@@ -102,7 +102,7 @@ TN_INLINE bool tn_str_equal(tn_str a, tn_str b)
     if (TN_UNLIKELY(a.len > 32))
         return memcmp(a.ptr, b.ptr, a.len) == 0;
     const tn_bytes16 *left = (const tn_bytes16 *)a.ptr, *right = (const tn_bytes16 *)b.ptr;
-    uint64_t same = tn_lane_bits((tn_bytes16)(left[0] == right[0])) | tn_lane_bits((tn_bytes16)(left[1] == right[1]))
+    uint64_t same = tn_byte_mask((tn_bytes16)(left[0] == right[0])) | tn_byte_mask((tn_bytes16)(left[1] == right[1]))
                                                                           << 16;
     return (size_t)__builtin_ctzll(~same) >= a.len;
 }

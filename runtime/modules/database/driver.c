@@ -71,7 +71,7 @@ TN_INLINE char *db_put_escaped(char *at, tn_str text, char quote)
     while (text.len > 0) {
         tn_bytes16 bytes = *(const tn_bytes16 *)text.ptr;
         *(tn_bytes16 *)at = bytes;
-        uint32_t suspects = tn_lane_bits((tn_bytes16)((bytes <= '\r') | (bytes == '\\') | (bytes == also)));
+        uint32_t suspects = tn_byte_mask((tn_bytes16)((bytes <= '\r') | (bytes == '\\') | (bytes == also)));
         size_t plain = (size_t)__builtin_ctz(suspects | 1U << 16);
         if (plain >= text.len)
             return at + text.len;

@@ -18,8 +18,8 @@ TN_INLINE fixed_cursor fixed_cursor_of(tn_str line)
     uint32_t high = 0;
     size_t done = 0;
     for (; done + 16 <= line.len; done += 16)
-        high |= tn_lane_bits(*(const tn_bytes16 *)(line.ptr + done));
-    high |= tn_lane_bits(*(const tn_bytes16 *)(line.ptr + done)) & ((1U << (line.len - done)) - 1);
+        high |= tn_byte_mask(*(const tn_bytes16 *)(line.ptr + done));
+    high |= tn_byte_mask(*(const tn_bytes16 *)(line.ptr + done)) & ((1U << (line.len - done)) - 1);
     return (fixed_cursor){line, !high, 0, 0};
 }
 

@@ -13,10 +13,10 @@ bool tn_fixed_put(tn_eval *ev, char **at, tn_str text, size_t width, tn_fixed_al
     for (size_t done = 0; done < text.len; done += 16) {
         tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + done);
         uint32_t within = (1U << TN_MIN(text.len - done, 16)) - 1;
-        uint32_t continuations = tn_lane_bits((tn_bytes16)((bytes & 0xc0) == 0x80)) & within;
+        uint32_t continuations = tn_byte_mask((tn_bytes16)((bytes & 0xc0) == 0x80)) & within;
         if (TN_UNLIKELY(continuations))
             length -= (size_t)__builtin_popcount(continuations);
-        if (TN_UNLIKELY(tn_lane_bits((tn_bytes16)((bytes == '\n') | (bytes == '\r'))) & within))
+        if (TN_UNLIKELY(tn_byte_mask((tn_bytes16)((bytes == '\n') | (bytes == '\r'))) & within))
             return tn_eval_fail(ev,
                                 "column '%s': %s holds a line break, which would end the row; remove it with replace()",
                                 column, tn_arena_quote_computed(&ev->arena, text));

@@ -82,7 +82,7 @@ static inline char *letters_put(char *at, uint32_t code)
 /* How many of the next sixteen bytes are ASCII and before `end`. */
 static inline size_t letters_ascii_run(const char *at, const char *end)
 {
-    size_t run = (size_t)__builtin_ctz(tn_lane_bits(*(const tn_bytes16 *)at) | 1U << 16);
+    size_t run = (size_t)__builtin_ctz(tn_byte_mask(*(const tn_bytes16 *)at) | 1U << 16);
     return TN_MIN(run, (size_t)(end - at));
 }
 

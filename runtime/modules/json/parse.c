@@ -39,7 +39,7 @@ TN_INLINE const char *json_skip_space(const json_parser *parser, const char *at)
 TN_INLINE const char *json_find_special(const char *at)
 {
     for (;; at += 16) {
-        uint32_t found = tn_lane_bits(tn_json_special(*(const tn_bytes16 *)at));
+        uint32_t found = tn_byte_mask(tn_json_special(*(const tn_bytes16 *)at));
         if (TN_LIKELY(found))
             return at + __builtin_ctz(found);
     }
@@ -85,7 +85,7 @@ char *tn_json_unescape(char *to, tn_str text)
 TN_INLINE const char *json_skip_digits(const char *at)
 {
     for (;; at += 16) {
-        uint32_t others = tn_lane_bits((tn_bytes16)((tn_bytes16)(*(const tn_bytes16 *)at - '0') > 9));
+        uint32_t others = tn_byte_mask((tn_bytes16)((tn_bytes16)(*(const tn_bytes16 *)at - '0') > 9));
         if (TN_LIKELY(others))
             return at + __builtin_ctz(others);
     }

@@ -43,7 +43,7 @@ static size_t json_extent(tn_str text)
     for (size_t base = 0; base < text.len; base += 16) {
         tn_bytes16 bytes = *(const tn_bytes16 *)(text.ptr + base), folded = bytes | 0x20;
         uint32_t marks =
-            tn_lane_bits((tn_bytes16)((bytes == '"') | (bytes == '\\') | (folded == '{') | (folded == '}')));
+            tn_byte_mask((tn_bytes16)((bytes == '"') | (bytes == '\\') | (folded == '{') | (folded == '}')));
         for (; marks; marks &= marks - 1) {
             size_t at = base + (size_t)__builtin_ctz(marks);
             if (at >= text.len)

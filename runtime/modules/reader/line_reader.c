@@ -46,7 +46,7 @@ static void feed_mend_line_ends(const tn_line_reader *feed, tn_buffer *text, siz
     char *const end = text->at - (!feed->has_ended && text->at > text->data);
     for (char *at = memchr(text->data + from, '\r', tn_buffer_size(text) - from); at && at < end; at += 16) {
         const tn_bytes16 bytes = *(const tn_bytes16 *)at, next = *(const tn_bytes16 *)(at + 1);
-        for (uint32_t lone = tn_lane_bits((tn_bytes16)((bytes == '\r') & (next != '\n'))); lone; lone &= lone - 1)
+        for (uint32_t lone = tn_byte_mask((tn_bytes16)((bytes == '\r') & (next != '\n'))); lone; lone &= lone - 1)
             if (at + __builtin_ctz(lone) < end)
                 at[__builtin_ctz(lone)] = '\n';
     }

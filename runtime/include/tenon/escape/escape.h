@@ -64,7 +64,7 @@ TN_INLINE char *tn_put_until(char *at, tn_str *text, tn_bytes16 (*special)(tn_by
     for (; size < text->len; size += 16) {
         tn_bytes16 bytes = *(const tn_bytes16 *)(text->ptr + size);
         *(tn_bytes16 *)(at + size) = bytes;
-        uint32_t found = tn_lane_bits(special(bytes));
+        uint32_t found = tn_byte_mask(special(bytes));
         if (found) {
             size += (size_t)__builtin_ctz(found);
             break;

@@ -43,7 +43,7 @@ TN_INLINE tn_str tn_fn_slice(tn_str text, size_t from, size_t to)
 TN_INLINE bool tn_fn_is_short_ascii(tn_str text)
 {
     const tn_bytes16 *bytes = (const tn_bytes16 *)text.ptr;
-    uint64_t high = tn_lane_bits(bytes[0]) | tn_lane_bits(bytes[1]) << 16;
+    uint64_t high = tn_byte_mask(bytes[0]) | tn_byte_mask(bytes[1]) << 16;
     return (size_t)__builtin_ctzll(high | UINT64_C(1) << 32) >= text.len;
 }
 
@@ -107,7 +107,7 @@ TN_INLINE size_t tn_fn_find(tn_str text, tn_str part)
     unsigned char first = (unsigned char)part.ptr[0], last = (unsigned char)part.ptr[part.len - 1];
     for (size_t block = 0; block + part.len <= text.len; block += 16) {
         const char *at = text.ptr + block;
-        uint32_t places = tn_lane_bits(
+        uint32_t places = tn_byte_mask(
             (tn_bytes16)((*(const tn_bytes16 *)at == first) & (*(const tn_bytes16 *)(at + part.len - 1) == last)));
         for (; places; places &= places - 1) {
             size_t place = block + (size_t)__builtin_ctz(places);
@@ -163,7 +163,7 @@ TN_INLINE tn_str tn_fn_trim(tn_str text, tn_fn_side sides)
     if (TN_UNLIKELY(!tn_fn_is_short_ascii(text)))
         return tn_fn_trim_spaces(text, sides);
     const tn_bytes16 *bytes = (const tn_bytes16 *)text.ptr;
-    uint64_t others = tn_lane_bits((tn_bytes16)(bytes[0] != ' ')) | tn_lane_bits((tn_bytes16)(bytes[1] != ' ')) << 16;
+    uint64_t others = tn_byte_mask((tn_bytes16)(bytes[0] != ' ')) | tn_byte_mask((tn_bytes16)(bytes[1] != ' ')) << 16;
     others &= (UINT64_C(1) << text.len) - 1;
     size_t from = sides & TN_FN_LEFT ? (size_t)__builtin_ctzll(others | UINT64_C(1) << text.len) : 0;
     size_t to = sides & TN_FN_RIGHT ? (size_t)(63 - __builtin_clzll(others << 1 | 1)) : text.len;

@@ -41,7 +41,7 @@ TN_INLINE tn_bucket *tn_table_next(const tn_table *table, tn_bucket *bucket)
 TN_INLINE uint32_t tn_bucket_match(const tn_bucket *bucket, uint16_t tag)
 {
     typedef uint16_t tn_tags __attribute__((vector_size(16), aligned(2), may_alias));
-    return tn_lane_bits((tn_bytes16)(*(const tn_tags *)bucket->tags == tag)) & 0x5555;
+    return tn_byte_mask((tn_bytes16)(*(const tn_tags *)bucket->tags == tag)) & 0x5555;
 }
 
 /* Loads the two bytes before the pointer with it, so as to stay within the cache line. */
@@ -102,7 +102,7 @@ typedef struct tn_place {
  * text. */
 TN_INLINE const char *tn_short_key_match(const char *packed, tn_str key)
 {
-    uint32_t same = tn_lane_bits((tn_bytes16)(*(const tn_bytes16 *)packed == *(const tn_bytes16 *)(key.ptr - 1)));
+    uint32_t same = tn_byte_mask((tn_bytes16)(*(const tn_bytes16 *)packed == *(const tn_bytes16 *)(key.ptr - 1)));
     return (size_t)__builtin_ctz(~same) > key.len ? packed + 1 + key.len : NULL;
 }
 

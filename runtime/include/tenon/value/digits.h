@@ -34,14 +34,14 @@ TN_INLINE tn_uint128 tn_wide_power_of_ten(size_t exponent)
 /* Bit i is set where byte i, of sixteen, is from `low` to '9'. */
 TN_INLINE uint32_t tn_digit_bits(const char *at, unsigned char low)
 {
-    return tn_lane_bits((tn_bytes16)(*(const tn_bytes16 *)at - low <= (unsigned char)('9' - low)));
+    return tn_byte_mask((tn_bytes16)(*(const tn_bytes16 *)at - low <= (unsigned char)('9' - low)));
 }
 
 /* Bit i is set where byte i, of sixteen, is the pattern's; a '0' there stands for any digit. */
 TN_INLINE uint32_t tn_pattern_bits(const char *at, const char *pattern)
 {
     tn_bytes16 wanted = *(const tn_bytes16 *)pattern, slack = (tn_bytes16)(wanted == '0') & 9;
-    return tn_lane_bits((tn_bytes16)((*(const tn_bytes16 *)at ^ wanted) <= slack));
+    return tn_byte_mask((tn_bytes16)((*(const tn_bytes16 *)at ^ wanted) <= slack));
 }
 
 /* The number in a word of digits. The lowest byte is the first, and zero bytes count as '0'. */
