@@ -1,4 +1,4 @@
-#include "kept_rows.h"
+#include "store_support.h"
 
 #include <tenon/grouping/group.h>
 
@@ -101,7 +101,7 @@ static void check_groups(size_t count, bool keyless)
     {
         tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(totals), update, finish, keyless, NULL});
         number_source source = row_numbers(0, count);
-        feed(&source.source, load_rows, groups);
+        run_into(&source.source, load_rows, groups);
         assert_source_gives(tn_group_source(groups), &expected);
     }
     tn_buffer_free(&expected);
@@ -153,7 +153,7 @@ static void counts_more_distinct_values_than_fit(void **state)
         tn_sink *groups =
             tn_group_open(&(tn_group_spec){sizeof(int64_t), count_a_third_twice, finish_count, true, NULL});
         number_source source = row_numbers(0, ROWS);
-        feed(&source.source, load_rows, groups);
+        run_into(&source.source, load_rows, groups);
         assert_source_gives(tn_group_source(groups), &expected);
     }
     tn_buffer_free(&expected);

@@ -1,7 +1,9 @@
-#include "kept_rows.h"
+#include "store_support.h"
 
 #include <tenon/grouping/distinct.h>
 #include <tenon/join/join.h>
+#include <tenon/ranges/ranges.h>
+#include <tenon/spill/probe.h>
 #include <tenon/store/key.h>
 
 /* The job under test, for each main row:
@@ -151,8 +153,8 @@ static tn_buffer model(size_t lookup_rows, uint64_t *unmatched)
     return expected;
 }
 
-static void consult(size_t first_row, size_t rows, void (*process)(tn_chunk *), tn_spillable *const *uses,
-                    collector *got, uint64_t *counts)
+static void run_probing(size_t first_row, size_t rows, void (*process)(tn_chunk *), tn_spillable *const *uses,
+                        collector *got, uint64_t *counts)
 {
     number_source source = row_numbers(first_row, rows);
     const tn_outlet outlets[] = {{&got->sink, 0}, {NULL, 0}};
@@ -171,7 +173,7 @@ static tn_sink *load(const tn_lookup_spec *spec, size_t rows, void (*process)(tn
 {
     tn_sink *lookup = tn_lookup_open(spec);
     number_source source = row_numbers(0, rows);
-    feed(&source.source, process, lookup);
+    run_into(&source.source, process, lookup);
     return lookup;
 }
 
@@ -189,8 +191,8 @@ static void check_job(size_t lookup_rows)
         collector got = new_collector();
         uint64_t counts[COUNTS] = {0};
         start_numbering();
-        consult(0, MAIN_ROWS - 2000, probe, uses, &got, counts);
-        consult(MAIN_ROWS - 2000, 2000, probe, uses, &got, counts);
+        run_probing(0, MAIN_ROWS - 2000, probe, uses, &got, counts);
+        run_probing(MAIN_ROWS - 2000, 2000, probe, uses, &got, counts);
         assert_collected(&got, &expected);
         assert_int_equal(counts[UNMATCHED], unmatched);
         tn_distinct_free(seen);
@@ -306,8 +308,8 @@ static void keeps_only_the_rows_that_a_join_can_pick(void **state)
             tn_sink *lookup =
                 load(&(tn_lookup_spec){.name = "picks", .picks = picks, .origin_size = 8}, LOOKUP_ROWS, load_lookup);
             collector got = new_collector();
-            consult(0, MAIN_ROWS, probe_picks, (tn_spillable *[]){tn_lookup_spillable(lookup), NULL}, &got,
-                    (uint64_t[COUNTS]){0});
+            run_probing(0, MAIN_ROWS, probe_picks, (tn_spillable *[]){tn_lookup_spillable(lookup), NULL}, &got,
+                        (uint64_t[COUNTS]){0});
             assert_collected(&got, &expected);
             tn_lookup_free(lookup);
         }
@@ -320,7 +322,7 @@ static void keeps_only_the_rows_that_a_join_can_pick(void **state)
 enum { RANGE_ROWS = 6000, RANGE_PROBES = 1500 };
 
 static tn_lookup_spec range_spec;
-static bool wide_bounds;
+static bool has_low, has_high, wide_bounds;
 static int64_t lows[RANGE_ROWS], highs[RANGE_ROWS], probes[RANGE_PROBES];
 static size_t candidates;
 
@@ -335,8 +337,8 @@ static void load_ranges(tn_chunk *chunk)
     FOR_EACH_ROW(row, chunk)
     {
         char room[400] = "", payload[200], *end = tn_pack_value(payload, &row, sizeof row);
-        end = range_spec.has_low ? tn_pack_text(end, bound_of(lows[row], room), false) : end;
-        end = range_spec.has_high ? tn_pack_text(end, bound_of(highs[row], room), false) : end;
+        end = has_low ? tn_pack_text(end, bound_of(lows[row], room), false) : end;
+        end = has_high ? tn_pack_text(end, bound_of(highs[row], room), false) : end;
         size_t size = (size_t)(end - payload);
         memcpy(tn_keyed_append(chunk->buffers, key_of(lookup_keys[row], room), size), payload, size);
     }
@@ -344,8 +346,7 @@ static void load_ranges(tn_chunk *chunk)
 
 static bool range_holds(uint64_t match, uint64_t row)
 {
-    return (!range_spec.has_low || lows[match] <= probes[row]) &&
-           (!range_spec.has_high || highs[match] >= probes[row] - (int64_t)(row % 3));
+    return (!has_low || lows[match] <= probes[row]) && (!has_high || highs[match] >= probes[row] - (int64_t)(row % 3));
 }
 
 static void probe_ranges(tn_chunk *chunk)
@@ -392,8 +393,8 @@ static void check_ranges(void)
         tn_sink *lookup = load(&range_spec, RANGE_ROWS, load_ranges);
         collector got = new_collector();
         candidates = 0;
-        consult(0, RANGE_PROBES, probe_ranges, (tn_spillable *[]){tn_lookup_spillable(lookup), NULL}, &got,
-                (uint64_t[COUNTS]){0});
+        run_probing(0, RANGE_PROBES, probe_ranges, (tn_spillable *[]){tn_lookup_spillable(lookup), NULL}, &got,
+                    (uint64_t[COUNTS]){0});
         assert_collected(&got, &expected);
         assert_true(candidates <= 16 * (matches + RANGE_PROBES));
         tn_lookup_free(lookup);
@@ -406,8 +407,12 @@ static void finds_ranges_that_overlap_and_nest(void **state)
     (void)state;
     uint64_t seed = 3;
     for (unsigned variant = 0; variant < 8; variant++) {
-        range_spec =
-            (tn_lookup_spec){.name = "ranges", .origin_size = 8, .has_low = variant != 6, .has_high = variant != 7};
+        has_low = variant != 6;
+        has_high = variant != 7;
+        const tn_secondary_index *kind = !has_low   ? &tn_ranges_by_high
+                                         : has_high ? &tn_ranges_by_both
+                                                    : &tn_ranges_by_low;
+        range_spec = (tn_lookup_spec){.name = "ranges", .origin_size = 8, .secondary_index = kind};
         wide_bounds = variant % 2;
         uint64_t key_count = variant < 4 ? 1 : 150;
         make_rows(key_count, key_count);

@@ -1,4 +1,4 @@
-#include "kept_rows.h"
+#include "store_support.h"
 
 #include <float.h>
 #include <tenon/grouping/sort.h>
@@ -58,7 +58,7 @@ static void check_sort(size_t count, uint64_t limit)
     {
         tn_sink *sorted = tn_sort_open(limit);
         number_source source = row_numbers(0, count);
-        feed(&source.source, load_rows, sorted);
+        run_into(&source.source, load_rows, sorted);
         assert_source_gives(tn_sort_source(sorted), &expected);
     }
     tn_buffer_free(&expected);
@@ -118,7 +118,7 @@ static void keeps_little_under_a_small_limit(void **state)
     tn_limits = budgets[1];
     tn_sink *sorted = tn_sort_open(10);
     number_source source = row_numbers(0, ROWS);
-    feed(&source.source, load_rows, sorted);
+    run_into(&source.source, load_rows, sorted);
     assert_in_range(tn_memory_used(), 1, 200000);
     tn_source *result = tn_sort_source(sorted);
     result->close(result);
@@ -165,7 +165,7 @@ static void a_spool_gives_its_records_back_in_order(void **state)
     {
         tn_sink *spool = tn_spool_open();
         number_source source = row_numbers(0, ROWS);
-        feed(&source.source, load_rows, spool);
+        run_into(&source.source, load_rows, spool);
         assert_true(tn_memory_used() < tn_limits.memory);
         assert_source_gives(tn_spool_source(spool), &expected);
     }

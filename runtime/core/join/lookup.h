@@ -1,61 +1,84 @@
-/* What the parts of a lookup share. */
+/* The inside of a lookup, for its own parts and for the modules that extend it. */
 #ifndef TENON_CORE_JOIN_LOOKUP_H
 #define TENON_CORE_JOIN_LOOKUP_H
 
 #include <tenon/join/join.h>
 
-#include "modules/spill/spillable.h"
+#include "core/store/table.h"
 
-/* An index of records that lie elsewhere. Starts zeroed. */
-typedef struct tn_record_index {
+/* A hash table over records that lie elsewhere. Starts zeroed. */
+typedef struct tn_join_table {
     tn_table table;
-    tn_heap heap; /* stubs, lists and ranges */
-} tn_record_index;
+    tn_heap heap; /* stubs, lists and secondary indexes */
+} tn_join_table;
 
-typedef struct tn_index_source {
-    const tn_str *blocks; /* records in lookup order, which must outlive the index */
+typedef struct tn_build_input {
+    const tn_str *blocks; /* records in the order of the lookup, which must outlive the table */
     size_t block_count;
-    size_t count; /* or zero, for a table that grows as it needs to */
+    size_t count; /* of the records, or zero for a table that grows as it needs to */
     const tn_lookup_spec *spec;
-    bool is_bare; /* the records lack their origins */
-} tn_index_source;
+    bool is_stripped; /* the payloads lack their origins */
+} tn_build_input;
 
-/* Returns false, and leaves no index, if the records are bare and a key needs a list. */
-bool tn_record_index_build(tn_record_index *index, const tn_index_source *source);
-void tn_record_index_free(tn_record_index *index);
+/* The memory that a table takes for each row: a slot, and an allowance for lists. */
+#define TN_JOIN_TABLE_ROW_BYTES 16
 
-/* Writes tn_stub_size() bytes. A stub may stand among records, as the only one with its key. */
-void tn_stub_write(char *at, tn_str key, const tn_list *list);
+/* Returns false, and leaves no table, if the input is stripped and a key needs a list. */
+bool tn_join_table_build(tn_join_table *built, const tn_build_input *input);
+void tn_join_table_free(tn_join_table *built);
 
+/* A stub may also stand among the input's records, as the only one with its key. */
 TN_INLINE size_t tn_stub_size(tn_str key)
 {
     return tn_packed_size(key.len) + 1 + sizeof(tn_list *);
 }
 
-/* The list of the key that a search has led to, if it has one. */
-TN_INLINE const tn_list *tn_lead_list(const char *lead)
+/* The list that a candidate points to if it is a stub, or else NULL. */
+TN_INLINE tn_list *tn_candidate_list(const char *candidate)
 {
-    const char *key_end = lead != tn_no_candidate ? tn_unpack_text(lead, &(tn_str){0}) : NULL;
+    const char *key_end = candidate != tn_no_candidate ? tn_unpack_text(candidate, &(tn_str){0}) : NULL;
     return key_end && tn_packed_is_null(key_end) ? tn_stub_list(key_end) : NULL;
 }
 
-/* Gives a list its range index, if the lookup has bounds and the list is long enough to gain by one. */
-void tn_ranges_build(tn_list *list, const tn_lookup_spec *spec, tn_heap *heap);
+typedef struct tn_lookup_lane {
+    _Alignas(64) tn_store *records;
+    size_t count;
+    tn_join_table built;
 
-/* What a range index takes for each row, while it is built. */
-#define TN_RANGE_ROW_BYTES 88
+    bool is_stripped; /* the origins are in `origin_deltas`, and not in the payloads */
+    tn_buffer origin_deltas;
+    tn_origin last_origin;
+} tn_lookup_lane;
 
-typedef struct tn_lookup_view {
-    tn_index index;
-    const tn_visit *visit;
-    tn_record_index answers;
-    tn_buffer misses;           /* packed keys */
-    tn_buffer places, narrowed; /* for tn_ranges_search() */
-} tn_lookup_view;
+typedef struct tn_lookup {
+    tn_sink sink;
+    tn_lookup_spec spec;
+    tn_lookup_lane *lanes;
+    bool is_indexed; /* if not, it has finished with its records on disk and their origins in place */
+    tn_direct direct;
+    size_t mean_record_size;
+    void *extension; /* a module's own state, from tn_alloc(); freed with the lookup */
 
-/* Warns if one of `misses`, which are packed keys, nearly matches a key in `lanes`.
- * `indexes` is NULL unless the lookup is in memory. */
-void tn_warn_of_near_miss(const tn_lookup_spec *spec, tn_str misses, tn_store *const *lanes,
-                          const tn_record_index *indexes);
+    pthread_mutex_t lock; /* guards `misses` */
+    tn_buffer misses;     /* a sample of the keys that found no match, packed */
+} tn_lookup;
+
+/* Readies an index, at first zeroed, for a chunk. If the lookup is not indexed, probes search `substitute`. */
+void tn_index_begin(tn_index *index, tn_lookup *lookup, const tn_join_table *substitute);
+
+/* Appends records to a lane without their origins. */
+void tn_origins_strip(tn_lookup_lane *lane, tn_str records);
+
+/* Puts the origins back into the lane's records, if they were stripped. */
+void tn_origins_restore(tn_lookup_lane *lane);
+
+/* Gives no table unless the keys suit one. Release `candidates` with tn_memory_release(). */
+tn_direct tn_direct_build(const tn_lookup_lane *lanes);
+
+/* After tn_index_begin(): adds the chunk's first misses to the lookup's sample, if that has room. */
+void tn_near_miss_sample(tn_index *index);
+
+/* Warns if a key in the sample nearly matches a key of the lookup. */
+void tn_near_miss_warn(const tn_lookup *lookup);
 
 #endif

@@ -1,20 +1,48 @@
+/* Warns of keys that missed only by their spelling. A sample of them is folded, and compared with a sample of the
+ * lookup's keys: all of them if it is small. A fault that runs through a file shows in any two such samples. */
 #include <tenon/join/join.h>
 
 #include "core/join/lookup.h"
 
 #include <tenon/base/unicode.h>
 
-/* A sample of the keys that missed is folded, and compared with a sample of the lookup's keys:
- * all of them if it is small. A fault that runs through a file shows in any two such samples. */
-
-enum { NEAR_MISS_KEYS_PER_LANE = 1024, NEAR_MISS_LONGEST_KEY = 1024 };
+enum {
+    NEAR_MISS_MISSES_PER_CHUNK = 512,
+    NEAR_MISS_SAMPLE_BYTES = 32 << 10,
+    NEAR_MISS_KEYS_PER_LANE = 1024,
+    NEAR_MISS_LONGEST_KEY = 1024,
+};
 
 typedef struct near_miss_search {
     const tn_lookup_spec *spec;
-    tn_set misses; /* folded; before each is the missed key itself */
+    tn_buffer misses; /* records: a folded key, with the key that missed as its payload */
+    tn_join_table built;
     tn_arena arena;
     tn_buffer folded;
 } near_miss_search;
+
+static bool near_miss_note(tn_index *index, tn_str key)
+{
+    if (--index->misses_wanted == 0)
+        index->on_miss = NULL;
+    if (key.len < TN_PACKED_NULL) {
+        pthread_mutex_lock(&index->lookup->lock);
+        tn_key_pack(tn_buffer_push(&index->lookup->misses, tn_packed_size(key.len)), key);
+        pthread_mutex_unlock(&index->lookup->lock);
+    }
+    return false;
+}
+
+void tn_near_miss_sample(tn_index *index)
+{
+    tn_lookup *lookup = index->lookup;
+    if (!lookup->spec.name || !lookup->spec.key_parts)
+        return;
+    pthread_mutex_lock(&lookup->lock);
+    index->on_miss = tn_buffer_size(&lookup->misses) < NEAR_MISS_SAMPLE_BYTES ? near_miss_note : NULL;
+    pthread_mutex_unlock(&lookup->lock);
+    index->misses_wanted = NEAR_MISS_MISSES_PER_CHUNK;
+}
 
 /* Takes the next part off a key, and says whether it is text. */
 static bool near_miss_take_part(const char **at, const char *end, int kind, tn_str *part)
@@ -28,7 +56,7 @@ static bool near_miss_take_part(const char **at, const char *end, int kind, tn_s
     return kind == TN_PART_BARE_TEXT;
 }
 
-/* Valid until the next call. */
+/* The key with its texts in one spelling. Valid until the next call. */
 static tn_str near_miss_fold(near_miss_search *search, tn_str key)
 {
     tn_arena_reset(&search->arena);
@@ -58,72 +86,68 @@ static const char *near_miss_show(near_miss_search *search, tn_str key)
     return shown;
 }
 
-static void near_miss_warn(near_miss_search *search, tn_str missed, tn_str kept)
+static void near_miss_report(near_miss_search *search, tn_str missed, tn_str present)
 {
     tn_warn("the key %s found no match in '%s', which has %s: they differ only in spaces, letter case, leading "
             "zeros or Unicode form. If they are the same, clean both sides in `on` with trim(), lower(), ltrim(x, '0') "
             "or nfc_normalize()",
-            near_miss_show(search, missed), search->spec->name, near_miss_show(search, kept));
+            near_miss_show(search, missed), search->spec->name, near_miss_show(search, present));
 }
 
-/* Adds the missed keys. A clean lookup of any size is caught here, as it holds a folded key as it is. */
-static bool near_miss_add_misses(near_miss_search *search, tn_str misses, const tn_record_index *indexes)
+/* Gathers the folded misses. A clean lookup of any size is caught here, as it holds the folded key itself. */
+static bool near_miss_try_misses(near_miss_search *search, const tn_lookup *lookup)
 {
-    for (const char *at = misses.ptr; at < misses.ptr + misses.len;) {
+    for (const char *at = lookup->misses.data; at < lookup->misses.at;) {
         tn_str missed;
         at = tn_unpack_text(at, &missed);
         tn_str folded = near_miss_fold(search, missed);
         uint64_t hash = tn_hash(folded);
-        if (indexes && tn_table_find(&indexes[tn_hash_lane(hash)].table, folded, hash).key) {
-            near_miss_warn(search, missed, folded);
+        if (lookup->is_indexed && tn_table_find(&lookup->lanes[tn_hash_lane(hash)].built.table, folded, hash).key) {
+            near_miss_report(search, missed, folded);
             return true;
         }
-        tn_set_reserve(&search->misses, 1);
-        tn_place place = tn_table_find(&search->misses.table, folded, hash);
-        if (!place.key)
-            memcpy(tn_set_add(&search->misses, place, folded, hash), &missed, sizeof missed);
+        tn_put(tn_record_append(&search->misses, folded, missed.len), missed);
     }
     return false;
 }
 
-static bool near_miss_try_key(near_miss_search *search, tn_str kept)
+static bool near_miss_try_key(near_miss_search *search, tn_str present)
 {
-    if (kept.len > NEAR_MISS_LONGEST_KEY)
+    if (present.len > NEAR_MISS_LONGEST_KEY)
         return false;
-    tn_str folded = near_miss_fold(search, kept), missed;
-    const char *found = tn_table_find(&search->misses.table, folded, tn_hash(folded)).key;
-    if (!found)
+    tn_str folded = near_miss_fold(search, present), missed;
+    const char *payload = tn_table_find(&search->built.table, folded, tn_hash(folded)).key_end;
+    if (!payload)
         return false;
-    memcpy(&missed, found - sizeof missed, sizeof missed);
-    near_miss_warn(search, missed, kept);
+    tn_unpack_text(payload, &missed);
+    near_miss_report(search, missed, present);
     return true;
 }
 
-static bool near_miss_try_lane(near_miss_search *search, const tn_store *lane)
+static bool near_miss_try_lane(near_miss_search *search, tn_store *records)
 {
-    tn_buffer spare = {0};
-    size_t left = NEAR_MISS_KEYS_PER_LANE;
+    tn_store_cursor cursor = {.store = records};
+    tn_batch batch;
     bool found = false;
-    for (size_t block = 0; block < tn_store_block_count(lane) && left && !found; block++) {
-        tn_str records = tn_store_block(lane, block, &spare);
-        for (const char *at = records.ptr; at < records.ptr + records.len && left && !found; left--) {
-            tn_record record;
-            at = tn_record_read(at, &record);
-            found = near_miss_try_key(search, record.key);
-        }
+    for (size_t tried = 0; !found && tried < NEAR_MISS_KEYS_PER_LANE && tn_batch_read_store(&batch, &cursor, NULL);) {
+        for (size_t i = 0; i < batch.count && !found; i++, tried++)
+            found = near_miss_try_key(search, batch.records[i].key);
     }
-    tn_buffer_free(&spare);
+    tn_buffer_free(&cursor.spare);
     return found;
 }
 
-void tn_warn_of_near_miss(const tn_lookup_spec *spec, tn_str misses, tn_store *const *lanes,
-                          const tn_record_index *indexes)
+void tn_near_miss_warn(const tn_lookup *lookup)
 {
-    near_miss_search search = {.spec = spec, .misses.before = sizeof(tn_str)};
-    bool found = near_miss_add_misses(&search, misses, indexes);
+    near_miss_search search = {.spec = &lookup->spec};
+    bool found = near_miss_try_misses(&search, lookup);
+    const tn_str misses = tn_buffer_text(&search.misses);
+    const tn_lookup_spec first_only = {.picks = TN_PICKS_FIRST};
+    tn_join_table_build(&search.built, &(tn_build_input){.blocks = &misses, .block_count = 1, .spec = &first_only});
     for (unsigned lane = 0; lane < TN_LANES && !found; lane++)
-        found = near_miss_try_lane(&search, lanes[lane]);
-    tn_set_free(&search.misses);
+        found = near_miss_try_lane(&search, lookup->lanes[lane].records);
+    tn_join_table_free(&search.built);
+    tn_buffer_free(&search.misses);
     tn_arena_free(&search.arena);
     tn_buffer_free(&search.folded);
 }

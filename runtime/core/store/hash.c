@@ -1,8 +1,9 @@
+/* Seeds the hash, and hashes keys of more than 32 bytes. */
 #include <tenon/store/hash.h>
 
 #include <sys/random.h>
 
-/* These stand only where the system has no randomness to give. */
+/* The seeds keep these values only if the system has no random bytes to give. */
 uint64_t tn_hash_seeds[5] = {0x243f6a8885a308d3, 0x13198a2e03707344, 0xa4093822299f31d0, 0x082efa98ec4e6c89,
                              0x9e3779b97f4a7c15};
 uint64_t tn_hash_of_no_rest;
@@ -10,7 +11,7 @@ uint64_t tn_hash_of_no_rest;
 #define HASH_EIGHT_ONES 255, 255, 255, 255, 255, 255, 255, 255
 const unsigned char tn_hash_masks[64] = {HASH_EIGHT_ONES, HASH_EIGHT_ONES, HASH_EIGHT_ONES, HASH_EIGHT_ONES};
 
-/* The last seed stays: it spreads the bits, which not every random multiplier does well. */
+/* The last seed is fixed: it spreads the bits, which not every random multiplier does well. */
 __attribute__((constructor)) static void hash_seed(void)
 {
     uint64_t random[4];

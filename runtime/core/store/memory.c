@@ -1,3 +1,6 @@
+/* The allocator behind memory.h. A small job uses malloc(). After that, pieces are carved from slabs,
+ * which all lanes share so that even a modest lookup lies on huge pages, and which go back to the
+ * system when their last piece does. A large piece is a mapping of its own. */
 #include <tenon/store/store.h>
 
 #include "core/store/memory.h"
@@ -5,10 +8,6 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-
-/* A small job lives on malloc(). After that, pieces are carved from slabs, which all
- * lanes share so that even a modest lookup lies on huge pages, and which go back to
- * the system when their last piece does. A large piece is a mapping of its own. */
 
 enum {
     MEMORY_LINE = 64,
@@ -49,20 +48,20 @@ static void memory_count(size_t added, size_t removed)
     __atomic_fetch_add(&memory_counted, added - removed, __ATOMIC_RELAXED);
 }
 
-static size_t memory_mark(tn_share share)
+static size_t memory_share_bytes(tn_share share)
 {
     return tn_limits.memory / 100 * share;
 }
 
 bool tn_memory_allows(tn_share share, size_t more)
 {
-    return share == TN_SHARE_ANY || tn_memory_used() + more < memory_mark(share);
+    return share == TN_SHARE_ANY || tn_memory_used() + more < memory_share_bytes(share);
 }
 
 size_t tn_memory_allowance(void)
 {
-    size_t mark = memory_mark(TN_SHARE_TABLES), used = tn_memory_used();
-    return TN_MAX(mark - TN_MIN(used, mark), memory_mark(TN_SHARE_WORK) - mark) / tn_limits.threads;
+    size_t tables = memory_share_bytes(TN_SHARE_TABLES), used = tn_memory_used();
+    return TN_MAX(tables - TN_MIN(used, tables), memory_share_bytes(TN_SHARE_WORK) - tables) / tn_limits.threads;
 }
 
 size_t tn_memory_block_size(void)
@@ -79,12 +78,12 @@ static char *memory_map(size_t size)
         tn_fail(TN_EXIT_LIMIT, "out of memory; a lower --memory makes the job spill to disk sooner");
     if (!slack)
         return start;
-    size_t lead = -(uintptr_t)start % MEMORY_HUGE_PAGE;
-    if (lead)
-        munmap(start, lead);
-    munmap(start + lead + size, slack - lead);
-    madvise(start + lead, size, MADV_HUGEPAGE);
-    return start + lead;
+    size_t skipped = -(uintptr_t)start % MEMORY_HUGE_PAGE;
+    if (skipped)
+        munmap(start, skipped);
+    munmap(start + skipped + size, slack - skipped);
+    madvise(start + skipped, size, MADV_HUGEPAGE);
+    return start + skipped;
 }
 
 static size_t memory_slab_size(void)
@@ -95,14 +94,15 @@ static size_t memory_slab_size(void)
     return size;
 }
 
+/* For a slab whose last piece was released. */
 static void memory_retire(memory_slab *slab)
 {
-    memory_header **kept = (memory_header **)memory_holes.data;
-    for (memory_header **hole = kept; hole != (memory_header **)memory_holes.at; hole++) {
+    memory_header **live = (memory_header **)memory_holes.data;
+    for (memory_header **hole = live; hole != (memory_header **)memory_holes.at; hole++) {
         if ((*hole)->slab != slab)
-            *kept++ = *hole;
+            *live++ = *hole;
     }
-    memory_holes.at = (char *)kept;
+    memory_holes.at = (char *)live;
     memory_count(0, slab->carved - MEMORY_LINE);
     slab->carved = MEMORY_LINE;
     if (slab == memory_open_slab)
@@ -113,7 +113,7 @@ static void memory_retire(memory_slab *slab)
         munmap(slab, slab->size);
 }
 
-/* Most pieces are blocks of one size, so one stage's can serve the next as they come free. */
+/* Most pieces are blocks of one size, so a block that one store releases can serve the next store. */
 static memory_header *memory_fill_hole(size_t size)
 {
     memory_header **holes = (memory_header **)memory_holes.data;
@@ -155,7 +155,7 @@ static size_t memory_round(size_t size, size_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
-/* Whole pages on any system, for those that are unmapped piece by piece. */
+/* A piece that is unmapped by itself must be whole pages, whatever the size of a page. */
 static size_t memory_mapped_size(size_t size)
 {
     return memory_round(MEMORY_LINE + size + TN_PADDING, MEMORY_SMALLEST_SLAB);
@@ -233,29 +233,6 @@ void tn_memory_release(void *memory)
         tn_temp_unmap(header, header->size);
         break;
     }
-}
-
-char *tn_paged_buffer_push(tn_paged_buffer *buffer, size_t size)
-{
-    const size_t used = tn_buffer_size(&buffer->bytes), needed = used + size;
-    const bool must_grow = (uintptr_t)buffer->bytes.end - (uintptr_t)buffer->bytes.at <= size;
-    if (must_grow && (buffer->is_paged || needed > TN_MAX(tn_memory_allowance(), TN_SMALLEST_PAGED_BUFFER))) {
-        char *moved = tn_memory_take_paged(2 * needed);
-        if (used)
-            memcpy(moved, buffer->bytes.data, used);
-        tn_paged_buffer_free(buffer);
-        *buffer = (tn_paged_buffer){{moved, moved + used, moved + 2 * needed}, true};
-    }
-    return tn_buffer_push(&buffer->bytes, size);
-}
-
-void tn_paged_buffer_free(tn_paged_buffer *buffer)
-{
-    if (buffer->is_paged)
-        tn_memory_release(buffer->bytes.data);
-    else
-        tn_buffer_free(&buffer->bytes);
-    *buffer = (tn_paged_buffer){0};
 }
 
 void tn_heap_grow(tn_heap *heap, size_t room)

@@ -2,8 +2,8 @@
  *
  *     0 ─── rows that wait ─── 50% ── tables ── 70% ── work on spills ── 85% ── chunks in flight
  *
- * Each kind of data may grow until the whole count reaches its mark. What spills
- * cheaply gives way first, so nobody has to take memory back from another. */
+ * Each kind of data may grow until the job's total reaches its share (tn_share). The data that is
+ * cheapest to spill has the lowest share, so memory never has to be taken back from its owner. */
 #ifndef TENON_CORE_STORE_MEMORY_H
 #define TENON_CORE_STORE_MEMORY_H
 
@@ -23,22 +23,10 @@ void *tn_memory_take(size_t size);
 void *tn_memory_take_zeroed(size_t size);
 
 /* The last resort, for what cannot be split, such as the rows of one key: zeroed
- * memory that lives in a temporary file, and is slow to visit out of order. */
+ * memory that lives in a temporary file, and is slow to access out of order. */
 void *tn_memory_take_paged(size_t size);
 
 void tn_memory_release(void *memory);
-
-/* For bytes that must be contiguous and are almost always few: past a thread's allowance they move to
- * paged memory. Starts zeroed. `bytes` may be read and cut, but grows and is freed only by these calls. */
-typedef struct tn_paged_buffer {
-    tn_buffer bytes;
-    bool is_paged;
-} tn_paged_buffer;
-
-#define TN_SMALLEST_PAGED_BUFFER ((size_t)4 << 20)
-
-char *tn_paged_buffer_push(tn_paged_buffer *buffer, size_t size);
-void tn_paged_buffer_free(tn_paged_buffer *buffer);
 
 typedef struct tn_heap_block {
     struct tn_heap_block *next;
@@ -46,12 +34,12 @@ typedef struct tn_heap_block {
     char pieces[];
 } tn_heap_block;
 
-/* Small pieces that are released together. Starts zeroed. */
+/* Allocates small pieces, which are released together. Starts zeroed. */
 typedef struct tn_heap {
     char *at, *end;
     tn_heap_block *first, *last;
     size_t size;
-    bool paged;
+    bool paged; /* always takes paged memory */
 } tn_heap;
 
 void tn_heap_grow(tn_heap *heap, size_t room);

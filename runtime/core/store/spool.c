@@ -1,71 +1,61 @@
+/* A spool: a sink that appends to a store, and then a source that gives each block as a chunk. */
 #include <tenon/store/store.h>
 
 #include <stdlib.h>
 
-typedef struct spool_sink {
+typedef struct spool_ends {
+    tn_source source;
     tn_sink sink;
     tn_store *store;
-} spool_sink;
+} spool_ends;
 
-typedef struct spool_source {
-    tn_source source;
-    tn_store *store;
-    size_t next_block;
-} spool_source;
-
-typedef struct spool_reader {
-    size_t block;
-    tn_buffer spare;
-} spool_reader;
+static spool_ends *spool_of(tn_sink *sink)
+{
+    return (spool_ends *)((char *)sink - offsetof(spool_ends, sink));
+}
 
 static void spool_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
 {
     (void)lane, (void)sequence;
-    tn_store_append(((spool_sink *)sink)->store, bytes);
-}
-
-tn_sink *tn_spool_open(void)
-{
-    spool_sink *spool = tn_alloc(sizeof *spool);
-    *spool = (spool_sink){{.lanes = 1, .commit = spool_commit}, tn_store_new()};
-    return &spool->sink;
+    tn_store_append(spool_of(sink)->store, bytes);
 }
 
 static bool spool_claim(tn_source *source, tn_chunk *chunk)
 {
-    spool_source *spool = (spool_source *)source;
-    spool_reader *reader = chunk->reader;
-    reader->block = spool->next_block++;
-    return reader->block < tn_store_block_count(spool->store);
+    return chunk->number < tn_store_block_count(((spool_ends *)source)->store);
 }
 
 static void spool_fill(tn_source *source, tn_chunk *chunk)
 {
-    spool_reader *reader = chunk->reader;
-    chunk->records = tn_store_block(((spool_source *)source)->store, reader->block, &reader->spare);
+    chunk->records = tn_store_block(((spool_ends *)source)->store, chunk->number, chunk->reader);
 }
 
 static void spool_free_reader(tn_source *source, void *reader)
 {
     (void)source;
-    tn_buffer_free(&((spool_reader *)reader)->spare);
+    tn_buffer_free(reader);
 }
 
 static void spool_close(tn_source *source)
 {
-    tn_store_free(((spool_source *)source)->store);
+    tn_store_free(((spool_ends *)source)->store);
     free(source);
 }
 
-tn_source *tn_spool_source(tn_sink *spool)
+tn_sink *tn_spool_open(void)
 {
-    spool_source *source = tn_alloc(sizeof *source);
-    source->source = (tn_source){.reader_size = sizeof(spool_reader),
-                                 .claim = spool_claim,
-                                 .fill = spool_fill,
-                                 .free_reader = spool_free_reader,
-                                 .close = spool_close};
-    source->store = ((spool_sink *)spool)->store;
-    free(spool);
-    return &source->source;
+    spool_ends *self = tn_alloc(sizeof *self);
+    self->source = (tn_source){.reader_size = sizeof(tn_buffer),
+                               .claim = spool_claim,
+                               .fill = spool_fill,
+                               .free_reader = spool_free_reader,
+                               .close = spool_close};
+    self->sink = (tn_sink){.lanes = 1, .commit = spool_commit};
+    self->store = tn_store_new();
+    return &self->sink;
+}
+
+tn_source *tn_spool_source(tn_sink *sink)
+{
+    return &spool_of(sink)->source;
 }

@@ -1,3 +1,4 @@
+/* The blocks of a store, and their way to its file and back. */
 #include <tenon/store/store.h>
 
 #include "core/store/memory.h"
@@ -87,7 +88,7 @@ static store_block store_put_on_file(tn_store *store, const char *bytes, size_t 
     return block;
 }
 
-/* Returns the memory that the block had. */
+/* Writes a block to the file, and returns the memory that it had. */
 static char *store_evict(tn_store *store, store_block *block)
 {
     char *bytes = block->bytes;
@@ -133,7 +134,7 @@ static size_t store_next_capacity(const tn_store *store, size_t size)
 }
 
 /* Writes the last block out and uses its memory again, so that it stays in cache. */
-static void store_turn_over(tn_store *store, tn_str bytes)
+static void store_append_spilling(tn_store *store, tn_str bytes)
 {
     size_t capacity = tn_memory_block_size();
     char *memory = store->capacity ? store_evict(store, (store_block *)store->blocks.at - 1) : NULL;
@@ -165,7 +166,7 @@ void tn_store_append(tn_store *store, tn_str bytes)
         store_push(store, (store_block){memcpy(tn_memory_take(capacity), bytes.ptr, bytes.len), 0, bytes.len},
                    capacity);
     else
-        store_turn_over(store, bytes);
+        store_append_spilling(store, bytes);
 }
 
 tn_str tn_store_slice(const tn_store *store, size_t block, size_t offset, size_t size, tn_buffer *spare)
@@ -194,4 +195,14 @@ tn_str tn_store_block(const tn_store *store, size_t block, tn_buffer *spare)
 {
     tn_buffer_cut(spare, 0);
     return tn_store_slice(store, block, 0, tn_store_block_size(store, block), spare);
+}
+
+bool tn_store_next(tn_store_cursor *cursor)
+{
+    if (cursor->next_block == tn_store_block_count(cursor->store)) {
+        tn_buffer_free(&cursor->spare);
+        return false;
+    }
+    cursor->rest = tn_store_block(cursor->store, cursor->next_block++, &cursor->spare);
+    return true;
 }

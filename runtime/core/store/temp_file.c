@@ -1,3 +1,4 @@
+/* Nameless temporary files, and the paged memory that is mapped from them. */
 #include <tenon/store/store.h>
 
 #include "core/store/temp_file.h"
@@ -58,7 +59,7 @@ void tn_temp_write(int file, const char *bytes, size_t size, uint64_t offset)
 void tn_temp_read(int file, char *bytes, size_t size, uint64_t offset)
 {
     for (size_t done = 0; done < size;) {
-        errno = EIO; /* stands if the file ends early */
+        errno = EIO; /* is reported if the file ends early */
         ssize_t moved = pread(file, bytes + done, size - done, (off_t)(offset + done));
         if (moved <= 0 && errno != EINTR)
             temp_fail("read");
@@ -66,7 +67,7 @@ void tn_temp_read(int file, char *bytes, size_t size, uint64_t offset)
     }
 }
 
-/* The system would let mapped pages pile up for as long as it has room for them. A thread
+/* The system would keep mapped pages resident for as long as it has room for them. A thread
  * watches instead, while there are mappings, and hands the pages back to their files. */
 
 typedef struct temp_mapping {

@@ -14,8 +14,7 @@ void *tn_temp_map(size_t size);
 void tn_temp_unmap(void *start, size_t size);
 
 /* Hands mapped pages back to their files if the job is past its limit. A thread does so all the
- * time, but a walk over long records maps pages faster than that, and calls this every so many bytes. */
-#define TN_BYTES_BETWEEN_TRIMS ((size_t)256 << 10)
+ * time, but a scan of long records maps pages faster than that, and must call this as it goes. */
 void tn_temp_trim(void);
 
 #endif

@@ -1,29 +1,21 @@
+/* Partial aggregation: spares the lanes most rows of a grouping that has few groups.
+ *
+ * Each thread has a small table. The first row of a key that it meets goes on to its lane, which therefore
+ * still makes groups in order of first appearance. Later rows are folded into the thread's own state, and
+ * those states are merged into the lanes' at the end. */
 #include <tenon/grouping/group.h>
 
-#include "modules/grouping/combiner.h"
+#include "modules/grouping/group.h"
 
 enum { COMBINER_TRIAL_BYTES = 4 << 20, COMBINER_MOST_BYTES = 16 << 20 };
-
-typedef struct group_combiner {
-    _Alignas(64) tn_set set;
-    size_t tried, folded; /* rows */
-} group_combiner;
-
-tn_combiners tn_combiners_new(const tn_set *empty)
-{
-    group_combiner *all = tn_memory_take(tn_limits.threads * sizeof *all);
-    for (unsigned worker = 0; worker < tn_limits.threads; worker++)
-        all[worker] = (group_combiner){.set = *empty};
-    return (tn_combiners){all};
-}
 
 static size_t combiner_most_bytes(void)
 {
     return TN_MIN(tn_limits.memory / 32 / tn_limits.threads, (size_t)COMBINER_MOST_BYTES);
 }
 
-/* Where keys repeat too seldom, it would only be a second table for each row to miss. */
-static bool combiner_has_given_up(const group_combiner *own)
+/* Where keys repeat too seldom, a combiner is only a second table for each row to miss. */
+static bool combiner_has_given_up(const tn_combiner *own)
 {
     return own->folded < own->tried / 4 &&
            tn_set_bytes(&own->set) >= TN_MIN(combiner_most_bytes(), (size_t)COMBINER_TRIAL_BYTES);
@@ -34,14 +26,13 @@ TN_INLINE tn_str combiner_key(const tn_str *keys, size_t stride, size_t i)
     return *(const tn_str *)(const void *)((const char *)keys + i * stride);
 }
 
-/* In three short loops, as a join searches. A key that is not its lead is left to tn_combiners_fold(). */
-bool tn_combiners_find(tn_combiners all, const tn_str *keys, size_t stride, size_t count, void **states)
+/* Three short loops, as in a probe. A key that differs from its candidate is left to tn_combiner_fold(). */
+bool tn_combiner_find(tn_combiner *own, const tn_str *keys, size_t stride, size_t count, void **states)
 {
-    group_combiner *own = &all.of_worker[tn_worker];
     if (!own->set.count || combiner_has_given_up(own))
         return false;
     const tn_table table = own->set.table;
-    const size_t before = own->set.before;
+    const size_t prefix_size = own->set.prefix_size;
     uint64_t hashes[TN_LARGEST_BATCH];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = tn_hash(combiner_key(keys, stride, i));
@@ -51,12 +42,12 @@ bool tn_combiners_find(tn_combiners all, const tn_str *keys, size_t stride, size
     for (size_t i = 0; i < count; i++) {
         states[i] = (void *)tn_table_candidate(&table, states[i], hashes[i]);
         __builtin_prefetch(states[i]);
-        __builtin_prefetch((const void *)((uintptr_t)states[i] - before)); // NOLINT(performance-no-int-to-ptr)
+        __builtin_prefetch((const void *)((uintptr_t)states[i] - prefix_size)); // NOLINT(performance-no-int-to-ptr)
     }
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         bool is_found = tn_key_match(states[i], combiner_key(keys, stride, i));
-        states[i] = is_found ? (char *)states[i] - before : NULL;
+        states[i] = is_found ? (char *)states[i] - prefix_size : NULL;
         found += is_found;
     }
     own->tried += found;
@@ -64,17 +55,16 @@ bool tn_combiners_find(tn_combiners all, const tn_str *keys, size_t stride, size
     return true;
 }
 
-void tn_combiners_fold(tn_combiners all, const tn_group_spec *spec, tn_buffer *rows)
+void tn_combiner_fold(tn_combiner *own, const tn_group_spec *spec, tn_buffer *rows)
 {
-    group_combiner *own = &all.of_worker[tn_worker];
     if (combiner_has_given_up(own))
         return;
-    char *kept = rows->data;
+    char *out = rows->data;
     tn_batch batch;
     for (tn_str rest = tn_buffer_text(rows); tn_batch_read(&batch, &rest, &own->set.table);) {
         const bool has_room = tn_set_bytes(&own->set) < combiner_most_bytes();
         tn_set_reserve(&own->set, has_room ? batch.count : 0);
-        tn_batch_peek(&batch, &own->set.table, own->set.before);
+        tn_batch_prefetch(&batch, &own->set.table, own->set.prefix_size);
 
         tn_group_row folded[TN_BATCH];
         size_t passed[TN_BATCH], fold_count = 0, pass_count = 0;
@@ -83,7 +73,7 @@ void tn_combiners_fold(tn_combiners all, const tn_group_spec *spec, tn_buffer *r
             tn_place place = tn_batch_find(&batch, i, &table);
             if (TN_LIKELY(place.key)) {
                 const char *arguments = batch.records[i].payload.ptr + sizeof(uint64_t);
-                folded[fold_count++] = (tn_group_row){(char *)place.key - own->set.before, arguments};
+                folded[fold_count++] = (tn_group_row){(char *)place.key - own->set.prefix_size, arguments};
                 continue;
             }
             if (has_room)
@@ -96,23 +86,20 @@ void tn_combiners_fold(tn_combiners all, const tn_group_spec *spec, tn_buffer *r
 
         for (size_t i = 0; i < pass_count; i++) {
             tn_str record = tn_batch_bytes(&batch, passed[i]);
-            kept = (char *)memmove(kept, record.ptr, record.len) + record.len;
+            out = (char *)memmove(out, record.ptr, record.len) + record.len;
         }
     }
-    rows->at = kept;
+    rows->at = out;
 }
 
-void tn_combiners_empty(tn_combiners all, const tn_group_spec *spec, tn_buffer *lanes)
+void tn_combiner_flush(tn_combiner *own, const tn_group_spec *spec, tn_buffer *lanes)
 {
     const uint64_t position = TN_PARTIAL_STATE;
-    for (group_combiner *own = all.of_worker; own < all.of_worker + tn_limits.threads; own++) {
-        tn_set_walk walk = tn_set_start_walk(&own->set);
-        tn_str key;
-        for (const char *state; (state = tn_set_step(&walk, &key));) {
-            char *at = tn_keyed_append(lanes, key, sizeof position + spec->state_size);
-            tn_pack_value(tn_pack_value(at, &position, sizeof position), state, spec->state_size);
-        }
-        tn_set_free(&own->set);
+    tn_set_cursor cursor = tn_set_first(&own->set);
+    tn_str key;
+    for (const char *state; (state = tn_set_next(&cursor, &key));) {
+        char *at = tn_keyed_append(lanes, key, sizeof position + spec->state_size);
+        tn_pack_value(tn_pack_value(at, &position, sizeof position), state, spec->state_size);
     }
-    tn_memory_release(all.of_worker);
+    tn_set_free(&own->set);
 }

@@ -1,57 +1,60 @@
+/* A distinct set as a spillable. Its answers to a chunk are the numbers of the keys that are new. */
 #include <tenon/grouping/distinct.h>
 
+#include "modules/grouping/set.h"
 #include "modules/spill/spillable.h"
 
 #include <stdlib.h>
 
-typedef struct unique_lane {
+typedef struct distinct_lane {
     _Alignas(64) tn_set set;
-    size_t table_bytes, bytes; /* as others may read them */
+    size_t table_bytes, bytes; /* atomic copies, for the thread that claims chunks */
 
     /* Once it has spilled: records of the keys seen, in which one may come more than once. */
-    tn_store *kept, *last_asks;
-} unique_lane;
+    tn_store *seen;
+    tn_store *last_requests; /* join `seen` only if another pipeline probes the set */
+} distinct_lane;
 
 struct tn_distinct {
-    tn_spillable keeper;
+    tn_spillable spillable;
     unsigned first_stage;
-    unique_lane *lanes;
+    distinct_lane *lanes;
 };
 
-typedef struct unique_view {
-    tn_distinct_keys sieve;
-    const tn_visit *visit;
-    uint64_t sifted;
-    bool has_left;
+typedef struct distinct_view {
+    tn_distinct_keys keys;
+    const tn_use_context *context;
+    uint64_t tested; /* how many of the chunk's keys */
+    bool has_left;   /* the ordered stages */
     tn_buffer flags;
     tn_buffer new_bits; /* by number in the chunk, when it comes with answers */
-} unique_view;
+} distinct_view;
 
 /* Tables grow at about the same time in all lanes, so there must be room for that. */
-static bool unique_fits(tn_spillable *keeper)
+static bool distinct_fits(tn_spillable *spillable)
 {
-    const tn_distinct *self = (tn_distinct *)keeper;
+    const tn_distinct *self = (tn_distinct *)spillable;
     size_t bytes = 0, table_bytes = 0;
-    for (const unique_lane *lane = self->lanes; lane < self->lanes + TN_LANES; lane++) {
+    for (const distinct_lane *lane = self->lanes; lane < self->lanes + TN_LANES; lane++) {
         bytes += __atomic_load_n(&lane->bytes, __ATOMIC_RELAXED);
         table_bytes += __atomic_load_n(&lane->table_bytes, __ATOMIC_RELAXED);
     }
-    return !self->lanes->kept && (bytes < tn_limits.memory / 16 || tn_memory_allows(TN_SHARE_TABLES, table_bytes));
+    return !self->lanes->seen && (bytes < tn_limits.memory / 16 || tn_memory_allows(TN_SHARE_TABLES, table_bytes));
 }
 
-static void unique_arrive(void *subject, const tn_visit *visit)
+static void distinct_begin_chunk(void *subject, const tn_use_context *context)
 {
-    unique_view *view = subject;
-    view->visit = visit;
-    view->sieve.count = view->sifted = 0;
-    view->has_left = visit->mode != TN_USE_DIRECT;
+    distinct_view *view = subject;
+    view->context = context;
+    view->keys.count = view->tested = 0;
+    view->has_left = context->use->mode != TN_USE_IN_MEMORY;
     for (unsigned lane = 0; lane < TN_LANES; lane++)
-        tn_buffer_cut(&view->sieve.lanes[lane], 0);
+        tn_buffer_cut(&view->keys.lanes[lane], 0);
 
     tn_buffer *bits = &view->new_bits;
     tn_buffer_cut(bits, 0);
-    for (size_t at = 0; at < visit->answers.len; at += sizeof(uint64_t)) {
-        uint64_t number = tn_load64(visit->answers.ptr + at);
+    for (size_t at = 0; at < tn_buffer_size(&context->answers.bytes); at += sizeof(uint64_t)) {
+        uint64_t number = tn_load64(context->answers.bytes.data + at);
         if (number / 8 >= tn_buffer_size(bits)) {
             size_t more = number / 8 + 64 - tn_buffer_size(bits);
             memset(tn_buffer_push(bits, more), 0, more);
@@ -60,152 +63,149 @@ static void unique_arrive(void *subject, const tn_visit *visit)
     }
 }
 
-static void unique_sift_lane(unique_lane *lane, tn_str records, bool *flags, uint64_t first_number)
+/* Adds the keys of a batch, and says which were new. */
+static void distinct_add_batch(tn_set *set, tn_batch *batch, bool *is_new)
+{
+    tn_set_reserve(set, batch->count);
+    tn_batch_prefetch(batch, &set->table, 0);
+    for (size_t i = 0; i < batch->count; i++) {
+        tn_place place = tn_batch_find(batch, i, &set->table);
+        is_new[i] = !place.key;
+        if (!place.key)
+            tn_set_add(set, place, batch->records[i].key, batch->hashes[i]);
+    }
+}
+
+static void distinct_test_lane(distinct_lane *lane, tn_str records, bool *flags, uint64_t first_number)
 {
     tn_batch batch;
     bool is_new[TN_BATCH];
     while (tn_batch_read(&batch, &records, &lane->set.table)) {
-        tn_set_add_batch(&lane->set, &batch, is_new);
+        distinct_add_batch(&lane->set, &batch, is_new);
         for (size_t i = 0; i < batch.count; i++)
             flags[tn_load64(batch.records[i].payload.ptr) - first_number] = is_new[i];
     }
     __atomic_store_n(&lane->bytes, tn_set_bytes(&lane->set), __ATOMIC_RELAXED);
-    __atomic_store_n(&lane->table_bytes, tn_table_bytes(&lane->set.table), __ATOMIC_RELAXED);
+    __atomic_store_n(&lane->table_bytes, tn_set_table_bytes(&lane->set), __ATOMIC_RELAXED);
 }
 
-static void unique_ask(const tn_visit *visit, tn_str records)
+static void distinct_request(const tn_use_context *context, tn_str records)
 {
     for (const char *at = records.ptr; at < records.ptr + records.len;) {
         tn_record record;
         at = tn_record_read(at, &record);
-        tn_pack_value(tn_visit_ask(visit, record.key, sizeof(uint64_t)), record.payload.ptr, sizeof(uint64_t));
+        tn_pack_value(tn_request_add(context, record.key, sizeof(uint64_t)), record.payload.ptr, sizeof(uint64_t));
     }
 }
 
-const bool *tn_distinct_test(tn_distinct_keys *sieve, bool is_last)
+const bool *tn_distinct_test(tn_distinct_keys *keys, bool is_last)
 {
-    unique_view *view = (unique_view *)sieve;
-    const tn_visit *visit = view->visit;
-    tn_distinct *self = (tn_distinct *)visit->keeper;
-    uint64_t first = view->sifted;
-    bool *flags = (bool *)tn_buffer_reserve(&view->flags, sieve->count - first);
+    distinct_view *view = (distinct_view *)keys;
+    const tn_use_context *context = view->context;
+    tn_distinct *self = (tn_distinct *)context->use->spillable;
+    uint64_t first = view->tested;
+    bool *flags = (bool *)tn_buffer_reserve(&view->flags, keys->count - first);
 
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
-        tn_str records = tn_buffer_text(&sieve->lanes[lane]);
-        if (visit->mode == TN_USE_DIRECT && records.len) {
-            tn_chunk_enter(visit->chunk, self->first_stage + lane);
-            unique_sift_lane(&self->lanes[lane], records, flags, first);
-        } else if (visit->mode == TN_USE_ASKING) {
-            unique_ask(visit, records);
+        tn_str records = tn_buffer_text(&keys->lanes[lane]);
+        if (context->use->mode == TN_USE_IN_MEMORY && records.len) {
+            tn_chunk_enter(context->chunk, self->first_stage + lane);
+            distinct_test_lane(&self->lanes[lane], records, flags, first);
+        } else if (context->use->mode == TN_USE_REQUESTING) {
+            distinct_request(context, records);
         }
         if (is_last && !view->has_left)
-            tn_chunk_leave(visit->chunk, self->first_stage + lane);
-        tn_buffer_empty(&sieve->lanes[lane], visit->chunk->allowance / 2);
+            tn_chunk_leave(context->chunk, self->first_stage + lane);
+        tn_buffer_empty(&keys->lanes[lane], context->chunk->allowance / 2);
     }
     view->has_left |= is_last;
-    view->sifted = sieve->count;
+    view->tested = keys->count;
 
-    if (visit->mode == TN_USE_ANSWERED) {
+    if (context->use->mode == TN_USE_ANSWERED) {
         tn_str bits = tn_buffer_text(&view->new_bits);
-        for (uint64_t number = first; number < sieve->count; number++)
+        for (uint64_t number = first; number < keys->count; number++)
             flags[number - first] = number / 8 < bits.len && (unsigned char)bits.ptr[number / 8] >> number % 8 & 1;
     }
-    return visit->mode == TN_USE_DIRECT || visit->mode == TN_USE_ANSWERED ? flags : NULL;
+    return context->use->mode == TN_USE_IN_MEMORY || context->use->mode == TN_USE_ANSWERED ? flags : NULL;
 }
 
-static void unique_leave(void *subject)
+static void distinct_end_chunk(void *subject)
 {
-    unique_view *view = subject;
+    distinct_view *view = subject;
     for (unsigned lane = 0; lane < TN_LANES && !view->has_left; lane++)
-        tn_chunk_leave(view->visit->chunk, ((tn_distinct *)view->visit->keeper)->first_stage + lane);
+        tn_chunk_leave(view->context->chunk, ((tn_distinct *)view->context->use->spillable)->first_stage + lane);
 }
 
-static void unique_free_view(void *subject)
+static void distinct_free_view(void *subject)
 {
-    unique_view *view = subject;
+    distinct_view *view = subject;
     for (unsigned lane = 0; lane < TN_LANES; lane++)
-        tn_buffer_free(&view->sieve.lanes[lane]);
+        tn_buffer_free(&view->keys.lanes[lane]);
     tn_buffer_free(&view->flags);
     tn_buffer_free(&view->new_bits);
 }
 
-static void unique_spill(tn_spillable *keeper, unsigned number, tn_partition *partition)
+static void distinct_spill(tn_spillable *spillable, unsigned number, tn_partition_pair *pair)
 {
-    unique_lane *lane = &((tn_distinct *)keeper)->lanes[number];
-    tn_buffer spare = {0};
-    if (!lane->kept)
-        lane->kept = tn_store_new_within(TN_SHARE_NONE);
+    distinct_lane *lane = &((tn_distinct *)spillable)->lanes[number];
+    if (!lane->seen)
+        lane->seen = tn_store_new_within(TN_SHARE_NONE);
+    tn_buffer record = {0};
     tn_str key;
-    for (tn_set_walk walk = tn_set_start_walk(&lane->set); tn_set_step(&walk, &key);) {
-        tn_buffer_cut(&spare, 0);
-        tn_record_append(&spare, key, 0);
-        tn_store_append(lane->kept, tn_buffer_text(&spare));
+    for (tn_set_cursor cursor = tn_set_first(&lane->set); tn_set_next(&cursor, &key);) {
+        tn_buffer_cut(&record, 0);
+        tn_record_append(&record, key, 0);
+        tn_store_append(lane->seen, tn_buffer_text(&record));
     }
-    for (size_t block = 0; lane->last_asks && block < tn_store_block_count(lane->last_asks); block++)
-        tn_store_append(lane->kept, tn_store_block(lane->last_asks, block, &spare));
-    tn_store_spill(lane->kept);
-    tn_store_free(lane->last_asks);
-    lane->last_asks = NULL;
+    for (tn_store_cursor cursor = {.store = lane->last_requests}; cursor.store && tn_store_next(&cursor);)
+        tn_store_append(lane->seen, cursor.rest);
+    tn_store_spill(lane->seen);
+    tn_store_free(lane->last_requests);
     tn_set_free(&lane->set);
-    tn_buffer_free(&spare);
-    partition->kept = lane->kept;
+    tn_buffer_free(&record);
+    lane->last_requests = pair->requests;
+    pair->build = lane->seen;
 }
 
 /* As if every key were new, and short. */
-static size_t unique_memory_needed(const tn_partition *partition)
+static size_t distinct_memory_needed(const tn_partition_pair *pair)
 {
-    return 4 * tn_store_size(partition->kept) + 2 * tn_store_size(partition->asks);
+    return 4 * tn_store_size(pair->build) + 2 * tn_store_size(pair->requests);
 }
 
-/* The answers are the numbers of the keys that are new. */
-static void unique_add_store(tn_set *set, const tn_store *records, tn_framer *answers)
+static void distinct_answer(tn_spillable *spillable, const tn_partition_pair *pair, tn_run_writer *out)
 {
-    tn_buffer spare = {0};
+    (void)spillable;
+    tn_set set = {0};
     tn_batch batch;
     bool is_new[TN_BATCH];
-    for (size_t block = 0; block < tn_store_block_count(records); block++) {
-        for (tn_str rest = tn_store_block(records, block, &spare); tn_batch_read(&batch, &rest, &set->table);) {
-            tn_set_add_batch(set, &batch, is_new);
-            for (size_t i = 0; answers && i < batch.count; i++) {
-                const char *ask = batch.records[i].payload.ptr;
-                tn_buffer *frame = tn_framer_for(answers, tn_chunk_number_at(ask));
-                memcpy(tn_buffer_reserve(frame, sizeof(uint64_t)), ask + sizeof(uint32_t), sizeof(uint64_t));
-                frame->at += is_new[i] * sizeof(uint64_t);
-            }
+    for (tn_store_cursor cursor = {.store = pair->build}; tn_batch_read_store(&batch, &cursor, &set.table);)
+        distinct_add_batch(&set, &batch, is_new);
+    for (tn_store_cursor cursor = {.store = pair->requests}; tn_batch_read_store(&batch, &cursor, &set.table);) {
+        distinct_add_batch(&set, &batch, is_new);
+        for (size_t i = 0; i < batch.count; i++) {
+            const char *number = batch.records[i].payload.ptr + sizeof(uint32_t);
+            tn_buffer *segment = tn_run_segment(out, tn_request_chunk(&batch.records[i]));
+            memcpy(tn_buffer_reserve(segment, sizeof(uint64_t)), number, sizeof(uint64_t));
+            segment->at += is_new[i] * sizeof(uint64_t);
         }
     }
-    tn_buffer_free(&spare);
-}
-
-static void unique_answer(tn_spillable *keeper, const tn_partition *partition, tn_framer *out)
-{
-    (void)keeper;
-    tn_set set = {0};
-    unique_add_store(&set, partition->kept, NULL);
-    unique_add_store(&set, partition->asks, out);
     tn_set_free(&set);
-}
-
-/* They join the kept keys only if another pipeline comes to ask. */
-static void unique_keep_asks(tn_spillable *keeper, unsigned lane, tn_store *asks)
-{
-    ((tn_distinct *)keeper)->lanes[lane].last_asks = asks;
 }
 
 tn_distinct *tn_distinct_open(unsigned first_stage)
 {
     tn_distinct *self = tn_alloc(sizeof *self);
-    self->keeper = (tn_spillable){
-        .remembers = true,
-        .fits = unique_fits,
-        .view_size = sizeof(unique_view),
-        .arrive = unique_arrive,
-        .leave = unique_leave,
-        .free_view = unique_free_view,
-        .spill = unique_spill,
-        .memory_needed = unique_memory_needed,
-        .answer = unique_answer,
-        .keep_asks = unique_keep_asks,
+    self->spillable = (tn_spillable){
+        .is_stateful = true,
+        .fits = distinct_fits,
+        .view_size = sizeof(distinct_view),
+        .begin_chunk = distinct_begin_chunk,
+        .end_chunk = distinct_end_chunk,
+        .free_view = distinct_free_view,
+        .spill = distinct_spill,
+        .memory_needed = distinct_memory_needed,
+        .answer = distinct_answer,
     };
     self->first_stage = first_stage;
     self->lanes = tn_memory_take_zeroed(TN_LANES * sizeof *self->lanes);
@@ -214,15 +214,15 @@ tn_distinct *tn_distinct_open(unsigned first_stage)
 
 tn_spillable *tn_distinct_spillable(tn_distinct *set)
 {
-    return &set->keeper;
+    return &set->spillable;
 }
 
 void tn_distinct_free(tn_distinct *set)
 {
-    for (unique_lane *lane = set->lanes; lane < set->lanes + TN_LANES; lane++) {
+    for (distinct_lane *lane = set->lanes; lane < set->lanes + TN_LANES; lane++) {
         tn_set_free(&lane->set);
-        tn_store_free(lane->kept);
-        tn_store_free(lane->last_asks);
+        tn_store_free(lane->seen);
+        tn_store_free(lane->last_requests);
     }
     tn_memory_release(set->lanes);
     free(set);

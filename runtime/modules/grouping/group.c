@@ -1,47 +1,43 @@
+/* Hash aggregation, with a table for each lane.
+ *
+ *     group    [ state ][ position of its first row ][ packed key ]
+ *
+ * The rows of keys that a full table turns away wait for a table of their own (tn_overflow), so no group
+ * is ever split. Each table writes its finished groups as a run, in the order in which it made them. */
 #include <tenon/grouping/group.h>
 
-#include "core/store/partitions.h"
-#include "modules/grouping/combiner.h"
-#include "modules/grouping/group_source.h"
-#include "modules/grouping/heap.h"
+#include "modules/grouping/group.h"
 
 #include <stdlib.h>
-
-/*     group    [ state ][ position of its first row ][ packed key ]
- *
- * Once a table is full, it goes on with the groups that it has, and the rows of new keys wait on
- * disk for a table of their own. So no group is ever split. Each table writes its finished groups
- * as a run, in the order in which it made them. */
 
 typedef struct group_table {
     _Alignas(64) tn_set set;
     tn_group_heap heap;
-    size_t allowance; /* zero for a lane's table, which shares what there is */
-    size_t bytes_read, bytes_expected;
-    unsigned depth;
-    tn_partitions *waiting; /* NULL until it is full */
+    size_t allowance; /* zero for a lane's table, which grows while the job's memory allows */
+    tn_overflow overflow;
 } group_table;
 
 typedef struct group_sink {
     tn_sink sink;
     tn_group_spec spec;
-    tn_set empty_set;
+    tn_set empty_set; /* gives the layout of groups */
     group_table *lanes;
-    tn_combiners combiners;
-    size_t allowance;
+    tn_combiner *combiners; /* by thread */
+    size_t allowance;       /* for the table of a partition */
     bool spilled;
-    tn_store *runs[TN_LANES];
+    tn_store_cursor runs[TN_LANES];
 } group_sink;
 
-static size_t group_table_bytes(const group_table *table)
+static size_t group_heap_bytes(const group_table *table)
 {
-    return tn_set_bytes(&table->set) + tn_group_heap_bytes(&table->heap);
+    return table->heap.texts.size + tn_set_bytes(&table->heap.counted.set);
 }
 
-/* Groups that gather values go on growing when no more are let in, so they must stop sooner. */
+/* The heap goes on growing after the table is full, so room is left for it to double. */
 static bool group_has_room(const group_table *table)
 {
-    size_t more = tn_set_next_growth(&table->set) + tn_group_heap_bytes(&table->heap), bytes = group_table_bytes(table);
+    size_t more = tn_set_next_growth(&table->set) + group_heap_bytes(table);
+    size_t bytes = tn_set_bytes(&table->set) + group_heap_bytes(table);
     if (table->allowance)
         return !table->set.count || bytes + more <= table->allowance;
     return bytes < tn_limits.memory / 16 / TN_LANES || tn_memory_allows(TN_SHARE_TABLES, more * TN_LANES / 2);
@@ -63,17 +59,18 @@ static void group_update(const group_sink *self, group_table *table, const tn_gr
         tn_group_heap_count_pending(&table->heap);
 }
 
-/* Returns the last row's position. */
+/* Folds records into their groups, and returns the last row's position. */
 static uint64_t group_take(const group_sink *self, group_table *table, tn_str records)
 {
+    tn_partitions *waiting = &table->overflow.partitions;
     uint64_t position = 0;
     tn_batch batch;
     tn_group_row rows[TN_BATCH];
     while (tn_batch_read(&batch, &records, &table->set.table)) {
-        if (!table->waiting && !group_has_room(table))
-            table->waiting = tn_partitions_for_the_rest(table->bytes_read, table->bytes_expected, table->depth);
-        tn_set_reserve(&table->set, table->waiting ? 0 : batch.count);
-        tn_batch_peek(&batch, &table->set.table, self->empty_set.before);
+        if (!waiting->count && !group_has_room(table))
+            tn_overflow_start(&table->overflow);
+        tn_set_reserve(&table->set, waiting->count ? 0 : batch.count);
+        tn_batch_prefetch(&batch, &table->set.table, self->empty_set.prefix_size);
 
         const tn_table slots = table->set.table;
         size_t count = 0;
@@ -82,17 +79,17 @@ static uint64_t group_take(const group_sink *self, group_table *table, tn_str re
             tn_place place = tn_batch_find(&batch, i, &slots);
             const char *arguments = tn_unpack_value(record->payload.ptr, &position, sizeof position);
             if (TN_UNLIKELY(position == TN_PARTIAL_STATE) && place.key)
-                self->spec.merge((char *)place.key - self->empty_set.before, arguments);
+                self->spec.merge((char *)place.key - self->empty_set.prefix_size, arguments);
             else if (place.key)
-                rows[count++] = (tn_group_row){(char *)place.key - self->empty_set.before, arguments};
-            else if (!table->waiting)
+                rows[count++] = (tn_group_row){(char *)place.key - self->empty_set.prefix_size, arguments};
+            else if (!waiting->count)
                 rows[count++] =
                     (tn_group_row){group_add(self, table, place, record->key, batch.hashes[i], position), arguments};
             else
-                tn_partitions_add(table->waiting, tn_batch_bytes(&batch, i), batch.hashes[i]);
+                tn_partitions_add(waiting, tn_batch_bytes(&batch, i), batch.hashes[i]);
         }
         group_update(self, table, rows, count);
-        table->bytes_read += tn_batch_size(&batch);
+        table->overflow.bytes_read += tn_batch_size(&batch);
     }
     return position;
 }
@@ -108,7 +105,7 @@ static void group_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t se
 static void group_prepare(tn_sink *sink, tn_buffer *buffer)
 {
     group_sink *self = (group_sink *)sink;
-    tn_combiners_fold(self->combiners, &self->spec, buffer);
+    tn_combiner_fold(&self->combiners[tn_worker], &self->spec, buffer);
 }
 
 bool tn_group_find_states(tn_sink *groups, const tn_chunk *chunk, const tn_str *keys, size_t stride, size_t count,
@@ -116,7 +113,7 @@ bool tn_group_find_states(tn_sink *groups, const tn_chunk *chunk, const tn_str *
 {
     const group_sink *self = (const group_sink *)groups;
     if (chunk->collecting || !count ||
-        !tn_combiners_find(self->combiners, keys, stride, self->spec.keyless ? 1 : count, states))
+        !tn_combiner_find(&self->combiners[tn_worker], keys, stride, self->spec.keyless ? 1 : count, states))
         return false;
     for (size_t i = 1; self->spec.keyless && i < count; i++)
         states[i] = states[0];
@@ -126,7 +123,9 @@ bool tn_group_find_states(tn_sink *groups, const tn_chunk *chunk, const tn_str *
 static void group_merge_partial_states(group_sink *self)
 {
     tn_buffer lanes[TN_LANES] = {0};
-    tn_combiners_empty(self->combiners, &self->spec, lanes);
+    for (unsigned worker = 0; worker < tn_limits.threads; worker++)
+        tn_combiner_flush(&self->combiners[worker], &self->spec, lanes);
+    tn_memory_release(self->combiners);
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
         group_take(self, &self->lanes[lane], tn_buffer_text(&lanes[lane]));
         tn_buffer_free(&lanes[lane]);
@@ -138,10 +137,11 @@ static char *group_only_state(const group_sink *self, group_table *table)
     tn_str key = TN_STR("");
     tn_set_reserve(&table->set, 1);
     tn_place place = tn_table_find(&table->set.table, key, tn_hash(key));
-    return place.key ? (char *)place.key - self->empty_set.before : group_add(self, table, place, key, tn_hash(key), 0);
+    return place.key ? (char *)place.key - self->empty_set.prefix_size
+                     : group_add(self, table, place, key, tn_hash(key), 0);
 }
 
-/* This runs for one chunk at a time, so it is worth leaving out the table. */
+/* With no key every row is in one lane, which one thread commits at a time, so skipping the table pays. */
 static void group_commit_keyless(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
 {
     (void)sequence;
@@ -159,61 +159,58 @@ static void group_commit_keyless(tn_sink *sink, unsigned lane, tn_str bytes, uin
     }
 }
 
-/* Gives up each block of groups once it is written, and leaves the table with nothing but the rows that wait. */
+/* Writes the groups as a run, freeing each block of them on the way. Leaves the table with only its overflow. */
 static tn_store *group_finish_table(const group_sink *self, group_table *table)
 {
     tn_group_heap_finish_counts(&table->heap);
     tn_table_free(&table->set.table);
-    tn_framer run = tn_framer_open(self->spilled ? TN_SHARE_NONE : TN_SHARE_WORK);
+    tn_run_writer run = tn_run_open(self->spilled ? TN_SHARE_NONE : TN_SHARE_WORK);
     tn_heap *groups = &table->set.heap;
-    tn_set_walk walk = tn_set_start_walk(&table->set);
+    tn_set_cursor cursor = tn_set_first(&table->set);
     tn_str key;
-    for (const char *state; (state = tn_set_step(&walk, &key));) {
-        self->spec.finish(state, key, tn_group_run_add(&run, tn_load64(state + self->spec.state_size)));
-        if (groups->first != walk.block) {
+    for (const char *state; (state = tn_set_next(&cursor, &key));) {
+        const uint64_t position = tn_load64(state + self->spec.state_size);
+        const uint16_t offset = position % TN_GROUP_WINDOW;
+        tn_buffer *segment = tn_run_segment(&run, position / TN_GROUP_WINDOW);
+        tn_pack_value(tn_buffer_push(segment, sizeof offset), &offset, sizeof offset);
+        self->spec.finish(state, key, segment);
+        if (groups->first != cursor.block) {
             tn_memory_release(groups->first);
-            groups->first = walk.block;
+            groups->first = cursor.block;
         }
     }
     tn_set_free(&table->set);
     tn_heap_free(&table->heap.texts);
-    if (table->waiting)
-        tn_partitions_close(table->waiting);
-    return tn_framer_close(&run);
+    tn_partitions_close(&table->overflow.partitions);
+    return tn_run_close(&run);
 }
 
-/* Returns `run`, the full table's own, with the groups of the rows that waited merged in. */
-static tn_store *group_take_waiting(const group_sink *self, const group_table *full, tn_store *run)
+/* Returns `run`, the full table's own, merged with the groups of its overflow. */
+static tn_store *group_take_overflow(const group_sink *self, const group_table *full, tn_store *run)
 {
-    tn_store *runs[1 + TN_MOST_PARTITIONS] = {run};
-    unsigned count = full->waiting ? full->waiting->count : 0;
-    for (unsigned i = 0; i < count; i++) {
-        tn_store *rows = full->waiting->stores[i];
-        group_table table = {.set = self->empty_set,
-                             .allowance = self->allowance,
-                             .bytes_expected = tn_store_size(rows),
-                             .depth = full->depth + 1};
-        tn_buffer spare = {0};
-        for (size_t block = 0; block < tn_store_block_count(rows); block++)
-            group_take(self, &table, tn_store_block(rows, block, &spare));
-        tn_buffer_free(&spare);
-        tn_store_free(rows);
-        runs[1 + i] = group_take_waiting(self, &table, group_finish_table(self, &table));
+    const tn_partitions *waiting = &full->overflow.partitions;
+    tn_store_cursor runs[1 + TN_MOST_PARTITIONS] = {{.store = run}};
+    for (unsigned i = 0; i < waiting->count; i++) {
+        group_table table = {
+            .set = self->empty_set, .allowance = self->allowance, .overflow = tn_overflow_below(waiting, i)};
+        for (tn_store_cursor cursor = {.store = waiting->stores[i]}; tn_store_next(&cursor);)
+            group_take(self, &table, cursor.rest);
+        tn_store_free(waiting->stores[i]);
+        runs[1 + i].store = group_take_overflow(self, &table, group_finish_table(self, &table));
     }
-    free(full->waiting);
-    return tn_runs_merge(runs, 1 + count);
+    return tn_runs_merge(runs, 1 + waiting->count);
 }
 
 static void group_finish_lane(void *subject, size_t lane)
 {
     group_sink *self = subject;
-    self->runs[lane] = group_finish_table(self, &self->lanes[lane]);
+    self->runs[lane].store = group_finish_table(self, &self->lanes[lane]);
 }
 
 static void group_finish_lane_on_disk(void *subject, size_t lane)
 {
     group_sink *self = subject;
-    self->runs[lane] = group_take_waiting(self, &self->lanes[lane], self->runs[lane]);
+    self->runs[lane].store = group_take_overflow(self, &self->lanes[lane], self->runs[lane].store);
 }
 
 static void group_finish(tn_sink *sink)
@@ -224,8 +221,8 @@ static void group_finish(tn_sink *sink)
         group_only_state(self, &self->lanes[tn_hash_lane(tn_hash(TN_STR("")))]);
     size_t bytes = 0;
     for (unsigned lane = 0; lane < TN_LANES; lane++) {
-        bytes += group_table_bytes(&self->lanes[lane]);
-        self->spilled |= self->lanes[lane].waiting != NULL;
+        bytes += tn_set_bytes(&self->lanes[lane].set) + group_heap_bytes(&self->lanes[lane]);
+        self->spilled |= self->lanes[lane].overflow.partitions.count > 0;
     }
     tn_parallel_over(bytes, TN_LANES, group_finish_lane, self);
     self->allowance = tn_memory_allowance() + 1;
@@ -242,10 +239,13 @@ tn_sink *tn_group_open(const tn_group_spec *spec)
                  .commit = spec->keyless ? group_commit_keyless : group_commit,
                  .finish = group_finish},
         .spec = *spec,
-        .empty_set = {.before = spec->state_size + sizeof(uint64_t), .alignment_mask = spec->state_size % 16 ? 7 : 15},
+        .empty_set = {.prefix_size = spec->state_size + sizeof(uint64_t),
+                      .alignment_mask = spec->state_size % 16 ? 7 : 15},
         .lanes = tn_memory_take(TN_LANES * sizeof *self->lanes),
     };
-    self->combiners = tn_combiners_new(&self->empty_set);
+    self->combiners = tn_memory_take(tn_limits.threads * sizeof *self->combiners);
+    for (unsigned worker = 0; worker < tn_limits.threads; worker++)
+        self->combiners[worker] = (tn_combiner){.set = self->empty_set};
     for (unsigned lane = 0; lane < TN_LANES; lane++)
         self->lanes[lane] = (group_table){.set = self->empty_set};
     return &self->sink;

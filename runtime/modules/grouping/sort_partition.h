@@ -1,11 +1,11 @@
 /* The steps of a distribution sort, which are the same in memory and on disk.
  *
- * A pile is the records of some range of keys, in their first order. One that is too large to
- * sort in cache is dealt: stretch by stretch, in parallel, each becomes a block that is ordered
- * by bucket. A smaller pile is then the same buckets from every block.
+ * A sort partition is the records of some range of keys, in their original order. One that is too large to
+ * sort in cache is distributed: each span of its blocks becomes, in parallel, one block that is ordered by bucket.
+ * A smaller partition is then the same buckets from every block.
  *
  *     block 0   [ a │ b b │ c   ]
- *     block 1   [ a a │ b │ c c ]         pile b = block 0's b b, then block 1's b */
+ *     block 1   [ a a │ b │ c c ]         partition b = block 0's b b, then block 1's b */
 #ifndef TENON_MODULES_GROUPING_SORT_PARTITION_H
 #define TENON_MODULES_GROUPING_SORT_PARTITION_H
 
@@ -13,8 +13,8 @@
 #include <tenon/store/store.h>
 
 typedef struct tn_sort_partition {
-    struct pile_deal *deal;
-    size_t first_row, end_row; /* blocks, in the order of their records */
+    struct sort_distribution *distribution;
+    size_t first_block, end_block;
     unsigned first_bucket, end_bucket;
     size_t size;
     bool is_sorted; /* all its keys are equal */
@@ -23,14 +23,14 @@ typedef struct tn_sort_partition {
 /* Takes over the store. */
 tn_sort_partition tn_sort_partition_of_store(tn_store *records);
 
-bool tn_sort_partition_is_small(const tn_sort_partition *pile);
+bool tn_sort_partition_is_small(const tn_sort_partition *partition);
 
-/* Replaces a pile by smaller ones, which it pushes on `stack` with the lowest keys last. */
-void tn_sort_partition_divide(tn_sort_partition pile, tn_buffer *stack);
+/* Replaces a partition by smaller ones, which it pushes on `stack` with the lowest keys last. */
+void tn_sort_partition_divide(tn_sort_partition partition, tn_buffer *stack);
 
-/* Adds its records to `out`. Any number of threads may read and release piles at once. */
-void tn_sort_partition_read(const tn_sort_partition *pile, tn_buffer *out);
-void tn_sort_partition_release(tn_sort_partition pile);
+/* Adds its records to `out`. Any number of threads may read and release partitions at once. */
+void tn_sort_partition_read(const tn_sort_partition *partition, tn_buffer *out);
+void tn_sort_partition_release(tn_sort_partition partition);
 
 /* Adds the first `limit` of `records` by key to `out`, and returns how many. */
 size_t tn_records_sort(tn_str records, uint64_t limit, tn_buffer *scratch, tn_buffer *out);

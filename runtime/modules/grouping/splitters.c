@@ -1,3 +1,4 @@
+/* Builds the tree of splitters, and finds the buckets of keys in it. */
 #include <tenon/grouping/sort.h>
 
 #include "modules/grouping/splitters.h"
@@ -25,19 +26,19 @@ static tn_splitters splitters_node(const tn_str *keys, uint32_t first, uint32_t 
     return node;
 }
 
-tn_splitters tn_splitters_pick(tn_str sorted, size_t count, size_t wanted, tn_arena *arena)
+tn_splitters tn_splitters_choose(tn_str sorted, size_t count, size_t wanted, tn_arena *arena)
 {
     size_t stride = count / wanted + 1;
     tn_str *keys = tn_arena_alloc(arena, (wanted + 1) * sizeof *keys);
-    uint32_t picked = 0;
+    uint32_t chosen = 0;
     const char *at = sorted.ptr;
     for (size_t i = 0; i < count; i++) {
         tn_record record;
         at = tn_record_read(at, &record);
-        if (i % stride == stride / 2 && !(picked && tn_str_equal(keys[picked - 1], record.key)))
-            keys[picked++] = record.key;
+        if (i % stride == stride / 2 && !(chosen && tn_str_equal(keys[chosen - 1], record.key)))
+            keys[chosen++] = record.key;
     }
-    return splitters_node(keys, 0, picked, arena);
+    return splitters_node(keys, 0, chosen, arena);
 }
 
 /* Negative, zero or positive as the key's bytes from `from` up to the node's depth compare with the shared ones. */
@@ -52,6 +53,7 @@ TN_INLINE int splitters_compare_shared(const tn_splitters *node, tn_str key, siz
     return 0;
 }
 
+/* The bucket just before or just after all of a node's splitters. */
 TN_INLINE uint16_t splitters_beside(const tn_splitters *node, bool after)
 {
     return (uint16_t)(2 * (node->first + (node->count & -(uint32_t)after)));

@@ -9,7 +9,7 @@
 #include <tenon/grouping/sort.h>
 
 typedef struct tn_splitters {
-    const char *shared; /* a key, whose bytes from the parent's depth to this one's they all have */
+    const char *shared; /* one of its keys, all of which agree in the bytes before `depth` */
     size_t depth;
     uint32_t first, count;
     size_t word_count;
@@ -17,9 +17,8 @@ typedef struct tn_splitters {
     const struct tn_splitters *children;
 } tn_splitters;
 
-/* Picks at most `wanted` keys evenly from sorted records, of which there is at least one. They must outlive the tree.
- */
-tn_splitters tn_splitters_pick(tn_str sorted, size_t count, size_t wanted, tn_arena *arena);
+/* Takes at most `wanted` keys evenly from sorted records. There is at least one, and they must outlive the tree. */
+tn_splitters tn_splitters_choose(tn_str sorted, size_t count, size_t wanted, tn_arena *arena);
 
 #define TN_SPLITTERS_BATCH 32
 

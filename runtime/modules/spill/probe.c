@@ -1,3 +1,9 @@
+/* The passes of a spilled probe. Each is a pipeline that wraps the job's own, with one more sink, for requests
+ * and saved chunks.
+ *
+ *     first pass    source ──► the job's sinks; once a use does not fit, saved chunks and that use's requests
+ *     next passes   saved chunks ──► the requests of the next use that waits
+ *     last pass     saved chunks ──► the job's sinks */
 #include <tenon/spill/probe.h>
 
 #include "modules/spill/saved_chunk.h"
@@ -5,327 +11,320 @@
 
 #include <stdlib.h>
 
-/* Each pass is a pipeline that wraps the job's own, with two more outlets: asks and saved chunks.
- *
- *     first pass    source ──► direct chunks, then late ones: saved, and asking the first use that waits
- *     next passes   saved chunks ──► asking the next use that waits
- *     last pass     saved chunks ──► the job's outlets */
+enum { PASSES_SAVED_LANE = TN_LANES, PASSES_LANES };
 
-enum { CONSULT_SAVED_LANE = TN_LANES, CONSULT_LANES };
-
-typedef struct consult_run {
+typedef struct passes_state {
     tn_source source;
     tn_sink sink;
     const tn_pipeline *pipeline;
-    const tn_probing *consults;
+    const tn_probing *probing;
     tn_use *uses;
     unsigned use_count;
     size_t reader_offset; /* the job's source keeps its own reader first */
 
-    bool late, replaying, collecting;
-    uint64_t first_late, first_late_identity;
-    tn_store *asks[TN_LANES], *saved;
-    tn_frames *frames; /* by use and lane */
-    tn_buffer state;
+    bool saving;     /* a use does not fit, so every chunk from `first_saved` on is saved */
+    bool replaying;  /* the first pass is over */
+    bool collecting; /* this is not the last pass */
+    uint64_t first_saved, first_saved_identity;
+    tn_store *requests[TN_LANES], *saved; /* `saved` has a block for each chunk */
+    tn_buffer state;                      /* a copy of the job's ordered state, from before the first saved chunk */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t settled;
-    unsigned direct_chunks; /* being processed */
-    tn_failure failure;     /* the source's, held back until the rows before it are known to be sound */
+    unsigned unsaved_chunks; /* being processed */
+    tn_failure failure;      /* the source's, held back until the rows before it are known to be sound */
     uint32_t failed_chunk;
-} consult_run;
+} passes_state;
 
-typedef struct consult_reader {
-    consult_run *run;
-    bool late, failed_to_claim;
-    uint32_t chunk_number; /* among the late ones */
-    tn_visit *visits;
-    tn_paged_buffer *answers;
+/* One thread's state. */
+typedef struct passes_reader {
+    passes_state *shared;
+    bool is_saved, failed_to_claim;
+    uint32_t chunk_number;    /* among the saved chunks */
+    tn_use_context *contexts; /* by use */
     tn_buffer spare;
     tn_spellings spellings[TN_MAX_PARTS];
     void *views[];
-} consult_reader;
+} passes_reader;
 
-static consult_reader *consult_reader_at(const consult_run *run, void *reader)
+static passes_reader *passes_reader_at(const passes_state *self, void *reader)
 {
-    return (consult_reader *)((char *)reader + run->reader_offset);
+    return (passes_reader *)((char *)reader + self->reader_offset);
 }
 
-static consult_reader *consult_set_up_reader(consult_run *run, tn_chunk *chunk)
+static passes_reader *passes_set_up_reader(passes_state *self, tn_chunk *chunk)
 {
-    consult_reader *reader = consult_reader_at(run, chunk->reader);
-    if (!reader->run) {
-        reader->run = run;
-        reader->visits = tn_alloc((run->use_count + 1) * sizeof *reader->visits);
-        reader->answers = tn_alloc((run->use_count + 1) * sizeof *reader->answers);
-        for (unsigned i = 0; i < run->use_count; i++)
-            reader->views[i] = tn_alloc(run->uses[i].keeper->view_size);
+    passes_reader *reader = passes_reader_at(self, chunk->reader);
+    if (!reader->shared) {
+        reader->shared = self;
+        reader->contexts = tn_alloc((self->use_count + 1) * sizeof *reader->contexts);
+        for (unsigned i = 0; i < self->use_count; i++)
+            reader->views[i] = tn_alloc(self->uses[i].spillable->view_size);
     }
     chunk->views = reader->views;
     return reader;
 }
 
-static void consult_free_reader(tn_source *source, void *both)
+static void passes_free_reader(tn_source *source, void *both)
 {
-    consult_run *run = (consult_run *)source;
-    consult_reader *reader = consult_reader_at(run, both);
-    if (!run->replaying && run->pipeline->source->free_reader)
-        run->pipeline->source->free_reader(run->pipeline->source, both);
-    for (unsigned i = 0; reader->run && i < run->use_count; i++) {
-        run->uses[i].keeper->free_view(reader->views[i]);
+    passes_state *self = (passes_state *)source;
+    passes_reader *reader = passes_reader_at(self, both);
+    if (!self->replaying && self->pipeline->source->free_reader)
+        self->pipeline->source->free_reader(self->pipeline->source, both);
+    for (unsigned i = 0; reader->shared && i < self->use_count; i++) {
+        self->uses[i].spillable->free_view(reader->views[i]);
         free(reader->views[i]);
-        tn_paged_buffer_free(&reader->answers[i]);
+        tn_paged_buffer_free(&reader->contexts[i].answers);
     }
     for (unsigned part = 0; part < TN_MAX_PARTS; part++)
         tn_buffer_free(&reader->spellings[part].noted);
     tn_buffer_free(&reader->spare);
-    free(reader->visits);
-    free(reader->answers);
+    free(reader->contexts);
 }
 
-static void consult_save_state(consult_run *run)
+static void passes_save_state(passes_state *self)
 {
-    const tn_buffer *buffers = run->consults->state;
-    tn_buffer_append(&run->state, run->consults->state, run->consults->state_size);
-    for (unsigned i = 0; i < run->consults->state_buffers; i++)
-        tn_buffer_append(&run->state, buffers[i].data, tn_buffer_size(&buffers[i]));
+    const tn_buffer *buffers = self->probing->state;
+    tn_buffer_append(&self->state, self->probing->state, self->probing->state_size);
+    for (unsigned i = 0; i < self->probing->state_buffers; i++)
+        tn_buffer_append(&self->state, buffers[i].data, tn_buffer_size(&buffers[i]));
 }
 
-static void consult_restore_state(const consult_run *run)
+static void passes_restore_state(const passes_state *self)
 {
-    const tn_probing *consults = run->consults;
-    if (!consults->state_size)
+    const tn_probing *probing = self->probing;
+    if (!probing->state_size)
         return;
-    tn_buffer *buffers = consults->state;
-    const char *bytes = run->state.data + consults->state_size;
-    for (unsigned i = 0; i < consults->state_buffers; i++) {
-        size_t size = tn_buffer_size((const tn_buffer *)run->state.data + i);
+    tn_buffer *buffers = probing->state;
+    const char *bytes = self->state.data + probing->state_size;
+    for (unsigned i = 0; i < probing->state_buffers; i++) {
+        size_t size = tn_buffer_size((const tn_buffer *)self->state.data + i);
         tn_buffer_cut(&buffers[i], 0);
         tn_buffer_append(&buffers[i], bytes, size);
         bytes += size;
     }
-    size_t plain = consults->state_buffers * sizeof *buffers;
-    memcpy((char *)consults->state + plain, run->state.data + plain, consults->state_size - plain);
+    size_t plain = probing->state_buffers * sizeof *buffers;
+    memcpy((char *)probing->state + plain, self->state.data + plain, probing->state_size - plain);
 }
 
-/* Lets the first use that waits ask, if there is one. */
-static void consult_choose_asker(consult_run *run)
+/* Has the first use that waits, if there is one, make its requests in the coming pass. */
+static void passes_choose_requester(passes_state *self)
 {
-    tn_use *use = run->uses;
-    while (use < run->uses + run->use_count && use->mode != TN_USE_WAITING)
+    tn_use *use = self->uses;
+    while (use < self->uses + self->use_count && use->mode != TN_USE_WAITING)
         use++;
-    run->collecting = use < run->uses + run->use_count;
-    if (!run->collecting)
+    self->collecting = use < self->uses + self->use_count;
+    if (!self->collecting)
         return;
-    use->mode = TN_USE_ASKING;
+    use->mode = TN_USE_REQUESTING;
     for (unsigned lane = 0; lane < TN_LANES; lane++)
-        run->asks[lane] = tn_store_new_within(TN_SHARE_NONE);
+        self->requests[lane] = tn_store_new_within(TN_SHARE_NONE);
 }
 
-static void consult_turn_late_if_needed(consult_run *run, const tn_chunk *chunk)
+static void passes_start_saving_if_needed(passes_state *self, const tn_chunk *chunk)
 {
-    for (unsigned i = 0; i < run->use_count; i++)
-        run->late |= !run->uses[i].keeper->fits(run->uses[i].keeper);
-    if (!run->late)
+    for (unsigned i = 0; i < self->use_count; i++)
+        self->saving |= !self->uses[i].spillable->fits(self->uses[i].spillable);
+    if (!self->saving)
         return;
 
-    pthread_mutex_lock(&run->lock);
-    while (run->direct_chunks)
-        pthread_cond_wait(&run->settled, &run->lock);
-    pthread_mutex_unlock(&run->lock);
+    /* The earlier chunks must be done before the uses change mode and the ordered state is copied. */
+    pthread_mutex_lock(&self->lock);
+    while (self->unsaved_chunks)
+        pthread_cond_wait(&self->settled, &self->lock);
+    pthread_mutex_unlock(&self->lock);
 
-    for (tn_use *use = run->uses; use < run->uses + run->use_count; use++) {
-        if (use->keeper->remembers || !use->keeper->fits(use->keeper))
+    for (tn_use *use = self->uses; use < self->uses + self->use_count; use++) {
+        if (use->spillable->is_stateful || !use->spillable->fits(use->spillable))
             use->mode = TN_USE_WAITING;
     }
-    run->first_late = chunk->number;
-    run->first_late_identity = chunk->identity;
-    run->saved = tn_store_new_within(TN_SHARE_NONE);
-    consult_save_state(run);
-    consult_choose_asker(run);
+    self->first_saved = chunk->number;
+    self->first_saved_identity = chunk->identity;
+    self->saved = tn_store_new_within(TN_SHARE_NONE);
+    passes_save_state(self);
+    passes_choose_requester(self);
 }
 
-static bool consult_claim(tn_source *source, tn_chunk *chunk)
+static bool passes_claim(tn_source *source, tn_chunk *chunk)
 {
-    consult_run *run = (consult_run *)source;
-    consult_reader *reader = consult_set_up_reader(run, chunk);
-    if (!run->late)
-        consult_turn_late_if_needed(run, chunk);
-    reader->late = run->late;
-    reader->chunk_number = (uint32_t)(chunk->number - run->first_late);
+    passes_state *self = (passes_state *)source;
+    passes_reader *reader = passes_set_up_reader(self, chunk);
+    if (!self->saving)
+        passes_start_saving_if_needed(self, chunk);
+    reader->is_saved = self->saving;
+    reader->chunk_number = (uint32_t)(chunk->number - self->first_saved);
 
-    pthread_mutex_lock(&run->lock);
-    bool failed = run->failure.message;
-    pthread_mutex_unlock(&run->lock);
-    bool claimed = !failed && run->pipeline->source->claim(run->pipeline->source, chunk);
+    pthread_mutex_lock(&self->lock);
+    bool failed = self->failure.message;
+    pthread_mutex_unlock(&self->lock);
+    bool claimed = !failed && self->pipeline->source->claim(self->pipeline->source, chunk);
 
-    pthread_mutex_lock(&run->lock);
-    run->direct_chunks += claimed && !run->late;
-    pthread_mutex_unlock(&run->lock);
-    reader->failed_to_claim = !claimed && chunk->failed && run->late;
+    pthread_mutex_lock(&self->lock);
+    self->unsaved_chunks += claimed && !self->saving;
+    pthread_mutex_unlock(&self->lock);
+    reader->failed_to_claim = !claimed && chunk->failed && self->saving;
     return claimed || reader->failed_to_claim;
 }
 
-static void consult_hold_failure(consult_run *run, tn_chunk *chunk, uint32_t chunk_number)
+/* Keeps the failure of the earliest chunk for the last pass. */
+static void passes_hold_failure(passes_state *self, tn_chunk *chunk, uint32_t chunk_number)
 {
     tn_failure failure = tn_chunk_withdraw_failure(chunk);
-    pthread_mutex_lock(&run->lock);
-    if (!run->failure.message || chunk_number < run->failed_chunk) {
-        tn_failure later = run->failure;
-        run->failure = failure;
-        run->failed_chunk = chunk_number;
+    pthread_mutex_lock(&self->lock);
+    if (!self->failure.message || chunk_number < self->failed_chunk) {
+        tn_failure later = self->failure;
+        self->failure = failure;
+        self->failed_chunk = chunk_number;
         failure = later;
     }
-    pthread_mutex_unlock(&run->lock);
+    pthread_mutex_unlock(&self->lock);
     free(failure.message);
 }
 
-static void consult_fill(tn_source *source, tn_chunk *chunk)
+static void passes_fill(tn_source *source, tn_chunk *chunk)
 {
-    consult_run *run = (consult_run *)source;
-    consult_reader *reader = consult_reader_at(run, chunk->reader);
-    if (run->pipeline->source->fill && !reader->failed_to_claim)
-        run->pipeline->source->fill(run->pipeline->source, chunk);
-    if (!reader->late)
+    passes_state *self = (passes_state *)source;
+    passes_reader *reader = passes_reader_at(self, chunk->reader);
+    if (self->pipeline->source->fill && !reader->failed_to_claim)
+        self->pipeline->source->fill(self->pipeline->source, chunk);
+    if (!reader->is_saved)
         return;
     if (chunk->failed)
-        consult_hold_failure(run, chunk, reader->chunk_number);
+        passes_hold_failure(self, chunk, reader->chunk_number);
     chunk->collecting = true;
     tn_saved_chunk_watch(chunk, reader->spellings);
 }
 
-static bool consult_claim_saved(tn_source *source, tn_chunk *chunk)
+static bool passes_claim_saved(tn_source *source, tn_chunk *chunk)
 {
-    consult_run *run = (consult_run *)source;
-    if (chunk->number == tn_store_block_count(run->saved) ||
-        (run->failure.message && chunk->number > run->failed_chunk))
+    passes_state *self = (passes_state *)source;
+    if (chunk->number == tn_store_block_count(self->saved) ||
+        (self->failure.message && chunk->number > self->failed_chunk))
         return false;
-    consult_reader *reader = consult_set_up_reader(run, chunk);
-    reader->late = true;
+    passes_reader *reader = passes_set_up_reader(self, chunk);
+    reader->is_saved = true;
     reader->chunk_number = (uint32_t)chunk->number;
-    chunk->identity = run->first_late_identity + chunk->number;
-    for (unsigned i = 0; i < run->use_count; i++) {
-        tn_buffer_cut(&reader->answers[i].bytes, 0);
-        if (run->uses[i].mode == TN_USE_ANSWERED)
-            tn_frames_take(run->frames + (size_t)i * TN_LANES, TN_LANES, reader->chunk_number, &reader->answers[i]);
+    chunk->identity = self->first_saved_identity + chunk->number;
+    for (unsigned i = 0; i < self->use_count; i++) {
+        tn_buffer_cut(&reader->contexts[i].answers.bytes, 0);
+        if (self->uses[i].mode == TN_USE_ANSWERED)
+            tn_runs_take(self->uses[i].answers, TN_LANES, reader->chunk_number, &reader->contexts[i].answers);
     }
     return true;
 }
 
-static void consult_fill_saved(tn_source *source, tn_chunk *chunk)
+static void passes_fill_saved(tn_source *source, tn_chunk *chunk)
 {
-    consult_run *run = (consult_run *)source;
-    consult_reader *reader = consult_reader_at(run, chunk->reader);
-    tn_saved_chunk_read(chunk, tn_store_block(run->saved, chunk->number, &reader->spare).ptr);
-    chunk->collecting = run->collecting;
-    if (!run->collecting && run->failure.message && chunk->number == run->failed_chunk)
-        tn_chunk_restore_failure(chunk, run->failure);
+    passes_state *self = (passes_state *)source;
+    passes_reader *reader = passes_reader_at(self, chunk->reader);
+    tn_saved_chunk_read(chunk, tn_store_block(self->saved, chunk->number, &reader->spare).ptr);
+    chunk->collecting = self->collecting;
+    if (!self->collecting && self->failure.message && chunk->number == self->failed_chunk)
+        tn_chunk_restore_failure(chunk, self->failure);
 }
 
-static void consult_process(tn_chunk *chunk)
+static void passes_process(tn_chunk *chunk)
 {
-    consult_reader *reader = (consult_reader *)((char *)chunk->views - offsetof(consult_reader, views));
-    consult_run *run = reader->run;
-    tn_buffer *lanes = chunk->buffers + run->pipeline->buffer_count;
-    for (unsigned i = 0; i < run->use_count; i++) {
-        const tn_use *use = &run->uses[i];
-        reader->visits[i] = (tn_visit){use->keeper,          use->mode, chunk,
-                                       reader->chunk_number, lanes,     tn_buffer_text(&reader->answers[i].bytes)};
-        use->keeper->arrive(reader->views[i], &reader->visits[i]);
+    passes_reader *reader = (passes_reader *)((char *)chunk->views - offsetof(passes_reader, views));
+    passes_state *self = reader->shared;
+    tn_buffer *lanes = chunk->buffers + self->pipeline->buffer_count;
+    for (unsigned i = 0; i < self->use_count; i++) {
+        tn_use_context *context = &reader->contexts[i];
+        *context = (tn_use_context){&self->uses[i], chunk, reader->chunk_number, lanes, context->answers};
+        self->uses[i].spillable->begin_chunk(reader->views[i], context);
     }
-    run->pipeline->process(chunk);
-    for (unsigned i = 0; i < run->use_count; i++)
-        run->uses[i].keeper->leave(reader->views[i]);
+    self->pipeline->process(chunk);
+    for (unsigned i = 0; i < self->use_count; i++)
+        self->uses[i].spillable->end_chunk(reader->views[i]);
 
-    if (!reader->late) {
-        pthread_mutex_lock(&run->lock);
-        if (--run->direct_chunks == 0)
-            pthread_cond_signal(&run->settled);
-        pthread_mutex_unlock(&run->lock);
-    } else if (!run->replaying) {
-        tn_saved_chunk_write(chunk, reader->spellings, run->consults->column_count, &lanes[CONSULT_SAVED_LANE]);
+    if (!reader->is_saved) {
+        pthread_mutex_lock(&self->lock);
+        if (--self->unsaved_chunks == 0)
+            pthread_cond_signal(&self->settled);
+        pthread_mutex_unlock(&self->lock);
+    } else if (!self->replaying) {
+        tn_saved_chunk_write(chunk, reader->spellings, self->probing->column_count, &lanes[PASSES_SAVED_LANE]);
     }
 }
 
-static void consult_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
+static void passes_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
 {
     (void)sequence;
-    consult_run *run = (consult_run *)((char *)sink - offsetof(consult_run, sink));
-    if (lane == CONSULT_SAVED_LANE)
-        tn_store_write(run->saved, bytes);
+    passes_state *self = (passes_state *)((char *)sink - offsetof(passes_state, sink));
+    if (lane == PASSES_SAVED_LANE)
+        tn_store_write(self->saved, bytes);
     else
-        tn_store_append(run->asks[lane], bytes);
+        tn_store_append(self->requests[lane], bytes);
 }
 
-static void consult_replay(consult_run *run, const tn_pipeline *pass)
+static void passes_replay(passes_state *self, const tn_pipeline *pass)
 {
-    size_t count = (size_t)run->use_count * TN_LANES;
-    run->frames = tn_alloc(count * sizeof *run->frames);
-    for (size_t i = 0; i < count; i++)
-        run->frames[i].run = run->uses[i / TN_LANES].answers[i % TN_LANES];
-    run->replaying = true;
-    run->source.claim = consult_claim_saved;
-    run->source.fill = consult_fill_saved;
-    consult_restore_state(run);
+    self->replaying = true;
+    self->source.claim = passes_claim_saved;
+    self->source.fill = passes_fill_saved;
+    passes_restore_state(self);
     tn_pipeline_run(pass);
-    for (size_t i = 0; i < count; i++)
-        tn_buffer_free(&run->frames[i].spare);
-    free(run->frames);
+    for (tn_use *use = self->uses; use < self->uses + self->use_count; use++) {
+        for (tn_store_cursor *cursor = use->answers; cursor < use->answers + TN_LANES; cursor++) {
+            tn_buffer_free(&cursor->spare);
+            *cursor = (tn_store_cursor){.store = cursor->store};
+        }
+    }
 }
 
-static void consult_tear_down(consult_run *run)
+static void passes_tear_down(passes_state *self)
 {
-    for (tn_use *use = run->uses; run->late && use < run->uses + run->use_count; use++) {
+    for (tn_use *use = self->uses; self->saving && use < self->uses + self->use_count; use++) {
         for (unsigned lane = 0; lane < TN_LANES; lane++) {
-            tn_store_free(use->answers[lane]);
+            tn_store_free(use->answers[lane].store);
             tn_heap_free(&use->paged[lane]);
         }
     }
-    tn_store_free(run->saved);
-    tn_buffer_free(&run->state);
-    free(run->uses);
+    tn_store_free(self->saved);
+    tn_buffer_free(&self->state);
+    free(self->uses);
 }
 
-void tn_pipeline_run_probing(const tn_pipeline *pipeline, const tn_probing *consults)
+void tn_pipeline_run_probing(const tn_pipeline *pipeline, const tn_probing *probing)
 {
-    consult_run run = {
-        .source = {.claim = consult_claim, .fill = consult_fill, .free_reader = consult_free_reader},
-        .sink = {.lanes = CONSULT_LANES, .commit = consult_commit, .collects = true},
+    passes_state self = {
+        .source = {.claim = passes_claim, .fill = passes_fill, .free_reader = passes_free_reader},
+        .sink = {.lanes = PASSES_LANES, .commit = passes_commit, .collects = true},
         .pipeline = pipeline,
-        .consults = consults,
+        .probing = probing,
         .reader_offset = (pipeline->source->reader_size + 15) / 16 * 16,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .settled = PTHREAD_COND_INITIALIZER,
     };
-    while (consults->uses[run.use_count])
-        run.use_count++;
-    run.uses = tn_alloc((run.use_count + 1) * sizeof *run.uses);
-    for (unsigned i = 0; i < run.use_count; i++)
-        run.uses[i].keeper = consults->uses[i];
-    run.source.reader_size = run.reader_offset + sizeof(consult_reader) + run.use_count * sizeof(void *);
+    while (probing->uses[self.use_count])
+        self.use_count++;
+    self.uses = tn_alloc((self.use_count + 1) * sizeof *self.uses);
+    for (unsigned i = 0; i < self.use_count; i++)
+        self.uses[i].spillable = probing->uses[i];
+    self.source.reader_size = self.reader_offset + sizeof(passes_reader) + self.use_count * sizeof(void *);
 
     tn_buffer outlets = {0};
     for (const tn_outlet *outlet = pipeline->outlets; outlet->sink; outlet++)
         tn_buffer_append(&outlets, outlet, sizeof *outlet);
-    const tn_outlet own[] = {{&run.sink, pipeline->buffer_count}, {NULL, 0}};
+    const tn_outlet own[] = {{&self.sink, pipeline->buffer_count}, {NULL, 0}};
     tn_buffer_append(&outlets, own, sizeof own);
 
     tn_pipeline pass = *pipeline;
-    pass.source = &run.source;
-    pass.process = consult_process;
+    pass.source = &self.source;
+    pass.process = passes_process;
     pass.outlets = (const tn_outlet *)outlets.data;
-    pass.buffer_count += CONSULT_LANES;
+    pass.buffer_count += PASSES_LANES;
     tn_pipeline_run(&pass);
     if (pipeline->source->close)
         pipeline->source->close(pipeline->source);
 
-    for (tn_use *use = run.uses; use < run.uses + run.use_count; use++) {
-        if (use->mode != TN_USE_ASKING)
+    for (tn_use *use = self.uses; use < self.uses + self.use_count; use++) {
+        if (use->mode != TN_USE_REQUESTING)
             continue;
-        tn_use_answer(use, run.asks);
-        consult_choose_asker(&run);
-        consult_replay(&run, &pass);
+        tn_use_answer(use, self.requests);
+        passes_choose_requester(&self);
+        passes_replay(&self, &pass);
     }
     tn_buffer_free(&outlets);
-    consult_tear_down(&run);
+    passes_tear_down(&self);
 }

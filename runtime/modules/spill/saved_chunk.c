@@ -1,10 +1,9 @@
+/* Writes a chunk as bytes and reads it back: a series of sections, each [ 64-bit size ][ bytes ], padded to eight. */
 #include <tenon/spill/probe.h>
 
 #include "modules/spill/saved_chunk.h"
 
 #include <tenon/base/record.h>
-
-/* A saved chunk is a series of sections, each [ 64-bit size ][ bytes ] and rounded up to eight bytes. */
 
 static size_t saved_rounded(size_t size)
 {
@@ -106,7 +105,7 @@ static void saved_take_spellings(tn_rows *rows, tn_str saved, tn_arena *arena)
     rows->reader = spellings;
 }
 
-/* The stretch of text that the fields lie in. */
+/* The part of the text that the fields lie in. */
 typedef struct saved_extent {
     uint32_t start, end;
 } saved_extent;

@@ -5,7 +5,7 @@
 #include <tenon/spill/probe.h>
 
 /* Only bad rows are ever spelt out, and the same ones in every pass. So the first
- * pass notes the spellings that are asked for, and later passes look them up. */
+ * pass notes the spellings that are needed, and later passes look them up. */
 typedef struct tn_spellings {
     tn_rows source;
     tn_buffer noted;

@@ -1,86 +1,85 @@
-/* What tn_pipeline_run_probing() needs of a lookup or a set, and how one that has spilled is asked.
+/* What tn_pipeline_run_probing() needs of a lookup or a distinct set.
  *
- *     chunks ──► asks ──► by lane and partition ──► answers ──► chunks again
- *                              ▲
- *                            kept
+ *     chunks ──► requests ──► by lane and partition ──► answers ──► chunks again
+ *                                    ▲
+ *                               build side
  *
- * An ask is a record whose payload starts with its chunk's number. Answers come in frames
- * with that number (frames.h). Both stay in the order of the chunks. */
+ * A request is a record: a key that a row probes for, and a payload that starts with the number of the row's chunk.
+ * Answers are runs (tenon/spill/runs.h) whose segments have that number. Both stay in the order of the chunks. */
 #ifndef TENON_MODULES_SPILL_SPILLABLE_H
 #define TENON_MODULES_SPILL_SPILLABLE_H
 
 #include <tenon/spill/probe.h>
+#include <tenon/spill/runs.h>
 
-#include "core/store/frames.h"
-#include "core/store/set.h"
+#include "core/store/table.h"
 
 typedef enum tn_use_mode {
-    TN_USE_DIRECT,   /* it is in memory */
-    TN_USE_WAITING,  /* its turn comes in a later pass: defer every row */
-    TN_USE_ASKING,   /* note each key, and defer the row */
-    TN_USE_ANSWERED, /* each chunk comes with its answers */
+    TN_USE_IN_MEMORY,
+    TN_USE_WAITING,    /* its turn comes in a later pass: defer every row */
+    TN_USE_REQUESTING, /* make a request for each key, and defer the row */
+    TN_USE_ANSWERED,   /* each chunk comes with its answers */
 } tn_use_mode;
 
+/* One join or `unique` step of the pipeline. */
 typedef struct tn_use {
-    tn_spillable *keeper;
+    tn_spillable *spillable;
     tn_use_mode mode;
-    tn_store *answers[TN_LANES];
+    tn_store_cursor answers[TN_LANES];
     tn_heap paged[TN_LANES]; /* what answers point to */
 } tn_use;
 
-/* One chunk's turn at one use. */
-typedef struct tn_visit {
-    tn_spillable *keeper;
-    tn_use_mode mode;
+/* One use, as one chunk sees it. */
+typedef struct tn_use_context {
+    const tn_use *use;
     tn_chunk *chunk;
-    uint32_t chunk_number;
-    tn_buffer *asks; /* the lanes */
-    tn_str answers;
-} tn_visit;
+    uint32_t chunk_number; /* among the saved chunks */
+    tn_buffer *requests;   /* by lane */
+    tn_paged_buffer answers;
+} tn_use_context;
 
 /* Returns where to write `size` more bytes of payload. */
-TN_INLINE char *tn_visit_ask(const tn_visit *visit, tn_str key, size_t size)
+TN_INLINE char *tn_request_add(const tn_use_context *context, tn_str key, size_t size)
 {
-    tn_chunk_charge(visit->chunk, key.len + sizeof visit->chunk_number + size);
-    char *at = tn_keyed_append(visit->asks, key, sizeof visit->chunk_number + size);
-    return tn_pack_value(at, &visit->chunk_number, sizeof visit->chunk_number);
+    tn_chunk_charge(context->chunk, key.len + sizeof context->chunk_number + size);
+    char *at = tn_keyed_append(context->requests, key, sizeof context->chunk_number + size);
+    return tn_pack_value(at, &context->chunk_number, sizeof context->chunk_number);
 }
 
-TN_INLINE uint32_t tn_chunk_number_at(const char *at)
+TN_INLINE uint32_t tn_request_chunk(const tn_record *request)
 {
     uint32_t number;
-    tn_unpack_value(at, &number, sizeof number);
+    tn_unpack_value(request->payload.ptr, &number, sizeof number);
     return number;
 }
 
-/* All that is kept and asked about some of the keys. */
-typedef struct tn_partition {
-    const tn_store *kept, *asks;
-    size_t kept_count;
-    bool oversized; /* it does not fit, and dividing it does not help */
-    tn_heap *paged;
-} tn_partition;
+/* The build side's records and the requests, for the keys of one lane or partition. */
+typedef struct tn_partition_pair {
+    tn_store *build, *requests;
+    size_t build_count;
+    bool is_oversized; /* it does not fit, and partitioning does not make it smaller */
+    tn_heap *paged;    /* lasts as long as the answers */
+} tn_partition_pair;
 
 struct tn_spillable {
-    bool remembers; /* asking changes it, so that no pass may ask it twice */
-    bool (*fits)(tn_spillable *keeper);
+    /* A probe adds its key, as in a distinct set. Saved chunks, which run many times, then never probe it in
+     * memory; and `spill` takes over the lane's requests, as they belong to the build side of any later pipeline. */
+    bool is_stateful;
+    bool (*fits)(tn_spillable *spillable);
 
-    /* A view belongs to one thread, and is at first zeroed. `visit` lasts until `leave`. */
+    /* A view is the use's entry in `chunk->views`. It belongs to one thread, and is at first zeroed. */
     size_t view_size;
-    void (*arrive)(void *view, const tn_visit *visit);
-    void (*leave)(void *view);
+    void (*begin_chunk)(void *view, const tn_use_context *context);
+    void (*end_chunk)(void *view);
     void (*free_view)(void *view);
 
-    /* Fills in `kept` and `kept_count` for a lane, and gives up the memory that it can. */
-    void (*spill)(tn_spillable *keeper, unsigned lane, tn_partition *partition);
-    size_t (*memory_needed)(const tn_partition *partition);
-    void (*answer)(tn_spillable *keeper, const tn_partition *partition, tn_framer *out);
-
-    /* If not NULL, takes over a lane's asks once they are answered. */
-    void (*keep_asks)(tn_spillable *keeper, unsigned lane, tn_store *asks);
+    /* Moves a lane's build side to disk, and puts it in the pair. */
+    void (*spill)(tn_spillable *spillable, unsigned lane, tn_partition_pair *pair);
+    size_t (*memory_needed)(const tn_partition_pair *pair);
+    void (*answer)(tn_spillable *spillable, const tn_partition_pair *pair, tn_run_writer *out);
 };
 
-/* Fills in the use's answers, and frees the lanes of `asks`. */
-void tn_use_answer(tn_use *use, tn_store **asks);
+/* Fills in the use's answers, and takes over the lanes of `requests`. */
+void tn_use_answer(tn_use *use, tn_store *const *requests);
 
 #endif

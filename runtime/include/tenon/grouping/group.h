@@ -62,9 +62,9 @@ TN_INLINE char *tn_group_append(tn_chunk *chunk, tn_buffer *lanes, tn_str key, s
     return tn_pack_value(tn_keyed_append(lanes, key, sizeof position + arguments_size), &position, sizeof position);
 }
 
-/* A shortcut for a spec that has `merge`, and for rows that will not be cut back: this thread has states of its own
- * for some groups, and a row may go straight into one in place of being appended. `keys` are `stride` bytes apart, and
- * at most TN_LARGEST_BATCH. Gives each one's state or NULL, unless it returns false. */
+/* A shortcut for a spec that has `merge`, and for rows that will not be cut back. This thread has partial states
+ * for some groups, and a row may update one of those instead of being appended. Gives each key's state or NULL;
+ * or returns false if there are none. `keys` are `stride` bytes apart, and `count` is at most TN_LARGEST_BATCH. */
 bool tn_group_find_states(tn_sink *groups, const tn_chunk *chunk, const tn_str *keys, size_t stride, size_t count,
                           void **states);
 

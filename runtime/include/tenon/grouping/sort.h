@@ -1,5 +1,5 @@
 /* Sorting: a sink of one lane that orders records by the bytes of their keys
- * (key.h), of which none may be the start of another. Equal keys keep their order.
+ * (tenon/store/key.h), of which none may be a prefix of another. Equal keys keep their order.
  *
  *     tn_sink *sorted = tn_sort_open(TN_NO_LIMIT);
  *     char *at = tn_record_append(chunk->buffers + LANE, key, payload_size);
@@ -18,16 +18,16 @@ tn_sink *tn_sort_open(uint64_t limit);
 /* Once the sink has finished: its records in order, in `chunk->records`. Closing the source frees the sink. */
 tn_source *tn_sort_source(tn_sink *sorted);
 
-/* How such a sink starts. */
+/* The first members of such a sink. */
 typedef struct tn_sort {
     tn_sink sink;
-    uint64_t bar_word; /* atomic: the start of a key that enough rows are known to come before */
+    uint64_t threshold_word; /* atomic: the first word of the top-N threshold, a key that `limit` rows do not exceed */
 } tn_sort;
 
 /* False for most of the rows that a limit will leave out, which then need not be appended. */
 TN_INLINE bool tn_sort_may_keep(const tn_sink *sorted, tn_str key)
 {
-    return tn_key_word(key, 0) <= __atomic_load_n(&((const tn_sort *)sorted)->bar_word, __ATOMIC_RELAXED);
+    return tn_key_word(key, 0) <= __atomic_load_n(&((const tn_sort *)sorted)->threshold_word, __ATOMIC_RELAXED);
 }
 
 #endif

@@ -1,36 +1,35 @@
-/* Lookups: a keyed sink that indexes its records when it finishes.
+/* The hash join. Its build side is a lookup: a keyed sink that indexes its records when it finishes.
  *
  *     tn_sink *customers = tn_lookup_open(&(tn_lookup_spec){.name = "customers", .origin_size = 8});
  *     char *at = tn_keyed_append(chunk->buffers + FIRST_LANE, key, payload_size);
  *
- * Later pipelines run under tn_pipeline_run_probing(), and probe a batch of rows at a time. A search is a chain
- * of loads, so it is cut into short loops, in which a CPU works on many rows at once:
+ * Later pipelines probe it, a batch of rows at a time. A probe is a chain of loads that miss the cache,
+ * so each link has a short loop of its own, in which a CPU overlaps the loads of many rows:
  *
  *     tn_index *index = tn_chunk_index(chunk, USE);
  *     for each row: probes[i] = tn_index_hash(index, key);
- *     tn_probes guessed = tn_index_prefetch(index, probes, count);
+ *     tn_probes prefetched = tn_index_prefetch(index, probes, count);
  *     for each row:
- *         tn_matches matches = tn_index_find(index, key, tn_probes_take(index, &guessed));
+ *         tn_matches matches = tn_index_find(index, key, tn_probes_take(index, &prefetched));
  *         if (!matches.count && tn_index_miss(index, key))
  *             continue;                                       deferred: neither matched nor unmatched
- *         matches = tn_index_narrow(index, matches, x, x);    only for a range
  *         for (size_t m = 0; m < matches.count; m++)
  *             const char *payload = tn_match(matches, m);
  *
  *     tn_lookup_free(customers);
  *
- * The empty key serves cross joins and scans. */
+ * The empty key serves cross joins and scans. A lookup that does not fit in memory is left on disk with no index.
+ * The spill module joins such a lookup, and so it is that module which gives each chunk its tn_index. */
 #ifndef TENON_JOIN_JOIN_H
 #define TENON_JOIN_JOIN_H
 
-#include <tenon/spill/probe.h>
+#include <tenon/pipeline/pipeline.h>
 #include <tenon/store/table.h>
 
-/* The parts of a key, other than a fixed number of bytes. */
+/* The kinds of part in a key, other than a fixed number of bytes. Bare text has no length, and ends the key. */
 enum { TN_PART_END = 0, TN_PART_PACKED_TEXT = -1, TN_PART_BARE_TEXT = -2 };
 
-/* Which rows of a key the join can have a use for. All but the default are for a join that tests nothing but its key.
- */
+/* Which rows of a repeated key to index. A join with a condition beyond its key needs them all. */
 typedef enum tn_picks {
     TN_PICKS_ALL,
     TN_PICKS_FIRST,
@@ -42,38 +41,44 @@ typedef struct tn_lookup_spec {
     const char *name; /* for the warning about near misses, or NULL for none */
     tn_picks picks;
 
-    /* NULL where all keys have one length. For a key with text in it, each part's size or kind, then TN_PART_END. Must
-     * outlive the lookup. */
+    /* NULL if all keys have one length. For a key with text in it: each part's size or kind, then TN_PART_END.
+     * Must outlive the lookup. */
     const int *key_parts;
 
-    /* Zero, or the size of a tn_origin if each payload starts with one. That does not count
+    /* Zero, or the size of a tn_origin if each payload starts with one. Origins do not count
      * towards `agree`, and may be read only where a key has several rows. */
     unsigned origin_size;
 
-    /* For a range, the bounds that come next: low, then high. Each is a packed text, never
-     * null, that orders as its value does: plain text, or a number as key.h writes it. */
-    bool has_low, has_high;
+    const struct tn_secondary_index *secondary_index; /* or NULL */
 } tn_lookup_spec;
 
 tn_sink *tn_lookup_open(const tn_lookup_spec *spec);
-tn_spillable *tn_lookup_spillable(tn_sink *sink);
 
 /* Warns first if a key that missed would have matched but for its spelling. */
 void tn_lookup_free(tn_sink *sink);
 
-/* The rows of a repeated key. The table then points to a stub: the key, a null
- * in place of the payload, and the address of this list. */
+/* The table points to a key's record or, if the key has several rows, to a stub that points to their list.
+ *
+ *     record   [ key ][ payload ]
+ *     stub     [ key ][ null ][ tn_list * ] */
 typedef struct tn_list {
     size_t count;
     bool agree;
-    const struct tn_ranges *ranges; /* NULL unless the list has a range index */
-    const struct tn_list *copy;     /* its twin in paged memory, once a spilled lookup has made one */
-    const char *payloads[];         /* packed */
+    const void *secondary;  /* the list's secondary index, or NULL */
+    const char *payloads[]; /* packed */
 } tn_list;
 
-/* Leads to the keys by their place, for keys that are numbers from `first` on. One more stands for all the others. */
+struct tn_heap;
+
+/* A kind of index within the rows of one key, which a module supplies: range joins have one. */
+typedef struct tn_secondary_index {
+    size_t row_bytes; /* the memory that it takes for each row while it is built */
+    const void *(*build)(const tn_list *list, const tn_lookup_spec *spec, struct tn_heap *heap); /* may give NULL */
+} tn_secondary_index;
+
+/* A direct-address table, for keys that are numbers in a narrow range. */
 typedef struct tn_direct {
-    const char **leads; /* or NULL */
+    const char **candidates; /* by key, from `first` on, then one for all other keys; NULL if there is no table */
     uint64_t first, count;
 } tn_direct;
 
@@ -83,14 +88,18 @@ TN_INLINE uint64_t tn_direct_number(tn_str key)
     return tn_key_is_fixed(key.len) ? tn_load_few(key.ptr, key.len) : tn_low_bytes(tn_load64(key.ptr), key.len);
 }
 
-/* One chunk's access to one use of a lookup. */
+/* What one chunk needs to probe a lookup in one join. */
 typedef struct tn_index {
     tn_table tables[TN_LANES];
-    uint8_t left_out[TN_LANES]; /* bytes of origin that a lane's records lack */
-    tn_direct direct;           /* only where that is the same in all */
-    size_t reach;               /* how far into a record to fetch ahead */
-    bool fetches_lists;         /* many keys repeat, so their rows are fetched ahead too */
-    size_t misses_wanted;
+    uint8_t stripped[TN_LANES]; /* the bytes of origin that each lane's payloads lack */
+    tn_direct direct;           /* only if `stripped` is the same in all lanes */
+    size_t prefetch_span;       /* how far into a record to prefetch */
+    bool prefetches_lists;      /* many keys repeat, so their rows are prefetched too */
+
+    bool (*on_miss)(struct tn_index *index, tn_str key); /* or NULL; gives the result of tn_index_miss() */
+    struct tn_lookup *lookup;
+    size_t misses_wanted; /* for the warning about near misses */
+    tn_buffer scratch;    /* for searches of a secondary index */
 } tn_index;
 
 TN_INLINE tn_index *tn_chunk_index(tn_chunk *chunk, unsigned use)
@@ -98,43 +107,44 @@ TN_INLINE tn_index *tn_chunk_index(tn_chunk *chunk, unsigned use)
     return chunk->views[use];
 }
 
-/* In lookup order. Payloads last as long as the chunk. */
+/* The rows of one key, in the order of the lookup. Payloads last as long as the chunk. */
 typedef struct tn_matches {
     size_t count;
-    uint8_t left_out;
+    uint8_t stripped;
     bool agree;        /* true only if the payloads are all the same past their origins */
     const char *first; /* packed, like those in `all` */
     const char *const *all;
-    const struct tn_ranges *ranges;
+    const void *secondary;
 } tn_matches;
 
+/* The payload of a match. If its origin was stripped, this points to where the origin would start. */
 TN_INLINE const char *tn_match(tn_matches matches, size_t i)
 {
     const char *packed = i ? matches.all[i] : matches.first;
     if (TN_RARELY((unsigned char)*packed == TN_PACKED_LONG))
         packed += sizeof(uint32_t);
-    return packed + 1 - matches.left_out;
+    return packed + 1 - matches.stripped;
 }
 
 /* One row's search. */
 typedef struct tn_probe {
-    uint64_t hash;    /* odd, or zero where the lead was found directly */
-    const void *lead; /* its bucket, and then its tn_table_candidate() */
+    uint64_t hash;         /* odd, or zero if the direct-address table gave the candidate */
+    const void *candidate; /* its home bucket at first, and its tn_table_candidate() after tn_index_prefetch() */
 } tn_probe;
 
-TN_INLINE void tn_index_prefetch_record(const tn_index *index, const char *lead)
+TN_INLINE void tn_index_prefetch_record(const tn_index *index, const char *candidate)
 {
-    __builtin_prefetch(lead);
-    __builtin_prefetch(lead + index->reach);
+    __builtin_prefetch(candidate);
+    __builtin_prefetch(candidate + index->prefetch_span);
 }
 
 TN_INLINE tn_probe tn_index_hash(const tn_index *index, tn_str key)
 {
-    if (tn_key_is_fixed(key.len) && key.len <= sizeof(uint64_t) && index->direct.leads) {
-        const char *lead =
-            index->direct.leads[TN_MIN(tn_direct_number(key) - index->direct.first, index->direct.count)];
-        tn_index_prefetch_record(index, lead);
-        return (tn_probe){0, lead};
+    if (tn_key_is_fixed(key.len) && key.len <= sizeof(uint64_t) && index->direct.candidates) {
+        const char *candidate =
+            index->direct.candidates[TN_MIN(tn_direct_number(key) - index->direct.first, index->direct.count)];
+        tn_index_prefetch_record(index, candidate);
+        return (tn_probe){0, candidate};
     }
     uint64_t hash = tn_hash(key) | 1;
     const tn_bucket *home = tn_table_home(&index->tables[tn_hash_lane(hash)], hash);
@@ -142,24 +152,24 @@ TN_INLINE tn_probe tn_index_hash(const tn_index *index, tn_str key)
     return (tn_probe){hash, home};
 }
 
-/* Those of a batch that are still to be used. */
+/* The probes of a batch that have not been taken yet. */
 typedef struct tn_probes {
     const tn_probe *next, *end;
 } tn_probes;
 
-/* Takes the probes from their buckets to their keys, and starts to fetch the records. */
+/* Finds each probe's candidate in its bucket, and prefetches that record. */
 tn_probes tn_index_prefetch(const tn_index *index, tn_probe *probes, size_t count);
 
-/* Fetches a later record again, as a CPU drops some of the fetches of a short loop. */
+/* Also prefetches a later record again, because a CPU drops some of the prefetches of a short loop. */
 TN_INLINE tn_probe tn_probes_take(const tn_index *index, tn_probes *probes)
 {
-    enum { LEAD = 16 };
-    if (probes->end - probes->next > LEAD)
-        tn_index_prefetch_record(index, probes->next[LEAD].lead);
+    enum { DISTANCE = 16 };
+    if (probes->end - probes->next > DISTANCE)
+        tn_index_prefetch_record(index, probes->next[DISTANCE].candidate);
     return *probes->next++;
 }
 
-/* The list of a stub, from the end of its key. */
+/* The list that a stub points to, given the end of the stub's key. */
 TN_INLINE tn_list *tn_stub_list(const char *key_end)
 {
     void *list;
@@ -169,44 +179,29 @@ TN_INLINE tn_list *tn_stub_list(const char *key_end)
 
 TN_INLINE tn_matches tn_index_find(const tn_index *index, tn_str key, tn_probe probe)
 {
-    const char *payload = tn_key_match(probe.lead, key);
-    if (TN_UNLIKELY(!payload) && TN_UNLIKELY(probe.lead != tn_no_candidate))
+    const char *payload = tn_key_match(probe.candidate, key);
+    if (TN_UNLIKELY(!payload) && TN_UNLIKELY(probe.candidate != tn_no_candidate))
         payload = tn_table_find(&index->tables[tn_hash_lane(probe.hash)], key, probe.hash).key_end;
     if (!payload)
         return (tn_matches){.agree = true};
     if (TN_LIKELY(!tn_packed_is_null(payload)))
         return (tn_matches){
-            .count = 1, .left_out = index->left_out[tn_hash_lane(probe.hash)], .agree = true, .first = payload};
+            .count = 1, .stripped = index->stripped[tn_hash_lane(probe.hash)], .agree = true, .first = payload};
     const tn_list *list = tn_stub_list(payload);
-    return (tn_matches){list->count, 0, list->agree, list->payloads[0], list->payloads, list->ranges};
+    return (tn_matches){list->count, 0, list->agree, list->payloads[0], list->payloads, list->secondary};
 }
-
-bool tn_index_note_miss(tn_index *index, tn_str key);
 
 /* Must follow every tn_index_find() that finds nothing. Returns true if the answer is
  * deferred to a later pass: this row, or this match of an earlier join, goes no further. */
 TN_INLINE bool tn_index_miss(tn_index *index, tn_str key)
 {
-    if (TN_LIKELY(!index->misses_wanted))
+    if (TN_LIKELY(!index->on_miss))
         return false;
     if (!tn_key_is_fixed(key.len))
-        return tn_index_note_miss(index, key);
+        return index->on_miss(index, key);
     char padded[16 + TN_PADDING] = {0};
     memcpy(padded, key.ptr, key.len);
-    return tn_index_note_miss(index, (tn_str){padded, key.len});
-}
-
-/* For a range, after tn_index_prefetch(): fetches the rows that tn_index_narrow() will most likely give for each `a`.
- */
-void tn_ranges_prefetch(const tn_probe *probes, const tn_str *bounds, size_t count);
-
-tn_matches tn_ranges_search(tn_index *index, const struct tn_ranges *ranges, tn_str a, tn_str b);
-
-/* Keeps at least the matches with low <= a and high >= b; the caller tests each. Both are
- * padded and written like the bounds. The result lasts until this index narrows again. */
-TN_INLINE tn_matches tn_index_narrow(tn_index *index, tn_matches matches, tn_str a, tn_str b)
-{
-    return matches.ranges ? tn_ranges_search(index, matches.ranges, a, b) : matches;
+    return index->on_miss(index, (tn_str){padded, key.len});
 }
 
 #endif

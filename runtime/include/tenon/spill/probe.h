@@ -1,13 +1,11 @@
-/* Runs a pipeline that consults lookups or `unique` sets, which may not fit in memory.
+/* Runs a pipeline that probes lookups or distinct sets, which may not fit in memory.
  *
- *     tn_spillable *uses[] = {tn_lookup_spillable(customers), tn_distinct_spillable(seen),
- * tn_lookup_spillable(customers), NULL}; tn_pipeline_run_probing(&pipeline, &(tn_probing){.uses = uses, .column_count =
- * 5});
+ *     tn_spillable *uses[] = {tn_lookup_spillable(customers), tn_distinct_spillable(seen), NULL};
+ *     tn_pipeline_run_probing(&pipeline, &(tn_probing){.uses = uses, .column_count = 5});
  *
- * While they all fit, this is tn_pipeline_run(). Once one does not, the remaining
- * chunks are spooled and `process` runs over them several times: once for each such
- * use, with `chunk->collecting` set, to learn which keys it is asked for; and a last
- * time with the answers at hand. So `process` must keep to three rules:
+ * While they all fit, this is tn_pipeline_run(). Once one does not, the remaining chunks are saved, and
+ * `process` runs over them several times: once for each use that has spilled, with `chunk->collecting` set,
+ * to learn which keys it probes for; and a last time with the answers. So `process` must keep to three rules:
  *
  *   - It has no effect but on the chunk's buffers and counts, and on `state`.
  *   - It drops a row that a use defers, with no further step (tn_index_miss(), tn_distinct_test()).
@@ -17,7 +15,11 @@
 
 #include <tenon/pipeline/pipeline.h>
 
+/* A lookup or a distinct set. One may have several uses, even in one pipeline. */
 typedef struct tn_spillable tn_spillable;
+
+/* For a sink from tn_lookup_open(). Lasts as long as the lookup. */
+tn_spillable *tn_lookup_spillable(tn_sink *sink);
 
 typedef struct tn_probing {
     /* One for each join or `unique` step, each after those that its rows pass first.
@@ -33,6 +35,6 @@ typedef struct tn_probing {
     unsigned state_buffers;
 } tn_probing;
 
-void tn_pipeline_run_probing(const tn_pipeline *pipeline, const tn_probing *consults);
+void tn_pipeline_run_probing(const tn_pipeline *pipeline, const tn_probing *probing);
 
 #endif

@@ -1,4 +1,4 @@
-/* Hashing of keys, and the lanes that keyed sinks sort their records into.
+/* Hashes keys, and partitions a keyed sink's records into lanes by their hashes.
  *
  * A key is bytes: a lone text as it is, a lone number as it lies in memory, or
  * several parts packed together (record.h). It is padded like any tn_str, unless
@@ -20,7 +20,7 @@
 
 extern uint64_t tn_hash_seeds[5];
 
-/* What the second 16 bytes of a key add if it has none. */
+/* The hash of the second 16 bytes of a key that is too short to have any. */
 extern uint64_t tn_hash_of_no_rest;
 
 /* 32 bytes of ones, then 32 of zeros: a window on it masks a short key. */
@@ -40,7 +40,8 @@ TN_INLINE uint64_t tn_hash_mix(uint64_t a, uint64_t b)
 #endif
 }
 
-/* Such keys are read to the byte. Without optimization no length is known, so all that may be constant are. */
+/* Whether the key's length is a small constant. Such a key has no padding, so no byte past its end is read.
+ * Without optimization no length is known to be constant, and every short key is treated so. */
 TN_INLINE bool tn_key_is_fixed(size_t len)
 {
 #ifdef __OPTIMIZE__
@@ -50,7 +51,7 @@ TN_INLINE bool tn_key_is_fixed(size_t len)
 #endif
 }
 
-/* A word of up to eight bytes, with zeros above them. To copy them over a zeroed word in memory would stall. */
+/* A word of up to eight bytes, with zeros above them. Copying into a zeroed word in memory would stall. */
 TN_INLINE uint64_t tn_load_few(const char *at, size_t count)
 {
     if (count == 8)

@@ -1,6 +1,6 @@
 /* Parts of keys whose bytes order as their values do, for sorts and range bounds.
  * Each writer takes padded room and returns the end. A number takes its own size,
- * text its length plus one, and a mark one byte.
+ * text its length plus one, and tn_key_null() or tn_key_present() one byte.
  *
  *     char *start = tn_arena_reserve(arena, 1 + 8 + name.len + 1), *at = start;
  *     at = price_is_null ? tn_key_null(at, false) : tn_key_int64(tn_key_present(at), price, true);

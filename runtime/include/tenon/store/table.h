@@ -1,4 +1,4 @@
-/* The hash table under lookups, groups and `unique`: a set of pointers to packed
+/* The hash table under lookups, groups and distinct sets: a set of pointers to packed
  * keys. Whatever belongs to a key lies next to it.
  *
  *     bucket   [ 8 tags of 16 bits ][ 8 pointers of 48 bits ]     one cache line
@@ -51,34 +51,11 @@ TN_INLINE const char *tn_bucket_get(const tn_bucket *bucket, unsigned slot)
     return (const char *)(uintptr_t)(word >> 16); // NOLINT(performance-no-int-to-ptr)
 }
 
-/* The two steps of fetching ahead: a key's bucket, and later the key that it most likely is. */
-TN_INLINE void tn_table_prefetch(const tn_table *table, uint64_t hash)
-{
-    __builtin_prefetch(tn_table_home(table, hash));
-}
-
-/* Fetches from `before` bytes in front of the packed key to `after` bytes past its start. With no likely key, it
- * fetches the bucket that the search will go on to. Whether there is one is hard to predict, so nothing branches. */
-TN_INLINE void tn_table_peek(const tn_table *table, uint64_t hash, size_t before, size_t after)
-{
-    const tn_bucket *bucket = tn_table_home(table, hash);
-    uint32_t hits = tn_bucket_match(bucket, tn_table_tag(hash));
-    uintptr_t key = (uintptr_t)tn_bucket_get(bucket, (unsigned)__builtin_ctz(hits | 1U << 14) / 2);
-    uintptr_t onward = (uintptr_t)(bucket + (bucket->tags[TN_BUCKET_SLOTS - 1] & 1)), found = -(uintptr_t)(hits != 0);
-    uintptr_t target = onward ^ ((onward ^ key) & found);
-    // NOLINTBEGIN(performance-no-int-to-ptr)
-    for (size_t back = 0; back < before; back += 64)
-        __builtin_prefetch((const void *)(target - ((before - back) & found)));
-    __builtin_prefetch((const void *)target);
-    __builtin_prefetch((const void *)(target + (after & found)));
-    // NOLINTEND(performance-no-int-to-ptr)
-}
-
 /* A packed key that matches none. */
 extern const char tn_no_candidate[];
 
-/* The first key from the hash's `bucket` on that has its tag, or else tn_no_candidate. Whether there is one is hard to
- * predict, so only going on past a full bucket takes a branch. */
+/* A search's candidate is the first key with the hash's tag, from its home `bucket` on; or else tn_no_candidate.
+ * Whether there is one is hard to predict, so only going on past a full bucket takes a branch. */
 TN_INLINE const char *tn_table_candidate(const tn_table *table, tn_bucket *bucket, uint64_t hash)
 {
     uint32_t hits = tn_bucket_match(bucket, tn_table_tag(hash));
@@ -98,14 +75,14 @@ typedef struct tn_place {
     unsigned slot;
 } tn_place;
 
-/* The same as tn_key_match() for a key of under 16 bytes that itself lies packed: one comparison covers length and
- * text. */
+/* tn_key_match() for a key of under 16 bytes that follows its own length byte: one comparison covers both. */
 TN_INLINE const char *tn_short_key_match(const char *packed, tn_str key)
 {
     uint32_t same = tn_byte_mask((tn_bytes16)(*(const tn_bytes16 *)packed == *(const tn_bytes16 *)(key.ptr - 1)));
     return (size_t)__builtin_ctz(~same) > key.len ? packed + 1 + key.len : NULL;
 }
 
+/* `is_short` says that tn_short_key_match() applies to the key. */
 TN_INLINE tn_place tn_table_search(const tn_table *table, tn_str key, uint64_t hash, bool is_short)
 {
     for (tn_bucket *bucket = tn_table_home(table, hash);; bucket = tn_table_next(table, bucket)) {

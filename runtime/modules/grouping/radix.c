@@ -1,6 +1,5 @@
-#include <tenon/store/key.h>
-
-#include "core/store/radix.h"
+/* A radix sort, most significant digit first, that leaves small buckets to an insertion sort. */
+#include <tenon/grouping/radix.h>
 
 enum { RADIX_FEW = 12, RADIX_MOST_BITS = 12 };
 
@@ -46,9 +45,9 @@ static uint64_t radix_differing_bits(const tn_radix_entry *entries, size_t count
     return bits;
 }
 
-/* Orders the entries by `bits` bits from `shift` up, and gives where each digit's run ends. */
-static void radix_deal(tn_radix_entry *entries, tn_radix_entry *spare, size_t count, unsigned shift, unsigned bits,
-                       uint32_t *ends)
+/* Orders the entries by `bits` bits from `shift` up, and gives where each digit's bucket ends. */
+static void radix_distribute(tn_radix_entry *entries, tn_radix_entry *spare, size_t count, unsigned shift,
+                             unsigned bits, uint32_t *ends)
 {
     size_t digits = (size_t)1 << bits, mask = digits - 1;
     memset(ends, 0, digits * sizeof *ends);
@@ -66,7 +65,7 @@ static void radix_deal(tn_radix_entry *entries, tn_radix_entry *spare, size_t co
         entries[ends[spare[i].word >> shift & mask]++] = spare[i];
 }
 
-/* Goes round again for a run with most of the entries and calls itself for the others, which bounds the stack. */
+/* Loops for a bucket that has most of the entries and recurses for the others, which bounds the stack. */
 static void radix_sort_from(tn_radix_entry *entries, tn_radix_entry *spare, size_t count, const char *records,
                             size_t depth)
 {
@@ -83,9 +82,9 @@ static void radix_sort_from(tn_radix_entry *entries, tn_radix_entry *spare, size
         }
         unsigned top = 64 - (unsigned)__builtin_clzll(differing), wanted = 64 - (unsigned)__builtin_clzll(count);
         unsigned bits = TN_MIN(TN_MIN(wanted, top), (unsigned)RADIX_MOST_BITS);
-        radix_deal(entries, spare, count, top - bits, bits, ends);
+        radix_distribute(entries, spare, count, top - bits, bits, ends);
 
-        /* Short runs are not worth a call each: one insertion sort takes all that lie between two long ones. */
+        /* Small buckets are not worth a call each: one insertion sort takes all that lie between two large ones. */
         size_t unsorted = 0, start = 0, most = 0, most_count = 0;
         for (size_t digit = 0; digit < (size_t)1 << bits; start = ends[digit++]) {
             size_t size = ends[digit] - start;

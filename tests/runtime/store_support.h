@@ -1,7 +1,7 @@
 /* What the tests of lookups, sets, groups and sorts share: seeded rows, a pipeline
  * to run them through, and the budgets under which every result must be the same. */
-#ifndef TESTS_KEPT_ROWS_H
-#define TESTS_KEPT_ROWS_H
+#ifndef TESTS_STORE_SUPPORT_H
+#define TESTS_STORE_SUPPORT_H
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -84,7 +84,7 @@ static inline collector new_collector(void)
     return (collector){{.lanes = 1, .commit = collect}, {0}};
 }
 
-static inline void feed(tn_source *source, void (*process)(tn_chunk *), tn_sink *sink)
+static inline void run_into(tn_source *source, void (*process)(tn_chunk *), tn_sink *sink)
 {
     const tn_outlet outlets[] = {{sink, 0}, {NULL, 0}};
     tn_pipeline_run(&(tn_pipeline){
@@ -108,7 +108,7 @@ static inline void assert_collected(collector *got, const tn_buffer *expected)
 static inline void assert_source_gives(tn_source *source, const tn_buffer *expected)
 {
     collector got = new_collector();
-    feed(source, pass_records_on, &got.sink);
+    run_into(source, pass_records_on, &got.sink);
     assert_collected(&got, expected);
     assert_int_equal(tn_memory_used(), 0);
 }

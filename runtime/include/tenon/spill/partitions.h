@@ -1,13 +1,14 @@
-/* Records dealt out to stores by the hash of their keys, so that a spill can be
- * worked through a piece at a time. Each depth deals by other bits than the lanes
- * and the depths above it. A key's records keep their order. */
-#ifndef TENON_CORE_STORE_PARTITIONS_H
-#define TENON_CORE_STORE_PARTITIONS_H
+/* Hash partitioning: distributes records to stores on disk by their keys, so that a spill can be processed
+ * one partition at a time. Each depth of partitioning uses a hash of its own. A key's records keep their order. */
+#ifndef TENON_SPILL_PARTITIONS_H
+#define TENON_SPILL_PARTITIONS_H
 
-#include "core/store/set.h"
+#include <tenon/store/hash.h>
+#include <tenon/store/store.h>
 
 #define TN_MOST_PARTITIONS 16
 
+/* Starts zeroed but for `depth`. */
 typedef struct tn_partitions {
     unsigned count, depth;
     tn_store *stores[TN_MOST_PARTITIONS];
@@ -15,8 +16,8 @@ typedef struct tn_partitions {
     tn_buffer pending[TN_MOST_PARTITIONS];
 } tn_partitions;
 
-/* As many as it takes for `bytes` to come in pieces of `room`, if that is not too many. */
-tn_partitions tn_partitions_open(size_t bytes, size_t room, unsigned depth);
+/* Opens enough partitions for each to have `room` of the `bytes`, up to TN_MOST_PARTITIONS. */
+void tn_partitions_open(tn_partitions *partitions, size_t bytes, size_t room);
 
 void tn_partitions_flush(tn_partitions *partitions, unsigned number);
 
@@ -31,13 +32,10 @@ TN_INLINE void tn_partitions_add(tn_partitions *partitions, tn_str record, uint6
         tn_partitions_flush(partitions, number);
 }
 
-void tn_partitions_add_store(tn_partitions *partitions, const tn_store *records);
-
-/* For the keys that a full table turns away. If it filled up on `bytes_read` of records, that tells how many
- * more tables the rest of `bytes_expected` will need. Release with free(). */
-tn_partitions *tn_partitions_for_the_rest(size_t bytes_read, size_t bytes_expected, unsigned depth);
-
 /* Leaves only the stores, which then hold no memory and are the caller's to free. */
 void tn_partitions_close(tn_partitions *partitions);
+
+/* Opens partitions, adds all the records of a store, and closes them. */
+tn_partitions tn_partitions_of_store(tn_store *records, size_t bytes, size_t room, unsigned depth);
 
 #endif

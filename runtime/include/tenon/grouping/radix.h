@@ -1,6 +1,6 @@
-/* A stable sort for what fits in cache, or nearly: by words, most significant bits first. */
-#ifndef TENON_CORE_STORE_RADIX_H
-#define TENON_CORE_STORE_RADIX_H
+/* A stable radix sort for what fits in cache, or nearly: by 64-bit words, most significant bits first. */
+#ifndef TENON_GROUPING_RADIX_H
+#define TENON_GROUPING_RADIX_H
 
 #include <tenon/store/key.h>
 
@@ -10,7 +10,7 @@ typedef struct tn_radix_entry {
 } tn_radix_entry;
 
 /* `spare` is room for as many entries. If `records` is not NULL, each entry stands for the record at
- * its offset and holds the first word of its key, and ties go by the rest. No key may start another. */
+ * its offset and holds the first word of its key, and ties go by the rest. No key may be a prefix of another. */
 void tn_radix_sort(tn_radix_entry *entries, tn_radix_entry *spare, size_t count, const char *records);
 
 #endif
