@@ -68,9 +68,13 @@ function joins.open(sink, layout)
     if step.match ~= "all" and not step.condition then
         table.insert(fields, ".picks = TN_PICKS_" .. step.match:upper())
     end
-    fields[#fields + 1] = step.low and ".has_low = true" or nil
-    fields[#fields + 1] = step.high and ".has_high = true" or nil
+    if step.low or step.high then
+        local bounds = step.low and step.high and "both" or step.low and "low" or "high"
+        table.insert(fields, ".secondary_index = &tn_ranges_by_" .. bounds)
+        layout.unit:include("tenon/ranges/ranges.h")
+    end
     layout.unit:include("tenon/join/join.h")
+    layout.unit:include("tenon/spill/probe.h")
     return ("tn_lookup_open(&(tn_lookup_spec){%s})"):format(table.concat(fields, ", "))
 end
 
