@@ -14,7 +14,7 @@ local groups = {}
 ---A sum of values with up to this many digits cannot overflow 128 bits in any number of rows that a job can have.
 local SAFE_SUM_DIGITS = 24
 local WIDE_INT = types.decimal(types.MAX_PRECISION, 0)
-local KEPT_AS = { tn_str = "tn_kept_text", tn_int128 = "tn_kept_int128" }
+local KEPT_AS = { tn_str = "tn_state_text", tn_int128 = "tn_kept_int128" }
 
 ---@alias State table<string, string>  A C lvalue for each member.
 
@@ -29,7 +29,7 @@ local KEPT_AS = { tn_str = "tn_kept_text", tn_int128 = "tn_kept_int128" }
 ---@param value Value
 ---@param code Code
 local function keep(target, value, code)
-    code:line(value.type == types.string and "tn_kept_set(heap, &%s, %s);" or "%s = %s;", target, value.value)
+    code:line(value.type == types.string and "tn_state_text_set(heap, &%s, %s);" or "%s = %s;", target, value.value)
 end
 
 ---@param arg Type
@@ -100,7 +100,7 @@ local function picker(replaces, takes_nulls)
             return { kept = arg, present = types.bool, seen = takes_nulls and types.bool or nil }
         end,
         update = function(state, arg, _, code)
-            local kept = arg.type == types.string and ("tn_kept_get(&%s)"):format(state.kept) or state.kept
+            local kept = arg.type == types.string and ("tn_state_text_get(&%s)"):format(state.kept) or state.kept
             code:line("if (!%s || %s) {", state.seen or state.present, replaces(kept, arg))
             keep(state.kept, arg, code)
             code:line("%s = %s;", state.present, takes_nulls and arg.null and "!" .. arg.null or "true")
@@ -199,8 +199,8 @@ local ACCUMULATORS = {
         end,
         update = function(state, arg, call, code)
             local separator = expr.emit(call.args[2], code).value
-            code:line("if (%s)\ntn_kept_append(heap, &%s, %s);", state.present, state.joined, separator)
-            code:line("tn_kept_append(heap, &%s, %s);\n%s = true;", state.joined, arg.value, state.present)
+            code:line("if (%s)\ntn_state_text_append(heap, &%s, %s);", state.present, state.joined, separator)
+            code:line("tn_state_text_append(heap, &%s, %s);\n%s = true;", state.joined, arg.value, state.present)
         end,
         result = function(state, call)
             return { type = call.type, value = state.joined, null = "!" .. state.present }
@@ -279,7 +279,9 @@ function groups.functions(sink, layout)
         return ("%s %s;"):format(KEPT_AS[member.type.c] or member.type.c, member.value)
     end)
     local packed = lists.map(members, function(member)
-        local value = (member.type == types.string and "tn_kept_get(&state->%s)" or "state->%s"):format(member.value)
+        local value = (member.type == types.string and "tn_state_text_get(&state->%s)" or "state->%s"):format(
+            member.value
+        )
         return { type = member.type, value = value }
     end)
     local code = Code.new(layout.unit, "")

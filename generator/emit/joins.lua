@@ -66,7 +66,7 @@ function joins.open(sink, layout)
     end
     fields[#fields + 1] = step.match == "one" and ".origin_size = sizeof(tn_origin)" or nil
     if step.match ~= "all" and not step.condition then
-        table.insert(fields, ".picks = TN_PICKS_" .. step.match:upper())
+        table.insert(fields, ".match = TN_MATCH_" .. step.match:upper())
     end
     if step.low or step.high then
         local bounds = step.low and step.high and "both" or step.low and "low" or "high"
@@ -221,7 +221,7 @@ function Probe:find(code)
     end
     code:line(template.render("join.find", { find = find, miss = miss }))
     if #self.bounds > 0 then
-        code:line("matches = tn_index_narrow(index, matches, %s, %s);", self.bounds[1], self.bounds[#self.bounds])
+        code:line("matches = tn_ranges_narrow(index, matches, %s, %s);", self.bounds[1], self.bounds[#self.bounds])
     end
 end
 

@@ -16,7 +16,7 @@ typedef struct totals {
     tn_int128 sum;
     uint64_t mix;
     int64_t distinct;
-    tn_kept_text last, joined;
+    tn_state_text last, joined;
 } totals;
 
 static void add_to_totals(totals *to, uint64_t row)
@@ -33,8 +33,8 @@ static void update(const tn_group_row *rows, size_t count, tn_group_heap *heap)
         char room[400];
         add_to_totals(state, row);
         tn_group_count_distinct(heap, &state->distinct, (tn_str){(const char *)&value, sizeof value});
-        tn_kept_set(heap, &state->last, key_of(value, room));
-        tn_kept_append(heap, &state->joined, (tn_str){rows[i].arguments, 2});
+        tn_state_text_set(heap, &state->last, key_of(value, room));
+        tn_state_text_append(heap, &state->joined, (tn_str){rows[i].arguments, 2});
     }
 }
 
@@ -48,7 +48,7 @@ static void append_group(tn_buffer *out, tn_str key, const totals *state, tn_str
 static void finish(const void *subject, tn_str key, tn_buffer *out)
 {
     const totals *state = subject;
-    append_group(out, key, state, tn_kept_get(&state->last), tn_kept_get(&state->joined));
+    append_group(out, key, state, tn_state_text_get(&state->last), tn_state_text_get(&state->joined));
 }
 
 static void load_rows(tn_chunk *chunk)

@@ -257,10 +257,10 @@ static void a_set_may_outgrow_memory_on_the_way(void **state)
     check_job(500);
 }
 
-static tn_picks picks;
+static tn_match_mode mode;
 
 /* The value that the join would take, and the rows that it would name if they disagree. */
-static void probe_picks(tn_chunk *chunk)
+static void probe_by_mode(tn_chunk *chunk)
 {
     FOR_EACH_ROW(row, chunk)
     {
@@ -273,7 +273,7 @@ static void probe_picks(tn_chunk *chunk)
     }
 }
 
-static tn_buffer model_picks(void)
+static tn_buffer model_by_mode(void)
 {
     static struct {
         uint64_t rows[2];
@@ -283,8 +283,8 @@ static tn_buffer model_picks(void)
     for (uint64_t row = 0; row < LOOKUP_ROWS; row++) {
         size_t *count = &keys[lookup_keys[row]].count;
         uint64_t *rows = keys[lookup_keys[row]].rows;
-        *count = picks == TN_PICKS_LAST ? 0 : *count;
-        if (!*count || (picks == TN_PICKS_ONE && *count == 1 && lookup_values[rows[0]] != lookup_values[row]))
+        *count = mode == TN_MATCH_LAST ? 0 : *count;
+        if (!*count || (mode == TN_MATCH_ONE && *count == 1 && lookup_values[rows[0]] != lookup_values[row]))
             rows[(*count)++] = row;
     }
     tn_buffer expected = {0};
@@ -297,18 +297,18 @@ static tn_buffer model_picks(void)
     return expected;
 }
 
-static void keeps_only_the_rows_that_a_join_can_pick(void **state)
+static void keeps_only_the_rows_that_a_join_can_use(void **state)
 {
     (void)state;
     make_rows(3000, 4000);
-    for (picks = TN_PICKS_FIRST; picks <= TN_PICKS_ONE; picks++) {
-        tn_buffer expected = model_picks();
+    for (mode = TN_MATCH_FIRST; mode <= TN_MATCH_ONE; mode++) {
+        tn_buffer expected = model_by_mode();
         FOR_EACH_BUDGET
         {
             tn_sink *lookup =
-                load(&(tn_lookup_spec){.name = "picks", .picks = picks, .origin_size = 8}, LOOKUP_ROWS, load_lookup);
+                load(&(tn_lookup_spec){.name = "mode", .match = mode, .origin_size = 8}, LOOKUP_ROWS, load_lookup);
             collector got = new_collector();
-            run_probing(0, MAIN_ROWS, probe_picks, (tn_spillable *[]){tn_lookup_spillable(lookup), NULL}, &got,
+            run_probing(0, MAIN_ROWS, probe_by_mode, (tn_spillable *[]){tn_lookup_spillable(lookup), NULL}, &got,
                         (uint64_t[COUNTS]){0});
             assert_collected(&got, &expected);
             tn_lookup_free(lookup);
@@ -361,8 +361,8 @@ static void probe_ranges(tn_chunk *chunk)
         tn_str key = key_of(main_keys[row], room);
         tn_probe probe = probe_for(tn_chunk_index(chunk, 0), key);
         tn_ranges_prefetch(&probe, (tn_str[]){bound_of(probes[row], a)}, 1);
-        matches = tn_index_narrow(tn_chunk_index(chunk, 0), matches, bound_of(probes[row], a),
-                                  bound_of(probes[row] - (int64_t)(row % 3), b));
+        matches = tn_ranges_narrow(tn_chunk_index(chunk, 0), matches, bound_of(probes[row], a),
+                                   bound_of(probes[row] - (int64_t)(row % 3), b));
         __atomic_fetch_add(&candidates, matches.count, __ATOMIC_RELAXED);
         uint64_t digest = 0;
         for (size_t i = 0; i < matches.count; i++) {
@@ -449,7 +449,7 @@ int main(void)
         cmocka_unit_test(joins_keys_that_all_repeat),
         cmocka_unit_test(joins_a_key_that_is_larger_than_memory),
         cmocka_unit_test(a_set_may_outgrow_memory_on_the_way),
-        cmocka_unit_test(keeps_only_the_rows_that_a_join_can_pick),
+        cmocka_unit_test(keeps_only_the_rows_that_a_join_can_use),
         cmocka_unit_test(finds_ranges_that_overlap_and_nest),
         cmocka_unit_test(a_fixed_key_hashes_as_its_bytes_do),
     };

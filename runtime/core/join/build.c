@@ -48,16 +48,16 @@ static void build_add_repeat(tn_join_table *built, const tn_build_input *input, 
 {
     tn_record record;
     tn_record_read(start, &record);
-    switch (input->spec->picks) {
-    case TN_PICKS_ALL:
+    switch (input->spec->match) {
+    case TN_MATCH_ALL:
         build_tally(place, record.key, tallies);
         break;
-    case TN_PICKS_FIRST:
+    case TN_MATCH_FIRST:
         break;
-    case TN_PICKS_LAST:
+    case TN_MATCH_LAST:
         tn_bucket_set(place.bucket, place.slot, start);
         break;
-    case TN_PICKS_ONE:
+    case TN_MATCH_ONE:
         if (!tn_packed_is_null(place.key_end) &&
             !build_agrees(place.key_end, record.payload, input->is_stripped ? 0 : input->spec->origin_size)) {
             tn_list *list = build_start_list(built, place, record.key, 2);

@@ -142,7 +142,7 @@ void tn_near_miss_warn(const tn_lookup *lookup)
     near_miss_search search = {.spec = &lookup->spec};
     bool found = near_miss_try_misses(&search, lookup);
     const tn_str misses = tn_buffer_text(&search.misses);
-    const tn_lookup_spec first_only = {.picks = TN_PICKS_FIRST};
+    const tn_lookup_spec first_only = {.match = TN_MATCH_FIRST};
     tn_join_table_build(&search.built, &(tn_build_input){.blocks = &misses, .block_count = 1, .spec = &first_only});
     for (unsigned lane = 0; lane < TN_LANES && !found; lane++)
         found = near_miss_try_lane(&search, lookup->lanes[lane].records);

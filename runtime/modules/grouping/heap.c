@@ -3,15 +3,15 @@
 
 #include "modules/grouping/group.h"
 
-void tn_kept_grow(tn_group_heap *heap, tn_kept_text *kept, size_t len)
+void tn_state_text_grow(tn_group_heap *heap, tn_state_text *target, size_t len)
 {
     if (len >= (size_t)1 << 30)
         tn_fail(TN_EXIT_LIMIT, "a text that is gathered for one group is longer than the limit of 1 GiB");
-    size_t room = TN_MAX(len + 1, 2 * (size_t)kept->room);
+    size_t room = TN_MAX(len + 1, 2 * (size_t)target->room);
     char *moved = tn_heap_take(&heap->texts, room, 1);
-    if (kept->len)
-        memcpy(moved, kept->ptr, kept->len);
-    *kept = (tn_kept_text){moved, kept->len, (uint32_t)room};
+    if (target->len)
+        memcpy(moved, target->ptr, target->len);
+    *target = (tn_state_text){moved, target->len, (uint32_t)room};
 }
 
 void tn_group_count_distinct(tn_group_heap *heap, int64_t *count, tn_str value)

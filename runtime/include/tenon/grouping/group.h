@@ -3,7 +3,7 @@
  * A group lives in one lane and gets its rows in order, so there is nothing to merge,
  * and sums of doubles, first, last and string_agg do not depend on the threads.
  *
- *     struct state { int64_t count; tn_kept_text longest; };
+ *     struct state { int64_t count; tn_state_text longest; };
  *
  *     static void update(const tn_group_row *rows, size_t count, tn_group_heap *heap)
  *     {
@@ -69,30 +69,30 @@ bool tn_group_find_states(tn_sink *groups, const tn_chunk *chunk, const tn_str *
                           void **states);
 
 /* Text in a state. Its room is reused, and doubles when it must grow. */
-typedef struct tn_kept_text {
+typedef struct tn_state_text {
     char *ptr;
     uint32_t len, room;
-} tn_kept_text;
+} tn_state_text;
 
-void tn_kept_grow(tn_group_heap *heap, tn_kept_text *kept, size_t len);
+void tn_state_text_grow(tn_group_heap *heap, tn_state_text *target, size_t len);
 
-TN_INLINE tn_str tn_kept_get(const tn_kept_text *kept)
+TN_INLINE tn_str tn_state_text_get(const tn_state_text *text)
 {
-    return kept->ptr ? (tn_str){kept->ptr, kept->len} : TN_STR("");
+    return text->ptr ? (tn_str){text->ptr, text->len} : TN_STR("");
 }
 
-TN_INLINE void tn_kept_append(tn_group_heap *heap, tn_kept_text *kept, tn_str text)
+TN_INLINE void tn_state_text_append(tn_group_heap *heap, tn_state_text *target, tn_str text)
 {
-    if (TN_UNLIKELY(kept->len + text.len >= kept->room))
-        tn_kept_grow(heap, kept, kept->len + text.len);
-    memcpy(kept->ptr + kept->len, text.ptr, text.len);
-    kept->len += (uint32_t)text.len;
+    if (TN_UNLIKELY(target->len + text.len >= target->room))
+        tn_state_text_grow(heap, target, target->len + text.len);
+    memcpy(target->ptr + target->len, text.ptr, text.len);
+    target->len += (uint32_t)text.len;
 }
 
-TN_INLINE void tn_kept_set(tn_group_heap *heap, tn_kept_text *kept, tn_str text)
+TN_INLINE void tn_state_text_set(tn_group_heap *heap, tn_state_text *target, tn_str text)
 {
-    kept->len = 0;
-    tn_kept_append(heap, kept, text);
+    target->len = 0;
+    tn_state_text_append(heap, target, text);
 }
 
 /* Adds one to `count`, a member of a state, unless it has counted these bytes before.

@@ -30,16 +30,16 @@
 enum { TN_PART_END = 0, TN_PART_PACKED_TEXT = -1, TN_PART_BARE_TEXT = -2 };
 
 /* Which rows of a repeated key to index. A join with a condition beyond its key needs them all. */
-typedef enum tn_picks {
-    TN_PICKS_ALL,
-    TN_PICKS_FIRST,
-    TN_PICKS_LAST,
-    TN_PICKS_ONE, /* the first, and the first that disagrees with it */
-} tn_picks;
+typedef enum tn_match_mode {
+    TN_MATCH_ALL,
+    TN_MATCH_FIRST,
+    TN_MATCH_LAST,
+    TN_MATCH_ONE, /* the first, and the first that disagrees with it */
+} tn_match_mode;
 
 typedef struct tn_lookup_spec {
     const char *name; /* for the warning about near misses, or NULL for none */
-    tn_picks picks;
+    tn_match_mode match;
 
     /* NULL if all keys have one length. For a key with text in it: each part's size or kind, then TN_PART_END.
      * Must outlive the lookup. */
