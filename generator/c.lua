@@ -1,5 +1,8 @@
--- Spells C: literals, names, comments and indentation. Users' text reaches C through here alone.
+-- Spells C: literals, names and comments. Users' text reaches C through here alone.
 local c = {}
+
+---Ends C that the user wrote.
+c.BACK_TO_GENERATED = '#line 1 "the generated code after a c_function"'
 
 local ESCAPES = { ['"'] = '\\"', ["\\"] = "\\\\", ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ["?"] = "\\?" }
 
@@ -54,32 +57,28 @@ function c.identifier(text)
     return (name:match("^%a") and not name:lower():match("^tn%f[%W]")) and name or "x" .. name
 end
 
----Indents by braces, so that templates and passes need not.
+---@param condition string
+---@return string
+function c.negation(condition)
+    return condition:gsub("%b()", ""):find(" ") and ("!(%s)"):format(condition) or "!" .. condition
+end
+
+---Code without its literals and comments.
 ---@param source string
 ---@return string
-function c.indent(source)
-    local lines, depth, hanging = {}, 0, false
-    for line in source:gmatch("[ \t]*([^\n]*)\n?") do
-        local bare = line:gsub("\\.", ""):gsub("'\"'", ""):gsub('"[^"]*"', ""):gsub("'.'", ""):gsub("/%*.-%*/", "")
-        if bare:match("^/?%*%s") or bare:match("^/%*") then
-            lines[#lines + 1] = ("    "):rep(depth) .. (line:match("^%*") and " " or "") .. line
-        elseif line == "" then
-            if #lines > 0 and lines[#lines] ~= "" and not lines[#lines]:match("{$") then
-                lines[#lines + 1] = ""
-            end
-        else
-            local outdent = bare:match("^}") or bare:match("^case .*:$") or bare:match("^[%w_]+:;?$")
-            if bare:match("^}") and lines[#lines] == "" then
-                lines[#lines] = nil
-            end
-            local level = bare:match("^#") and 0 or depth - (outdent and 1 or 0) + (hanging and 1 or 0)
-            lines[#lines + 1] = ("    "):rep(level) .. line
-            depth = depth + select(2, bare:gsub("{", "")) - select(2, bare:gsub("}", ""))
-            local opener = bare:match("^}? ?else if %b()$") or bare:match("^(%l+) %b()$") or bare:match("^}? ?else$")
-            hanging = opener ~= nil
-        end
+function c.without_text(source)
+    return (source:gsub("\\.", ""):gsub("'\"'", ""):gsub('"[^"\n]*"', ""):gsub("'.'", ""):gsub("/%*.-%*/", ""))
+end
+
+---The words of some code that are not members of a struct.
+---@param source string
+---@return table<string, boolean>
+function c.variables(source)
+    local used = {}
+    for word in c.without_text(source):gsub("%->[%w_]+", ""):gsub("%.[%w_]+", ""):gmatch("[%w_]+") do
+        used[word] = true
     end
-    return table.concat(lines, "\n"):gsub("\n*$", "") .. "\n"
+    return used
 end
 
 return c

@@ -2,28 +2,37 @@
 --
 --     spec/ ─► check/ ─► plan/ ─► emit/
 local diagnostics = require("diagnostics")
-local lists = require("lists")
 
 local compiler = {}
+
+---The files of plan/ that rewrite one of the spec's maps, and then those that look at the whole job.
+local MAP_PASSES = { "losses", "each_step", "fan_outs", "trials", "clauses" }
+local JOB_PASSES = { "schedule", "demand", "widths", "origins", "loops", "shards" }
+
+---TENON_DUMP names a pass, or "all", after which the graph is printed.
+---@param job Job
+---@param pass string
+local function dump_if_asked(job, pass)
+    local wanted = os.getenv("TENON_DUMP")
+    if wanted == pass or wanted == "all" then
+        io.stderr:write(("== after %s\n%s"):format(pass, require("explain.dump")(job)))
+    end
+end
 
 ---@param job Job
 ---@param report Report
 local function plan(job, report)
-    for _, map in ipairs(job.maps) do
-        require("plan.losses")(map)
-        require("plan.joins")(map, job)
-        require("plan.fan_outs")(map)
-        require("plan.trials")(map)
-        for _, output in ipairs(lists.extend({}, map.outputs)) do
-            if output.shape then
-                require("plan.shapes")(output, output.shape)
-            end
+    dump_if_asked(job, "check")
+    for _, pass in ipairs(MAP_PASSES) do
+        for _, map in ipairs(job.maps) do
+            require("plan." .. pass)(map)
         end
+        dump_if_asked(job, pass)
     end
-    job.pipelines = require("plan.schedule")(job, report)
-    require("plan.demand")(job.pipelines)
-    require("plan.widths")(job.pipelines)
-    require("plan.shards")(job)
+    for _, pass in ipairs(JOB_PASSES) do
+        require("plan." .. pass)(job, report)
+        dump_if_asked(job, pass)
+    end
 end
 
 ---Loads, checks and plans a spec.

@@ -30,28 +30,8 @@ local graph = {}
 ---@field min_rows? integer
 ---@field max_rows? integer
 ---@field max_bad_rows? integer
-
----@class Sink
----@field kind "destination"|"lookup"|"group"|"sort"|"spool"
----@field flow Flow
----@field endpoint? Endpoint
----@field join? Step
----@field result? Flow  What a later pipeline reads back.
----@field key_count? integer  A lookup's or a group's key is the first columns of its flow.
----@field aggregates? Aggregate[]
----@field order? SortKey[]
----@field limit? integer
-
----@class Aggregate
----@field call Expr
----@field arg? FlowColumn
----@field result FlowColumn
-
----@class SortKey
----@field expr Expr
----@field column? FlowColumn
----@field descending? boolean
----@field nulls_first? boolean
+---@field needs_origin? boolean  A message may have to say where one of its rows came from.
+---@field can_refuse? boolean    A destination may be unable to hold one of its rows.
 
 ---What a `ref` expression names in a map.
 ---@class Binding: Stored
@@ -66,33 +46,6 @@ local graph = {}
 ---@field reject? "reason"|"step"|"message"
 ---@field place Place
 
----@class JoinKey
----@field probe Expr   Over the values before the join.
----@field stored Expr  Over the lookup's columns.
----@field nulls_match? boolean
-
----@class Step
----@field kind "join"|"let"|"where"|"unique"|"window"|"limit"
----@field place Place
----@field bindings Binding[]
----@field condition? Expr  A `where`, or what a join's keys leave of its `on`.
----@field key? Expr[]      Of `unique`.
----@field limit? integer
----@field word? string     A join's constructor.
----@field name? string
----@field lookup? Flow
----@field on? Expr
----@field on_load? Expr  The part of `on` that is tested as the lookup is loaded.
----@field match? "one"|"first"|"last"|"all"
----@field keys? JoinKey[]
----@field low? JoinKey     stored <= probe
----@field high? JoinKey    stored >= probe
----@field sink? Sink       Where the lookup is built.
----@field is_check? boolean  A join that the plan added, only to raise the errors of the next one's keys.
----@field drops_unmatched? boolean  No output catches the rows that it does not match.
----@field tests_text? boolean  A join's condition makes text, which is freed after each candidate.
----@field is_wide? boolean   It may make or copy wide text (plan/widths.lua).
-
 ---@class Output
 ---@field name string
 ---@field place Place
@@ -102,13 +55,15 @@ local graph = {}
 ---@field target? Flow  The spec's flow, where `flow` may be one that the plan put before it.
 ---@field where? Expr
 ---@field catches? string[]
----@field shape? Shape
+---@field clauses? Clauses
 ---@field trial? Output  Feeds a flow that has `trials` (plan/trials.lua).
 ---@field is_wide? boolean
 ---@field wide_columns? FlowColumn[]  Those of wide text that its sinks copy.
+---@field is_computed? boolean  Its rows hold fresh bytes, so several are made before the first is taken.
+---@field is_direct? boolean    Its values go to its sinks from where they lie, with no struct between.
 
 ---What an output does to its rows as a whole.
----@class Shape
+---@class Clauses
 ---@field group_by? Expr[]  Empty for aggregates alone.
 ---@field order_by SortKey[]
 ---@field distinct? boolean
@@ -121,12 +76,16 @@ local graph = {}
 ---@field is_named? boolean  The spec's own.
 ---@field steps Step[]
 ---@field outputs Output[]
----@field follows? Map  The member of a union that goes before it.
+---@field follows? Map  A map that must have had all its rows first: the member of a union that goes before it.
 ---@field loads_lookup? boolean
 ---@field fan_out? FanOut  Only if it catches errors.
 ---@field null_conditions? Expr  Holds for the rows that no output takes only because each condition is null.
 ---@field is_wide? boolean      It fans out, or has a step or an output that is wide.
 ---@field routes_wide? boolean  Its outputs' conditions may make wide text.
+---@field is_ordered? boolean   It takes a chunk's rows at once, so that it holds up the next chunk only briefly.
+---@field has_inbox? boolean    Its rows wait in a buffer, and do not come straight from a reader's batch.
+---@field by_output? boolean    Each output has a loop of its own.
+---@field notes_steps? boolean  A catching output asks how far its row got.
 
 ---@param name string
 ---@param place Place
@@ -157,20 +116,34 @@ end
 ---@param flow Flow
 ---@param qualifier? string
 ---@param step? Step
+---@param may_be_absent? boolean
 ---@return Binding[]
-function graph.bindings(flow, qualifier, step)
+function graph.bindings(flow, qualifier, step, may_be_absent)
     return lists.map(flow.columns, function(column)
         return {
             name = column.name,
             qualifier = qualifier,
             type = column.type,
-            nullable = column.nullable or (step ~= nil and step.word == "left_join"),
+            nullable = column.nullable or may_be_absent == true,
             step = step,
             column = column,
             declared = column,
             place = column.place,
         }
     end)
+end
+
+---Has a step name the value of an expression.
+---@param step Step
+---@param name string
+---@param e Expr
+---@param place Place
+---@return Binding
+function graph.bind(step, name, e, place)
+    local binding = { name = name, type = e.type, nullable = e.nullable, step = step, expr = e, place = place }
+    binding.needs_value = true
+    table.insert(step.bindings, binding)
+    return binding
 end
 
 ---A ref for each column of a main flow.
@@ -227,28 +200,15 @@ function graph.flow_of(name, place, exprs)
     return graph.flow(name, place, columns)
 end
 
+---A flow for the rows that a sort or a spool gives back.
 ---@param flow Flow
----@param sink table
----@return Sink
-function graph.sink(flow, sink)
-    sink.flow = flow
-    table.insert(flow.sinks, sink)
-    if sink.result then
-        sink.result.store = sink
-    end
-    return sink
-end
-
----A sort or a spool, whose result has the columns of the flow that it keeps.
----@param flow Flow
----@param sink table
----@return Flow result
-function graph.keep(flow, sink)
-    sink.result = graph.flow(flow.name, flow.place, flow.columns)
-    for index, column in ipairs(sink.result.columns) do
+---@return Flow
+function graph.kept(flow)
+    local result = graph.flow(flow.name, flow.place, flow.columns)
+    for index, column in ipairs(result.columns) do
         column.kept_from = flow.columns[index]
     end
-    return graph.sink(flow, sink).result
+    return result
 end
 
 ---The same rows, after a map that only passes them on.
@@ -307,9 +267,7 @@ end
 function graph.conditions_and_keys(map)
     local exprs = lists.pluck(map.outputs, "where")
     for _, step in ipairs(map.steps) do
-        lists.extend(exprs, lists.pluck(step.bindings, "expr"))
-        lists.extend(exprs, step.key or lists.pluck(graph.indexed(step), "probe"))
-        exprs[#exprs + 1] = step.condition or (not step.keys and step.on) or nil
+        lists.extend(exprs, step:exprs())
     end
     return exprs
 end
@@ -322,12 +280,22 @@ function graph.columns_of(output)
 end
 
 ---@param map Map
----@return integer?  The number of its first join that may give several rows for one.
+---@return Expr[]  All that it evaluates.
+function graph.exprs(map)
+    local exprs = graph.conditions_and_keys(map)
+    for _, output in ipairs(map.outputs) do
+        lists.extend(exprs, graph.columns_of(output))
+    end
+    return exprs
+end
+
+---@param map Map
+---@return integer?  The number of its first step that may give several rows for one.
 function graph.first_fan_out(map)
     return select(
         2,
         lists.find(map.steps, function(step)
-            return step.match == "all"
+            return step.fans_out
         end)
     )
 end
@@ -337,15 +305,8 @@ end
 ---@return Step[]
 function graph.written_steps(map)
     return lists.filter(map.steps, function(step)
-        return not step.is_check
+        return not step.is_added
     end)
-end
-
----A join's keys, then its bounds.
----@param step Step
----@return JoinKey[]
-function graph.indexed(step)
-    return lists.extend(lists.extend(lists.extend({}, step.keys or {}), { step.low }), { step.high })
 end
 
 ---Makes a map read another flow that has the same columns.
@@ -356,11 +317,7 @@ function graph.move_map(map, main)
     for index, column in ipairs(map.main.columns) do
         moved[column] = main.columns[index]
     end
-    local exprs = graph.conditions_and_keys(map)
-    for _, output in ipairs(map.outputs) do
-        lists.extend(exprs, graph.columns_of(output))
-    end
-    for _, e in ipairs(exprs) do
+    for _, e in ipairs(graph.exprs(map)) do
         graph.find(e, function(node)
             if node.kind == "ref" and node.ref.column then
                 node.ref.column = moved[node.ref.column] or node.ref.column

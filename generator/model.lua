@@ -53,6 +53,9 @@
 ---@field flows Flow[]             The spec's inputs and outputs, in its order.
 ---@field maps Map[]               The spec's own.
 ---@field pipelines? Pipeline[]     In the order that they run.
+---@field own_c? string            The heads of its c_functions, which may define any name.
+---@field is_wide? boolean         Inlining every column would take the C compiler too long.
+---@field batch_rows? integer      How many rows go through each step at a time.
 ---@field unshardable? string      Why the parts of --shard would not add up to the whole.
 ---@field reads_clock? boolean     An expression uses now().
 ---@field repeated? string[]        The flows that every shard goes through whole.

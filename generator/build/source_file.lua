@@ -40,6 +40,14 @@ local function paste(joiner, text, path, conditional)
     joiner.open[path or ""] = nil
 end
 
+---@param target Target
+---@return string?  All of the runtime's text, if any of it may be put in the job's file.
+function source_file.may_carry(target)
+    local paths = resources.list("runtime/")
+    local is_whole = not target.standalone and #manifest.not_prebuilt(paths) == 0
+    return not is_whole and table.concat(lists.map(paths, resources.read)) or nil
+end
+
 ---@param text string  The job's C.
 ---@param needs Manifest
 ---@param target Target
@@ -54,7 +62,6 @@ function source_file.assemble(text, needs, target)
             or "no library but the C library",
     })
     local joiner = { lines = { head }, standalone = target.standalone or false, pasted = {}, open = {} }
-    table.insert(joiner.lines, template.render("source_file.settings"))
     for _, library in ipairs(needs.libraries) do
         local holes = { header = library.header, package = library.package }
         table.insert(joiner.lines, template.render("source_file.library", holes))

@@ -2,9 +2,9 @@
 local c = require("c")
 local diagnostics = require("diagnostics")
 local formats = require("spec.formats")
-local graph = require("graph")
 local lists = require("lists")
 local options = require("options")
+local sinks = require("sinks")
 local sources = require("formats.shared.sources")
 
 local endpoints = {}
@@ -78,7 +78,7 @@ function endpoints.add_destinations(flow, option, given, after, context)
         local format = endpoints.format_of(node, "destination", place, context.report)
         local endpoint = format and endpoints.check(node, format, flow, after, "destination", context)
         if endpoint then
-            graph.sink(flow, { kind = "destination", endpoint = endpoint })
+            sinks.add("destination", flow, { endpoint = endpoint })
         end
     end
 end

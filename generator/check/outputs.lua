@@ -1,4 +1,4 @@
--- Checks the outputs of a map: their columns, their shape, and the outputs that add rows `into` them.
+-- Checks the outputs of a map: their columns, their clauses, and the outputs that add rows `into` them.
 local Scope = require("check.scope")
 local columns = require("check.columns")
 local diagnostics = require("diagnostics")
@@ -19,12 +19,13 @@ local NOT_WITH_INTO = { "to", "group_by", "order_by", "limit", "distinct", "afte
 ---@field expr Expr
 ---@field place Place
 
----An output between its own check and that of the others, which may widen its types.
----@class Draft
+---An output between its own check and that of the others, which may widen its types. One that
+---has `into` is an adder.
+---@class Pending
 ---@field output Output
 ---@field given table
 ---@field selected? Selected[]  Nil if any column is unsound.
----@field joiners Draft[]       The outputs that add rows into it.
+---@field adders Pending[]       The outputs that add rows into it.
 
 ---@param item table
 ---@param scope MapScope
@@ -148,11 +149,11 @@ end
 ---@param selected Selected[]
 ---@param place Place
 ---@param scope MapScope
----@return Shape?
-local function check_shape(given, selected, place, scope)
+---@return Clauses?
+local function check_clauses(given, selected, place, scope)
     local report = scope.context.report
-    local shape = { distinct = given.distinct, limit = given.limit }
-    shape.order_by = lists.map(given.order_by or {}, function(text)
+    local clauses = { distinct = given.distinct, limit = given.limit }
+    clauses.order_by = lists.map(given.order_by or {}, function(text)
         local order = expr.parse_order(text, place, report)
         local term = order and check_term(order.ast, selected, scope, true)
         return order and term and { expr = term, descending = order.descending, nulls_first = order.nulls_first }
@@ -162,13 +163,13 @@ local function check_shape(given, selected, place, scope)
         return ast and check_term(ast, selected, scope, false)
     end)
 
-    local all, has = lists.extend(lists.pluck(selected, "expr"), lists.pluck(shape.order_by, "expr")), {}
+    local all, has = lists.extend(lists.pluck(selected, "expr"), lists.pluck(clauses.order_by, "expr")), {}
     for _, e in ipairs(all) do
         has.aggregate = has.aggregate or graph.find_kind(e, "aggregate")
         has.window = has.window or graph.find_kind(e, "window")
     end
-    shape.group_by = (#keys > 0 or has.aggregate) and keys or nil
-    for _, e in ipairs(shape.group_by and #keys == #(given.group_by or {}) and all or {}) do
+    clauses.group_by = (#keys > 0 or has.aggregate) and keys or nil
+    for _, e in ipairs(clauses.group_by and #keys == #(given.group_by or {}) and all or {}) do
         local stray = stray_ref(e, keys)
         if stray then
             local message =
@@ -176,21 +177,22 @@ local function check_shape(given, selected, place, scope)
             report:error(stray.place, message, stray.name, stray.name)
         end
     end
-    if shape.distinct and has.window then
+    if clauses.distinct and has.window then
         report:error(
             has.window.place,
             "%s cannot stand with 'distinct'; use it in a map of this output",
             has.window.name
         )
     end
-    return (shape.group_by or #shape.order_by > 0 or shape.distinct or shape.limit or has.window) and shape or nil
+    return (clauses.group_by or #clauses.order_by > 0 or clauses.distinct or clauses.limit or has.window) and clauses
+        or nil
 end
 
 ---@param node Node
 ---@param map Map
 ---@param scope MapScope
----@return Draft
-local function draft_of(node, map, scope)
+---@return Pending
+local function check_output(node, map, scope)
     local given = options.check(node, words.output.options, scope.context.report)
     local output = { name = node.name, place = node.place, map = map }
     if given.catch and #given.catch > 0 then
@@ -198,50 +200,50 @@ local function draft_of(node, map, scope)
     end
     output.where = given.where and scope:condition(given.where, node.place)
     local selected = given.columns and check_columns(given.columns, node.place, scope)
-    output.shape = selected and check_shape(given, selected, node.place, scope)
-    return { output = output, given = given, selected = selected, joiners = {} }
+    output.clauses = selected and check_clauses(given, selected, node.place, scope)
+    return { output = output, given = given, selected = selected, adders = {} }
 end
 
----Puts a joiner's columns in the order of its target's.
----@param joiner Draft
----@param target Draft
+---Puts an adder's columns in the order of its target's.
+---@param adder Pending
+---@param target Pending
 ---@param report Report
 ---@return boolean sound
-local function align(joiner, target, report)
-    local place = diagnostics.within(joiner.output.place, "into")
+local function align(adder, target, report)
+    local place = diagnostics.within(adder.output.place, "into")
     for _, name in ipairs(NOT_WITH_INTO) do
-        if joiner.given[name] ~= nil then
+        if adder.given[name] ~= nil then
             report:error(diagnostics.within(place, name), "with 'into', '%s' belongs to '%s'", name, target.output.name)
         end
     end
-    if not joiner.selected or not target.selected then
+    if not adder.selected or not target.selected then
         return false
     end
     local aligned = lists.map(target.selected, function(column)
-        return (lists.find(joiner.selected, function(own)
+        return (lists.find(adder.selected, function(own)
             return own.name == column.name
         end))
     end)
-    if #aligned ~= #target.selected or #aligned ~= #joiner.selected then
+    if #aligned ~= #target.selected or #aligned ~= #adder.selected then
         local names = table.concat(lists.pluck(target.selected, "name"), ", ")
         report:error(place, "to go into '%s', this output needs its columns: %s", target.output.name, names)
         return false
     end
-    joiner.selected = aligned
+    adder.selected = aligned
 
-    local shape, own = target.output.shape, lists.pluck(target.selected, "expr")
+    local clauses, own = target.output.clauses, lists.pluck(target.selected, "expr")
     for _, column in ipairs(lists.extend(lists.extend({}, aligned), target.selected)) do
         if
             graph.find_kind(column.expr, "window")
             or graph.find_kind(column.expr, "aggregate")
-            or (shape or {}).group_by
+            or (clauses or {}).group_by
         then
             report:error(column.place, "rows that 'into' brings together are grouped or numbered in a map of their own")
             return false
         end
     end
-    for _, key in ipairs(shape and shape.order_by or {}) do
-        -- Columns that are equal here may differ in the joiner's rows, so a key has to be one of them.
+    for _, key in ipairs(clauses and clauses.order_by or {}) do
+        -- Columns that are equal here may differ in the adder's rows, so a key has to be one of them.
         local meant = lists.index_of(own, key.expr) and { key.expr }
             or lists.filter(own, function(e)
                 return expr.same(e, key.expr)
@@ -254,13 +256,13 @@ local function align(joiner, target, report)
     return true
 end
 
----Gives an output and its joiners one flow, of types that hold all their values.
----@param draft Draft
+---Gives an output and its adders one flow, of types that hold all their values.
+---@param pending Pending
 ---@param context JobContext
 ---@return Flow
-local function flow_of(draft, context)
-    local feeders = lists.extend({ draft }, draft.joiners)
-    local flow_columns = lists.map(draft.selected, function(selected, index)
+local function flow_of(pending, context)
+    local feeders = lists.extend({ pending }, pending.adders)
+    local flow_columns = lists.map(pending.selected, function(selected, index)
         local column = { name = selected.name, type = types.null, nullable = false, place = selected.place }
         for _, feeder in ipairs(feeders) do
             local own = feeder.selected[index]
@@ -273,7 +275,7 @@ local function flow_of(draft, context)
                     own.name,
                     own.expr.type.name,
                     column.type.name,
-                    draft.output.name
+                    pending.output.name
                 )
                 own.expr = selected.expr
             end
@@ -283,22 +285,22 @@ local function flow_of(draft, context)
         return column
     end)
 
-    local flow = graph.flow(draft.output.name, draft.output.place, flow_columns)
+    local flow = graph.flow(pending.output.name, pending.output.place, flow_columns)
     for _, feeder in ipairs(feeders) do
         graph.feed(
             feeder.output,
             flow,
             lists.map(feeder.selected, function(selected, index)
                 local widened = expr.convert(selected.expr, flow_columns[index].type)
-                for _, key in ipairs(feeder.output.shape and feeder.output.shape.order_by or {}) do
+                for _, key in ipairs(feeder.output.clauses and feeder.output.clauses.order_by or {}) do
                     key.expr = key.expr == selected.expr and widened or key.expr
                 end
                 return widened
             end)
         )
     end
-    context.name_flow(flow, draft.given)
-    endpoints.add_destinations(flow, "to", draft.given.to, draft.given.after or {}, context)
+    context.name_flow(flow, pending.given)
+    endpoints.add_destinations(flow, "to", pending.given.to, pending.given.after or {}, context)
     return flow
 end
 
@@ -307,14 +309,14 @@ end
 ---@param scope MapScope
 ---@return table<string, Flow>  The sound ones, by name.
 function outputs.check(nodes, map, scope)
-    local context, drafts, targets = scope.context, {}, {}
+    local context, own_flows, targets = scope.context, {}, {}
     for _, node in ipairs(nodes) do
-        local draft = draft_of(node, map, scope)
-        local into = draft.given.into
-        table.insert(map.outputs, draft.output)
+        local pending = check_output(node, map, scope)
+        local into = pending.given.into
+        table.insert(map.outputs, pending.output)
         if not into then
-            table.insert(drafts, draft)
-            targets[node.name] = draft
+            table.insert(own_flows, pending)
+            targets[node.name] = pending
         elseif not targets[into] then
             local hint = diagnostics.suggest(into, lists.keys(targets))
             context.report:error(
@@ -323,17 +325,17 @@ function outputs.check(nodes, map, scope)
                 into,
                 hint
             )
-        elseif align(draft, targets[into], context.report) then
-            table.insert(targets[into].joiners, draft)
+        elseif align(pending, targets[into], context.report) then
+            table.insert(targets[into].adders, pending)
         end
     end
 
     local flows = {}
-    for _, draft in ipairs(drafts) do
-        if draft.selected then
-            flows[draft.output.name] = flow_of(draft, context)
+    for _, pending in ipairs(own_flows) do
+        if pending.selected then
+            flows[pending.output.name] = flow_of(pending, context)
         else
-            endpoints.check_options_alone(draft.given.to, "destination", context.report)
+            endpoints.check_options_alone(pending.given.to, "destination", context.report)
         end
     end
     return flows

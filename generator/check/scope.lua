@@ -172,6 +172,12 @@ function Scope:condition(text, place)
     return ast and expr.check_condition(ast, self:for_checker(), self.context.report)
 end
 
+---@param ast Ast
+---@return Expr?  A value that can be kept.
+function Scope:value(ast)
+    return Scope.typed(expr.check(ast, self:for_checker(), self.context.report))
+end
+
 ---A bare `null` has to be kept as some type.
 ---@param e? Expr
 ---@return Expr?

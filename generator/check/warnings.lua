@@ -1,58 +1,35 @@
 -- Warns of the parts of a sound spec that can do nothing.
 local diagnostics = require("diagnostics")
-local effects = require("plan.effects")
+local effects = require("effects")
 local graph = require("graph")
 local lists = require("lists")
 
 ---@param map Map
----@param test fun(step: Step): any
+---@param leaving Leaving
 ---@return boolean
-local function has_step(map, test)
-    return lists.find(map.steps, test) ~= nil
-end
-
----@param map Map
----@param job Job
----@return boolean
-local function can_fail(map, job)
-    local exprs = graph.conditions_and_keys(map)
-    for _, output in ipairs(map.outputs) do
-        if output.shape or #effects.refusing_destinations(output.flow) > 0 then
-            return true -- Their keys may fail, and so may a value that the format cannot hold.
-        end
-        lists.extend(exprs, output.columns)
-    end
-    return effects.can_fail(exprs, job) or has_step(map, function(step)
-        return step.match == "one"
-    end)
+local function has_step(map, leaving)
+    return lists.index_of(lists.pluck(map.steps, "leaves_as"), leaving) ~= nil
 end
 
 ---For each kind of catch, why a map gives it no rows, if it gives none.
----@type table<string, fun(map: Map, job: Job): string?>
+---@type table<string, fun(map: Map): string?>
 local WHY_EMPTY = {
     unmatched = function(map)
-        return not has_step(map, function(step)
-            return step.kind == "join" and step.word ~= "left_join"
-        end) and "the map has no inner_join" or nil
+        return not has_step(map, "unmatched") and "the map has no inner_join" or nil
     end,
     duplicates = function(map)
-        return not has_step(map, function(step)
-            return step.kind == "unique"
-        end) and "the map has no unique" or nil
+        return not has_step(map, "duplicates") and "the map has no unique" or nil
     end,
     filtered = function(map)
-        local takes_all = lists.find(map.outputs, function(output)
-            return not output.catches and not output.where
-        end)
-        return takes_all
-                and not has_step(map, function(step)
-                    return step.kind == "where"
-                end)
-                and ("the map has no where, and '%s' takes every row"):format(takes_all.name)
-            or nil
+        local takes_all = not has_step(map, "filtered")
+            and lists.find(map.outputs, function(output)
+                return not output.catches and not output.where
+            end)
+        return takes_all and ("the map has no where, and '%s' takes every row"):format(takes_all.name) or nil
     end,
-    errors = function(map, job)
-        return not can_fail(map, job) and "nothing in the map can fail" or nil
+    errors = function(map)
+        local has_keys = #lists.pluck(map.outputs, "clauses") > 0 -- The plan has yet to add those to the map.
+        return not has_keys and not effects.map_can_fail(map) and "nothing in the map can fail" or nil
     end,
 }
 
@@ -66,7 +43,7 @@ return function(job, report)
         end
         for _, output in ipairs(map.outputs) do
             for _, kind in ipairs(output.catches or {}) do
-                local why = WHY_EMPTY[kind](map, job)
+                local why = WHY_EMPTY[kind](map)
                 if why then
                     report:warning(
                         diagnostics.within(output.place, kind),

@@ -47,6 +47,7 @@ return {
         spec.refuse_to_overwrite(job, output)
         spec.refuse_to_overwrite(job, args.depfile or output)
         local target = { static = args.static, standalone = args.standalone }
+        target.carried = source_file.may_carry(target)
         local text = require("compiler").generate(job, target)
         local needs = manifest.of(text)
         if args.static then

@@ -1,50 +1,45 @@
--- The C functions of one map as they are written: what its expressions read, and how its rows fail or leave.
-local Code = require("emit.code")
+-- A map's C for one row: what its expressions read, how its rows fail or leave, and the functions written so far.
+local Code = require("c.code")
 local c = require("c")
 local flows = require("emit.flows")
 local graph = require("graph")
 local lists = require("lists")
-local rows = require("emit.rows")
+local rows = require("c.rows")
 local template = require("template")
 local types = require("types")
 
----Each function takes `chunk`, the main row `in`, and `row`, which holds the values of the steps.
+---Each function may use `chunk`, the main row `in`, and `row`, which holds the values of the steps.
 ---@class MapCode
 ---@field map Map
 ---@field layout Layout
----@field use fun(step: Step): string  The number under which its pipeline lists a lookup or a set.
----@field probes table<Step, Probe>
----@field matching? Step  The join whose condition is being emitted.
----@field number table<Step, integer>
 ---@field has_catches boolean
 ---@field catches_errors boolean
----@field can_fail? boolean
 ---@field functions string[]
+---@field members string[]  Of `row`, beside the values that steps name.
+---@field state_of table<Step, table>  What a step keeps while its map is emitted.
+---@field catch? CFunction  Offers a row that has left to the outputs that catch it.
 ---@field cancelled_counts string[]  Those that cancelling a row must put back.
 ---@field draws string[]  The counts of random values, which running a row again must put back.
-local MapCode = { ARGUMENTS = "chunk, in, row" }
+---@field fan_out fun(self: MapCode, step: Step, code: Code): FanOutLoop  See emit/fan_outs.lua.
+---@field private names table<string, boolean>
+local MapCode = {}
 MapCode.__index = MapCode
 
 ---@param map Map
 ---@param layout Layout
----@param use fun(step: Step): string
 ---@return MapCode
-function MapCode.new(map, layout, use)
-    local number = {}
-    for index, step in ipairs(map.steps) do
-        number[step] = index
-    end
+function MapCode.new(map, layout)
     return setmetatable({
         map = map,
         layout = layout,
-        use = use,
-        probes = {},
-        number = number,
         has_catches = #lists.pluck(map.outputs, "catches") > 0,
         catches_errors = graph.catches(map, "errors"),
         functions = {},
+        members = {},
+        state_of = {},
         cancelled_counts = {},
         draws = {},
+        names = {},
     }, MapCode)
 end
 
@@ -52,6 +47,22 @@ end
 ---@return string
 function MapCode.fate_of(kind)
     return "TN_" .. kind:upper()
+end
+
+---@param declaration string
+function MapCode:add_member(declaration)
+    self.members[#self.members + 1] = not lists.index_of(self.members, declaration) and declaration or nil
+end
+
+---@param hint string  Of two words or more.
+---@return string  A name for a member of `row`.
+function MapCode:member_name(hint)
+    local name = c.identifier(hint:sub(-32)):lower()
+    while self.names[name] or not name:find("_") do
+        name = name .. "_too"
+    end
+    self.names[name] = true
+    return name
 end
 
 ---Every value is UTF-8, even the name of a join in a spec that is not.
@@ -92,9 +103,8 @@ function MapCode:read(binding, is_catching)
     elseif not step then
         return rows.value(binding.column, "in->")
     end
-    local probe = self.probes[step]
-    local value = probe and probe:value(binding, self.matching == step) or rows.value(binding, "row->")
-    return is_catching and rows.unless(("row->step <= %d"):format(self.number[step]), value) or value
+    local value = step.value and step:value(binding, self) or rows.value(binding, "row->")
+    return is_catching and rows.unless(("row->step <= %d"):format(step.number), value) or value
 end
 
 ---@param on_error? string
@@ -112,86 +122,115 @@ function MapCode:new_code(on_error, is_catching)
     return code
 end
 
----Adds a function of one row.
----@param code Code
+---Adds a function of one row. The comment that it starts with goes above it.
 ---@param head string
----@param owner table
+---@param code Code
 ---@param role string
 ---@param more_parameters? string[]
----@return string name
-function MapCode:define(code, head, owner, role, more_parameters)
-    local name = self.layout:name(owner, role)
+---@return CFunction
+function MapCode:define_as(head, code, role, more_parameters)
     local parameters = {
         "tn_chunk *chunk",
         ("const struct %s *restrict in"):format(self.layout:row(self.map.main)),
         ("struct %s *restrict row"):format(self.layout:name(self.map, "state")),
     }
-    table.insert(self.functions, code:as_function(head .. " " .. name, lists.extend(parameters, more_parameters or {})))
-    self.can_fail = self.can_fail or code.can_fail
+    local comment = (code.lines[1] or ""):find("^/%*") and table.remove(code.lines, 1) .. "\n" or ""
+    local defined =
+        code:as_function(head, self.layout:fresh_name(self.map, role), lists.extend(parameters, more_parameters or {}))
+    table.insert(self.functions, comment .. defined.text)
     lists.extend(self.draws, code.draws)
-    return name
+    return defined
+end
+
+---The same for a function that gives the row's fate, unless the row always goes on.
+---@param code Code  Afterwards, `gives_fate` says which.
+---@param role string
+---@param more_parameters? string[]
+---@param linkage? string
+---@return CFunction
+function MapCode:define(code, role, more_parameters, linkage)
+    code.gives_fate = code.gives_fate or code.can_fail
+    local has_returned = (code.lines[#code.lines] or ""):find("^return ")
+    code:line(code.gives_fate and not has_returned and "return TN_GOES_ON;")
+    local head = ("%s %s"):format(linkage or self.layout.inline, code.gives_fate and "tn_fate" or "void")
+    return self:define_as(head, code, role, more_parameters)
 end
 
 ---Catching outputs tell by this how far a row got.
----@param step? Step  None for the outputs.
+---@param number? integer  None for the outputs.
 ---@param code Code
-function MapCode:note_step(step, code)
-    if self.has_catches then
-        code:line("row->step = %d;", self.number[step] or #self.map.steps + 1)
-    end
+function MapCode:note_step(number, code)
+    code:line(self.map.notes_steps and ("row->step = %d;"):format(number or #self.map.steps + 1))
 end
 
----@param step? Step
----@return boolean  Whether the rows that it counts go on all the same.
-local function is_kept(step)
-    return step ~= nil and step.word == "left_join"
+---Starts a step's statements.
+---@param step Step
+---@param code Code
+function MapCode:announce(step, code)
+    code:line(self.layout:quote(step.place))
+    code.is_wide = code.is_wide or step.is_wide
 end
 
----The count of the rows that leave at a step, if the summary reports it.
+---@class Tally
+---@field map Map
+---@field order integer
+---@field c string  Its tn_tally.
+
+---The count of the rows that leave at a step, if the summary reports it. Each join counts its own unmatched rows.
 ---@param kind string
 ---@param step? Step
 ---@return string?
 function MapCode:tally(kind, step)
-    if not self.map.is_named or (step and step.is_check) then
+    if not self.map.is_named or (step and step.is_added) then
         return nil
     end
-    local owner = kind == "unmatched" and step or self.map
-    return self.layout:name(owner --[[@as table]], kind, function(name)
-        local join = c.string(owner == step and step and step.name or nil)
+    local join = kind == "unmatched" and step or nil
+    return self.layout:name(join or self.map, kind, function(name)
+        local holes = { map = c.string(self.map.name), kind = kind, join = c.string(join and join.name), count = name }
+        holes.kept = tostring(join ~= nil and join.leaves_as ~= kind)
         table.insert(self.layout.unit:list("counts"), name .. ",")
         table.insert(self.layout.unit:list("tallies"), {
             map = self.map,
-            order = self.number[step] or #self.map.steps + (kind == "errors" and 2 or 1),
-            c = ("{%s, %s, %s, &job_counts[%s], %s}"):format(
-                c.string(self.map.name),
-                c.string(kind),
-                join,
-                name,
-                is_kept(step)
-            ),
+            order = step and step.number or #self.map.steps + (kind == "errors" and 2 or 1),
+            c = template.render("job.tally", holes),
         })
     end)
 end
 
----@param count string
----@return string  The statement that adds a row to it, unless the row is then cancelled.
-function MapCode:count_row(count)
-    if not lists.index_of(self.cancelled_counts, count) then
+---@param count? string
+---@return string?  The statement that adds a row to it, unless the row is then cancelled.
+function MapCode:increment(count)
+    if count and not lists.index_of(self.cancelled_counts, count) then
         table.insert(self.cancelled_counts, count)
     end
-    return ("chunk->counts[%s]++;"):format(count)
+    return count and ("chunk->counts[%s]++;"):format(count)
+end
+
+---@param kind string
+---@param step? Step
+---@return string?  The statement that adds a row to that tally.
+function MapCode:count(kind, step)
+    return self:increment(self:tally(kind, step))
+end
+
+---Sends the row away from the middle of a function.
+---@param code Code
+---@param kind string
+function MapCode.leave(_, code, kind)
+    code.gives_fate = true
+    code:line("return %s;", MapCode.fate_of(kind))
 end
 
 ---@param step Step
 ---@param rows_matched string
----@return string  The statement that notes a join's matches, if the job warns when it has none.
+---@return string?  The statement that notes a join's matches, if the job warns when it has none.
 function MapCode:note_matches(step, rows_matched)
     return step.drops_unmatched
             and ("chunk->counts[%s] |= %s;"):format(self.layout:count(step, "matched"), rows_matched)
-        or ""
+        or nil
 end
 
----The statements that take all of this map's rows so far through the maps below it.
+---The statement that takes all of this map's rows so far through the maps below it.
 ---@return string
 function MapCode:drain_below()
     local below = {}
@@ -210,7 +249,8 @@ end
 ---The statement that, once the chunk is heavy, passes its rows on and frees the text made since `mark`.
 ---@return string
 function MapCode:release()
-    return template.render("map.release", { drains = self:drain_below() })
+    local drains = self:drain_below()
+    return template.render(drains == "" and "map.release" or "map.drain_and_release", { drains = drains })
 end
 
 ---What notes the sizes of buffers and the values of counts, and what puts them back.
@@ -229,27 +269,6 @@ function MapCode.savepoint(buffers, counts)
         table.insert(restores, ("chunk->counts[%s] = %s_mark;"):format(count, count))
     end
     return marks, restores
-end
-
----The statements for a row that leaves in the middle of a stage. At a left join it is only counted.
----@param kind string
----@param step? Step
----@return string
-function MapCode:leave(kind, step)
-    local tally = self:tally(kind, step)
-    local statements = { tally and self:count_row(tally) }
-    statements[#statements + 1] = not is_kept(step) and ("return %s;"):format(MapCode.fate_of(kind)) or nil
-    return table.concat(statements, "\n")
-end
-
----Wraps a call that gives a fate in the one that hands its row to the catching outputs.
----@param call string
----@param arguments? string
----@return string
-function MapCode:settled(call, arguments)
-    return self.has_catches
-            and ("%s(%s, %s)"):format(self.layout:name(self.map, "settle"), arguments or MapCode.ARGUMENTS, call)
-        or call
 end
 
 return MapCode

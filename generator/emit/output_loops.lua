@@ -1,104 +1,170 @@
--- The end of a map whose outputs are independent: a loop for each, over the rows that it takes. So no
--- branch has to guess where a row goes, and each loop is short enough for a CPU to overlap its rows.
+-- The end of a map. Where the plan finds its outputs independent, each has a loop over the rows that it takes: no
+-- branch then has to predict where a row goes, and each loop is short enough for a CPU to overlap its rows.
+-- Otherwise one last loop writes them all, row by row, so that a row can be cancelled.
+local Batch = require("emit.batch")
 local MapCode = require("emit.map_code")
+local c = require("c")
 local expr = require("expr")
-local flows = require("emit.flows")
 local graph = require("graph")
-local groups = require("emit.groups")
 local lists = require("lists")
 local outputs = require("emit.outputs")
 local template = require("template")
 
 local output_loops = {}
 
----Each loop looks at every row, so past this many one guess for each row costs less.
-local MOST_OUTPUTS = 8
+local MARK = "const tn_arena mark = chunk->eval.arena;" -- The outputs free the text that is made after this.
 
----Whether a map may end in this way.
----@param map Map
----@return boolean
-function output_loops.suit(map)
-    local may_cancel = graph.catches(map, "errors")
-    local fans_out = graph.first_fan_out(map)
-    local share_a_flow = #graph.fed_flows(map) < #map.outputs
-    -- Only rows that come straight from a reader each have a line, by which to tell whose error is the earliest.
-    local may_reorder_errors = not map.main.source and (#map.outputs > 1 or map.outputs[1].where)
-    return not (may_cancel or fans_out or share_a_flow or may_reorder_errors or #map.outputs > MOST_OUTPUTS)
-end
-
----Adds a stage that tests the outputs' conditions. The rows that none takes leave there, as at a `where`.
----@param stages Stages
+---Adds a loop that tests the outputs' conditions. The rows that none takes leave there, as at a `where`.
+---@param batch Batch
 ---@param ordinary Output[]
----@return table<Output, string>  A C test of `rows[r]`, for each that may not take all the rows that are left.
-local function route(stages, ordinary)
-    local code, tests, flags = stages.code, {}, {}
-    for index, output in ipairs(ordinary) do
-        if output.where then
-            local flag = "goes_to_" .. index
-            table.insert(stages.members, ("bool %s;"):format(flag))
-            code:line("row->%s = %s;", flag, expr.emit_condition(output.where, code))
-            table.insert(flags, "row->" .. flag)
-            tests[output] = #ordinary > 1 and "rows[r]." .. flag or nil
+---@return table<Output, string>  A C test of `rows[r]`, for each that may not take all the live rows.
+local function route(batch, ordinary)
+    local code, tests, flags = batch.code, {}, {}
+    for _, output in ipairs(ordinary) do
+        local test = output.where and expr.emit_condition(output.where, code)
+        if test and #ordinary > 1 then
+            local flag = batch:member_name("goes_to_" .. output.name)
+            batch:add_member(("bool %s;"):format(flag))
+            code:line("row->%s = %s;", flag, test)
+            test, tests[output] = "row->" .. flag, "rows[r]." .. flag
         end
+        flags[#flags + 1] = test
     end
-    code.is_wide = code.is_wide or stages.map.routes_wide
-    outputs.count_null_conditions(stages, code)
+    code.is_wide = code.is_wide or batch.map.routes_wide
+    outputs.count_null_conditions(batch, code)
     if #flags < #ordinary then
-        stages:end_stage()
+        batch:end_loop(#flags > 0 and "route" or "compute")
     else
-        stages:note_step(nil, code)
-        stages:end_stage("filtered", #flags > 0 and ("(%s)"):format(table.concat(flags, " | ")) or "false")
+        batch:note_step(nil, code)
+        batch:end_loop("route", nil, #flags > 1 and ("(%s)"):format(table.concat(flags, " | ")) or flags[1] or "false")
     end
     return tests
 end
 
----@param stages Stages
+---@param batch Batch
 ---@param output Output
 ---@return string  A C test of `rows[r]`.
-local function is_caught(stages, output)
+local function is_caught(batch, output)
     local fates = lists.map(assert(output.catches), function(kind)
-        return ("(rows[r].fate == %s)"):format(MapCode.fate_of(kind))
+        return "rows[r].fate == " .. MapCode.fate_of(kind)
     end)
-    return stages.is_sifted and table.concat(fates, " | ") or "false"
+    return not batch.is_filtered and "false" or #fates > 1 and ("(%s)"):format(table.concat(fates, ") | (")) or fates[1]
 end
 
----@param stages Stages
+---Starts the function for one of the output's rows. An ordinary output's `where` has been tested.
+---@param batch Batch
 ---@param output Output
----@param test? string
-local function add_loop(stages, output, test)
-    local layout, flow, is_catching = stages.layout, assert(output.flow), output.catches ~= nil
-    stages.code = stages:new_code(nil, is_catching)
-    local is_computed = outputs.make(output, stages.code)
-
-    local holes = stages:rows_of(is_catching)
-    holes.row, holes.test = layout:row(flow), test
-    holes.make = stages:define_stage(output, "make", ("struct %s *restrict out"):format(holes.row))
-    holes.take = layout:name(flow, "take") .. "(chunk, next)"
-    if layout.can_refuse[flow] then
-        holes.take = ("if (!%s)\ntn_row_error(chunk, next->origin)"):format(holes.take)
-        stages.can_fail = true
+---@return Code
+local function start_function(batch, output)
+    local code = batch:new_code(nil, output.catches ~= nil)
+    batch.code, batch.parameters, batch.arguments = code, { "tn_fate fate" }, { fate = "rows[r].fate" }
+    code:line(batch.layout:quote(output.place))
+    if output.catches and output.where then
+        code:line("if (%s)", c.negation(expr.emit_condition(output.where, code)))
+        batch:leave(code, "filtered")
     end
-    local fold = flow.sinks[1] and flow.sinks[1].kind == "group" and groups.folder(flow.sinks[1], layout)
-    holes.fold = fold and ("out = %s(chunk, made, (size_t)(out - made));"):format(fold) or ""
-
-    holes.choose = test and template.render("map.choose", holes) or ""
-    holes.from, holes.to = test and "0" or "first", test and "chosen_count" or "stop"
-    holes.chosen = test and "chosen[i]" or holes.index
-    holes.release = output.is_wide and stages:release() or ""
-    local computed = output.is_wide and "map.make_wide_then_take" or "map.make_then_take"
-    holes.body = template.render(is_computed and computed or "map.make_and_take", holes)
-    holes.relieve = flows.is_ordered(stages.map) and "tn_chunk_release(chunk, NULL);" or ""
-    stages:add_loop(template.render("map.output", holes))
+    return code
 end
 
----@param stages Stages
-function output_loops.add(stages)
-    local all = stages.map.outputs
-    local tests = route(stages, lists.filter(all, outputs.is_ordinary))
-    stages:mark_outputs()
+---A loop that makes several rows before the first is taken, since reading fresh bytes would stall.
+---@param batch Batch
+---@param output Output
+---@param rows Selection
+---@return string
+local function computed_loop(batch, output, rows)
+    local layout, flow, code = batch.layout, assert(output.flow), start_function(batch, output)
+    rows.row = layout:row(flow)
+    table.insert(batch.parameters, ("struct %s *restrict out"):format(rows.row))
+    outputs.make(output, code)
+    local make, take = batch:take_call("make_" .. output.name), layout.takes[flow]:call({ row = "next" })
+    local shortcut = flow.sinks[1] and flow.sinks[1].shortcut and flow.sinks[1]:shortcut(layout)
+
+    rows.index = rows.list and rows.list .. "[i]" or "i"
+    rows.make = code.gives_fate and ("out += %s == TN_GOES_ON;"):format(make) or make .. ";\nout++;"
+    rows.has_room = output.is_wide and " && !tn_chunk_is_heavy(chunk, &mark)" or ""
+    rows.shortcut = shortcut and ("out = %s(chunk, made, (size_t)(out - made));"):format(shortcut) or ""
+    rows.take = flow.can_refuse and ("if (!%s)\ntn_row_error(chunk, next->origin);"):format(take) or take .. ";"
+    rows.release = { output.is_wide and batch:release() or nil }
+    rows.release[#rows.release + 1] = batch.map.is_ordered and "tn_chunk_release(chunk, NULL);" or nil
+    rows.row_index = c.variables(make).r and ("const size_t r = %s;"):format(rows.index) or ""
+    return template.render("map.make_then_take", rows)
+end
+
+---@param batch Batch
+---@param output Output
+---@param rows Selection
+---@return string
+local function plain_loop(batch, output, rows)
+    outputs.write(output, start_function(batch, output), batch.layout)
+    local role = batch.map.loads_lookup and "store" or "write_" .. output.name
+    local body = { batch:take_call(role) .. ";", output.is_wide and batch:release() or nil }
+    body[#body + 1] = batch.map.is_ordered and template.render("map.release_at_times", rows) or nil
+    return Batch.loop(rows, body)
+end
+
+---@param batch Batch
+function output_loops.each_its_own(batch)
+    local all = batch.map.outputs
+    local tests = route(batch, lists.filter(all, outputs.is_ordinary))
+    batch:add(#lists.pluck(all, "is_wide") > 0 and MARK or nil)
     for _, output in ipairs(all) do
-        add_loop(stages, output, output.catches and is_caught(stages, output) or tests[output])
+        local rows = output.catches and Batch.selection(nil, "count") or batch:live()
+        rows.test = output.catches and is_caught(batch, output) or tests[output]
+        batch:add("\n")
+        if rows.test then
+            batch:add(template.render("map.choose", rows))
+            rows = Batch.selection("chosen", "chosen_count")
+        end
+        batch:add((output.is_computed and computed_loop or plain_loop)(batch, output, rows))
     end
+end
+
+---The statements that take row `r` to the outputs, and cancel it in all of them after an error.
+---@param batch Batch
+---@param settle string
+---@param has_probe boolean
+---@return string[]
+local function cancellable(batch, settle, has_probe)
+    local marks, restores = MapCode.savepoint(outputs.traces(batch))
+    local holes = { settle = settle, restore = restores, errors = batch:tally("errors") }
+    holes.catch = outputs.catch(batch):call({ ["in"] = Batch.ROW["in"], row = Batch.ROW.row, fate = "TN_ERRORS" })
+    if batch.map.fan_out and batch.map.fan_out.rehearses then
+        local more_marks, more_restores = MapCode.savepoint({}, batch.draws)
+        lists.extend(marks, more_marks)
+        marks[#marks + 1] = has_probe and "const tn_probes prefetched_mark = prefetched;" or nil
+        more_restores[#more_restores + 1] = has_probe and "prefetched = prefetched_mark;" or nil
+        holes.rewind = more_restores
+        settle = template.render("map.rehearse", holes)
+    end
+    return lists.extend(marks, { settle, template.render("map.cancel", holes) })
+end
+
+---@param batch Batch
+function output_loops.one_for_all(batch)
+    local map, fans_out = batch.map, graph.first_fan_out(batch.map)
+    if not fans_out then
+        outputs.ordinary(batch, batch.code)
+    end
+    batch.code.gives_fate = batch.code.gives_fate or batch.has_catches
+    local has_probe = batch.parameters ~= nil
+    local call = batch:take_call(fans_out and "fan_out" or "write", true)
+    if batch.has_catches and batch.is_filtered then
+        call = ("rows[r].fate == TN_GOES_ON ? %s : rows[r].fate"):format(call)
+    end
+    local body = { call .. ";" }
+    if batch.has_catches then
+        local settle = outputs.settle(batch, call, Batch.ROW)
+        body = batch.catches_errors and cancellable(batch, settle, has_probe) or { settle }
+        table.insert(body, 1, "tn_fate fate;")
+    end
+    if fans_out then
+        local holes = { pairs = batch.layout:count(map, "pairs"), drains = batch:drain_below() }
+        table.insert(body, template.render("map.flush", holes))
+    elseif map.is_wide then
+        table.insert(body, batch:release())
+    end
+    batch:add(map.is_wide and MARK or nil)
+    batch:each_row(table.concat(body, "\n"), batch.has_catches and Batch.selection(nil, "count") or nil)
 end
 
 return output_loops

@@ -1,12 +1,12 @@
--- The outputs of a map: which rows each takes, and how a row is cancelled in all of them.
+-- The outputs of a map, for one row: which of them take it, and what it becomes in each.
 local MapCode = require("emit.map_code")
-local c = require("c")
-local cells = require("emit.cells")
+local cells = require("c.cells")
 local expr = require("expr")
 local flows = require("emit.flows")
 local graph = require("graph")
 local lists = require("lists")
-local rows = require("emit.rows")
+local rows = require("c.rows")
+local template = require("template")
 local types = require("types")
 
 local outputs = {}
@@ -17,15 +17,27 @@ function outputs.is_ordinary(output)
     return not output.catches
 end
 
+---Notes the bytes that the row will take in its sinks, where they can be many.
+---@param output Output
+---@param row Row
+---@param code Code
+local function charge(output, row, code)
+    local sizes = lists.map(output.wide_columns or {}, function(column)
+        return row[column].value .. ".len"
+    end)
+    sizes[#sizes + 1] = graph.first_fan_out(output.map) and ("%d * sizeof(tn_str)"):format(#output.columns)
+    code:line(#sizes > 0 and ("tn_chunk_charge(chunk, %s);"):format(table.concat(sizes, " + ")))
+end
+
 ---Sets the members of `out`, a pointer.
 ---@param output Output
 ---@param code Code
----@return boolean  Whether it has a key.
-local function fill_row(output, code)
-    code:line("out->origin = in->origin;")
-    local targets, sources = {}, {} -- Of the text that is only passed on.
+function outputs.make(output, code)
+    local flow = assert(output.flow)
+    local row, targets, sources = rows.in_struct(flow, "out->"), {}, {} -- Those two, of text that is only passed on.
+    code:line(flow.needs_origin and "out->origin = in->origin;")
     for index, e in ipairs(output.columns) do
-        local target = rows.value(output.flow.columns[index], "out->")
+        local target = row[flow.columns[index]]
         if target.value or target.text then
             local value, is_text = expr.emit(e, code), e.type == types.string or not target.value
             if is_text and #output.columns >= cells.FEWEST and cells.row_of(value) == "*in" then
@@ -42,22 +54,33 @@ local function fill_row(output, code)
         local to, from = cells.table(targets, code), cells.table(sources, code)
         code:line("tn_cells_copy(out, %s, in, %s, %d);", to, from, #targets)
     end
-    local sizes = lists.map(output.wide_columns or {}, function(column)
-        return rows.value(column, "out->").value .. ".len"
-    end)
-    sizes[#sizes + 1] = graph.first_fan_out(output.map) and "sizeof *out"
-    code:line(#sizes > 0 and ("tn_chunk_charge(chunk, %s);"):format(table.concat(sizes, " + ")) or "")
-    return flows.fill_key(output.flow, "out->", code)
+    charge(output, row, code)
+    if (flow.sinks[1] or {}).has_early_key then
+        flow.sinks[1]:build_key(row, code)
+    end
 end
 
+---Makes the output's row, and has its flow take it.
 ---@param output Output
----@param layout Layout
 ---@param code Code
-local function give(output, layout, code)
-    code:line("struct %s made, *const out = &made;", layout:row(output.flow))
-    fill_row(output, code)
-    local take = ("%s(chunk, out)"):format(layout:name(output.flow, "take"))
-    if layout.can_refuse[output.flow] then
+---@param layout Layout
+function outputs.write(output, code, layout)
+    local flow = assert(output.flow)
+    if output.is_direct then
+        local row = { origin = "in->origin" }
+        for index, column in ipairs(flow.columns) do
+            row[column] = (column.needs_value or column.needs_text)
+                    and rows.as_stored(column, expr.emit(output.columns[index], code))
+                or nil
+        end
+        charge(output, row, code)
+        return flows.write(flow, row, code, layout)
+    end
+    local is_blank = #rows.carried(flow.columns) == 0
+    code:line("struct %s made%s, *const out = &made;", layout:row(flow), is_blank and " = {0}" or "")
+    outputs.make(output, code)
+    local take = layout.takes[flow]:call({ row = "out" })
+    if flow.can_refuse then
         code:require(take)
     else
         code:line(take .. ";")
@@ -65,39 +88,55 @@ local function give(output, layout, code)
 end
 
 ---@param output Output
----@param layout Layout
+---@param own MapCode
 ---@param code Code
+---@param test? string  A C condition, beside the output's own.
 ---@param also? string  A statement for a row that it takes.
-local function offer(output, layout, code, also)
-    code:line('/* Output "%s" */', c.comment(output.name))
-    code:line(output.where and ("if (%s) {"):format(expr.emit_condition(output.where, code)) or "{")
+local function offer(output, own, code, test, also)
+    code:line(own.layout:quote(output.place))
+    code:line(test and ("if (%s) {"):format(test))
+    code:line(output.where and ("if (%s) {"):format(expr.emit_condition(output.where, code)) or not test and "{")
     if output.trial then
         code:line("{")
-        give(output.trial, layout, code)
+        outputs.write(output.trial, code, own.layout)
         code:line("}")
     end
-    give(output, layout, code)
-    code:line(also and also .. "\n}" or "}")
+    outputs.write(output, code, own.layout)
+    code:line(also)
+    code:line((output.where or not test) and "}")
+    code:line(test and "}")
 end
 
----Defines the functions that hand a row that has left to the outputs that catch it.
+---Defines, at the first call, the function that offers a row that has left to the outputs that catch it.
 ---@param own MapCode
-function outputs.catches(own)
-    local code = own:new_code(nil, true)
-    for _, output in ipairs(own.map.outputs) do
-        if output.catches then
-            local fates = lists.map(output.catches, MapCode.fate_of)
-            code:line("if (fate == %s) {", table.concat(fates, " || fate == "))
-            offer(output, own.layout, code)
-            code:line("}")
+---@return CFunction
+function outputs.catch(own)
+    if not own.catch then
+        local code = own:new_code(nil, true)
+        for _, output in ipairs(own.map.outputs) do
+            if output.catches then
+                offer(
+                    output,
+                    own,
+                    code,
+                    "fate == " .. table.concat(lists.map(output.catches, MapCode.fate_of), " || fate == ")
+                )
+            end
         end
+        code.gives_fate = true
+        own.catch = own:define(code, "catch", { "tn_fate fate" }, "static inline")
     end
-    code:line("return TN_GOES_ON;")
-    local catch = own:define(code, "static inline tn_fate", own.map, "catch", { "tn_fate fate" })
+    return own.catch
+end
 
-    code = own:new_code()
-    code:line("return fate == TN_GOES_ON || fate >= TN_ERRORS ? fate : %s(%s, fate);", catch, MapCode.ARGUMENTS)
-    own:define(code, "TN_INLINE tn_fate", own.map, "settle", { "tn_fate fate" })
+---Statements that set `fate`, and hand a row that left without an error to the catching outputs.
+---@param own MapCode
+---@param call string  Gives the row's fate so far.
+---@param arguments? table<string, string>
+---@return string
+function outputs.settle(own, call, arguments)
+    local catch = own.has_catches and outputs.catch(own):call(arguments)
+    return template.render(catch and "map.settle" or "map.fate", { call = call, catch = catch or "" })
 end
 
 ---Counts the row if each output's condition is null.
@@ -106,42 +145,29 @@ end
 function outputs.count_null_conditions(own, code)
     local test = own.map.null_conditions
     if test then
-        local count = own:count_row(own.layout:count(own.map, "null_conditions"))
+        local count = own:increment(own.layout:count(own.map, "null_conditions"))
         code:line("if (TN_UNLIKELY(%s))\n%s", expr.emit_condition(test, code), count)
     end
 end
 
----Offers the row to each ordinary output, and ends the function.
+---Offers the row to each ordinary output.
 ---@param own MapCode
 ---@param code Code
 function outputs.ordinary(own, code)
     local ordinary = lists.filter(own.map.outputs, outputs.is_ordinary)
     local takes_all = #lists.pluck(ordinary, "where") < #ordinary
     own:note_step(nil, code)
-    code:line(takes_all and "" or "bool taken = false;")
+    code:line(not takes_all and "bool taken = false;")
     for _, output in ipairs(ordinary) do
-        offer(output, own.layout, code, not takes_all and "taken = true;" or nil)
+        offer(output, own, code, nil, not takes_all and "taken = true;" or nil)
     end
     if not takes_all then
         code:line("if (!taken) {")
         outputs.count_null_conditions(own, code)
-        code:line("%s\n}", own:leave("filtered"))
+        code:line(own:count("filtered"))
+        own:leave(code, "filtered")
+        code:line("}")
     end
-    code:line("return TN_GOES_ON;")
-end
-
----The body of a function that fills `out` and does not take it. An ordinary output's `where` has been tested.
----@param output Output
----@param code Code
----@return boolean  Whether it computes anything.
-function outputs.make(output, code)
-    if output.catches then
-        code:line("const tn_fate fate = row->fate;\n(void)fate;")
-        code:line(output.where and ("if (!(%s))\nreturn fate;"):format(expr.emit_condition(output.where, code)) or "")
-    end
-    local has_key = fill_row(output, code)
-    code:line("return TN_GOES_ON;")
-    return has_key or lists.index_of(lists.pluck(output.columns, "kind"), "call") ~= nil
 end
 
 ---The buffers and counts that the map's rows add to.

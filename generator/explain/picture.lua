@@ -86,10 +86,10 @@ end
 local function map_node(map, id)
     local table_rows = { wide_row(escaped("each row of " .. map.name), "main") }
     for number, step in ipairs(graph.written_steps(map)) do
-        local heading, details = phrases.step(step)
+        local heading, details, is_slow = step:explain(phrases.expression)
         table.insert(table_rows, wide_row(escaped(heading), "step" .. number))
         for _, detail in ipairs(details) do
-            table.insert(table_rows, wide_row(small(detail, phrases.must_scan(step) and COLOURS.alarm or nil)))
+            table.insert(table_rows, wide_row(small(detail, is_slow and COLOURS.alarm or nil)))
         end
     end
     return node(id, COLOURS.map, "map", nil, table_rows)

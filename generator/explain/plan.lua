@@ -4,8 +4,6 @@ local graph = require("graph")
 local lists = require("lists")
 local phrases = require("explain.phrases")
 
-local SINKS = { lookup = "builds the lookup %s", group = "groups %s", sort = "sorts %s", spool = "spools %s" }
-
 ---@class Page
 ---@field lines string[]
 ---@field job Job
@@ -112,7 +110,7 @@ end
 function Page:map(map)
     self:line(0, "map %s", map.name)
     for _, step in ipairs(graph.written_steps(map)) do
-        local heading, details = phrases.step(step)
+        local heading, details = step:explain(phrases.expression)
         self:line(1, "%s", heading)
         for _, detail in ipairs(details) do
             self:line(2, "%s", detail)
@@ -129,11 +127,10 @@ end
 function Page:pipeline(pipeline, number)
     local flow, actions = pipeline.flow, {}
     for _, sink in ipairs(pipeline.sinks) do
-        local action = (SINKS[sink.kind] or "writes %s"):format(sink.flow.name)
+        local action = sink.action:format(sink.flow.name)
         actions[#actions + 1] = not lists.index_of(actions, action) and action or nil
     end
-    local source = flow.store
-        and ("the %s of %s"):format(flow.store.kind == "group" and "groups" or flow.store.kind, flow.name)
+    local source = flow.store and flow.store.contents:format(flow.name)
     self:line(
         1,
         "%d. reads %s%s%s",

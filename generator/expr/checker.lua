@@ -1,5 +1,5 @@
 -- Resolves an Ast's names and types it. A fault gives nil, which its parents pass on without another word.
-local Site = require("expr.site")
+local Call = require("expr.call")
 local cast = require("expr.functions.cast")
 local coerce = require("expr.coerce")
 local diagnostics = require("diagnostics")
@@ -78,9 +78,9 @@ end
 ---@param row Function
 ---@param ast Ast
 ---@param checking Checking
----@return Site
-local function site_of(row, ast, checking)
-    return Site.new(functions.named, row, ast.place, checking.report)
+---@return Call
+local function call_of(row, ast, checking)
+    return Call.new(functions.named, row, ast.place, checking.report)
 end
 
 ---@param type Type
@@ -161,7 +161,7 @@ function rules.cast(ast, checking)
     end
     return value
         and type
-        and cast.check(site_of(functions.named[ast.is_try and "try_cast" or "cast"], ast, checking), value, type)
+        and cast.check(call_of(functions.named[ast.is_try and "try_cast" or "cast"], ast, checking), value, type)
 end
 
 ---`time + interval`, `interval + time` or `time - interval`.
@@ -176,7 +176,7 @@ local function check_shift(ast, interval, checking)
     return moved
         and amount
         and unit
-        and time.shift(site_of(functions.named[ast.name], ast, checking), moved, amount, unit)
+        and time.shift(call_of(functions.named[ast.name], ast, checking), moved, amount, unit)
 end
 
 ---@param ast Ast
@@ -235,7 +235,7 @@ function rules.call(ast, checking)
     if not row or problem or #args < #ast.args or row.unsound then
         return nil
     end
-    local e = site_of(row, ast, checking):check(args)
+    local e = call_of(row, ast, checking):check(args)
     if e and ast.distinct then
         e.distinct = true
     end
@@ -257,7 +257,7 @@ end
 function checker.check_condition(ast, scope, report)
     local e = checker.check(ast, scope, report)
     if e and e.type ~= types.bool and e.type ~= types.null then
-        report:error(ast.place, "a condition must be true or false, not %s", Site.describe(e))
+        report:error(ast.place, "a condition must be true or false, not %s", Call.describe(e))
         return nil
     end
     return e and coerce.convert(e, types.bool)
@@ -270,7 +270,7 @@ end
 ---@return Expr
 function checker.call(name, args, place)
     local report = diagnostics.new()
-    return Site.new(functions.named, functions.named[name], place, report):check(args)
+    return Call.new(functions.named, functions.named[name], place, report):check(args)
         or error(report.entries[1].message)
 end
 

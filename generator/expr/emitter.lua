@@ -77,7 +77,7 @@ end
 ---Keeps the compiler from warning of a value that is computed only for its errors or its null flag.
 ---@param expression? string
 function Emitter:ignore(expression)
-    if expression and expression:find("_v%d+") then
+    if expression and expression:find("_%d+%f[%W]") then
         self:line("(void)(%s);", expression)
     end
 end
@@ -86,6 +86,7 @@ end
 ---@param condition string
 ---@param e Expr
 function Emitter:require(condition, e)
+    assert(functions.can_fail(e), e.name .. " can fail, and its row must say so")
     local place = e.place or {}
     local words = (place.text and place.text:sub(place.from or 1, place.to) or e.name):gsub("%s+", " ")
     local cut = utf8.len(words) and utf8.offset(words, LONGEST_QUOTED_EXPRESSION)

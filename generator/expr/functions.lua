@@ -17,18 +17,22 @@ local functions = {}
 ---@class Function
 ---@field name string
 ---@field aliases? string[]
----@field kind? "aggregate"|"window"  These are emitted with their output.
+---@field kind? "aggregate"|"window"  The plan takes these out of expressions.
+---@field accumulator? Accumulator  Of an aggregate.
+---@field slide? fun(e: Expr, window: Window): Value  Of a window: its value for each row in turn.
 ---@field usage? string        How it is written. Absent from the steps that only the checker makes.
 ---@field doc? string
 ---@field nulls? string
 ---@field example? string[]    An expression, and the default text of its result.
 ---@field signatures? Signature[]
 ---@field arity? integer[]     The fewest and the most arguments, where there are no signatures.
----@field check? fun(site: Site, args: Expr[]): Expr?  Types a call, where there are no signatures.
----@field refine? fun(site: Site, e: Expr): Expr?      Checks constants, once a signature has matched.
+---@field check? fun(call: Call, args: Expr[]): Expr?  Types a call, where there are no signatures.
+---@field refine? fun(call: Call, e: Expr): Expr?      Checks constants, once a signature has matched.
 ---@field c? Spelling          For signatures that have none of their own.
 ---@field emit? fun(e: Expr, out: Emitter): Value      Evaluates the arguments itself.
 ---@field truth? fun(e: Expr, out: Emitter): string    A quicker `emit` for when null may count as false.
+---@field can_fail? boolean|"by its spelling"|fun(e: Expr): boolean  A spelling that is a string tells by itself, by
+---                          its `$out`. "by its spelling" is for a function `c` that needs nothing but the call.
 ---@field header? string
 ---@field hint? string         A name for the result in C.
 ---@field form? string         How an operator is shown: "$1 + $2".
@@ -54,6 +58,7 @@ functions.families = {
     require("expr.functions.pattern"),
     require("expr.functions.time"),
     require("expr.functions.aggregate"),
+    require("expr.functions.window"),
 }
 
 ---@type table<string, Function>
@@ -80,6 +85,20 @@ end
 ---@return Function
 function functions.of(e)
     return e.definition or functions.named[e.name]
+end
+
+---Whether the call itself may be a row error, whatever its arguments do. The emitter holds each row to this.
+---@param e Expr  A call.
+---@return boolean
+function functions.can_fail(e)
+    local row = functions.of(e)
+    local can_fail, spelling = row.can_fail, e.signature and e.signature[2] or row.c
+    if can_fail == "by its spelling" then
+        spelling = (row.c --[[@as fun(e: Expr): string]])(e)
+    elseif type(can_fail) == "function" then
+        return can_fail(e)
+    end
+    return can_fail == true or type(spelling) == "string" and spelling:find("$out", 1, true) ~= nil
 end
 
 return functions

@@ -1,5 +1,5 @@
 -- printf(): its constant format is taken apart at build time, and each field checked against its argument.
-local Site = require("expr.site")
+local Call = require("expr.call")
 local c = require("c")
 local coerce = require("expr.coerce")
 local lists = require("lists")
@@ -46,43 +46,43 @@ local function split(format)
     return pieces
 end
 
----@param site Site
+---@param call Call
 ---@param field PrintfField
 ---@param arg Expr
 ---@return Expr?
-local function check_field(site, field, arg)
+local function check_field(call, field, arg)
     if field.letter == "s" then
         return coerce.convert(arg, types.string)
     elseif field.letter == "f" and (arg.type == types.int or arg.type.kind == "decimal") then
         return arg
     elseif field.letter:find("[dixXo]") and arg.type ~= types.int and types.is_number(arg.type) then
-        return site:refuse(arg, "%%%s takes an int, not %s; write %%.0f", field.letter, Site.describe(arg))
+        return call:refuse(arg, "%%%s takes an int, not %s; write %%.0f", field.letter, Call.describe(arg))
     end
-    return site:demand(arg, field.letter:find("[dixXo]") and types.int or types.double)
+    return call:demand(arg, field.letter:find("[dixXo]") and types.int or types.double)
 end
 
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@return Expr?
-function printf.check(site, args)
-    local format = site:demand(args[1], types.string) and site:constant(args[1], "the format")
+function printf.check(call, args)
+    local format = call:demand(args[1], types.string) and call:constant(args[1], "the format")
     if not format then
         return nil
     end
     local pieces, problem = split(format)
     if not pieces then
-        return site:refuse(args[1], "%s", problem)
+        return call:refuse(args[1], "%s", problem)
     end
     local fields = lists.map(pieces, function(piece)
         return type(piece) == "table" and piece or nil
     end)
     if #fields ~= #args - 1 then
-        return site:refuse(site, "the format has %d field(s), but %d value(s) follow it", #fields, #args - 1)
+        return call:refuse(call, "the format has %d field(s), but %d value(s) follow it", #fields, #args - 1)
     end
     local values = lists.map(fields, function(field, index)
-        return check_field(site, field --[[@as PrintfField]], args[index + 1])
+        return check_field(call, field --[[@as PrintfField]], args[index + 1])
     end)
-    return #values == #fields and site:result(types.string, lists.extend({ args[1] }, values)) or nil
+    return #values == #fields and call:result(types.string, lists.extend({ args[1] }, values)) or nil
 end
 
 ---Formats the fields.

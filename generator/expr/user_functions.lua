@@ -88,7 +88,7 @@ local function located(code, file, first_line)
             start, pending = number, ""
         end
     end
-    table.insert(lines, '#line 1 "the generated code after a c_function"')
+    table.insert(lines, c.BACK_TO_GENERATED)
     return table.concat(lines, "\n")
 end
 
@@ -179,12 +179,13 @@ local function row_of(declared)
         name = declared.name,
         usage = usage,
         expands = true,
+        can_fail = true,
         arity = { #declared.params, #declared.params },
-        check = function(site, args)
-            local converted = site:demand_all(args, function(index)
+        check = function(call, args)
+            local converted = call:demand_all(args, function(index)
                 return declared.params[index].type
             end)
-            return converted and site:result(declared.returns, converted, declared.nulls or nil)
+            return converted and call:result(declared.returns, converted, declared.nulls or nil)
         end,
         emit = function(e, out)
             return emit_call(declared, e, out)
@@ -232,6 +233,7 @@ function user_functions.declare(node, context)
         body = from_file and located(from_file, given.file, 1)
             or given.code and located_in_spec(given.code, place, job),
     }
+    job.own_c = (job.own_c or "") .. (given.head or "")
     job.functions[declared.name] = row_of(declared)
     job.functions[declared.name].unsound = report.error_count > errors_before
 end

@@ -60,24 +60,18 @@ end
 
 ---@param sink Sink
 local function need_for_sink(sink)
-    local columns, join = sink.flow.columns, sink.join
-    local as_values = lists.pluck(sink.order or {}, "column")
-    if sink.kind == "group" or (sink.endpoint and sink.endpoint.format.destination.native) then
-        as_values = columns
-    elseif join then
-        as_values = table.move(columns, 1, #columns - #join.bindings, 1, {})
-    elseif sink.endpoint then
-        for _, column in ipairs(columns) do
-            need(column, "needs_text")
-        end
-    end
-    for _, column in ipairs(lists.extend(lists.pluck(sink.aggregates or {}, "result"), as_values)) do
+    for _, column in ipairs(sink:needs_values()) do
         need(column, "needs_value")
+    end
+    local native = sink.endpoint and sink.endpoint.format.destination.native
+    for _, column in ipairs(sink.endpoint and not native and sink.flow.columns or {}) do
+        need(column, "needs_text")
     end
 end
 
----@param pipelines Pipeline[]
-return function(pipelines)
+---@param job Job
+return function(job)
+    local pipelines = assert(job.pipelines)
     for _, pipeline in ipairs(pipelines) do
         for _, column in ipairs(pipeline.flow.source and pipeline.flow.columns or {}) do
             column.has_text = column.type ~= types.string and not column.formats

@@ -1,5 +1,5 @@
 -- Decides how a map that catches errors goes through a row's matches, all of which one error cancels.
-local effects = require("plan.effects")
+local effects = require("effects")
 local graph = require("graph")
 local lists = require("lists")
 
@@ -14,7 +14,7 @@ return function(map)
         return
     end
     local remembers = lists.find(map.steps, function(step)
-        return step.kind == "unique" and lists.index_of(map.steps, step) > first
+        return step.remembers and lists.index_of(map.steps, step) > first
     end) ~= nil
     -- A spill's passes number the keys of `unique` and the random values, and the early ones see no later error.
     local is_numbered = remembers or lists.find(graph.conditions_and_keys(map), effects.is_volatile) ~= nil

@@ -1,5 +1,5 @@
 -- Finds where a map could lose rows by an oversight, so that the job counts them and warns.
-local effects = require("plan.effects")
+local effects = require("effects")
 local expr = require("expr")
 local functions = require("expr.functions")
 local graph = require("graph")
@@ -61,6 +61,6 @@ end
 return function(map)
     map.null_conditions = not graph.catches(map, "filtered") and null_conditions(map) or nil
     for _, step in ipairs(map.steps) do
-        step.drops_unmatched = step.kind == "join" and step.word ~= "left_join" and not graph.catches(map, "unmatched")
+        step.drops_unmatched = step.leaves_as == "unmatched" and not graph.catches(map, "unmatched")
     end
 end

@@ -2,6 +2,7 @@
 -- that waits for something unfinished gets the rows later, from a spool.
 local graph = require("graph")
 local lists = require("lists")
+local sinks = require("sinks")
 
 ---@class Pipeline
 ---@field flow Flow      Read from a source or a store.
@@ -9,6 +10,9 @@ local lists = require("lists")
 ---@field sinks Sink[]
 ---@field begins Sink[]  The sinks that no earlier pipeline feeds.
 ---@field finishes Sink[]
+---@field eager? Map[]      Those of its maps that run after each batch (plan/loops.lua),
+---@field deferred? Map[]   and those that wait for the chunk's end.
+---@field spillables? Step[]  Each after those that its rows pass first.
 
 ---@class Scheduler
 ---@field done table<Map|Sink|Flow, boolean>  Maps that have had all their rows, and sinks and flows that are complete.
@@ -58,17 +62,17 @@ end
 ---@param flow Flow
 ---@param tally {ready: integer, blocked: integer, lookups: integer}
 ---@return {ready: integer, blocked: integer, lookups: integer}
-function Scheduler:survey(flow, tally)
+function Scheduler:tally(flow, tally)
     for _, sink in ipairs(flow.sinks) do
         local state = self:can_write(sink) and "ready" or "blocked"
         tally[state] = tally[state] + 1
-        tally.lookups = tally.lookups + (sink.kind == "destination" and 0 or 1)
+        tally.lookups = tally.lookups + (sink.endpoint and 0 or 1)
     end
     for _, map in ipairs(flow.maps) do
         if self:can_run(map) then
             tally.ready = tally.ready + ((map.is_named or map.outputs[1].flow.members) and 1 or 0)
             for _, fed in ipairs(graph.fed_flows(map)) do
-                self:survey(fed, tally)
+                self:tally(fed, tally)
             end
         else
             tally.blocked = tally.blocked + 1
@@ -83,7 +87,7 @@ function Scheduler:choose()
     local best, best_rank = nil, 0
     for index, flow in ipairs(self.waiting) do
         if self:has({ flow.store }) and self:has_written(flow.source and flow.after or {}) then
-            local tally = self:survey(flow, { ready = 0, blocked = 0, lookups = 0 })
+            local tally = self:tally(flow, { ready = 0, blocked = 0, lookups = 0 })
             local rank = tally.blocked == 0 and 3 or tally.ready == 0 and 0 or tally.lookups > 0 and 2 or 1
             if rank == 3 then
                 return index
@@ -99,11 +103,12 @@ end
 ---@param flow Flow
 function Scheduler:spool_blocked(flow)
     local function spool()
-        local result = graph.keep(#flow.feeders > 0 and flow or graph.relay(flow), { kind = "spool" })
+        local kept = #flow.feeders > 0 and flow or graph.relay(flow)
+        local result = sinks.add("spool", kept, { result = graph.kept(kept) }).result
         table.insert(self.waiting, result)
         return result
     end
-    local maps, sinks = flow.maps, flow.sinks
+    local maps, own_sinks = flow.maps, flow.sinks
     flow.maps, flow.sinks = {}, {}
     for _, map in ipairs(maps) do
         if self:can_run(map) then
@@ -112,7 +117,7 @@ function Scheduler:spool_blocked(flow)
             graph.move_map(map, spool())
         end
     end
-    for _, sink in ipairs(sinks) do
+    for _, sink in ipairs(own_sinks) do
         sink.flow = self:can_write(sink) and flow or graph.relay(spool())
         table.insert(sink.flow.sinks, sink)
     end
@@ -144,7 +149,7 @@ function Scheduler:run(root, begun)
             pipeline.begins[#pipeline.begins + 1] = not begun[sink] and sink or nil
             pipeline.finishes[#pipeline.finishes + 1] = self.done[flow] and sink or nil
             begun[sink], self.done[sink] = true, self.done[flow]
-            if sink.result and sink.kind ~= "spool" and self.done[flow] then
+            if sink.result and self.done[flow] and not lists.index_of(self.waiting, sink.result) then
                 table.insert(self.waiting, sink.result)
             end
         end
@@ -154,7 +159,6 @@ end
 
 ---@param job Job
 ---@param report Report
----@return Pipeline[]
 return function(job, report)
     local scheduler = setmetatable({ done = {}, waiting = {}, waits = {} }, Scheduler)
     for _, flow in ipairs(job.flows) do
@@ -179,5 +183,5 @@ return function(job, report)
         end
         table.insert(pipelines, scheduler:run(table.remove(scheduler.waiting, index), begun))
     end
-    return pipelines
+    job.pipelines = pipelines
 end

@@ -1,15 +1,7 @@
 -- Finds the inputs that --shard splits, and whether the shards' rows would add up to the whole job's.
-local effects = require("plan.effects")
+local effects = require("effects")
 local graph = require("graph")
 local lists = require("lists")
-
-local NEEDS_ALL_ROWS = {
-    group = "it groups '%s'",
-    sort = "it sorts '%s'",
-    unique = "it removes duplicates from '%s'",
-    window = "it uses row_number or lag in '%s'",
-    limit = "it limits '%s'",
-}
 
 ---@class Reach
 ---@field writes? boolean     Rows go on to a destination.
@@ -29,17 +21,15 @@ local function follow(flow, reach)
     meet(flow.max_bad_rows and "max_bad_rows counts all of '%s'")
     table.insert(reach.names, flow.name)
     for _, sink in ipairs(flow.sinks) do
-        reach.writes = reach.writes or sink.kind == "destination"
-        reach.looked_up = reach.looked_up or sink.kind == "lookup"
-        meet(NEEDS_ALL_ROWS[sink.kind])
+        reach.writes = reach.writes or sink.endpoint ~= nil
+        reach.looked_up = reach.looked_up or not (sink.endpoint or sink.result)
+        meet(sink.needs_all_rows)
         if sink.result then
             follow(sink.result, reach)
         end
     end
     for _, map in ipairs(flow.maps) do
-        for _, kind in ipairs(lists.pluck(map.steps, "kind")) do
-            meet(NEEDS_ALL_ROWS[kind])
-        end
+        meet(lists.pluck(map.steps, "needs_all_rows")[1])
         for _, fed in ipairs(graph.fed_flows(map)) do
             follow(fed, reach)
         end
@@ -77,10 +67,7 @@ end
 ---@param is_divided? boolean
 ---@param job Job
 local function check_values(map, is_divided, job)
-    local exprs = graph.conditions_and_keys(map)
-    for _, output in ipairs(map.outputs) do
-        lists.extend(exprs, output.columns)
-    end
+    local exprs = graph.exprs(map)
     job.reads_clock = job.reads_clock or lists.find(exprs, reads_clock) ~= nil
     if not is_divided and lists.find(exprs, effects.is_volatile) then
         job.unshardable = job.unshardable or ("every shard would give '%s' other random values"):format(map.name)

@@ -1,16 +1,17 @@
 -- A sort, a limit, a group or a wait puts an output's destinations beyond the map that catches its errors.
 -- So that map writes each row once on trial, to a buffer that is thrown away, to learn whether they refuse it.
-local effects = require("plan.effects")
+local effects = require("effects")
 local graph = require("graph")
 local lists = require("lists")
 local nodes = require("expr.nodes")
+local sinks = require("sinks")
 
 ---@param output Output
 ---@return Output?
 local function trial_of(output)
     local target = assert(output.flow)
     local endpoints = effects.refusing_destinations(target)
-    local is_written_later = #lists.pluck(target.feeders, "shape") > 0 or #target.after > 0
+    local is_written_later = #lists.pluck(target.feeders, "clauses") > 0 or #target.after > 0
     if not is_written_later or #endpoints == 0 or lists.index_of(output.catches or {}, "errors") then
         return nil
     end
@@ -23,12 +24,12 @@ local function trial_of(output)
         return e
     end)
     flow.trials = lists.map(endpoints, function(endpoint)
-        return { kind = "destination", flow = flow, endpoint = endpoint }
+        return sinks.new("destination", flow, { endpoint = endpoint })
     end)
     return graph.feed({ name = output.name, place = output.place, map = output.map }, flow, columns)
 end
 
----@param map Map  Its outputs still have their shapes.
+---@param map Map  Its outputs still have their clauses.
 return function(map)
     for _, output in ipairs(graph.catches(map, "errors") and map.outputs or {}) do
         output.trial = trial_of(output)

@@ -63,13 +63,11 @@ end
 
 ---@param step Step
 function Widths:step(step)
-    local keys = step.key or lists.pluck(graph.indexed(step), "probe")
-    local exprs = lists.extend(lists.pluck(step.bindings, "expr"), keys)
-    if step.kind == "join" then
-        step.tests_text = step.condition and graph.find(step.condition, makes_text) ~= nil
-    else
-        table.insert(exprs, step.condition)
-    end
+    local keys = step:key_exprs()
+    local exprs = lists.filter(step:exprs(), function(e)
+        return not (step.frees_text and e == step.condition)
+    end)
+    step.makes_text = step.frees_text and step.condition and graph.find(step.condition, makes_text) ~= nil
     step.is_wide = self:any_makes(exprs)
         or lists.find(keys, function(key)
             return self:of(key) > WIDEST_NARROW
@@ -105,15 +103,15 @@ function Widths:map(map)
     map.is_wide = fans_out or #lists.pluck(map.steps, "is_wide") + #lists.pluck(map.outputs, "is_wide") > 0
 end
 
----@param pipelines Pipeline[]
-return function(pipelines)
+---@param job Job
+return function(job)
     local columns = {}
-    for _, pipeline in ipairs(pipelines) do
+    for _, pipeline in ipairs(job.pipelines) do
         -- A union's flow gets wider with each member, so only the widths of columns outlast a pipeline.
         local widths = setmetatable({ known = {}, columns = columns }, Widths)
         local flow = pipeline.flow
-        for _, column in ipairs(flow.store and flow.store.kind == "group" and flow.columns or {}) do
-            columns[column] = math.huge -- A chunk of groups has a number of them, whatever their size.
+        for _, column in ipairs(flow.store and flow.store.has_large_chunks and flow.columns or {}) do
+            columns[column] = math.huge
         end
         for _, map in ipairs(pipeline.maps) do
             widths:map(map)

@@ -1,16 +1,12 @@
 -- Finds the formats: each file in `formats/` is one, and is loaded when a spec first names it.
+local kinds = require("kinds")
 local resources = require("host.resources")
 
 local formats = {}
 
 ---@return string[]
 function formats.names()
-    local names = {}
-    for _, path in ipairs(resources.list("generator/formats/")) do
-        names[#names + 1] = path:match("^generator/formats/([%w_]+)%.lua$")
-    end
-    table.sort(names)
-    return names
+    return kinds.names("formats")
 end
 
 ---@param name string

@@ -16,23 +16,8 @@ local function flow_options(own)
     return own
 end
 
----@type Option
-local ALIAS = { is = "string", doc = "The name of this use of the flow." }
-
----@type table<string, Option>
-local JOIN = {
-    on = { is = "string", required = true, doc = "The condition that a matching row passes." },
-    as = ALIAS,
-    match = {
-        is = "string",
-        choices = { "one", "first", "last", "all" },
-        default = "one",
-        doc = "What it means when several rows match.",
-    },
-}
-
 ---@type table<string, Word>
-return {
+local words = {
     param = {
         doc = "A value that is set when the job runs.",
         named = true,
@@ -62,13 +47,7 @@ return {
         declares = true,
         options = {},
     },
-    inner_join = { doc = "A row with no match leaves as unmatched.", named = true, options = JOIN },
-    left_join = { doc = "A row with no match goes on, with nulls.", named = true, options = JOIN },
-    cross_join = { doc = "Pairs each row with every row of a flow.", named = true, options = { as = ALIAS } },
-    let = { doc = 'Names values, each as "expression as name".', options = {} },
-    where = { doc = "A row for which the condition is not true leaves as filtered.", text = true, options = {} },
     todo = { doc = "Marks unfinished work, as an error at its line.", text = true, options = {} },
-    unique = { doc = "A row whose key was seen before leaves as one of the duplicates.", options = {} },
     output = {
         doc = "A flow of rows out of a map.",
         named = true,
@@ -89,3 +68,9 @@ return {
         }),
     },
 }
+
+for name, word in pairs(require("steps").words()) do
+    words[name] = word
+end
+
+return words

@@ -1,5 +1,5 @@
-local Code = require("emit.code")
-local Unit = require("emit.unit")
+local Code = require("c.code")
+local Unit = require("c.unit")
 local diagnostics = require("diagnostics")
 local expr = require("expr")
 local functions = require("expr.functions")

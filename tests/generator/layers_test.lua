@@ -100,6 +100,49 @@ local function runtime_problems(files)
     return problems
 end
 
+-- The generator's files and folders, from the bottom. Those in one entry may use each other.
+local GENERATOR = {
+    "host argparse lists failure types kinds",
+    "source_text diagnostics options template",
+    "c",
+    "value",
+    "params",
+    "expr",
+    "graph effects",
+    "formats db",
+    "sinks",
+    "steps",
+    "spec",
+    "check",
+    "plan",
+    "explain emit",
+    "compiler",
+    "build",
+    "init talend",
+    "commands main",
+}
+
+-- `files` maps the names of Lua modules to texts. Gives a line for each `require` that runs upward.
+local function generator_problems(files)
+    local rank, problems = {}, {}
+    for number, entry in ipairs(GENERATOR) do
+        for name in entry:gmatch("%S+") do
+            rank[name] = number
+        end
+    end
+    for _, name in ipairs(lists.keys(files)) do
+        local own = rank[name:match("^[%w_]+")]
+        for needed in files[name]:gmatch('require%("([%w_]+)') do
+            if not own then
+                table.insert(problems, name .. " is not in the order of layers")
+            elseif (rank[needed] or 0) > own then
+                table.insert(problems, ("%s requires %s, which is above it"):format(name, needed))
+            end
+        end
+    end
+    return table.concat(problems, "\n")
+end
+
 local function expect(files, problems)
     local found = table.concat(runtime_problems(files), "\n")
     assert(found == table.concat(problems, "\n"), "\n" .. found)
@@ -113,6 +156,20 @@ return {
         end
         assert(#dependencies_of(files) > 0)
         expect(files, {})
+    end,
+
+    ["the generator's dependencies run one way"] = function()
+        local files = {}
+        for _, path in ipairs(resources.list("generator/")) do
+            local name = path:match("^generator/(.*)%.lua$")
+            files[name or 0] = resources.read(path)
+        end
+        assert(files["plan/loops"] and generator_problems(files) == "", generator_problems(files))
+    end,
+
+    ["a require of a later pass is found"] = function()
+        local found = generator_problems({ ["check/a"] = 'require("graph") require("emit.map")', new = 'require("c")' })
+        assert(found == "check/a requires emit, which is above it\nnew is not in the order of layers", found)
     end,
 
     ["an include of a higher layer or of a module is found"] = function()

@@ -1,5 +1,5 @@
-local Code = require("emit.code")
-local Unit = require("emit.unit")
+local Code = require("c.code")
+local Unit = require("c.unit")
 local diagnostics = require("diagnostics")
 local formats = require("value.formats")
 local parse = require("value.parse")
@@ -71,8 +71,8 @@ end
 function tests.columns_of_one_type_share_a_rule()
     local unit = Unit.new({}, {})
     local call = parse.emit(unit, { type = types.decimal(20, 2), text = "field", value = "row.price" })
-    assert(call == "tn_read_decimal128(&decimal_rule_1, &tn_plain_numbers, field, &row.price, NULL, &ev->arena)", call)
-    assert_has(parse.why(unit, { type = types.decimal(20, 2), text = "field" }), "&decimal_rule_1")
+    assert(call == "tn_read_decimal128(&decimal_rule, &tn_plain_numbers, field, &row.price, NULL, &ev->arena)", call)
+    assert_has(parse.why(unit, { type = types.decimal(20, 2), text = "field" }), "&decimal_rule")
     assert(#unit.definitions == 1)
 end
 

@@ -1,23 +1,24 @@
--- The types of aggregates and windows. The plan takes them out of expressions, and emits them with their output.
+-- The aggregates. The plan takes them out of expressions, and gives them to a group sink.
+local accumulators = require("expr.accumulators")
 local coerce = require("expr.coerce")
 local nodes = require("expr.nodes")
 local types = require("types")
 
 local OVER_NULLS = "Passes over nulls; null when there is no value."
 
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@return Expr
-local function check_same_type(site, args)
-    return site:result(args[1].type, args, true)
+local function check_same_type(call, args)
+    return call:result(args[1].type, args, true)
 end
 
 ---@param type_for fun(type: Type): Type
----@return fun(site: Site, args: Expr[]): Expr?
+---@return fun(call: Call, args: Expr[]): Expr?
 local function of_numbers(type_for)
-    return function(site, args)
-        local number = site:number(args[1])
-        return number and site:result(type_for(number.type), { number }, true)
+    return function(call, args)
+        local number = call:number(args[1])
+        return number and call:result(type_for(number.type), { number }, true)
     end
 end
 
@@ -30,6 +31,7 @@ local function picker(name, doc, nulls, result)
     return {
         name = name,
         kind = "aggregate",
+        accumulator = accumulators[name],
         usage = name .. "(x)",
         arity = { 1, 1 },
         check = check_same_type,
@@ -41,15 +43,16 @@ end
 
 ---@type Family
 return {
-    title = "Aggregates and windows",
-    note = "The examples run over three rows, in which `n` is 4, 1 and 4. Those of windows show the last row.",
+    title = "Aggregates",
+    note = "The examples run over three rows, in which `n` is 4, 1 and 4.",
     {
         name = "count",
         kind = "aggregate",
+        accumulator = accumulators.count,
         usage = "count(*), count(x), count(distinct x)",
         arity = { 0, 1 },
-        check = function(site, args)
-            return site:result(types.int, args, false)
+        check = function(call, args)
+            return call:result(types.int, args, false)
         end,
         doc = "The number of rows, of values, or of different values.",
         nulls = "Passes over nulls; never null.",
@@ -58,6 +61,7 @@ return {
     {
         name = "sum",
         kind = "aggregate",
+        accumulator = accumulators.sum,
         usage = "sum(x)",
         arity = { 1, 1 },
         check = of_numbers(function(type)
@@ -72,6 +76,7 @@ return {
     {
         name = "avg",
         kind = "aggregate",
+        accumulator = accumulators.avg,
         usage = "avg(x)",
         arity = { 1, 1 },
         check = of_numbers(function(type)
@@ -88,35 +93,18 @@ return {
     {
         name = "string_agg",
         kind = "aggregate",
+        accumulator = accumulators.string_agg,
         usage = "string_agg(x[, separator])",
         arity = { 1, 2 },
-        check = function(site, args)
-            local separator = site:demand(args[2] or nodes.string(",", site.place), types.string)
-            if not separator or (separator.kind ~= "param" and not site:constant(separator, "the separator")) then
+        check = function(call, args)
+            local separator = call:demand(args[2] or nodes.string(",", call.place), types.string)
+            if not separator or (separator.kind ~= "param" and not call:constant(separator, "the separator")) then
                 return nil
             end
-            return site:result(types.string, { coerce.convert(args[1], types.string), separator }, true)
+            return call:result(types.string, { coerce.convert(args[1], types.string), separator }, true)
         end,
         doc = "The values' texts in row order, with a constant between them: by default a comma.",
         nulls = OVER_NULLS,
         example = { "string_agg(n, '+')", "4+1+4" },
-    },
-    {
-        name = "row_number",
-        kind = "window",
-        usage = "row_number()",
-        signatures = { { "-> int" } },
-        doc = "The row's position in its output, from 1, after sorting.",
-        example = { "row_number()", "3" },
-    },
-    {
-        name = "lag",
-        kind = "window",
-        usage = "lag(x)",
-        arity = { 1, 1 },
-        check = check_same_type,
-        doc = "`x` in the output's row before this one.",
-        nulls = "Null in the first row.",
-        example = { "lag(n)", "1" },
     },
 }

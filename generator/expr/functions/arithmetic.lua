@@ -29,33 +29,33 @@ local function result_digits(name, args)
     return DIGITS[name](whole_a, scale_a, coerce.digits(coerce.tight_type(args[2])))
 end
 
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@return Expr?
-local function check_operator(site, args)
-    local name = site.row.name
+local function check_operator(call, args)
+    local name = call.row.name
     if (name == "+" or name == "-") and (coerce.is_time(args[1].type) or coerce.is_time(args[2].type)) then
-        return time.add_or_subtract(site, args[1], args[2])
+        return time.add_or_subtract(call, args[1], args[2])
     end
-    local a = site:number(args[1])
-    local b = a and site:number(args[2])
+    local a = call:number(args[1])
+    local b = a and call:number(args[2])
     if not (a and b) then
         return nil
     end
     local type = assert(coerce.common_type(a.type, b.type))
     if name == "//" and type ~= types.int then
-        return site:refuse(site, "// divides ints; for other numbers write trunc(a / b)")
+        return call:refuse(call, "// divides ints; for other numbers write trunc(a / b)")
     elseif type.kind ~= "decimal" then
         type = (name == "/" and type == types.int) and types.double or type
-        return site:result(type, { coerce.operand(a, type), coerce.operand(b, type) })
+        return call:result(type, { coerce.operand(a, type), coerce.operand(b, type) })
     elseif name == "/" then
-        return site:result(coerce.quotient_type(a.type, b.type), { a, b })
+        return call:result(coerce.quotient_type(a.type, b.type), { a, b })
     end
     local whole, scale = result_digits(name, { a, b })
     if scale > types.MAX_PRECISION then
-        return site:refuse(site, "this product would have %d decimal places, and 38 is the most; round a factor", scale)
+        return call:refuse(call, "this product would have %d decimal places, and 38 is the most; round a factor", scale)
     end
-    return site:result(coerce.decimal(whole, scale), { a, b })
+    return call:result(coerce.decimal(whole, scale), { a, b })
 end
 
 ---@param e Expr
@@ -74,7 +74,7 @@ local function spell_decimal(e)
 end
 
 ---@param e Expr
----@param values Value[]
+---@param values? Value[]
 ---@return string
 local function spell_operator(e, _, values)
     local divisor = nodes.constant_int(e.args[2])
@@ -84,7 +84,7 @@ local function spell_operator(e, _, values)
         return ("$1 %s $2"):format(e.name:sub(1, 1))
     elseif e.type == types.int then
         return ("tn_fn_int_%s(ev, $1, $2, $out)"):format(e.definition.hint)
-    elseif values[2].value == e.type.zero then -- A constant null, and compilers warn of dividing by it.
+    elseif values and values[2].value == e.type.zero then -- A constant null, and compilers warn of dividing by it.
         return "((void)$1, 0)"
     end
     local result = e.name == "%" and (e.type == types.float and "fmodf" or "fmod") .. "($1, $2)"
@@ -105,6 +105,7 @@ local function operator(name, hint, doc, example)
         hint = hint,
         check = check_operator,
         c = spell_operator,
+        can_fail = "by its spelling",
         doc = doc,
         example = example,
     }
@@ -133,20 +134,21 @@ return {
         usage = "-a",
         form = "-$1",
         hint = "negated",
-        check = function(site, args)
-            local number = site:number(args[1])
-            return number and site:result(number.type, { number })
+        check = function(call, args)
+            local number = call:number(args[1])
+            return number and call:result(number.type, { number })
         end,
         c = function(e)
             return e.type == types.int and "tn_fn_int_difference(ev, 0, $1, $out)" or "-$1"
         end,
+        can_fail = "by its spelling",
         doc = "Changes the sign.",
         example = { "-(1 + 2)", "-3" },
     },
     {
         name = "positive",
-        check = function(site, args)
-            return site:number(args[1])
+        check = function(call, args)
+            return call:number(args[1])
         end,
     },
 }

@@ -1,5 +1,5 @@
 -- Conversions between types: those that users write, and those of expr/coerce.lua.
-local Site = require("expr.site")
+local Call = require("expr.call")
 local c = require("c")
 local coerce = require("expr.coerce")
 local exact = require("expr.exact")
@@ -24,29 +24,29 @@ local function can_cast(from, to)
         or (is_numeric(from) and is_numeric(to))
 end
 
----@param site Site
+---@param call Call
 ---@param value Expr
 ---@param type Type
 ---@return Expr?
-function cast.check(site, value, type)
+function cast.check(call, value, type)
     if not can_cast(value.type, type) then
         local hint = coerce.is_time(type) and "; see make_date and strptime"
             or coerce.is_time(value.type) and "; see epoch and strftime"
-        return site:refuse(site, "cannot cast %s to %s%s", Site.describe(value), type.name, hint or "")
+        return call:refuse(call, "cannot cast %s to %s%s", Call.describe(value), type.name, hint or "")
     elseif value.type == type or value.type == types.null then
         return coerce.convert(value, type)
     elseif value.type == types.string and nodes.constant(value) then
-        local folded, reason = nodes.literal(type, value.text, site.place)
-        if not folded and site.row.name == "cast" then
-            return site:refuse(value, "%s", reason)
+        local folded, reason = nodes.literal(type, value.text, call.place)
+        if not folded and call.row.name == "cast" then
+            return call:refuse(value, "%s", reason)
         end
-        return folded or nodes.null(type, site.place)
+        return folded or nodes.null(type, call.place)
     end
     local widened = coerce.convert(value, type)
     if widened.kind == "literal" and types.is_number(value.type) and type ~= types.bool then
         return widened
     end
-    return site:result(type, { value }, value.nullable or site.row.name == "try_cast")
+    return call:result(type, { value }, value.nullable or call.row.name == "try_cast")
 end
 
 ---Reads text as a column's is read.
@@ -99,18 +99,13 @@ local function to_binary(from, to)
     return to == types.float and "tn_fn_double_to_float(ev, $1, $out)" or "(double)$1"
 end
 
----@param e Expr
----@param out Emitter
----@param values Value[]
----@return string
-local function spell_cast(e, out, values)
-    local from, to = values[1].type, e.type
-    if from == types.string then
-        return cast.read(e, out, "$1")
-    elseif to == types.string then
-        return text.of({ type = from, value = "$1", text = values[1].text }, out.code)
+---@param from Type
+---@param to Type
+---@return string?  Nil if the value goes by way of its text.
+local function direct_cast(from, to)
+    if from == types.string or to == types.string then
+        return nil
     elseif coerce.is_time(to) then
-        out.unit:include("tenon/calendar.h")
         return to == types.date and "tn_date_from_timestamp($1)" or "tn_timestamp_from_date($1)"
     elseif to == types.bool then
         return "$1 != 0"
@@ -120,8 +115,33 @@ local function spell_cast(e, out, values)
         return to_binary(from, to)
     elseif not coerce.is_binary(from) then
         return exact_to_exact(from, to)
-    elseif to == types.int then
-        return "tn_fn_double_to_int(ev, $1, $out)"
+    end
+    return to == types.int and "tn_fn_double_to_int(ev, $1, $out)" or nil
+end
+
+---@param e Expr
+---@return boolean
+local function cast_can_fail(e)
+    local from, to = e.args[1].type, e.type
+    return from ~= types.null and to ~= types.string and (direct_cast(from, to) or "$out"):find("$out", 1, true) ~= nil
+end
+
+---@param e Expr
+---@param out Emitter
+---@param values Value[]
+---@return string
+local function spell_cast(e, out, values)
+    local from, to = values[1].type, e.type
+    local direct = direct_cast(from, to)
+    if coerce.is_time(to) then
+        out.unit:include("tenon/calendar.h")
+    end
+    if direct then
+        return direct
+    elseif from == types.string then
+        return cast.read(e, out, "$1")
+    elseif to == types.string then
+        return text.of({ type = from, value = "$1", text = values[1].text }, out.code)
     end
     -- A double stands for the shortest digits that read back as it.
     return cast.read(
@@ -169,6 +189,7 @@ cast[1] = {
     usage = "cast(x as type), x::type",
     form = "cast($1 as $type)",
     emit = conversion(spell_cast),
+    can_fail = cast_can_fail,
     doc = "Converts a value. Text is read as a column's is. Losing a digit is a row error, so `round` first;"
         .. " a decimal or a double goes to the nearest double or float, and a timestamp to its day.",
     example = { "cast('012.50' as decimal(4,1))", "12.5" },

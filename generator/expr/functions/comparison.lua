@@ -24,16 +24,16 @@ local function comparison(operator, values)
     return (kind == "bool" and "$1 - $2 %s 0" or "$1 %s $2"):format(c_operator)
 end
 
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@return Expr?
-local function check_comparison(site, args)
+local function check_comparison(call, args)
     local left, right = coerce.comparable(args[1], args[2])
     if not left then
-        return site:refuse_pair("compare", args[1], args[2])
+        return call:refuse_pair("compare", args[1], args[2])
     end
-    local e = site:result(types.bool, { left, right })
-    e.nullable = e.nullable and not site.row.nulls
+    local e = call:result(types.bool, { left, right })
+    e.nullable = e.nullable and not call.row.nulls
     return e
 end
 
@@ -75,15 +75,15 @@ local function emit_not_distinct(e, out)
 end
 
 ---Constants of the value's own type form one set. Every other item is a comparison.
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@return Expr?
-local function check_in(site, args)
+local function check_in(call, args)
     local value, items = args[1], table.move(args, 2, #args, 1, {})
     local constants, tests = { value }, {}
     for _, item in ipairs(items) do
         if not coerce.common_type(value.type, item.type) then
-            return site:refuse_pair("compare", value, item)
+            return call:refuse_pair("compare", value, item)
         end
         local same_kind = item.type == value.type or (item.type.kind == "decimal" or item.type == types.int)
         local constant = nodes.constant(item)
@@ -96,13 +96,13 @@ local function check_in(site, args)
         then
             table.insert(constants, constant)
         else
-            table.insert(tests, site:call("=", value, item))
+            table.insert(tests, call:delegate("=", value, item))
         end
     end
     if #constants > 1 then
-        table.insert(tests, 1, site:result(types.bool, constants))
+        table.insert(tests, 1, call:result(types.bool, constants))
     end
-    return site:call_with("or", tests)
+    return call:delegate_all("or", tests)
 end
 
 ---@param e Expr
@@ -180,9 +180,9 @@ return {
         name = "between",
         usage = "x [not] between low and high",
         form = "$1 between $2 and $3",
-        check = function(site, args)
-            local above = site:call(">=", args[1], args[2])
-            return site:call("and", above, above and site:call("<=", args[1], args[3]))
+        check = function(call, args)
+            local above = call:delegate(">=", args[1], args[2])
+            return call:delegate("and", above, above and call:delegate("<=", args[1], args[3]))
         end,
         doc = "`x >= low and x <= high`.",
         nulls = "As `and`.",

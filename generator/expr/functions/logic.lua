@@ -12,18 +12,18 @@ local function always_bool()
 end
 
 ---Joins conditions two by two, in order, so that a long chain is a shallow tree.
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@param from integer
 ---@param to integer
 ---@return Expr
-local function balance(site, args, from, to)
+local function balance(call, args, from, to)
     if from == to then
         return args[from]
     end
     local middle = (from + to) // 2
-    local left, right = balance(site, args, from, middle), balance(site, args, middle + 1, to)
-    local e = site:result(types.bool, { left, right })
+    local left, right = balance(call, args, from, middle), balance(call, args, middle + 1, to)
+    local e = call:result(types.bool, { left, right })
     if left.place and right.place and left.place.text == right.place.text and to - from < #args - 1 then
         e.place = {
             file = e.place.file,
@@ -66,9 +66,9 @@ local function connective(row, decisive)
             or ("(!%s && !%s)"):format(value.value, value.null)
     end
 
-    function row.check(site, args)
-        local conditions = site:demand_all(args, always_bool)
-        return conditions and balance(site, conditions, 1, #conditions)
+    function row.check(call, args)
+        local conditions = call:demand_all(args, always_bool)
+        return conditions and balance(call, conditions, 1, #conditions)
     end
 
     function row.truth(e, out)
@@ -103,18 +103,18 @@ local function connective(row, decisive)
     return row
 end
 
----@param site Site
+---@param call Call
 ---@param args Expr[]  Conditions and results by turns, and perhaps one more result.
 ---@return Expr?
-local function check_case(site, args)
+local function check_case(call, args)
     local conditions, results = {}, {}
     for index, arg in ipairs(args) do
         table.insert((index % 2 == 1 and index < #args) and conditions or results, arg)
     end
     if #results == #conditions then
-        table.insert(results, nodes.null(types.null, site.place))
+        table.insert(results, nodes.null(types.null, call.place))
     end
-    local tests, unified = site:demand_all(conditions, always_bool), site:unify(results)
+    local tests, unified = call:demand_all(conditions, always_bool), call:unify(results)
     if not (tests and unified) then
         return nil
     end
@@ -122,7 +122,7 @@ local function check_case(site, args)
     for index, result in ipairs(unified) do
         lists.extend(woven, tests[index] and { tests[index], result } or { result })
     end
-    return nodes.call("case", unified[1].type, woven, site.place, nodes.any_nullable(unified))
+    return nodes.call("case", unified[1].type, woven, call.place, nodes.any_nullable(unified))
 end
 
 ---A short case picks from an array, since which way a row goes is seldom predictable.
@@ -169,13 +169,13 @@ local function emit_case(e, out)
     end)
 end
 
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@return Expr?
-local function check_null_if_all_are(site, args)
-    local unified = site:unify(args)
+local function check_null_if_all_are(call, args)
+    local unified = call:unify(args)
     return unified
-        and site:result(unified[1].type, unified, not lists.find(unified, function(arg)
+        and call:result(unified[1].type, unified, not lists.find(unified, function(arg)
             return not arg.nullable
         end))
 end
@@ -271,8 +271,8 @@ return {
         name = "is null",
         usage = "x is [not] null",
         form = "$1 is null",
-        check = function(site, args)
-            return site:result(types.bool, args, false)
+        check = function(call, args)
+            return call:result(types.bool, args, false)
         end,
         emit = function(e, out)
             local value = out:value(e.args[1])
@@ -318,9 +318,9 @@ return {
         name = "nullif",
         usage = "nullif(a, b)",
         arity = { 2, 2 },
-        check = function(site, args)
-            local null = coerce.convert(nodes.null(types.null, site.place), args[1].type)
-            return site:call("case", site:call("=", args[1], args[2]), null, args[1])
+        check = function(call, args)
+            local null = coerce.convert(nodes.null(types.null, call.place), args[1].type)
+            return call:delegate("case", call:delegate("=", args[1], args[2]), null, args[1])
         end,
         doc = "Null when `a = b`, else `a`.",
         nulls = "A null `b` gives `a`.",
@@ -348,8 +348,8 @@ return {
     },
     { -- For the planner: the value, or null in place of a row error.
         name = "unless failing",
-        check = function(site, args)
-            return site:result(args[1].type, args, true)
+        check = function(call, args)
+            return call:result(args[1].type, args, true)
         end,
         emit = emit_unless_failing,
     },

@@ -4,26 +4,26 @@ local exact = require("expr.exact")
 local nodes = require("expr.nodes")
 local types = require("types")
 
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@return Expr?
-local function check_rounding(site, args)
-    local number, places = site:number(args[1]), args[2] and site:demand(args[2], types.int)
+local function check_rounding(call, args)
+    local number, places = call:number(args[1]), args[2] and call:demand(args[2], types.int)
     if not number or (args[2] and not places) then
         return nil
     end
     local type = number.type
     if type.kind ~= "decimal" then
-        return (type == types.int and not places) and number or site:result(type, { number, places })
-    elseif places and not site:constant(places, "for a decimal, the number of places") then
+        return (type == types.int and not places) and number or call:result(type, { number, places })
+    elseif places and not call:constant(places, "for a decimal, the number of places") then
         return nil
     end
     local kept = nodes.constant_int(places) or 0
     if kept >= type.scale then
         return number
     end
-    local carry = site.row.name == "trunc" and 0 or 1
-    return site:result(coerce.decimal(coerce.digits(type) + carry, math.max(kept, 0)), { number, places })
+    local carry = call.row.name == "trunc" and 0 or 1
+    return call:result(coerce.decimal(coerce.digits(type) + carry, math.max(kept, 0)), { number, places })
 end
 
 ---@param mode string
@@ -52,7 +52,7 @@ end
 ---@return Function
 local function rounding(row, mode)
     row.arity = { 1, row.usage:find("places") and 2 or 1 }
-    row.check, row.c, row.hint = check_rounding, spell_rounding(mode), "rounded"
+    row.check, row.c, row.can_fail, row.hint = check_rounding, spell_rounding(mode), "by its spelling", "rounded"
     return row
 end
 
@@ -81,9 +81,9 @@ return {
         name = "abs",
         usage = "abs(x)",
         arity = { 1, 1 },
-        check = function(site, args)
-            local number = site:number(args[1])
-            return number and site:result(number.type, { number })
+        check = function(call, args)
+            local number = call:number(args[1])
+            return number and call:result(number.type, { number })
         end,
         c = function(e)
             if coerce.is_binary(e.type) then
@@ -91,6 +91,7 @@ return {
             end
             return e.type == types.int and "tn_fn_int_abs(ev, $1, $out)" or "($1 < 0 ? -$1 : $1)"
         end,
+        can_fail = "by its spelling",
         doc = "The value without its sign.",
         example = { "abs(-2.50)", "2.50" },
     },
@@ -98,9 +99,9 @@ return {
         name = "sign",
         usage = "sign(x)",
         arity = { 1, 1 },
-        check = function(site, args)
-            local number = site:number(args[1])
-            return number and site:result(types.int, { number })
+        check = function(call, args)
+            local number = call:number(args[1])
+            return number and call:result(types.int, { number })
         end,
         c = "($1 > 0) - ($1 < 0)",
         doc = "The int -1, 0 or 1.",
@@ -140,8 +141,8 @@ return {
         name = "mod",
         usage = "mod(a, b)",
         arity = { 2, 2 },
-        check = function(site, args)
-            return site:call_with("%", args)
+        check = function(call, args)
+            return call:delegate_all("%", args)
         end,
         doc = "`a % b`.",
         example = { "mod(7.5, 2)", "1.5" },

@@ -27,15 +27,15 @@ local function split_like(pattern, escape)
     return not has_wildcard and parts or nil, escaped
 end
 
----@param site Site
+---@param call Call
 ---@param e Expr
 ---@return Expr?
-local function check_like(site, e)
+local function check_like(call, e)
     local escape = e.args[3] and nodes.constant(e.args[3])
     if e.args[3] and not (escape and escape:find("^%p$")) then
-        return site:refuse(e.args[3], "the escape must be one constant mark, such as '!'")
+        return call:refuse(e.args[3], "the escape must be one constant mark, such as '!'")
     elseif select(2, split_like(nodes.constant(e.args[2]) or "", escape)) then
-        return site:refuse(e.args[2], "the pattern ends in its escape character")
+        return call:refuse(e.args[2], "the pattern ends in its escape character")
     end
     return e
 end
@@ -71,18 +71,18 @@ local function spell_like(e, out)
     return ("tn_fn_like_parts($1, %s, %s, %d, %s)"):format(head, list or "NULL", #texts, tail)
 end
 
----@param site Site
+---@param call Call
 ---@param e Expr
 ---@return Expr?
-local function lower_both(site, e)
+local function lower_both(call, e)
     local pattern = nodes.constant(e.args[2])
     local lowered = pattern and not pattern:find("[\128-\255]") and nodes.string(pattern:lower(), e.args[2].place)
-        or site:call("lower", e.args[2])
-    return check_like(site, e) and site:call_with("like", { site:call("lower", e.args[1]), lowered, e.args[3] })
+        or call:delegate("lower", e.args[2])
+    return check_like(call, e) and call:delegate_all("like", { call:delegate("lower", e.args[1]), lowered, e.args[3] })
 end
 
 ---@param name string
----@param refine fun(site: Site, e: Expr): Expr?
+---@param refine fun(call: Call, e: Expr): Expr?
 ---@param doc string
 ---@param example string
 ---@return Function
@@ -104,7 +104,7 @@ end
 ---@field letters string      The options that it takes.
 ---@field implied? string     Options that it always has.
 ---@field call string         With `$regex` for the compiled pattern.
----@field check_groups? fun(site: Site, e: Expr, groups: integer): Expr?
+---@field check_groups? fun(call: Call, e: Expr, groups: integer): Expr?
 
 ---@param e Expr
 ---@param use RegexUse
@@ -113,16 +113,16 @@ local function options_of(e, use)
     return (nodes.constant(e.args[use.options_at]) or "") .. (use.implied or "")
 end
 
----@param site Site
+---@param call Call
 ---@param e Expr
 ---@param use RegexUse
 ---@return Expr?
-local function check_regex(site, e, use)
+local function check_regex(call, e, use)
     local given = e.args[use.options_at]
-    if given and not site:constant(given, "the options") then
+    if given and not call:constant(given, "the options") then
         return nil
     elseif given and given.text:find("[^" .. use.letters .. "]") then
-        return site:refuse(given, "the options of '%s' are letters among '%s'", e.name, use.letters)
+        return call:refuse(given, "the options of '%s' are letters among '%s'", e.name, use.letters)
     end
     local pattern = nodes.constant(e.args[2])
     if not pattern then
@@ -130,9 +130,9 @@ local function check_regex(site, e, use)
     end
     local groups, problem = host.count_groups(pattern, options_of(e, use))
     if not groups then
-        return site:refuse(e.args[2], "%s", problem)
+        return call:refuse(e.args[2], "%s", problem)
     end
-    return not use.check_groups and e or use.check_groups(site, e, groups)
+    return not use.check_groups and e or use.check_groups(call, e, groups)
 end
 
 ---@param e Expr
@@ -169,9 +169,9 @@ end
 ---@param use RegexUse
 ---@return Function
 local function regex(row, use)
-    row.header, row.hint = REGEX, "matched"
-    function row.refine(site, e)
-        return check_regex(site, e, use)
+    row.header, row.hint, row.can_fail = REGEX, "matched", true
+    function row.refine(call, e)
+        return check_regex(call, e, use)
     end
     function row.c(e, out, values)
         return spell_regex(e, out, values, use)
@@ -179,14 +179,14 @@ local function regex(row, use)
     return row
 end
 
----@param site Site
+---@param call Call
 ---@param e Expr
 ---@param groups integer
 ---@return Expr?
-local function check_extracted_group(site, e, groups)
+local function check_extracted_group(call, e, groups)
     local group = nodes.constant_int(e.args[3]) or 0
     if group < 0 or group > math.min(groups, LAST_GROUP) then
-        return site:refuse(
+        return call:refuse(
             e.args[3],
             "there is no group %d to extract: the pattern has %d",
             group,
@@ -196,13 +196,13 @@ local function check_extracted_group(site, e, groups)
     return e
 end
 
----@param site Site
+---@param call Call
 ---@param e Expr
 ---@param groups integer
 ---@return Expr?
-local function check_replacement(site, e, groups)
+local function check_replacement(call, e, groups)
     local problem = host.replacement_problem(nodes.constant(e.args[3]) or "", groups)
-    return not problem and e or site:refuse(e.args[3], "%s", problem)
+    return not problem and e or call:refuse(e.args[3], "%s", problem)
 end
 
 local TESTS = { { "string, string -> bool" }, { "string, string, string -> bool" } }

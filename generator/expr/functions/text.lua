@@ -47,23 +47,23 @@ local function not_null(values)
     end)
 end
 
----@param site Site
+---@param call Call
 ---@param args Expr[]
 ---@return Expr
-local function check_chain(site, args)
+local function check_chain(call, args)
     local parts = {}
     for _, arg in ipairs(args) do
         local is_chain = arg.kind == "call" and arg.name == "||"
         for _, part in ipairs(is_chain and arg.args or { arg }) do
             local before = nodes.constant(parts[#parts])
             if before and nodes.constant(part) and #before < 1000 then
-                parts[#parts] = nodes.string(before .. part.text, site.place)
+                parts[#parts] = nodes.string(before .. part.text, call.place)
             else
                 table.insert(parts, part)
             end
         end
     end
-    return #parts == 1 and parts[1] or site:result(types.string, parts)
+    return #parts == 1 and parts[1] or call:result(types.string, parts)
 end
 
 ---@param out Emitter
@@ -141,8 +141,8 @@ return {
         name = "concat",
         usage = "concat(a, b, ...)",
         arity = { 1 },
-        check = function(site, args)
-            return site:result(types.string, args, false)
+        check = function(call, args)
+            return call:result(types.string, args, false)
         end,
         emit = function(e, out)
             return { type = types.string, value = out:constant("tn_str", "joined", join(out, out:arguments(e))) }
@@ -156,10 +156,10 @@ return {
         usage = "concat_ws(separator, a, b, ...)",
         hint = "joined",
         arity = { 2 },
-        check = function(site, args)
-            local separator = site:demand(args[1], types.string)
+        check = function(call, args)
+            local separator = call:demand(args[1], types.string)
             return separator
-                and site:result(types.string, table.move(args, 2, #args, 2, { separator }), separator.nullable)
+                and call:result(types.string, table.move(args, 2, #args, 2, { separator }), separator.nullable)
         end,
         emit = function(e, out)
             local values = out:arguments(e)
@@ -338,9 +338,9 @@ return {
         "The character at a code point.",
         { "chr(233)", "é" },
         {
-            refine = function(site, e)
+            refine = function(call, e)
                 local code = nodes.constant_int(e.args[1])
-                return code and code > 0 and code < 0xd800 and nodes.string(utf8.char(code), site.place) or e
+                return code and code > 0 and code < 0xd800 and nodes.string(utf8.char(code), call.place) or e
             end,
         }
     ),

@@ -1,5 +1,5 @@
 -- Dates and timestamps.
-local Site = require("expr.site")
+local Call = require("expr.call")
 local c = require("c")
 local cast = require("expr.functions.cast")
 local coerce = require("expr.coerce")
@@ -51,12 +51,12 @@ local function find_unit(name, place, report)
     return unit
 end
 
----@param site Site
+---@param call Call
 ---@param e Expr  A call whose first argument names a unit.
 ---@return Expr?
-local function check_unit(site, e)
-    local name = site:constant(e.args[1], "the unit")
-    return name and find_unit(name, e.args[1].place, site.report) and e
+local function check_unit(call, e)
+    local name = call:constant(e.args[1], "the unit")
+    return name and find_unit(name, e.args[1].place, call.report) and e
 end
 
 ---@param e Expr
@@ -134,8 +134,8 @@ local function name_of(name, format, doc, result)
         name = name,
         usage = name .. "(time)",
         signatures = { { "timestamp -> string" } },
-        refine = function(site, e)
-            return site:call("strftime", e.args[1], nodes.string(format, site.place))
+        refine = function(call, e)
+            return call:delegate("strftime", e.args[1], nodes.string(format, call.place))
         end,
         doc = doc,
         example = { name .. "(date '2024-03-15')", result },
@@ -152,18 +152,18 @@ local function reader(name, doc, example)
         usage = name .. "(text, format, ...)",
         hint = "parsed",
         arity = { 2 },
-        check = function(site, args)
-            local texts = site:demand_all(args, function()
+        check = function(call, args)
+            local texts = call:demand_all(args, function()
                 return types.string
             end)
             local sound = texts ~= nil
             for index = 2, texts and #texts or 0 do
-                local format = site:constant(args[index], "the format")
+                local format = call:constant(args[index], "the format")
                 sound = format ~= nil
-                    and formats.check(format, types.timestamp, args[index].place, site.report, true)
+                    and formats.check(format, types.timestamp, args[index].place, call.report, true)
                     and sound
             end
-            return sound and texts and site:result(types.timestamp, texts, texts[1].nullable or name == "try_strptime")
+            return sound and texts and call:result(types.timestamp, texts, texts[1].nullable or name == "try_strptime")
                 or nil
         end,
         emit = function(e, out)
@@ -171,6 +171,7 @@ local function reader(name, doc, example)
                 table.move(lists.pluck(e.args, "text"), nodes.constant(e.args[1]) and 2 or 1, #e.args, 1, {})
             return out:apply(e, { out:value(e.args[1]) }, cast.read(e, out, "$1", spellings), name == "try_strptime")
         end,
+        can_fail = name == "strptime",
         doc = doc,
         example = example,
     }
@@ -212,12 +213,12 @@ local time = {
         name = "date_part",
         usage = "date_part(part, time), extract(part from time)",
         arity = { 2, 2 },
-        check = function(site, args)
-            local name = site:demand(args[1], types.string) and site:constant(args[1], "the part")
+        check = function(call, args)
+            local name = call:demand(args[1], types.string) and call:constant(args[1], "the part")
             if name and not lists.index_of(PARTS, name:lower()) then
-                return site:refuse(args[1], "'%s' is not a part of a time%s", name, diagnostics.suggest(name, PARTS))
+                return call:refuse(args[1], "'%s' is not a part of a time%s", name, diagnostics.suggest(name, PARTS))
             end
-            return name and site:call(name:lower(), args[2])
+            return name and call:delegate(name:lower(), args[2])
         end,
         doc = "The function of that name, from `year` to `epoch`.",
         example = { "extract(month from date '2024-03-15')", "3" },
@@ -267,9 +268,9 @@ local time = {
         usage = "strftime(time, format)",
         hint = "formatted",
         signatures = { { "date, string -> string" }, { "timestamp, string -> string" } },
-        refine = function(site, e)
-            local format = site:constant(e.args[2], "the format")
-            return format and formats.check(format, e.args[1].type, e.args[2].place, site.report) and e or nil
+        refine = function(call, e)
+            local format = call:constant(e.args[2], "the format")
+            return format and formats.check(format, e.args[1].type, e.args[2].place, call.report) and e or nil
         end,
         c = function(e, out, values)
             local bound, put = formats.print(out.unit, e.args[2].text, values[1].type, values[1].value)
@@ -299,8 +300,8 @@ local time = {
         aliases = { "today" },
         usage = "current_date",
         arity = { 0, 0 },
-        check = function(site)
-            return nodes.call("cast", types.date, { site:call("now") }, site.place)
+        check = function(call)
+            return nodes.call("cast", types.date, { call:delegate("now") }, call.place)
         end,
         doc = "The day of `now()`.",
         example = { "current_date <= now()", "true" },
@@ -331,40 +332,40 @@ end
 
 time.unit = find_unit
 
----Adds or subtracts an interval, as the site's operator says.
----@param site Site
+---Adds or subtracts an interval, as the call's operator says.
+---@param call Call
 ---@param moved Expr
 ---@param amount Expr
 ---@param unit TimeUnit
 ---@return Expr?
-function time.shift(site, moved, amount, unit)
+function time.shift(call, moved, amount, unit)
     if not coerce.is_time(moved.type) and moved.type ~= types.null then
         local format = "an interval is added to a date or a timestamp, not to %s%s"
-        return site:refuse(moved, format, Site.describe(moved), Site.cast_hint(moved, types.date))
+        return call:refuse(moved, format, Call.describe(moved), Call.cast_hint(moved, types.date))
     elseif amount.type ~= types.int and amount.type ~= types.null then
-        return site:refuse(amount, "a number of %ss must be an int, not %s", unit.name, Site.describe(amount))
+        return call:refuse(amount, "a number of %ss must be an int, not %s", unit.name, Call.describe(amount))
     end
-    return site:call("+ " .. unit.name, moved, site.row.name == "-" and site:call("negate", amount) or amount)
+    return call:delegate("+ " .. unit.name, moved, call.row.name == "-" and call:delegate("negate", amount) or amount)
 end
 
 ---`+` or `-` with a date or a timestamp on either side, and no interval.
----@param site Site
+---@param call Call
 ---@param a Expr
 ---@param b Expr
 ---@return Expr?
-function time.add_or_subtract(site, a, b)
-    local subtracts = site.row.name == "-"
+function time.add_or_subtract(call, a, b)
+    local subtracts = call.row.name == "-"
     if not subtracts and not coerce.is_time(a.type) then
         a, b = b, a
     end
     if subtracts and b.type == types.date and (a.type == types.date or a.type == types.null) then
-        return site:call("days between", a, b)
+        return call:delegate("days between", a, b)
     elseif a.type == types.date and (b.type == types.int or b.type == types.null) then
-        return time.shift(site, a, b, assert(unit_named("day")))
+        return time.shift(call, a, b, assert(unit_named("day")))
     end
     local hint = subtracts and coerce.is_time(b.type) and "write date_diff('second', start, end)"
         or "write an interval, such as interval 3 day"
-    return site:refuse(site, "'%s' cannot take %s and %s; %s", site.row.name, Site.describe(a), Site.describe(b), hint)
+    return call:refuse(call, "'%s' cannot take %s and %s; %s", call.row.name, Call.describe(a), Call.describe(b), hint)
 end
 
 return time

@@ -1,6 +1,6 @@
 -- Emits the straight-line code that adds a row to a delimited file, over tenon/csv/write.h.
 local c = require("c")
-local cells = require("emit.cells")
+local cells = require("c.cells")
 local files = require("formats.shared.files")
 local lists = require("lists")
 local template = require("template")

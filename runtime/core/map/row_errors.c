@@ -1,7 +1,12 @@
+/* The rare paths of a map: row errors, their messages, and the warnings about lost rows. */
 #include <tenon/map/map.h>
+
+#include "core/base/messages.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <tenon/base/utf8.h>
 
 tn_str tn_fate_reason(tn_fate fate)
 {
@@ -11,6 +16,25 @@ tn_str tn_fate_reason(tn_fate fate)
         [TN_ERRORS] = TN_STR_INIT("errors"),     [TN_DEFERRED] = TN_STR_INIT(""),
     };
     return reasons[fate];
+}
+
+tn_str tn_make_valid(tn_arena *arena, tn_str text)
+{
+    enum { ESCAPE_SIZE = sizeof "\\xff" };
+    if (!tn_has_secrets() && tn_utf8_valid(text))
+        return text;
+    char *at = tn_arena_reserve(arena, text.len * ESCAPE_SIZE);
+    for (const char *from = text.ptr, *end = from + text.len; from < end;) {
+        size_t secret = tn_secret_length(from, end), length = secret ? secret : tn_utf8_char_length(from, end);
+        if (secret)
+            at = stpcpy(at, TN_MASK);
+        else if (length)
+            at = tn_pack_value(at, from, length);
+        else
+            at += snprintf(at, ESCAPE_SIZE, "\\x%02x", (unsigned char)*from);
+        from += length ? length : 1;
+    }
+    return tn_arena_keep(arena, at);
 }
 
 tn_fate tn_row_error(tn_chunk *chunk, tn_origin origin)

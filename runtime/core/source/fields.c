@@ -212,3 +212,11 @@ bool tn_explain_bad_row(const tn_source_options *options, const tn_rows *rows, u
         *fault = (tn_fault){declared->name, tn_value_why(&declared->rule, &options->numbers, field, arena)};
     return true;
 }
+
+void tn_mark_bad_row(tn_bad_rows *bad_rows, size_t row, int column)
+{
+    if (!bad_rows->any)
+        *bad_rows = (tn_bad_rows){.any = true};
+    if (!bad_rows->columns[row])
+        bad_rows->columns[row] = (int16_t)column;
+}

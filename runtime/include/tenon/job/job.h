@@ -17,6 +17,9 @@ typedef struct tn_flow {
     uint64_t min_rows, max_rows, max_bad_rows; /* UINT64_MAX where there is no maximum */
 } tn_flow;
 
+/* The three limits of a flow that has none. */
+#define TN_ANY_COUNTS 0, UINT64_MAX, UINT64_MAX
+
 /* The count of the rows that a map dropped or could not match, for one reason. */
 typedef struct tn_tally {
     const char *map;

@@ -5,8 +5,19 @@
 #ifndef TENON_SOURCE_FIELDS_H
 #define TENON_SOURCE_FIELDS_H
 
-#include <tenon/map/map.h>
+#include <tenon/source/column.h>
 #include <tenon/source/source.h>
+
+/* The bad rows of a batch. */
+typedef struct tn_bad_rows {
+    bool any;
+    int16_t columns[TN_LARGEST_BATCH]; /* set only if `any`: for each row 0, or its first wrong column from 1 */
+} tn_bad_rows;
+
+/* Stands for the column where the reader has found the fault. */
+enum { TN_READER_FAULT = -1 };
+
+void tn_mark_bad_row(tn_bad_rows *bad_rows, size_t row, int column) TN_COLD;
 
 typedef struct tn_field_batch {
     const tn_source_options *options;

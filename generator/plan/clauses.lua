@@ -4,16 +4,18 @@
 local expr = require("expr")
 local graph = require("graph")
 local lists = require("lists")
+local sinks = require("sinks")
+local steps = require("steps")
 
 ---Stands in an expression for a value that the next flow will carry.
----@class Spot: Expr
+---@class Placeholder: Expr
 ---@field index? integer
 
 ---The end of the chain so far: outputs that have no flow yet, and what they have still to compute.
 ---@class Chain
 ---@field flow Flow  The named flow, where it will end.
 ---@field feeders Output[]
----@field columns Expr[]  In the scope of the first feeder. Any others have the same shape as the named flow.
+---@field columns Expr[]  In the scope of the first feeder. Any others have the columns of the named flow.
 ---@field order SortKey[]
 local Chain = {}
 Chain.__index = Chain
@@ -66,20 +68,20 @@ end
 ---@param through? fun(flow: Flow, values: Expr[]): Flow  What the rows go through before the next map.
 ---@return Map
 function Chain:compute(through)
-    local values, spots = {}, {}
+    local values, placeholders = {}, {}
     self:rewrite(function(e)
         local is_constant = not graph.find_kind(e, "ref") and e.kind ~= "call"
         if is_constant or graph.find_kind(e, "window") then
             return nil
         end
-        table.insert(spots, { index = index_in(values, e) })
-        return spots[#spots]
+        table.insert(placeholders, { index = index_in(values, e) })
+        return placeholders[#placeholders]
     end)
     local flow = self:close(values)
     local map = self:reopen(through and through(flow, values) or flow)
     local refs = graph.refs(map.main)
     self:rewrite(function(e)
-        ---@cast e Spot
+        ---@cast e Placeholder
         return refs[e.index]
     end)
     return map
@@ -119,7 +121,7 @@ function Chain:group(keys)
     local aggregates = lists.map(calls, function(call, index)
         return { call = call, arg = flow.columns[arg_indexes[index]], result = result.columns[#keys + index] }
     end)
-    graph.sink(flow, { kind = "group", key_count = #keys, aggregates = aggregates, result = result })
+    sinks.add("group", flow, { key_count = #keys, aggregates = aggregates, result = result })
 
     local refs = graph.refs(result)
     self:rewrite(function(e)
@@ -133,7 +135,7 @@ end
 
 function Chain:keep_distinct()
     local map = self:compute()
-    table.insert(map.steps, { kind = "unique", place = map.place, bindings = {}, key = self.columns })
+    table.insert(map.steps, steps.new("unique", { place = map.place, key = self.columns }))
 end
 
 ---@param limit? integer
@@ -141,12 +143,12 @@ function Chain:sort(limit)
     local order = self.order
     self:compute(function(flow)
         local keys = lists.map(order, function(key)
-            local spot = key.expr --[[@as Spot]]
-            local column = flow.columns[spot.index]
+            local placeholder = key.expr --[[@as Placeholder]]
+            local column = flow.columns[placeholder.index]
             return column
                 and { expr = key.expr, column = column, descending = key.descending, nulls_first = key.nulls_first }
         end)
-        return graph.keep(flow, { kind = "sort", order = keys, limit = limit })
+        return sinks.add("sort", flow, { order = keys, limit = limit, result = graph.kept(flow) }).result
     end)
     self.order = {}
 end
@@ -161,17 +163,15 @@ end
 ---@param limit integer
 function Chain:limit(limit)
     local map = self:own_map()
-    table.insert(map.steps, { kind = "limit", place = map.place, bindings = {}, limit = limit })
+    table.insert(map.steps, steps.new("limit", { place = map.place, limit = limit }))
 end
 
 function Chain:number_rows()
     local map = self:own_map()
-    local step = { kind = "window", place = map.place, bindings = {} }
-    local let = { kind = "let", place = map.place, bindings = {} } -- So that chunks do not compute in turn.
+    local step = steps.new("window", { place = map.place })
+    local let = steps.new("let", { place = map.place }) -- So that chunks do not compute in turn.
     local function bind(e, owner)
-        local binding = { name = e.name, type = e.type, nullable = e.nullable, step = owner, expr = e, place = e.place }
-        table.insert(owner.bindings, binding)
-        return graph.ref(binding)
+        return graph.ref(graph.bind(owner, e.name, e, e.place))
     end
     self:rewrite(function(e)
         if e.kind ~= "window" then
@@ -187,10 +187,10 @@ function Chain:number_rows()
 end
 
 ---@param output Output
----@param shape Shape
-return function(output, shape)
+---@param clauses Clauses
+local function lower(output, clauses)
     local flow = assert(output.flow)
-    local order = lists.map(shape.order_by, function(key)
+    local order = lists.map(clauses.order_by, function(key)
         return { expr = key.expr, descending = key.descending, nulls_first = key.nulls_first }
     end)
     local chain = setmetatable({ flow = flow, feeders = flow.feeders, columns = output.columns, order = order }, Chain)
@@ -202,16 +202,16 @@ return function(output, shape)
     if #chain.feeders > 1 then
         chain:gather()
     end
-    if shape.group_by then
-        chain:group(shape.group_by)
+    if clauses.group_by then
+        chain:group(clauses.group_by)
     end
-    if shape.distinct then
+    if clauses.distinct then
         chain:keep_distinct()
     end
     if #order > 0 then
-        chain:sort(shape.limit)
-    elseif shape.limit then
-        chain:limit(shape.limit)
+        chain:sort(clauses.limit)
+    elseif clauses.limit then
+        chain:limit(clauses.limit)
     end
     if lists.find(chain.columns, function(e)
         return graph.find_kind(e, "window")
@@ -219,4 +219,13 @@ return function(output, shape)
         chain:number_rows()
     end
     graph.feed(chain.feeders[1], flow, chain.columns)
+end
+
+---@param map Map
+return function(map)
+    for _, output in ipairs(lists.extend({}, map.outputs)) do
+        if output.clauses then
+            lower(output, output.clauses)
+        end
+    end
 end

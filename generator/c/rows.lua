@@ -32,7 +32,7 @@ function rows.value(stored, owner)
     local stem = owner .. stored.c
     return {
         type = stored.type,
-        value = stored.needs_value and stem .. "_val" or nil,
+        value = stored.needs_value and stem .. "_value" or nil,
         text = stored.needs_text and stem .. "_text" or nil,
         null = stored.nullable and stem .. "_null" or nil,
     }
@@ -45,6 +45,44 @@ function rows.values(list, owner)
     return lists.map(rows.carried(list), function(stored)
         return rows.value(stored, owner)
     end)
+end
+
+---One row of a flow as C expressions, which need not lie in one struct.
+---@class Row
+---@field origin? string
+---@field key? string  A tn_str, if the row's sink builds its key early.
+---@field [Stored] Value  For each column that is carried.
+
+---@param flow Flow
+---@param owner string  Such as "row->".
+---@return Row
+function rows.in_struct(flow, owner)
+    local row = { origin = owner .. "origin", key = owner .. "key" }
+    for _, column in ipairs(flow.columns) do
+        row[column] = rows.value(column, owner)
+    end
+    return row
+end
+
+---@param row Row
+---@param list Stored[]
+---@return Value[]  Of those that are carried.
+function rows.pick(row, list)
+    return lists.map(rows.carried(list), function(stored)
+        return row[stored]
+    end)
+end
+
+---@param stored Stored
+---@param value Value
+---@return Value  With just the forms that `stored` has.
+function rows.as_stored(stored, value)
+    return {
+        type = stored.type,
+        value = stored.needs_value and value.value or nil,
+        text = stored.needs_text and value.text or nil,
+        null = stored.nullable and (value.null or "false") or nil,
+    }
 end
 
 ---@param list Stored[]
@@ -145,7 +183,7 @@ function rows.pack(values, start, code)
     local parts = rows.parts(values)
     local at = #parts > 1 and code:temp("at") or start
     if #parts ~= 1 then
-        code:line(#parts > 1 and ("char *%s = %s;"):format(at, start) or ("(void)%s;"):format(start))
+        code:line(#parts > 1 and ("char *%s = %s;"):format(at, start) or start .. ";")
     end
     for index, part in ipairs(parts) do
         local call = part.fixed
@@ -161,6 +199,9 @@ end
 ---@param code Code
 ---@return string finish  A C expression for where it ended.
 function rows.unpack(targets, start, code)
+    if #targets == 0 then
+        return start
+    end
     local at = code:temp("at")
     code:line("const char *%s = %s;", at, start)
     for _, part in ipairs(rows.parts(targets)) do
@@ -175,13 +216,10 @@ function rows.unpack(targets, start, code)
 end
 
 ---A row's origin, as something to pack.
----@param owner string
+---@param row Row
 ---@return Value
-function rows.origin(owner)
-    return {
-        type = ORIGIN,
-        value = owner .. "origin",
-    }
+function rows.origin(row)
+    return { type = ORIGIN, value = row.origin }
 end
 
 return rows

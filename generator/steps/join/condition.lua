@@ -1,9 +1,14 @@
 -- Splits a join's condition into a hash key, a range and the rest, and adds the map that loads its lookup.
-local effects = require("plan.effects")
+local effects = require("effects")
 local expr = require("expr")
 local graph = require("graph")
 local lists = require("lists")
+local lookups = require("sinks.lookup")
 local nodes = require("expr.nodes")
+local sinks = require("sinks")
+local steps = require("steps")
+
+local condition = {}
 
 local MIRRORED = { ["<"] = ">", ["<="] = ">=", [">"] = "<", [">="] = "<=" }
 
@@ -36,7 +41,7 @@ local function conjunction(terms, place)
 end
 
 ---@param e Expr
----@param step Step
+---@param step Join
 ---@return "lookup"|"row"|"both"|nil  Whose values it reads.
 local function side_of(e, step)
     local function reads(own)
@@ -50,7 +55,7 @@ end
 
 ---A comparison of the lookup with the row, turned so that the lookup is on its left.
 ---@param term Expr
----@param step Step
+---@param step Join
 ---@return string? operator
 ---@return JoinKey?
 local function comparison(term, step)
@@ -80,13 +85,12 @@ end
 
 ---A join's condition as far as it has been split.
 ---@class Split
----@field step Step
----@field job Job
+---@field step Join
 ---@field terms Expr[]     All of them so far.
 ---@field on_load Expr[]
 ---@field on_probe Expr[]
 ---@field guarded {plain: Expr, safe: Expr}[]
----@field checks Step[]
+---@field checks Join[]
 local Split = {}
 Split.__index = Split
 
@@ -96,9 +100,10 @@ Split.__index = Split
 ---@param side "lookup"|"row"
 function Split:add_check(e, side)
     local step, place = self.step, self.step.place
-    local check = { kind = "join", word = "left_join", match = "first", is_check = true }
-    check.name, check.place, check.lookup = step.name, place, step.lookup
-    check.bindings = graph.bindings(assert(step.lookup), step.name, check)
+    local check = steps.new("left_join", { place = place, name = step.name, lookup = step.lookup, is_added = true })
+    ---@cast check Join
+    check:set_match("first")
+    check.bindings = graph.bindings(assert(step.lookup), step.name, check, true)
     local function own(whole)
         return whole
             and graph.rewrite(whole, function(node)
@@ -133,7 +138,7 @@ function Split:guard(e, side)
     local earlier = lists.find(self.guarded, function(each)
         return expr.same(each.plain, e)
     end)
-    if earlier or not effects.can_fail({ e }, self.job) then
+    if earlier or not effects.can_fail(e) then
         return earlier and earlier.safe or e
     end
     local guards, needs_other_side = {}, false
@@ -174,22 +179,8 @@ function Split:add(term)
     table.insert(self.terms, term)
 end
 
----Sets the step's keys, bounds and conditions.
----@param step Step
----@param job Job
----@return Step[]  The checks that must go before it.
-local function split_condition(step, job)
-    local split = { step = step, job = job, terms = {}, on_load = {}, on_probe = {}, guarded = {}, checks = {} }
-    step.keys = {}
-    for _, term in ipairs(conjuncts(step.on, {})) do
-        setmetatable(split, Split):add(term)
-    end
-    step.condition, step.on_load = conjunction(split.on_probe, step.place), conjunction(split.on_load, step.place)
-    return split.checks
-end
-
 ---The lookup's flow is its keys, its bounds and then its columns, of which only those in use are kept.
----@param step Step
+---@param step Join
 local function add_lookup(step)
     local lookup = assert(step.lookup)
     local own = graph.refs(lookup)
@@ -199,7 +190,7 @@ local function add_lookup(step)
         end)
     end
 
-    local indexed = graph.indexed(step)
+    local indexed = step:indexed()
     local values = lists.map(lists.pluck(indexed, "stored"), loaded)
     local flow = graph.flow_of(step.name, step.place, lists.extend(lists.extend({}, values), own))
     local output = graph.output(graph.map(lookup, step.place), flow, lists.extend(values, own))
@@ -208,21 +199,24 @@ local function add_lookup(step)
     for index, binding in ipairs(step.bindings) do
         binding.column = flow.columns[#indexed + index]
     end
-    step.sink = graph.sink(flow, { kind = "lookup", join = step, key_count = #step.keys })
+    local fields = { join = step, needs_origin = step.match.must_agree, has_early_key = lookups.has_compound_key(step) }
+    step.sink = sinks.add("lookup", flow, fields)
 end
 
----@param map Map
----@param job Job
-return function(map, job)
-    local steps = {}
-    for _, step in ipairs(map.steps) do
-        lists.extend(steps, step.kind == "join" and split_condition(step, job) or {})
-        table.insert(steps, step)
+---@param step Join
+---@return Step[]  The joins that check its keys, and then itself.
+function condition.plan(step)
+    local split =
+        setmetatable({ step = step, terms = {}, on_load = {}, on_probe = {}, guarded = {}, checks = {} }, Split)
+    for _, term in ipairs(conjuncts(step.condition, {})) do
+        split:add(term)
     end
-    map.steps = steps
-    for _, step in ipairs(steps) do
-        if step.kind == "join" then
-            add_lookup(step)
-        end
+    step.condition, step.on_load = conjunction(split.on_probe, step.place), conjunction(split.on_load, step.place)
+    local joins = lists.extend(split.checks, { step })
+    for _, join in ipairs(joins) do
+        add_lookup(join)
     end
+    return joins
 end
+
+return condition

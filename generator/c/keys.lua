@@ -1,6 +1,7 @@
--- Builds keys: bytes that are equal when their values are (tenon/store/hash.h), or that order as they do (tenon/store/key.h).
+-- Builds keys: bytes that are equal when their values are (tenon/store/hash.h), or that order as the values do
+-- (tenon/store/key.h).
 local lists = require("lists")
-local rows = require("emit.rows")
+local rows = require("c.rows")
 local types = require("types")
 
 local keys = {}
@@ -99,7 +100,7 @@ end
 function keys.build(values, code)
     local name = code:temp("key")
     if keys.form(values) == "fixed" then
-        code:line("struct {\n%s\nchar padding[TN_PADDING];\n} %s = {0};", keys.room(values, "bytes"), name)
+        code:line("struct { %s char padding[TN_PADDING]; } %s = {0};", keys.room(values, "bytes"), name)
         name = name .. ".bytes"
     else
         code:line(keys.room(values, name))
@@ -115,7 +116,7 @@ end
 function keys.read(targets, key, code)
     if keys.form(targets) == "text" then
         code:line("%s = %s;", targets[1].value, key)
-    elseif #targets > 0 then
+    else
         rows.unpack(targets, key .. ".ptr", code)
     end
 end

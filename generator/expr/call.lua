@@ -4,28 +4,28 @@ local lists = require("lists")
 local nodes = require("expr.nodes")
 local types = require("types")
 
----@class Site
+---@class Call
 ---@field row Function
 ---@field place Place
 ---@field report Report
 ---@field private rows table<string, Function>
-local Site = {}
-Site.__index = Site
+local Call = {}
+Call.__index = Call
 
 ---@param rows table<string, Function>  The built-in functions.
 ---@param row Function
 ---@param place Place
 ---@param report Report
----@return Site
-function Site.new(rows, row, place, report)
-    return setmetatable({ rows = rows, row = row, place = place, report = report }, Site)
+---@return Call
+function Call.new(rows, row, place, report)
+    return setmetatable({ rows = rows, row = row, place = place, report = report }, Call)
 end
 
----@param at Expr|Site
+---@param at Expr|Call
 ---@param format string
 ---@param ... any
 ---@return nil
-function Site:refuse(at, format, ...)
+function Call:refuse(at, format, ...)
     self.report:error(at.place, "%s", format:format(...))
 end
 
@@ -33,7 +33,7 @@ end
 ---@param args Expr[]
 ---@param nullable? boolean  By default, when an argument is.
 ---@return Expr
-function Site:result(type, args, nullable)
+function Call:result(type, args, nullable)
     local e = nodes.call(self.row.name, type, args, self.place, nullable)
     e.kind, e.definition = self.row.kind or "call", self.row
     return e
@@ -42,7 +42,7 @@ end
 ---The user's own words for a value, and its type.
 ---@param e Expr
 ---@return string
-function Site.describe(e)
+function Call.describe(e)
     local place = e.place or {}
     local words = place.text and place.from and place.text:sub(place.from, place.to) or ""
     return (#words > 0 and #words <= 40) and ("%s (%s)"):format(words, e.type.name) or e.type.name
@@ -52,7 +52,7 @@ end
 ---@param e Expr
 ---@param wanted Type
 ---@return string
-function Site.cast_hint(e, wanted)
+function Call.cast_hint(e, wanted)
     if e.type == types.string and nodes.constant(e) and coerce.is_time(wanted) then
         return ("; write %s '%s'"):format(wanted.name, e.text:sub(1, 40))
     elseif e.type == types.string then
@@ -67,16 +67,16 @@ end
 ---@param a Expr
 ---@param b Expr
 ---@return nil
-function Site:refuse_pair(verb, a, b)
-    local hint = a.type == types.string and Site.cast_hint(a, b.type)
-        or b.type == types.string and Site.cast_hint(b, a.type)
-    return self:refuse(self, "cannot %s %s with %s%s", verb, Site.describe(a), Site.describe(b), hint or "")
+function Call:refuse_pair(verb, a, b)
+    local hint = a.type == types.string and Call.cast_hint(a, b.type)
+        or b.type == types.string and Call.cast_hint(b, a.type)
+    return self:refuse(self, "cannot %s %s with %s%s", verb, Call.describe(a), Call.describe(b), hint or "")
 end
 
 ---Converts values to their common type.
 ---@param list Expr[]
 ---@return Expr[]?
-function Site:unify(list)
+function Call:unify(list)
     local type, misfit = coerce.common_type_of(list)
     if not type then
         local first = lists.find(list, function(e)
@@ -102,10 +102,10 @@ end
 ---@param e Expr
 ---@param type Type
 ---@return Expr?
-function Site:demand(e, type)
+function Call:demand(e, type)
     if not widens(type.kind == "decimal" and coerce.tight_type(e) or e.type, type) then
         local format = "'%s' needs %s here, not %s%s"
-        return self:refuse(e, format, self.row.name, type.name, Site.describe(e), Site.cast_hint(e, type))
+        return self:refuse(e, format, self.row.name, type.name, Call.describe(e), Call.cast_hint(e, type))
     end
     return coerce.operand(e, type)
 end
@@ -113,7 +113,7 @@ end
 ---@param args Expr[]
 ---@param type_at fun(index: integer): Type
 ---@return Expr[]?
-function Site:demand_all(args, type_at)
+function Call:demand_all(args, type_at)
     local converted = lists.map(args, function(arg, index)
         return self:demand(arg, type_at(index))
     end)
@@ -123,11 +123,11 @@ end
 ---A bare null counts as an int.
 ---@param e Expr
 ---@return Expr?
-function Site:number(e)
+function Call:number(e)
     if e.type ~= types.null and not types.is_number(e.type) then
         local hint = e.type == types.string
-            and (self.row.name == "+" and "; || joins text" or Site.cast_hint(e, types.int))
-        return self:refuse(e, "'%s' needs a number, not %s%s", self.row.name, Site.describe(e), hint or "")
+            and (self.row.name == "+" and "; || joins text" or Call.cast_hint(e, types.int))
+        return self:refuse(e, "'%s' needs a number, not %s%s", self.row.name, Call.describe(e), hint or "")
     end
     return e.type == types.null and coerce.convert(e, types.int) or e
 end
@@ -135,13 +135,13 @@ end
 ---@param e Expr
 ---@param what string
 ---@return string?
-function Site:constant(e, what)
+function Call:constant(e, what)
     return nodes.constant(e) or self:refuse(e, "%s of '%s' must be a constant", what, self.row.name)
 end
 
 ---@param args Expr[]
 ---@return Expr?
-function Site:match_signature(args)
+function Call:match_signature(args)
     local best, best_cost = nil, math.huge
     for _, signature in ipairs(self.row.signatures) do
         local cost = #signature.takes == #args and 0 or math.huge
@@ -171,14 +171,14 @@ end
 
 ---@param args Expr[]
 ---@return nil
-function Site:refuse_count(args)
+function Call:refuse_count(args)
     local count = #args == 1 and "1 argument" or #args .. " arguments"
     return self:refuse(self, "'%s' cannot take %s; write %s", self.row.name, count, self.row.usage)
 end
 
 ---@param args Expr[]
 ---@return Expr?
-function Site:check(args)
+function Call:check(args)
     local row = self.row
     if row.signatures then
         return self:match_signature(args)
@@ -192,21 +192,21 @@ end
 ---@param name string
 ---@param ... Expr?
 ---@return Expr?
-function Site:call(name, ...)
+function Call:delegate(name, ...)
     local args = { ... }
     for index = 1, select("#", ...) do
         if not args[index] then
             return nil
         end
     end
-    return self:call_with(name, args)
+    return self:delegate_all(name, args)
 end
 
 ---@param name string
 ---@param args Expr[]
 ---@return Expr?
-function Site:call_with(name, args)
-    return Site.new(self.rows, self.rows[name], self.place, self.report):check(args)
+function Call:delegate_all(name, args)
+    return Call.new(self.rows, self.rows[name], self.place, self.report):check(args)
 end
 
-return Site
+return Call

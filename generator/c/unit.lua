@@ -1,10 +1,21 @@
 -- The C file under construction.
 local c = require("c")
 
+---The first words of names that C's headers, the libraries' and the templates' own variables may have.
+local RESERVED = {}
+for word in
+    ([[aio assert at atomic bad clock cpu crypto deflate dl eventfd fd fts gz has inflate is job lz4 ma mariadb memory my
+    mysql ossl pcre2 pg posix pthread sa sched sem si sig snappy sqlite3 st static thread timer tm unz utf8proc va z zlib
+    zstd]]):gmatch("%S+")
+do
+    RESERVED[word] = true
+end
+
 ---How the job will be built, which decides what it must carry.
 ---@class Target
 ---@field static? boolean
 ---@field standalone? boolean
+---@field carried? string  The text of the runtime's sources that may be put in the same file.
 ---@field linked? boolean  Tenon links it itself, under `build` and `run`.
 
 ---@class Unit
@@ -12,6 +23,7 @@ local c = require("c")
 ---@field target Target
 ---@field includes string[]
 ---@field definitions string[]
+---@field neighbours string  Other C that will share its file: the user's own, and any runtime that it carries.
 ---@field private taken table<string, boolean>
 ---@field private known table<string, any>
 ---@field private lists table<string, string[]>
@@ -22,7 +34,16 @@ Unit.__index = Unit
 ---@param target Target
 ---@return Unit
 function Unit.new(job, target)
-    local unit = { job = job, target = target, includes = {}, definitions = {}, taken = {}, known = {}, lists = {} }
+    local unit = {
+        job = job,
+        target = target,
+        includes = {},
+        definitions = {},
+        taken = { job_counts = true, run_job = true, new_pipeline = true, ordered_state = true },
+        known = {},
+        lists = {},
+    }
+    unit.neighbours = (job.own_c or "") .. (target.carried or "")
     return setmetatable(unit, Unit)
 end
 
@@ -47,16 +68,20 @@ function Unit:include(header)
     end)
 end
 
----A name at file scope that nothing else has. Numbering every one keeps it clear of C's, libc's and the runtime's.
+---A name at file scope that nothing else has.
 ---@param hint string
 ---@return string
 function Unit:name(hint)
-    local stem, number = c.identifier(hint), 1
-    while self.taken[stem .. "_" .. number] do
+    local stem = c.identifier(hint):lower():gsub("_(%d+)$", "%1")
+    local first_word = stem:match("^(%w+)_")
+    stem = (not first_word or RESERVED[first_word] or first_word:find("^param%d")) and "job_" .. stem or stem
+    local name, number = stem, 1
+    while self.taken[name] or self.neighbours:find(name, 1, true) do
         number = number + 1
+        name = stem .. number
     end
-    self.taken[stem .. "_" .. number] = true
-    return stem .. "_" .. number
+    self.taken[name] = true
+    return name
 end
 
 ---Adds text at file scope, above whatever function is being written now.

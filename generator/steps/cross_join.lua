@@ -1,0 +1,6 @@
+return require("steps.join.kind")({
+    doc = "Pairs each row with every row of a flow.",
+    takes = { "as" },
+    default_match = "all",
+    leaves_as = "unmatched",
+})

@@ -1,0 +1,1 @@
+return require("steps.join.kind")({ doc = "A row with no match leaves as unmatched.", leaves_as = "unmatched" })

@@ -1,0 +1,1 @@
+return require("steps.join.kind")({ doc = "A row with no match goes on, with nulls.", keeps_unmatched = true })
