@@ -62,7 +62,20 @@ local function edit_distance(a, b)
     return previous[#b]
 end
 
----Ends a message about an unknown name with the nearest valid one, or with the choices when they are few.
+---How far a choice is from a name, if the name could be a slip for it: a typo, or its start.
+---@param wanted string
+---@param choice string
+---@return number
+local function slip_distance(wanted, choice)
+    local distance = edit_distance(wanted, choice)
+    if #wanted >= 3 and choice:sub(1, #wanted) == wanted then
+        return distance == 0 and 0 or distance / (distance + 1) + (#wanted > 3 and 1 or 0) -- To "log", "log2" is nearer than "lag".
+    end
+    return distance <= 1 + #wanted // 7 + #wanted // 12 and distance or math.huge
+end
+
+---Ends a message about an unknown name with the one that it could be a slip for, or with the choices when they are
+---few. A name that is merely the nearest would mislead, since it may mean something else.
 ---@param name string
 ---@param choices string[]
 ---@return string
@@ -70,19 +83,15 @@ function diagnostics.suggest(name, choices)
     local nearest, least = nil, math.huge
     local wanted = name:sub(1, 64):lower()
     for _, choice in ipairs(choices) do
-        local distance = edit_distance(wanted, choice:sub(1, 64):lower())
-        if distance < least or (distance == least and choice < nearest) then
+        local distance = slip_distance(wanted, choice:sub(1, 64):lower())
+        if distance < least or (nearest and distance == least and choice < nearest) then
             nearest, least = choice, distance
         end
     end
-    if not nearest then
-        return ""
-    elseif least <= math.max(1, #wanted // 2) then
+    if nearest then
         return ("; did you mean '%s'?"):format(nearest)
-    elseif #choices <= 16 then
-        return "; the choices are " .. table.concat(choices, ", ")
     end
-    return ("; the nearest is '%s'"):format(nearest)
+    return #choices > 0 and #choices <= 16 and "; the choices are " .. table.concat(choices, ", ") or ""
 end
 
 ---@param severity string

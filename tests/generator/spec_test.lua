@@ -52,6 +52,15 @@ return {
         assert(message == expected, message)
     end,
 
+    a_name_that_tenon_lacks_gets_no_hint = function()
+        for _, spec in ipairs({ map('right_join "kinds" {}'), output('columns = { "quantile(id) as q" }') }) do
+            local job, message = analyse(spec)
+            assert(not job and not message:find("did you mean") and not message:find("nearest"), message)
+        end
+        refused(output('columns = { "log(id) as n" }'), "did you mean 'log2'")
+        refused(map('lef_join "kinds" {}'), "did you mean 'left_join'")
+    end,
+
     lua_mistakes_have_a_line = function()
         refused("\nlocal x = = 1", "job.lua:2:")
         refused("\n\nlocal x = nil + 1", "job.lua:3:", "arithmetic")
