@@ -4,8 +4,8 @@
 #define TENON_VERSION_H
 
 #define TN_VERSION_MAJOR 0
-#define TN_VERSION_MINOR 1
-#define TN_VERSION_PATCH 1
+#define TN_VERSION_MINOR 2
+#define TN_VERSION_PATCH 0
 
 #define TN_VERSION_SPELLED(major, minor, patch) #major "." #minor "." #patch
 #define TN_VERSION_EXPANDED(major, minor, patch) TN_VERSION_SPELLED(major, minor, patch)
