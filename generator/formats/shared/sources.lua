@@ -133,6 +133,9 @@ local function column_entry(source, column, unit)
     fields[#fields + 1] = shape and ".shape = " .. shape
     fields[#fields + 1] = column.default and ".fallback = " .. c.string(column.default)
     fields[#fields + 1] = not (column.nullable or column.default) and ".not_null = true" or nil
+    ---@cast column FlowColumn
+    local is_unused = source.format.source.typed and not (column.needs_value or column.needs_text)
+    fields[#fields + 1] = is_unused and ".is_unused = true" or nil
     return table.concat(fields, ", ")
 end
 

@@ -1,3 +1,4 @@
+/* Parses and copies the columns of a batch, and explains its bad rows. */
 #include <tenon/source/fields.h>
 
 #include <tenon/source/grid.h>
@@ -29,15 +30,20 @@ TN_INLINE bool fields_is_quoted(const tn_rows *rows, tn_str field)
     return rows->quote && field.ptr[-1] == rows->quote;
 }
 
+/* Whether the source's options make this text a null. */
+TN_INLINE bool fields_spells_null(const tn_source_options *options, bool is_text, tn_str field)
+{
+    return field.len == 0 ? options->empty_is_null || !(is_text || options->has_null_flags)
+                          : tn_is_null_marker(options, field);
+}
+
 TN_INLINE bool fields_is_null(const tn_source_options *options, const tn_rows *rows, bool is_text, tn_column column,
                               size_t at)
 {
     const tn_str field = tn_column_field(column, at);
     if (column.nulls && column.nulls[at])
         return true;
-    const bool is_listed = field.len == 0 ? options->empty_is_null || !(is_text || options->has_null_flags)
-                                          : tn_is_null_marker(options, field);
-    return is_listed && !(is_text && fields_is_quoted(rows, field));
+    return fields_spells_null(options, is_text, field) && !(is_text && fields_is_quoted(rows, field));
 }
 
 /* What stands in for null. */
@@ -92,6 +98,101 @@ TN_INLINE void fields_parse(const tn_field_batch *given, uint32_t index, fields_
     }
 }
 
+TN_INLINE tn_cell_form fields_form(const tn_vector *vector, size_t row)
+{
+    const tn_cell_form form = vector->forms ? vector->forms[row] : TN_CELL_USUAL;
+    return form == TN_CELL_USUAL && !vector->values && vector->texts ? TN_CELL_TEXT : form;
+}
+
+/* The column as it applies to TN_CELL_DEFAULT_TEXT. */
+static tn_source_column fields_without_formats(const tn_source_column *column)
+{
+    return (tn_source_column){.name = column->name, .rule = {.type = column->rule.type}};
+}
+
+/* Copies values, and `absent` for every other form. Nulls come at random, so no branch depends on them. */
+TN_INLINE void fields_copy(const tn_field_batch *batch, const char *values, const uint8_t *forms, const size_t size,
+                           const tn_value *absent, char *to)
+{
+    const size_t count = batch->count, row_size = batch->row_size;
+    for (size_t row = 0; row < count; row++) {
+        const void *choices[] = {values + row * size, absent};
+        memcpy(to + row * row_size, choices[forms[row] != TN_CELL_USUAL], size);
+    }
+}
+
+/* Fills the target from a vector as if each cell were a value or a null. Returns the union of the forms' bits. */
+static unsigned fields_copy_vector(const tn_field_batch *batch, const tn_vector *vector, const char *values,
+                                   size_t size, const fields_absent *absent, fields_target target)
+{
+    static const uint8_t all_usual[TN_LARGEST_BATCH];
+    const uint8_t *forms = vector->forms ? vector->forms + batch->first : all_usual;
+    const size_t count = batch->count, row_size = batch->row_size;
+    if (values && target.value) {
+        values += batch->first * size;
+        if (size == 8)
+            fields_copy(batch, values, forms, 8, &absent->value, target.value);
+        else if (size == 16)
+            fields_copy(batch, values, forms, 16, &absent->value, target.value);
+        else if (size == 4)
+            fields_copy(batch, values, forms, 4, &absent->value, target.value);
+        else
+            fields_copy(batch, values, forms, 1, &absent->value, target.value);
+    }
+    const unsigned null_form = absent->is_null ? TN_CELL_NULL : UINT8_MAX;
+    for (size_t row = 0; target.null && row < count; row++)
+        target.null[row * row_size] = forms[row] == null_form;
+    unsigned seen = 0;
+    for (size_t row = 0; vector->forms && row < count; row++)
+        seen |= forms[row];
+    return seen;
+}
+
+/* Takes a column from its vector. It is never inlined, so that the loops over text fields stay as small as they can. */
+__attribute__((noinline)) static void fields_take_vector(const tn_field_batch *batch, uint32_t index,
+                                                         fields_reader *read, size_t size, fields_target target)
+{
+    const tn_source_options *options = batch->options;
+    const tn_source_column *declared = &options->columns[index], plain = fields_without_formats(declared);
+    const tn_vector vector = batch->rows->vectors[index];
+    const fields_absent absent = fields_absent_value(declared, batch->arena);
+    const bool is_text = tn_column_is_text(declared);
+    const bool has_markers = options->null_marker_count > 0 || options->empty_is_null;
+    const char *values = is_text && !has_markers ? (const void *)vector.texts : vector.values;
+    const unsigned seen = fields_copy_vector(batch, &vector, values, size, &absent, target);
+    if ((values || !vector.texts) && !target.text && seen <= (declared->not_null ? TN_CELL_USUAL : TN_CELL_NULL))
+        return;
+
+    for (size_t row = 0; row < batch->count; row++) {
+        const size_t at = batch->first + row, offset = row * batch->row_size;
+        const tn_cell_form form = fields_form(&vector, at);
+        void *value = fields_member(target.value, offset);
+        tn_str *text = fields_member(target.text, offset);
+        bool fits = true;
+        if (form == TN_CELL_USUAL) {
+            tn_value given;
+            if (text && values) {
+                memcpy(&given, values + at * size, size);
+                *text = tn_value_text(declared->rule.type, given, batch->arena);
+            }
+        } else if (form == TN_CELL_NULL || fields_spells_null(options, is_text, vector.texts[at])) {
+            if (value)
+                memcpy(value, &absent.value, size);
+            if (text)
+                *text = absent.text;
+            if (target.null)
+                target.null[offset] = absent.is_null;
+            fits = !declared->not_null;
+        } else if (form == TN_CELL_TEXT) {
+            fits = read(declared, &options->numbers, vector.texts[at], value, text, batch->arena);
+        } else {
+            fits = read(&plain, &tn_plain_numbers, vector.texts[at], value, text, batch->arena);
+        }
+        if (TN_UNLIKELY(!fits))
+            tn_mark_bad_row(batch->bad_rows, row, (int)index + 1);
+    }
+}
+
 TN_INLINE bool fields_read_string(const tn_source_column *column, const tn_number_style *style, tn_str field,
                                   void *value, tn_str *text, tn_arena *arena)
 {
@@ -116,6 +217,10 @@ TN_INLINE void fields_take_strings(const tn_field_batch *batch, tn_column column
 
 void tn_parse_strings(const tn_field_batch *batch, uint32_t column, tn_str *value, bool *null)
 {
+    if (batch->rows->vectors) {
+        fields_take_vector(batch, column, fields_read_string, sizeof *value, (fields_target){value, NULL, null});
+        return;
+    }
     const tn_source_options *options = batch->options;
     const tn_column fields = tn_rows_column(batch->rows, batch->first, column);
     if (!value || !null || options->has_null_flags || !options->empty_is_null || options->null_marker_count > 0)
@@ -162,6 +267,10 @@ static void fields_parse_vectors(const tn_field_batch *batch, uint32_t index, fi
                          bool *null)                                                                                   \
     {                                                                                                                  \
         const fields_target target = {value, text, null};                                                              \
+        if (batch->rows->vectors) {                                                                                    \
+            fields_take_vector(batch, column, fields_read_##name, sizeof *value, target);                              \
+            return;                                                                                                    \
+        }                                                                                                              \
         fields_rest rest;                                                                                              \
         const bool uses_kernel = has_kernel;                                                                           \
         if (uses_kernel)                                                                                               \
@@ -202,12 +311,17 @@ bool tn_explain_bad_row(const tn_source_options *options, const tn_rows *rows, u
     }
     const uint32_t index = (uint32_t)number - 1;
     const tn_source_column *declared = &options->columns[index];
-    const tn_column column = tn_rows_column(rows, row, index);
-    const tn_str field = tn_column_field(column, 0);
-    if (fields_is_null(options, rows, tn_column_is_text(declared), column, 0))
+    const tn_str field = tn_rows_text(rows, row, index);
+    const bool is_text = tn_column_is_text(declared);
+    const tn_cell_form form = rows->vectors ? fields_form(&rows->vectors[index], row) : TN_CELL_TEXT;
+    const tn_source_column plain = fields_without_formats(declared);
+    if (rows->vectors ? form == TN_CELL_NULL || fields_spells_null(options, is_text, field)
+                      : fields_is_null(options, rows, is_text, tn_rows_column(rows, row, index), 0))
         *fault = (tn_fault){declared->name, "it is null, but is declared not null"};
-    else if (fields_repeats_header(options, rows, row, index, field))
+    else if (!rows->vectors && fields_repeats_header(options, rows, row, index, field))
         *fault = tn_repeated_header;
+    else if (form == TN_CELL_DEFAULT_TEXT)
+        *fault = (tn_fault){declared->name, tn_value_why(&plain.rule, &tn_plain_numbers, field, arena)};
     else
         *fault = (tn_fault){declared->name, tn_value_why(&declared->rule, &options->numbers, field, arena)};
     return true;

@@ -1,4 +1,5 @@
-/* Gives text fields their types, a column of a batch at a time, so that each loop is small.
+/* Fills a batch of row structs from a reader's rows, one column at a time, so that each loop is small. Text is parsed,
+ * and the values of a tn_vector are copied.
  *
  * Each function is given the members of the batch's first row that take the column's value, its default text and its
  * null flag, or NULL for those that the job has no use for. A field that does not fit marks its row as bad. */

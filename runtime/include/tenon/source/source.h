@@ -4,7 +4,8 @@
  *     tenon/source/grid.h     tells data from titles, totals and footers, in formats that are laid out as a table
  *     tenon/source/fields.h   gives the fields their types, and knows what is null
  *
- * A reader only splits its format into fields (tenon/pipeline/rows.h), and leaves every such rule to these. */
+ * A reader only splits its format into fields or vectors (tenon/pipeline/rows.h), and leaves every such rule to these.
+ */
 #ifndef TENON_SOURCE_SOURCE_H
 #define TENON_SOURCE_SOURCE_H
 
@@ -17,6 +18,10 @@ typedef struct tn_source_column {
     const tn_date_shape *shape; /* of the first date format, if that alone decides such values */
     const char *fallback;       /* the default text of what stands in for null */
     bool not_null;
+
+    /* The job reads none of its values, though a cell that does not fit still makes a bad row. Only the formats
+     * that are `typed` are told. */
+    bool is_unused;
 } tn_source_column;
 
 typedef enum tn_header_rule {
@@ -34,7 +39,7 @@ typedef struct tn_source_options {
     uint32_t column_count;
 
     const char **nulls;              /* ends with NULL; or is NULL */
-    bool has_null_flags;             /* the reader flags nulls, so empty text is none unless `nulls` lists it */
+    bool has_null_flags;             /* the reader flags nulls, so empty text is not null unless `nulls` lists it */
     const char *decimal, *thousands; /* NULL for the default */
     bool trim;
 
@@ -54,7 +59,7 @@ typedef struct tn_source_options {
     bool has_typed_column;
 } tn_source_options;
 
-/* Checks the options, now that parameters and --set have had their say, and derives the rest. */
+/* Checks the options, once parameters and --set have been applied, and derives the rest. */
 void tn_source_resolve(tn_source_options *options);
 
 /* The name that a header has for the column. */
