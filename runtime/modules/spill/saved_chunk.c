@@ -121,6 +121,30 @@ static saved_extent saved_measure(const tn_rows *rows)
     return extent;
 }
 
+static void saved_put_vector(const tn_rows *rows, uint32_t column, tn_buffer *out)
+{
+    const tn_vector *vector = &rows->vectors[column];
+    tn_buffer texts = {0};
+    for (uint32_t row = 0; vector->texts && row < rows->count; row++) {
+        const tn_str text = tn_rows_text(rows, row, column);
+        texts.at = tn_pack_text(tn_buffer_reserve(&texts, tn_packed_size(text.len)), text, false);
+    }
+    saved_put(out, vector->values, rows->count * vector->value_size);
+    saved_put(out, texts.data, tn_buffer_size(&texts));
+    saved_put(out, vector->forms, rows->count);
+    tn_buffer_free(&texts);
+}
+
+static tn_vector saved_take_vector(uint32_t count, const char **at, tn_arena *arena)
+{
+    const tn_str values = saved_take(at);
+    const char *packed = saved_take_array(at);
+    tn_str *texts = packed ? tn_arena_alloc(arena, count * sizeof *texts) : NULL;
+    for (uint32_t row = 0; packed && row < count; row++)
+        packed = tn_unpack_text(packed, &texts[row]);
+    return (tn_vector){values.len ? values.ptr : NULL, values.len / TN_MAX(count, 1), texts, saved_take_array(at)};
+}
+
 static void saved_put_rows(const tn_rows *rows, const tn_buffer *spellings, unsigned column_count, tn_buffer *out)
 {
     size_t fields = (size_t)rows->count * rows->stride;
@@ -136,6 +160,9 @@ static void saved_put_rows(const tn_rows *rows, const tn_buffer *spellings, unsi
     saved_put(out, rows->lines, rows->count * sizeof *rows->lines);
     saved_put_faults(rows, out);
     saved_put(out, spellings->data, tn_buffer_size(spellings));
+    saved_put(out, &column_count, sizeof column_count);
+    for (uint32_t column = 0; rows->vectors && column < column_count; column++)
+        saved_put_vector(rows, column, out);
 }
 
 static void saved_take_rows(tn_rows *rows, const char **at, tn_arena *arena)
@@ -151,6 +178,11 @@ static void saved_take_rows(tn_rows *rows, const char **at, tn_arena *arena)
     rows->lines = saved_take_array(at);
     saved_take_faults(rows, saved_take(at), arena);
     saved_take_spellings(rows, saved_take(at), arena);
+    const unsigned *column_count = saved_take_array(at);
+    tn_vector *vectors = rows->vectors ? tn_arena_alloc(arena, *column_count * sizeof *vectors) : NULL;
+    for (uint32_t column = 0; vectors && column < *column_count; column++)
+        vectors[column] = saved_take_vector(rows->count, at, arena);
+    rows->vectors = vectors;
 }
 
 void tn_saved_chunk_write(const tn_chunk *chunk, const tn_spellings *spellings, unsigned column_count, tn_buffer *out)
