@@ -62,7 +62,7 @@ static bool grid_is_heading(const tn_source_column *column, tn_str field)
 bool tn_row_is_header(const tn_source_options *options, const tn_rows *rows, uint32_t row)
 {
     for (uint32_t column = 0; column < options->column_count; column++) {
-        const tn_str field = tn_rows_field(rows, (size_t)row * rows->stride + rows->field_of[column]);
+        const tn_str field = tn_rows_text(rows, row, column);
         uint32_t tried = 0;
         while (tried < options->column_count &&
                !grid_is_heading(&options->columns[(column + tried) % options->column_count], field))
@@ -73,9 +73,8 @@ bool tn_row_is_header(const tn_source_options *options, const tn_rows *rows, uin
     return true;
 }
 
-TN_INLINE bool grid_may_be_name(const tn_grid *grid, const tn_rows *rows, size_t at)
+TN_INLINE bool grid_may_be_name(const tn_grid *grid, tn_str field)
 {
-    const tn_str field = tn_rows_field(rows, at);
     return grid->header_keys[field.len % TN_GRID_KEY_WORDS] & grid_key_bit(field);
 }
 
@@ -87,13 +86,15 @@ uint32_t tn_grid_find_header(const tn_grid *grid, const tn_rows *rows, uint32_t 
     /* The first field of a joined file may start with a byte order mark, so the filter is given the others. */
     const uint32_t columns = grid->options->column_count;
     const tn_rows own = *rows;
-    const size_t sample = own.count ? own.field_of[grid->field_of[columns - 1] > 0 ? columns - 1 : 0] : 0;
-    for (size_t start = (size_t)row * own.stride; row < own.count; row++, start += own.stride) {
-        if (TN_LIKELY(!grid_may_be_name(grid, &own, start + sample)))
+    const uint32_t sample = grid->field_of[columns - 1] > 0 ? columns - 1 : 0;
+    size_t at = own.count && !own.vectors ? (size_t)row * own.stride + own.field_of[sample] : 0;
+    for (; row < own.count; row++, at += own.stride) {
+        const tn_str field = TN_UNLIKELY(own.vectors) ? tn_rows_text(rows, row, sample) : tn_rows_field(&own, at);
+        if (TN_LIKELY(!grid_may_be_name(grid, field)))
             continue;
         uint32_t column = 0;
         while (column < columns &&
-               (grid->field_of[column] == 0 || grid_may_be_name(grid, rows, start + rows->field_of[column])))
+               (grid->field_of[column] == 0 || grid_may_be_name(grid, tn_rows_text(rows, row, column))))
             column++;
         if (column == columns && tn_row_is_header(grid->options, rows, row))
             break;
