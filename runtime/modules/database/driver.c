@@ -48,7 +48,7 @@ tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql)
     size_t width = 0;
     link->driver->query(link, sql, &rows);
     for (const char *at = rows.data; at != rows.at; width++)
-        at = tn_unpack_text(at, &(tn_str){0});
+        at = tn_db_read_cell(at, &(tn_db_cell){0});
     tn_buffer_cut(&rows, 0);
     while (width > 0 && link->driver->fetch(link, &rows))
         continue;
@@ -56,9 +56,10 @@ tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql)
     /* Every cell takes at least a byte. */
     const char **cells = tn_arena_alloc(&link->arena, (tn_buffer_size(&rows) + 1) * sizeof *cells), **next = cells;
     for (const char *at = rows.data; at != rows.at;) {
-        tn_str cell;
-        at = tn_unpack_text(at, &cell);
-        *next++ = tn_arena_copy(&link->arena, cell.ptr, cell.len).ptr;
+        tn_db_cell cell;
+        at = tn_db_read_cell(at, &cell);
+        const tn_str text = cell.tag == TN_DB_NATIVE ? tn_native_text(cell.native, &link->arena) : cell.text;
+        *next++ = tn_arena_copy(&link->arena, text.ptr, text.len).ptr;
     }
     *next = NULL;
     tn_buffer_free(&rows);

@@ -1,13 +1,13 @@
 /* What a driver must provide, and the helpers that drivers share. A driver
  * connects, and carries statements and rows. The statements come from a dialect.
  *
- * Values cross this seam as text, in rows of the packed cells of record.h. A
- * link does one thing at a time: a statement, a query or a load. Any fault
- * fails the job. */
+ * A link does one thing at a time: a statement, a query or a load. Any fault fails the job. */
 #ifndef TENON_MODULES_DATABASE_DRIVER_H
 #define TENON_MODULES_DATABASE_DRIVER_H
 
 #include <tenon/database/database.h>
+
+#include "modules/database/cells.h"
 
 enum { TN_DB_CONNECT_SECONDS = 10 };
 
@@ -104,30 +104,6 @@ typedef struct tn_db_answer {
 } tn_db_answer;
 
 tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql);
-
-/* Appends a cell. `bytes` needs no padding. */
-TN_INLINE void tn_db_add_cell(tn_buffer *row, const char *bytes, size_t size)
-{
-    char *at = tn_pack_length(tn_buffer_reserve(row, tn_packed_size(size)), size);
-    row->at = tn_pack_value(at, bytes, size);
-}
-
-TN_INLINE void tn_db_add_null(tn_buffer *row)
-{
-    *(unsigned char *)tn_buffer_push(row, 1) = TN_PACKED_NULL;
-}
-
-/* A cell that is printed in place, and is shorter than TN_PACKED_NULL. */
-TN_INLINE char *tn_db_start_short_cell(tn_buffer *row)
-{
-    return tn_buffer_reserve(row, TN_PACKED_NULL) + 1;
-}
-
-TN_INLINE void tn_db_end_short_cell(tn_buffer *row, char *end)
-{
-    *row->at = (char)(end - row->at - 1);
-    row->at = end;
-}
 
 /* Appends `text`, with a backslash before the letter for each tab, line end and
  * backslash, and before `quote` unless that is 0. COPY, LOAD DATA and MySQL's

@@ -1,4 +1,4 @@
-/* A query as a source. Claims fetch batches of packed rows; fills index them.
+/* A query as a source. Claims fetch batches of packed rows; fills turn them into vectors.
  *
  * A database's inputs take turns on one read-only link, since MySQL and SQLite
  * have no other way to show them all one moment. */
@@ -108,8 +108,11 @@ static void db_source_start(db_source *self, tn_db_link *link)
     self->link = link;
     link->subject = self->subject;
     link->driver->query(link, tn_db_bind(link, &self->input->query), &packed);
-    for (const char *at = packed.data; at != packed.at; self->field_count++)
-        at = tn_unpack_text(at, tn_buffer_push(&names, sizeof(tn_str)));
+    for (const char *at = packed.data; at != packed.at; self->field_count++) {
+        tn_db_cell name;
+        at = tn_db_read_cell(at, &name);
+        tn_buffer_append(&names, &name.text, sizeof name.text);
+    }
     if (self->field_count == 0)
         tn_db_fail(link, TN_EXIT_DATA, "the query gives no columns");
     db_source_match(self, (const tn_str *)names.data);
@@ -241,29 +244,36 @@ static bool db_source_claim(tn_source *source, tn_chunk *chunk)
     return self->store ? db_source_recall(self, &reader->batch) : db_source_fetch(self, &reader->batch);
 }
 
+TN_INLINE void db_set_cell(tn_row_builder *builder, uint32_t column, const tn_db_cell *cell)
+{
+    if (cell->tag == TN_DB_NATIVE)
+        tn_row_builder_set_native(builder, column, cell->native);
+    else if (cell->tag == TN_DB_NULL)
+        tn_row_builder_set_null(builder, column);
+    else if (cell->tag == TN_DB_TEXT)
+        tn_row_builder_set_text(builder, column, cell->text);
+    else
+        tn_row_builder_set_native_text(builder, column, cell->text, cell->tag == TN_DB_DATE_TEXT);
+}
+
 static void db_source_fill(tn_source *source, tn_chunk *chunk)
 {
     const db_source *self = (db_source *)source;
+    const tn_source_options *options = self->input->source;
     db_reader *reader = chunk->reader;
     tn_row_builder *builder = &reader->builder;
-    const char **cells = (const char **)tn_buffer_reserve(&reader->cells, self->field_count * sizeof *cells);
+    tn_db_cell *cells = (tn_db_cell *)tn_buffer_reserve(&reader->cells, self->field_count * sizeof *cells);
 
     db_batch batch;
-    tn_str text;
     const char *at = tn_unpack_value(reader->batch.data, &batch, sizeof batch);
-    tn_row_builder_start(builder, self->input->source);
+    tn_row_builder_start(builder, options);
     for (size_t row = 1; row <= batch.rows; row++) {
-        for (uint32_t field = 0; field < self->field_count; field++) {
-            cells[field] = at;
-            at = tn_unpack_text(at, &text);
-        }
-        for (uint32_t column = 0; column < self->column_count; column++) {
-            const char *cell = cells[self->field_of[column]];
-            tn_unpack_text(cell, &text);
-            char *end = tn_put(tn_row_builder_reserve(builder, text.len), text);
-            tn_row_builder_end_field(builder, end, tn_packed_is_null(cell));
-        }
-        tn_row_builder_end_row(builder, self->origin + batch.rows_before + row, NULL);
+        for (uint32_t field = 0; field < self->field_count; field++)
+            at = tn_db_read_cell(at, &cells[field]);
+        tn_row_builder_begin_row(builder);
+        for (uint32_t column = 0; column < self->column_count; column++)
+            db_set_cell(builder, column, &cells[self->field_of[column]]);
+        tn_row_builder_end_row(builder, self->origin + batch.rows_before + row);
     }
     tn_row_builder_finish(builder, &chunk->parts[chunk->part_count++]);
 }

@@ -2,7 +2,7 @@
 
 #include "modules/fixed/line.h"
 #include <stdlib.h>
-#include <tenon/reader/row_index.h>
+#include <tenon/reader/row_builder.h>
 
 typedef struct fixed_source {
     tn_source source;
@@ -17,7 +17,7 @@ typedef struct fixed_source {
 typedef struct fixed_reader {
     tn_buffer text, header, cells;
     tn_lines lines;
-    tn_row_index index;
+    tn_row_builder index;
     uint64_t trimmed;
 } fixed_reader;
 
@@ -64,8 +64,8 @@ static bool fixed_is_cut(tn_str cell, bool lacks_line_end)
 TN_INLINE void fixed_index_line(const tn_fixed_input *input, fixed_reader *reader, tn_str line, bool lacks_line_end)
 {
     const tn_source_options *options = input->source;
-    tn_row_index *index = &reader->index;
-    tn_fields fields = tn_row_index_next(index);
+    tn_row_builder *index = &reader->index;
+    tn_fields fields = tn_row_builder_next_fields(index);
     fixed_cursor cursor = fixed_cursor_of(line);
     for (uint32_t field = 0; field < options->column_count; field++) {
         const tn_source_column *column = &options->columns[field];
@@ -74,19 +74,19 @@ TN_INLINE void fixed_index_line(const tn_fixed_input *input, fixed_reader *reade
         bool is_short = cursor.characters < (size_t)place.start + place.width;
         if (TN_UNLIKELY(is_short) && !tn_column_is_text(column) && !options->ragged &&
             fixed_is_cut(cell, lacks_line_end && !fixed_is_whole(options, column, cell)))
-            tn_row_index_fault(index, column->name,
-                               "the line ends inside the value %s; check that the file is whole and the widths are "
-                               "right, or set ragged = true",
-                               tn_arena_quote(&index->arena, cell));
+            tn_row_builder_fault(index, column->name,
+                                 "the line ends inside the value %s; check that the file is whole and the widths are "
+                                 "right, or set ragged = true",
+                                 tn_arena_quote(&index->arena, cell));
         cell = tn_trim_field(options, column, cell, &reader->trimmed);
         tn_fields_set(fields, field, (size_t)(cell.ptr - reader->lines.text.ptr), cell.len, false);
     }
     size_t used = fixed_seek(&cursor, input->width);
     tn_str rest = tn_without_blanks((tn_str){line.ptr + used, line.len - used});
     if (TN_UNLIKELY(rest.len) && !options->ragged)
-        tn_row_index_fault(index, NULL,
-                           "%s stands past the columns' %u characters; check the widths, or set ragged = true",
-                           tn_arena_quote(&index->arena, rest), input->width);
+        tn_row_builder_fault(index, NULL,
+                             "%s stands past the columns' %u characters; check the widths, or set ragged = true",
+                             tn_arena_quote(&index->arena, rest), input->width);
 }
 
 /* Takes the first line off text in which each has its end. */
@@ -121,9 +121,9 @@ static void fixed_index_lines(const fixed_source *source, tn_chunk *chunk)
         if (header.len > 0 && tn_str_equal(tn_without_spaces(line), header))
             fault = &tn_repeated_header;
         if (fault)
-            tn_row_index_set_fault(&reader->index, reader->index.count, fault);
-        tn_row_index_add(&reader->index, number, (size_t)(line.ptr - text.ptr),
-                         (size_t)(line.ptr - text.ptr) + line.len);
+            tn_row_builder_set_fault(&reader->index, reader->index.count, fault);
+        tn_row_builder_add_line(&reader->index, number, (size_t)(line.ptr - text.ptr),
+                                (size_t)(line.ptr - text.ptr) + line.len);
     }
 }
 
@@ -157,10 +157,10 @@ static void fixed_fill(tn_source *base, tn_chunk *chunk)
     fixed_source *source = (fixed_source *)base;
     fixed_reader *reader = chunk->reader;
     reader->trimmed = 0;
-    tn_row_index_start(&reader->index, source->input->source->column_count);
+    tn_row_builder_start_index(&reader->index, source->input->source->column_count);
     fixed_index_lines(source, chunk);
-    tn_row_index_finish(&reader->index, reader->lines.text, reader->lines.origin, source->grid.field_of,
-                        &chunk->parts[chunk->part_count++]);
+    tn_row_builder_finish_index(&reader->index, reader->lines.text, reader->lines.origin, source->grid.field_of,
+                                &chunk->parts[chunk->part_count++]);
     tn_source_count_trimmed(source->input->source, reader->trimmed);
     fixed_watch_edges(source, chunk);
 }
@@ -172,7 +172,7 @@ static void fixed_free_reader(tn_source *base, void *state)
     tn_buffer_free(&reader->text);
     tn_buffer_free(&reader->header);
     tn_buffer_free(&reader->cells);
-    tn_row_index_free(&reader->index);
+    tn_row_builder_free(&reader->index);
 }
 
 static void fixed_close(tn_source *base)

@@ -8,7 +8,7 @@
 #include <tenon/json/read.h>
 #include <tenon/reader/line_reader.h>
 #include <tenon/reader/names.h>
-#include <tenon/reader/row_index.h>
+#include <tenon/reader/row_builder.h>
 
 typedef struct json_node {
     tn_names keys;
@@ -38,7 +38,7 @@ typedef struct json_parser {
     uint64_t trimmed;
     const char *text;
     char *spare; /* room after the text, for strings whose escapes are undone */
-    tn_row_index *index;
+    tn_row_builder *index;
     tn_fields fields;
 
     const char *problem, *problem_at;

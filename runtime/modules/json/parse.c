@@ -98,9 +98,9 @@ static TN_COLD const char *json_skip_not_finite(json_parser *parser, const char 
     if (memcmp(start, *start == 'N' ? "NaN" : *start == '-' ? "-Infinity" : "Infinity", word.len) != 0)
         return json_fail(parser, start, "a value is expected");
     if (field != TN_JSON_NO_FIELD && !tn_is_null_marker(parser->input->source, word))
-        tn_row_index_fault(parser->index, parser->input->fields[field].column,
-                           "JSON has no %.*s; if it means null, set nulls = { \"%.*s\" }", (int)word.len, word.ptr,
-                           (int)word.len, word.ptr);
+        tn_row_builder_fault(parser->index, parser->input->fields[field].column,
+                             "JSON has no %.*s; if it means null, set nulls = { \"%.*s\" }", (int)word.len, word.ptr,
+                             (int)word.len, word.ptr);
     return start + word.len;
 }
 
@@ -140,14 +140,14 @@ static const char *json_column_under(const json_parser *parser, const json_node 
 /* A value of another shape than a path needs would otherwise give nulls in silence. */
 static TN_COLD void json_refuse_shape(json_parser *parser, const json_node *node, tn_str value)
 {
-    tn_row_index *index = parser->index;
+    tn_row_builder *index = parser->index;
     const char *wanted = node->keys.known ? "an object" : "an array";
     bool is_empty = *value.ptr == 'n' || (strchr("\"[{", *value.ptr) && value.len == 2);
     if (node == parser->nodes)
-        tn_row_index_fault(index, NULL, "the row %s is not %s", tn_arena_quote(&index->arena, value), wanted);
+        tn_row_builder_fault(index, NULL, "the row %s is not %s", tn_arena_quote(&index->arena, value), wanted);
     else if (!is_empty)
-        tn_row_index_fault(index, json_column_under(parser, node), "its path needs %s, but meets %s; correct `at`",
-                           wanted, tn_arena_quote(&index->arena, value));
+        tn_row_builder_fault(index, json_column_under(parser, node), "its path needs %s, but meets %s; correct `at`",
+                             wanted, tn_arena_quote(&index->arena, value));
 }
 
 TN_INLINE void json_keep(json_parser *parser, uint32_t field, tn_str text, bool is_null)
@@ -160,9 +160,9 @@ TN_INLINE void json_keep_string(json_parser *parser, uint32_t field, tn_str text
     if (TN_UNLIKELY(has_escapes)) {
         char *end = tn_json_unescape(parser->spare, text);
         if (!end) {
-            tn_row_index_fault(parser->index, parser->input->fields[field].column,
-                               "%s has half of a surrogate pair, which is no character",
-                               tn_arena_quote(&parser->index->arena, text));
+            tn_row_builder_fault(parser->index, parser->input->fields[field].column,
+                                 "%s has half of a surrogate pair, which is no character",
+                                 tn_arena_quote(&parser->index->arena, text));
             return;
         }
         text = (tn_str){parser->spare, (size_t)(end - parser->spare)};
@@ -254,8 +254,8 @@ TN_INLINE const tn_name_match *json_match_key(json_parser *parser, json_node *no
 TN_INLINE bool json_enter(json_parser *parser, json_node *child)
 {
     if (TN_UNLIKELY(child->row == parser->row)) {
-        tn_row_index_fault(parser->index, json_column_under(parser, child), "the key %s stands twice in its object",
-                           tn_arena_quote(&parser->index->arena, child->spelling.taken));
+        tn_row_builder_fault(parser->index, json_column_under(parser, child), "the key %s stands twice in its object",
+                             tn_arena_quote(&parser->index->arena, child->spelling.taken));
         return false;
     }
     child->row = parser->row;
@@ -344,16 +344,16 @@ __attribute__((noinline)) static void json_refuse_rivals(json_parser *parser)
     for (json_node **pair = (json_node **)parser->rivals.data; pair != (json_node **)parser->rivals.at; pair += 2) {
         if (pair[0]->row == parser->row && pair[1]->row == parser->row) {
             const tn_json_field *field = &parser->input->fields[pair[0]->field];
-            tn_row_index_fault(parser->index, field->column,
-                               "'%s' is both a key and a path here; choose with at = \"['%s']\" or at = \"$.%s\"",
-                               field->path, field->path, field->path);
+            tn_row_builder_fault(parser->index, field->column,
+                                 "'%s' is both a key and a path here; choose with at = \"['%s']\" or at = \"$.%s\"",
+                                 field->path, field->path, field->path);
         }
     }
 }
 
 const char *tn_json_parse_row(json_parser *parser, const char *at)
 {
-    const tn_fields fields = parser->fields = tn_row_index_next(parser->index);
+    const tn_fields fields = parser->fields = tn_row_builder_next_fields(parser->index);
     for (uint32_t field = 0, count = parser->input->field_count; field < count; field++)
         tn_fields_set(fields, field, 1, 0, true);
     parser->nodes[0].row = ++parser->row;

@@ -19,7 +19,7 @@ typedef struct json_reader {
     const char *file_name;
     bool by_line;
     json_parser parser;
-    tn_row_index index;
+    tn_row_builder index;
 } json_reader;
 
 /* The name counts for nothing if the file opens with an array while its rows should be objects, or is indented. */
@@ -67,7 +67,7 @@ static const char *json_settle_line(json_reader *reader, tn_chunk *chunk, const 
         return NULL;
     }
     reader->index.faults[reader->index.count] = NULL;
-    tn_row_index_fault(&reader->index, NULL, "%s", tn_json_explain(parser, end, &reader->index.arena));
+    tn_row_builder_fault(&reader->index, NULL, "%s", tn_json_explain(parser, end, &reader->index.arena));
     return end;
 }
 
@@ -86,7 +86,7 @@ static void json_fill_lines(json_reader *reader, tn_chunk *chunk)
         at = tn_json_parse_row(&reader->parser, start);
         if (TN_UNLIKELY(!at || *at != '\n') && !(at = json_settle_line(reader, chunk, start, at, line)))
             return;
-        tn_row_index_add(&reader->index, line, (size_t)(start - text), (size_t)(at - text) - (at[-1] == '\r'));
+        tn_row_builder_add_line(&reader->index, line, (size_t)(start - text), (size_t)(at - text) - (at[-1] == '\r'));
     }
 }
 
@@ -97,8 +97,8 @@ static void json_refuse_if_foreign(json_parser *parser, const char *start)
         if (parser->nodes[step].row == parser->row)
             return;
     if (parser->nodes[0].field == TN_JSON_NO_FIELD && start[1] != '}')
-        tn_row_index_fault(parser->index, NULL,
-                           "it follows arrays of rows, but is no array and has none of the columns");
+        tn_row_builder_fault(parser->index, NULL,
+                             "it follows arrays of rows, but is no array and has none of the columns");
 }
 
 /* In a document, one malformed row puts the bounds of all the others in doubt. */
@@ -111,7 +111,7 @@ static void json_fill_rows(json_reader *reader, tn_chunk *chunk)
         if (TN_LIKELY(at == end)) {
             if (TN_UNLIKELY(row->follows_array))
                 json_refuse_if_foreign(parser, start);
-            tn_row_index_add(&reader->index, row->line, row->start, row->end);
+            tn_row_builder_add_line(&reader->index, row->line, row->start, row->end);
             continue;
         }
         if (at) {
@@ -140,9 +140,9 @@ static void json_parse_chunk(json_reader *reader, tn_chunk *chunk, const tn_json
     parser->is_line = reader->by_line;
 
     chunk->skipped = parser->trimmed = 0;
-    tn_row_index_start(&reader->index, input->field_count);
+    tn_row_builder_start_index(&reader->index, input->field_count);
     (reader->by_line ? json_fill_lines : json_fill_rows)(reader, chunk);
-    tn_row_index_finish(&reader->index, *text, reader->lines.origin, input->field_of, rows);
+    tn_row_builder_finish_index(&reader->index, *text, reader->lines.origin, input->field_of, rows);
 }
 
 /* Adds the rows to the survey, after parsing them again if their keys' spellings were guessed wrongly. */
@@ -177,7 +177,7 @@ static void json_free_reader(tn_source *base, void *state)
     tn_buffer_free(&reader->text);
     tn_buffer_free(&reader->rows);
     tn_json_parser_close(&reader->parser);
-    tn_row_index_free(&reader->index);
+    tn_row_builder_free(&reader->index);
 }
 
 /* Every shard surveys the file's head, so that all take the same spellings. No other chunk has been claimed yet. */

@@ -100,7 +100,7 @@ static const char *json_survey_settle_rows(json_survey *survey, json_parser *par
 
 void tn_json_survey_settle(json_survey *survey, json_parser *parser, tn_chunk *chunk, tn_origin origin)
 {
-    const tn_row_index *index = parser->index;
+    const tn_row_builder *index = parser->index;
     uint32_t head = 0;
     while (!survey->is_past_head && head < index->count && index->ends[head] < TN_NAMES_HEAD)
         head++;

@@ -169,7 +169,7 @@ void tn_maria_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
                                       .length = &slot->size,
                                       .is_null = &slot->is_null,
                                       .is_unsigned = (my_bool)((fields[i].flags & UNSIGNED_FLAG) != 0)};
-        tn_db_add_cell(names, fields[i].name, fields[i].name_length);
+        tn_db_add_text(names, TN_DB_TEXT, fields[i].name, fields[i].name_length);
     }
     maria_check_statement(self, mysql_stmt_bind_result(self->statement, self->binds));
 }
@@ -180,7 +180,7 @@ static char *maria_print_part(char *at, char separator, unsigned long number, si
     return tn_print_digits(at + 1, (uint32_t)number, digits);
 }
 
-/* Part by part, so that a zero date reaches the column's parser as one. */
+/* For a date that no calendar has, such as 0000-00-00. */
 static char *maria_print_time(char *at, const MYSQL_TIME *time, bool has_clock)
 {
     at = tn_print_digits(at, time->year, 4);
@@ -199,9 +199,31 @@ static char *maria_print_time(char *at, const MYSQL_TIME *time, bool has_clock)
     return at;
 }
 
+static void maria_add_time(tn_buffer *row, const MYSQL_TIME *time, bool has_clock)
+{
+    const tn_time_of_day clock = {(int)time->hour, (int)time->minute, (int)time->second, (int)time->second_part};
+    if (!tn_civil_valid(time->year, time->month, time->day)) {
+        char text[TN_VALUE_TEXT_MAX + TN_PADDING];
+        tn_db_add_text(row, TN_DB_DATE_TEXT, text, (size_t)(maria_print_time(text, time, has_clock) - text));
+        return;
+    }
+    const int32_t days = tn_days_from_civil((int)time->year, (int)time->month, (int)time->day);
+    tn_db_add_native(row, (tn_native){has_clock ? TN_TIMESTAMP : TN_DATE,
+                                      .integer = has_clock ? tn_timestamp_from_parts(days, clock) : days});
+}
+
+static void maria_add_whole(tn_buffer *row, int64_t bits, bool is_unsigned)
+{
+    char text[TN_VALUE_TEXT_MAX + TN_PADDING];
+    if (is_unsigned && bits < 0)
+        tn_db_add_text(row, TN_DB_NUMBER_TEXT, text, (size_t)(tn_print_unsigned(text, (uint64_t)bits) - text));
+    else
+        tn_db_add_native(row, (tn_native){TN_INT, .integer = bits});
+}
+
 /* A stored BIT comes as its bytes, but some expressions send its digits under the same type. MariaDB flags those.
  * MySQL does not, and in others it recodes the bytes as text, so only the value can tell. */
-static char *maria_print_bits(tn_maria_link *self, char *at, const maria_slot *slot)
+static void maria_add_bits(tn_maria_link *self, tn_buffer *row, const maria_slot *slot)
 {
     const MYSQL_FIELD *field = slot->field;
     uint64_t bits = 0;
@@ -219,35 +241,24 @@ static char *maria_print_bits(tn_maria_link *self, char *at, const maria_slot *s
         tn_db_fail(&self->link, TN_EXIT_DATA,
                    "the server does not say whether '%s' is bits or text; add 0 to it in the query", field->name);
     }
-    return are_digits ? tn_pack_value(at, slot->as.text, slot->size) : tn_print_unsigned(at, bits);
+    if (are_digits)
+        tn_db_add_text(row, TN_DB_NUMBER_TEXT, slot->as.text, slot->size);
+    else
+        maria_add_whole(row, (int64_t)bits, true);
 }
 
-static char *maria_print(tn_maria_link *self, char *at, const maria_slot *slot)
+static void maria_add_text(tn_maria_link *self, tn_buffer *row, unsigned column)
 {
-    bool is_unsigned = slot->field->flags & UNSIGNED_FLAG;
-    switch (slot->type) {
-    case MYSQL_TYPE_LONGLONG:
-        return is_unsigned ? tn_print_unsigned(at, (uint64_t)slot->as.whole) : tn_print_int(at, slot->as.whole);
-    case MYSQL_TYPE_FLOAT:
-        return tn_print_float(at, slot->as.narrow);
-    case MYSQL_TYPE_DOUBLE:
-        return tn_print_double(at, slot->as.wide);
-    case MYSQL_TYPE_BIT:
-        return maria_print_bits(self, at, slot);
-    default:
-        return maria_print_time(at, &slot->as.time, slot->type != MYSQL_TYPE_DATE);
-    }
-}
-
-static void maria_add_long_text(tn_maria_link *self, tn_buffer *row, unsigned column)
-{
-    unsigned long size = self->slots[column].size;
-    if (size > TN_MAX_ROW_BYTES)
+    const maria_slot *slot = &self->slots[column];
+    if (slot->size > TN_MAX_ROW_BYTES)
         tn_db_fail(&self->link, TN_EXIT_LIMIT, "a row is longer than the limit of %zu MiB", TN_MAX_ROW_BYTES >> 20);
-    char *at = tn_pack_length(tn_buffer_reserve(row, tn_packed_size(size)), size);
-    MYSQL_BIND whole = {.buffer_type = MYSQL_TYPE_STRING, .buffer = at, .buffer_length = size};
+    char *at = tn_db_push_text(row, IS_NUM(slot->field->type) ? TN_DB_NUMBER_TEXT : TN_DB_TEXT, slot->size);
+    if (slot->size <= sizeof slot->as) {
+        memcpy(at, slot->as.text, slot->size);
+        return;
+    }
+    MYSQL_BIND whole = {.buffer_type = MYSQL_TYPE_STRING, .buffer = at, .buffer_length = slot->size};
     maria_check_statement(self, mysql_stmt_fetch_column(self->statement, &whole, column, 0) != 0);
-    row->at = at + size;
 }
 
 bool tn_maria_fetch(tn_db_link *link, tn_buffer *row)
@@ -270,12 +281,18 @@ bool tn_maria_fetch(tn_db_link *link, tn_buffer *row)
         const maria_slot *slot = &self->slots[i];
         if (slot->is_null)
             tn_db_add_null(row);
-        else if (slot->type != MYSQL_TYPE_STRING)
-            tn_db_end_short_cell(row, maria_print(self, tn_db_start_short_cell(row), slot));
-        else if (slot->size <= sizeof slot->as)
-            tn_db_add_cell(row, slot->as.text, slot->size);
+        else if (slot->type == MYSQL_TYPE_STRING)
+            maria_add_text(self, row, i);
+        else if (slot->type == MYSQL_TYPE_LONGLONG)
+            maria_add_whole(row, slot->as.whole, slot->field->flags & UNSIGNED_FLAG);
+        else if (slot->type == MYSQL_TYPE_DOUBLE)
+            tn_db_add_native(row, (tn_native){TN_DOUBLE, .real = slot->as.wide});
+        else if (slot->type == MYSQL_TYPE_FLOAT)
+            tn_db_add_native(row, (tn_native){TN_FLOAT, .real = (double)slot->as.narrow});
+        else if (slot->type == MYSQL_TYPE_BIT)
+            maria_add_bits(self, row, slot);
         else
-            maria_add_long_text(self, row, i);
+            maria_add_time(row, &slot->as.time, slot->type != MYSQL_TYPE_DATE);
     }
     return true;
 }

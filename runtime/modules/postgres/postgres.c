@@ -1,4 +1,6 @@
-/* PostgreSQL: results come a row at a time, and loads go through COPY. */
+/* PostgreSQL: results come a row at a time, and loads go through COPY.
+ *
+ * Results are text. libpq gives binary for all of a result's columns or for none, and any type may be among them. */
 #include <tenon/postgres/postgres.h>
 
 #include <postgresql/libpq-fe.h>
@@ -10,8 +12,10 @@
 enum {
     POSTGRES_BOOL = 16,
     POSTGRES_INT8 = 20,
+    POSTGRES_INT2 = 21,
     POSTGRES_INT4 = 23,
     POSTGRES_TEXT = 25,
+    POSTGRES_OID = 26,
     POSTGRES_FLOAT4 = 700,
     POSTGRES_FLOAT8 = 701,
     POSTGRES_MONEY = 790,
@@ -217,7 +221,7 @@ static void postgres_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
     self->types = tn_arena_alloc(&link->arena, (size_t)self->column_count * sizeof *self->types);
     for (int i = 0; i < self->column_count; i++) {
         self->types[i] = PQftype(self->next, i);
-        tn_db_add_cell(names, PQfname(self->next, i), strlen(PQfname(self->next, i)));
+        tn_db_add_text(names, TN_DB_TEXT, PQfname(self->next, i), strlen(PQfname(self->next, i)));
     }
 }
 
@@ -228,19 +232,38 @@ static void postgres_add_money(const postgres_link *self, tn_buffer *row, const 
     for (const char *at = text; *at; at++)
         units = *at >= '0' && *at <= '9' ? units * 10 + (uint64_t)(*at - '0') : units;
     int64_t amount = (int64_t)(strpbrk(text, "-(") ? -units : units);
-    tn_db_end_short_cell(row, tn_print_decimal(tn_db_start_short_cell(row), amount, self->money_places));
+    char plain[TN_VALUE_TEXT_MAX + TN_PADDING];
+    tn_db_add_text(row, TN_DB_NUMBER_TEXT, plain,
+                   (size_t)(tn_print_decimal(plain, amount, self->money_places) - plain));
 }
 
 static void postgres_add_value(const postgres_link *self, tn_buffer *row, Oid type, const char *text, size_t size)
 {
-    if (type == POSTGRES_MONEY)
+    switch (type) {
+    case POSTGRES_MONEY:
         postgres_add_money(self, row, text);
-    else if (type == POSTGRES_BOOL)
-        tn_db_add_cell(row, *text == 't' ? "true" : "false", *text == 't' ? 4 : 5);
-    else if (type == POSTGRES_TIMESTAMPTZ && size > 3 && memcmp(text + size - 3, "+00", 3) == 0)
-        tn_db_add_cell(row, text, size - 3);
-    else
-        tn_db_add_cell(row, text, size);
+        break;
+    case POSTGRES_BOOL:
+        tn_db_add_native(row, (tn_native){TN_BOOL, .integer = *text == 't'});
+        break;
+    case POSTGRES_INT2:
+    case POSTGRES_INT4:
+    case POSTGRES_INT8:
+    case POSTGRES_OID:
+    case POSTGRES_FLOAT4:
+    case POSTGRES_FLOAT8:
+    case POSTGRES_NUMERIC:
+        tn_db_add_text(row, TN_DB_NUMBER_TEXT, text, size);
+        break;
+    case POSTGRES_DATE:
+    case POSTGRES_TIMESTAMP:
+    case POSTGRES_TIMESTAMPTZ:
+        tn_db_add_text(row, TN_DB_DATE_TEXT, text,
+                       size > 3 && memcmp(text + size - 3, "+00", 3) == 0 ? size - 3 : size);
+        break;
+    default:
+        tn_db_add_text(row, TN_DB_TEXT, text, size);
+    }
 }
 
 static bool postgres_fetch(tn_db_link *link, tn_buffer *row)

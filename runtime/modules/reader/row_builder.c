@@ -1,113 +1,116 @@
+/* The part of the row builder that both layouts share, and the index. vectors.c has the rest. */
 #include <tenon/reader/row_builder.h>
 
+#include <stdarg.h>
+#include <stdlib.h>
 #include <tenon/base/utf8.h>
-#include <tenon/pipeline/pipeline.h>
 
-/* The text is "|a|b|c|d|": a bar stands at each bound, so that rows read as delimited text does. */
+#define BUILDER_RESIZE(array, count) ((array) = tn_realloc(array, (count) * sizeof *(array)))
 
-void tn_row_builder_start(tn_row_builder *builder, const tn_source_options *options)
+void tn_row_builder_start_index(tn_row_builder *builder, uint32_t stride)
 {
-    const uint32_t column_count = options->column_count;
-    tn_buffer *buffers[] = {&builder->text,  &builder->bounds, &builder->nulls,
-                            &builder->lines, &builder->faults, &builder->field_of};
-    for (size_t i = 0; i < TN_COUNT(buffers); i++)
-        tn_buffer_cut(buffers[i], 0);
-    tn_arena_reset(&builder->arena);
-    builder->columns = options->columns;
-    builder->column_count = column_count;
-    builder->row_count = 0;
+    builder->stride = stride;
+    builder->count = 0;
     builder->has_faults = false;
-
-    for (uint32_t column = 0; column < column_count; column++)
-        tn_buffer_append(&builder->field_of, &column, sizeof column);
-    tn_buffer_append(&builder->text, "|", 1);
-    tn_buffer_append(&builder->bounds, &(uint32_t){0}, sizeof(uint32_t));
+    tn_arena_reset(&builder->arena);
 }
 
-bool tn_row_builder_full(const tn_row_builder *builder)
+void tn_row_builder_grow(tn_row_builder *builder)
 {
-    return builder->row_count && tn_buffer_size(&builder->text) >= tn_limits.chunk_bytes;
-}
-
-static const tn_fault *builder_keep_fault(tn_row_builder *builder, const char *column, const char *reason)
-{
-    tn_fault *fault = tn_arena_alloc(&builder->arena, sizeof *fault);
-    fault->column = column ? tn_arena_copy(&builder->arena, column, strlen(column)).ptr : NULL;
-    fault->reason = tn_arena_copy(&builder->arena, reason, strlen(reason)).ptr;
-    builder->has_faults = true;
-    return fault;
-}
-
-void tn_row_builder_end_row(tn_row_builder *builder, tn_origin origin, const tn_fault *fault)
-{
-    const uint32_t *bounds = (const uint32_t *)builder->bounds.data;
-    size_t size = tn_buffer_size(&builder->text) - bounds[(size_t)builder->row_count * builder->column_count];
-    if (TN_UNLIKELY(size > TN_MAX_ROW_BYTES))
-        tn_fail(TN_EXIT_LIMIT, "%s: the row is longer than the limit of %zu MiB",
-                tn_origin_describe(&builder->arena, origin), TN_MAX_ROW_BYTES >> 20);
-    if (!builder->row_count++)
-        builder->origin = origin;
-    *(uint32_t *)tn_buffer_push(&builder->lines, sizeof(uint32_t)) = (uint32_t)(origin - builder->origin);
-    *(const tn_fault **)tn_buffer_push(&builder->faults, sizeof(const tn_fault *)) =
-        fault ? builder_keep_fault(builder, fault->column, fault->reason) : NULL;
-}
-
-static tn_str builder_spelling(const tn_rows *rows, uint32_t row, tn_arena *arena)
-{
-    (void)arena;
-    uint32_t start = rows->before[(size_t)row * rows->stride] + 1;
-    return (tn_str){rows->text + start, rows->before[((size_t)row + 1) * rows->stride] - start};
-}
-
-static void builder_mark_invalid_text(tn_row_builder *builder, const tn_rows *rows)
-{
-    const tn_fault **faults = (const tn_fault **)builder->faults.data;
-    for (size_t row = 0; row < rows->count; row++) {
-        for (uint32_t column = 0; column < rows->stride && !faults[row]; column++) {
-            tn_str field = tn_rows_field(rows, row * rows->stride + column);
-            if (tn_utf8_valid(field))
-                continue;
-            const char *shown = tn_arena_quote(&builder->arena, field);
-            tn_str reason = tn_arena_printf(&builder->arena, "%s is not valid UTF-8", shown);
-            faults[row] = builder_keep_fault(builder, builder->columns[column].name, reason.ptr);
+    const size_t rows = builder->capacity = TN_MAX(builder->capacity * 2, 16), fields = rows * builder->stride;
+    BUILDER_RESIZE(builder->lines, rows);
+    builder->faults = tn_realloc(builder->faults, rows * sizeof(const tn_fault *));
+    if (!builder->columns) {
+        BUILDER_RESIZE(builder->before, fields);
+        BUILDER_RESIZE(builder->after, fields);
+        BUILDER_RESIZE(builder->nulls, fields);
+        BUILDER_RESIZE(builder->starts, rows);
+        BUILDER_RESIZE(builder->ends, rows);
+        return;
+    }
+    for (tn_vector_builder *column = builder->columns; column < builder->columns + builder->stride; column++) {
+        BUILDER_RESIZE(column->forms, rows);
+        BUILDER_RESIZE(column->texts, rows);
+        if (column->value_size) {
+            BUILDER_RESIZE(column->values, rows * column->value_size);
+            BUILDER_RESIZE(column->natives, rows);
         }
     }
 }
 
-void tn_row_builder_finish(tn_row_builder *builder, tn_rows *rows)
-{
-    const uint32_t *bounds = (const uint32_t *)builder->bounds.data;
-    *rows = (tn_rows){
-        .text = builder->text.data,
-        .before = bounds,
-        .after = bounds + 1,
-        .nulls = (const bool *)builder->nulls.data,
-        .field_of = (const uint32_t *)builder->field_of.data,
-        .stride = builder->column_count,
-        .count = builder->row_count,
-        .origin = builder->origin,
-        .lines = (const uint32_t *)builder->lines.data,
-        .spelling = builder_spelling,
-    };
-    if (!tn_utf8_valid(tn_buffer_text(&builder->text)))
-        builder_mark_invalid_text(builder, rows);
-    if (builder->has_faults)
-        rows->faults = (const tn_fault *const *)builder->faults.data;
-}
-
-void tn_row_builder_set_fault(tn_row_builder *builder, tn_rows *rows, uint32_t row, const tn_fault *fault)
-{
-    ((const tn_fault **)builder->faults.data)[row] = fault;
-    rows->faults = (const tn_fault *const *)builder->faults.data;
-}
-
 void tn_row_builder_free(tn_row_builder *builder)
 {
-    tn_buffer_free(&builder->text);
-    tn_buffer_free(&builder->bounds);
-    tn_buffer_free(&builder->nulls);
-    tn_buffer_free(&builder->lines);
-    tn_buffer_free(&builder->faults);
-    tn_buffer_free(&builder->field_of);
+    for (uint32_t i = 0; builder->columns && i < builder->stride; i++) {
+        free(builder->columns[i].forms);
+        free(builder->columns[i].texts);
+        free(builder->columns[i].values);
+        free(builder->columns[i].natives);
+    }
+    void *arrays[] = {builder->lines, builder->faults, builder->before, builder->after,
+                      builder->nulls, builder->starts, builder->ends,   builder->columns};
+    for (size_t i = 0; i < TN_COUNT(arrays); i++)
+        free(arrays[i]);
     tn_arena_free(&builder->arena);
+}
+
+static void builder_add_fault(tn_row_builder *builder, uint32_t row, const char *column, tn_str reason)
+{
+    tn_fault *fault = tn_arena_alloc(&builder->arena, sizeof *fault);
+    *fault = (tn_fault){column, reason.ptr};
+    tn_row_builder_set_fault(builder, row, fault);
+}
+
+void tn_row_builder_fault(tn_row_builder *builder, const char *column, const char *format, ...)
+{
+    if (builder->faults[builder->count])
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    builder_add_fault(builder, builder->count, column, tn_arena_vprintf(&builder->arena, format, arguments));
+    va_end(arguments);
+}
+
+static tn_str builder_spell_line(const tn_rows *rows, uint32_t row, tn_arena *arena)
+{
+    (void)arena;
+    const tn_row_builder *builder = rows->reader;
+    return (tn_str){rows->text + builder->starts[row], builder->ends[row] - builder->starts[row]};
+}
+
+static void builder_mark_invalid_lines(tn_row_builder *builder, const tn_rows *rows)
+{
+    for (uint32_t row = 0; row < rows->count; row++) {
+        tn_str line = builder_spell_line(rows, row, NULL);
+        if (tn_utf8_valid(line))
+            continue;
+        const char *end = line.ptr + line.len, *at = tn_utf8_first_invalid(line.ptr, end);
+        const char *shown = tn_arena_quote(&builder->arena, (tn_str){at, TN_MIN((size_t)(end - at), 20)});
+        builder_add_fault(builder, row, NULL,
+                          tn_arena_printf(&builder->arena,
+                                          "the text at %s is not valid UTF-8; give the input its `encoding`, such as "
+                                          "\"windows-1252\"",
+                                          shown));
+    }
+}
+
+void tn_row_builder_finish_index(tn_row_builder *builder, tn_str text, tn_origin origin, const uint32_t *field_of,
+                                 tn_rows *rows)
+{
+    *rows = (tn_rows){
+        .text = text.ptr,
+        .before = builder->before,
+        .after = builder->after,
+        .nulls = builder->nulls,
+        .field_of = field_of,
+        .stride = builder->stride,
+        .count = builder->count,
+        .origin = origin,
+        .lines = builder->lines,
+        .spelling = builder_spell_line,
+        .reader = builder,
+    };
+    if (!tn_utf8_valid(text))
+        builder_mark_invalid_lines(builder, rows);
+    if (builder->has_faults)
+        rows->faults = builder->faults;
 }

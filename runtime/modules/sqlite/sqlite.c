@@ -183,7 +183,7 @@ static void lite_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
         const char *name = sqlite3_column_name(self->statement, i);
         if (!name)
             lite_fail(self);
-        tn_db_add_cell(names, name, strlen(name));
+        tn_db_add_text(names, TN_DB_TEXT, name, strlen(name));
     }
 }
 
@@ -193,15 +193,15 @@ static void lite_add_value(lite_link *self, tn_buffer *row, sqlite3_value *value
     if (type == SQLITE_NULL) {
         tn_db_add_null(row);
     } else if (type == SQLITE_INTEGER) {
-        tn_db_end_short_cell(row, tn_print_int(tn_db_start_short_cell(row), sqlite3_value_int64(value)));
+        tn_db_add_native(row, (tn_native){TN_INT, .integer = sqlite3_value_int64(value)});
     } else if (type == SQLITE_FLOAT && isfinite(sqlite3_value_double(value))) {
-        tn_db_end_short_cell(row, tn_print_double(tn_db_start_short_cell(row), sqlite3_value_double(value)));
+        tn_db_add_native(row, (tn_native){TN_DOUBLE, .real = sqlite3_value_double(value)});
     } else {
         const void *bytes = type == SQLITE_BLOB ? sqlite3_value_blob(value) : sqlite3_value_text(value);
         size_t size = (size_t)sqlite3_value_bytes(value);
         if (!bytes && (size > 0 || type != SQLITE_BLOB))
             tn_db_fail(&self->link, TN_EXIT_LIMIT, "out of memory");
-        tn_db_add_cell(row, bytes ? bytes : "", size);
+        tn_db_add_text(row, TN_DB_TEXT, bytes ? bytes : "", size);
     }
 }
 

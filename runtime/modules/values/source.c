@@ -1,3 +1,4 @@
+/* Hands out the rows that a spec lists, a chunk at a time. */
 #include <tenon/values/source.h>
 
 #include <stdlib.h>
@@ -16,18 +17,20 @@ static bool literal_claim(tn_source *base, tn_chunk *chunk)
     const tn_literal_rows *rows = source->rows;
     tn_row_builder *builder = chunk->reader;
     tn_row_builder_start(builder, rows->source);
-    while (source->next < source->end && !tn_row_builder_full(builder)) {
-        const tn_str *cells = rows->cells + source->next * rows->source->column_count;
-        for (const tn_str *cell = cells; cell < cells + rows->source->column_count; cell++) {
+    for (size_t size = 0; source->next < source->end && size <= tn_limits.chunk_bytes;) {
+        const tn_str *cell = rows->cells + source->next * builder->stride;
+        tn_row_builder_begin_row(builder);
+        for (uint32_t column = 0; column < builder->stride; column++, cell++) {
             if (cell->ptr)
-                tn_row_builder_add(builder, cell->ptr, cell->len);
+                tn_row_builder_set_text(builder, column, tn_arena_copy(&builder->arena, cell->ptr, cell->len));
             else
-                tn_row_builder_add_null(builder);
+                tn_row_builder_set_null(builder, column);
+            size += cell->len + 1;
         }
-        tn_row_builder_end_row(builder, source->origin + ++source->next, NULL);
+        tn_row_builder_end_row(builder, source->origin + ++source->next);
     }
     tn_row_builder_finish(builder, &chunk->parts[chunk->part_count++]);
-    return builder->row_count > 0;
+    return builder->count > 0;
 }
 
 static void literal_free_reader(tn_source *source, void *reader)

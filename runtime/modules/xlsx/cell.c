@@ -1,16 +1,21 @@
+/* Reads a cell as its column's type needs it. Dates and times are in time.c. */
 #include <tenon/xlsx/read.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <tenon/reader/line_reader.h>
-#include <tenon/value/print.h>
+#include <tenon/value/read.h>
 
 #include "modules/xlsx/xlsx.h"
 
-enum { XLSX_DIGITS = 15, XLSX_LONGEST_NUMBER = 63 };
+enum { XLSX_LONGEST_NUMBER = 63 };
 
 bool tn_xlsx_parse_number(tn_str raw, double *number)
 {
+    tn_numeral numeral;
+    if (tn_numeral_scan(raw, '.', 31, &numeral) && numeral.whole + numeral.places <= 19 &&
+        tn_numeral_double(&numeral, tn_numeral_digits(&numeral), number))
+        return true;
     char text[XLSX_LONGEST_NUMBER + 1] = {0}, *end;
     if (raw.len > XLSX_LONGEST_NUMBER)
         return false;
@@ -20,7 +25,7 @@ bool tn_xlsx_parse_number(tn_str raw, double *number)
            __builtin_isfinite(*number);
 }
 
-/* Spells a sound number such as "-1.2500e+02" with no exponent and no spare zeros. */
+/* Spells a valid number such as "-1.2500e+02" with no exponent and no spare zeros. */
 static tn_str xlsx_spell_plainly(const char *number, tn_arena *arena)
 {
     char digits[XLSX_LONGEST_NUMBER];
@@ -48,13 +53,13 @@ static tn_str xlsx_spell_plainly(const char *number, tn_arena *arena)
 
 /* Excel stores 17 digits and shows 15, which hides the residue of binary arithmetic. Other
  * programs write exact numbers of any length, and those stay whole where the column holds them. */
-static tn_str xlsx_spell_number(tn_str raw, const tn_xlsx_column *column, tn_arena *arena)
+static tn_str xlsx_spell_number(tn_str raw, tn_type type, tn_arena *arena)
 {
-    if (column->want == TN_XLSX_REAL)
+    if (type.kind == TN_DOUBLE || type.kind == TN_FLOAT)
         return raw;
     const char *point = memchr(raw.ptr, '.', raw.len);
     bool has_exponent = memchr(raw.ptr, 'E', raw.len) || memchr(raw.ptr, 'e', raw.len);
-    bool is_short = raw.len <= XLSX_DIGITS + 1 && (column->want == TN_XLSX_EXACT || raw.ptr[raw.len - 1] != '0');
+    bool is_short = raw.len <= XLSX_DIGITS + 1 && (tn_xlsx_is_number(type.kind) || raw.ptr[raw.len - 1] != '0');
     double number;
     if ((!has_exponent && (!point || is_short)) || !tn_xlsx_parse_number(raw, &number))
         return raw;
@@ -63,7 +68,7 @@ static tn_str xlsx_spell_number(tn_str raw, const tn_xlsx_column *column, tn_are
     if (number != 0) {
         tn_str whole = xlsx_spell_plainly(tn_arena_copy(arena, raw.ptr, raw.len).ptr, arena);
         point = memchr(whole.ptr, '.', whole.len);
-        bool fits = !point || (size_t)(whole.ptr + whole.len - point) <= column->scale + 1;
+        bool fits = !point || (size_t)(whole.ptr + whole.len - point) <= (size_t)type.scale + 1;
         if (fits && strtod(rounded, NULL) != number)
             return whole;
     }
@@ -81,22 +86,22 @@ static tn_str xlsx_pad(tn_str digits, xlsx_style style, tn_arena *arena)
     return tn_arena_keep(arena, at + size);
 }
 
-tn_str tn_xlsx_spell(xlsx_cell cell, tn_str raw, const tn_xlsx_column *column, xlsx_calendar calendar, tn_arena *arena)
+xlsx_value tn_xlsx_read_cell(xlsx_cell cell, tn_str raw, tn_type type, xlsx_calendar calendar, tn_arena *arena)
 {
     if (cell.kind == XLSX_STRING || !(raw = tn_without_blanks(raw)).len)
-        return raw;
-    xlsx_meaning meaning = cell.style.meaning;
-    if (cell.kind == XLSX_BOOL && column->want == TN_XLSX_TEXT)
-        return tn_bool_text(*raw.ptr == '1' || (*raw.ptr | 0x20) == 't');
+        return (xlsx_value){.text = raw};
+    const xlsx_meaning meaning = cell.style.meaning;
+    const bool wants_number = tn_xlsx_is_number(type.kind);
+    if (cell.kind == XLSX_BOOL && type.kind == TN_STRING)
+        return (xlsx_value){.text = tn_bool_text(*raw.ptr == '1' || (*raw.ptr | 0x20) == 't')};
     if (cell.kind == XLSX_ISO)
-        return tn_xlsx_spell_iso(meaning, raw, column, arena);
+        return tn_xlsx_read_iso(meaning, raw, type.kind, arena);
     if (cell.kind != XLSX_NUMBER)
-        return raw;
-    if (meaning == XLSX_DATE || (meaning != XLSX_PLAIN && !tn_xlsx_wants_number(column->want)))
-        return tn_xlsx_spell_serial(meaning, raw, column, calendar, arena);
-    tn_str number = xlsx_spell_number(raw, column, arena);
+        return (xlsx_value){.text = raw};
+    if (meaning == XLSX_DATE || (meaning != XLSX_PLAIN && !wants_number))
+        return tn_xlsx_read_serial(meaning, raw, type.kind, calendar, arena);
+    const tn_str number = xlsx_spell_number(raw, type, arena);
     /* A date column takes the zeros too, for a format such as %d%m%y. */
-    bool is_padded =
-        (cell.style.width || cell.style.zeros) && !tn_xlsx_wants_number(column->want) && column->want != TN_XLSX_BOOL;
-    return is_padded ? xlsx_pad(number, cell.style, arena) : number;
+    const bool is_padded = (cell.style.width || cell.style.zeros) && !wants_number && type.kind != TN_BOOL;
+    return (xlsx_value){.text = is_padded ? xlsx_pad(number, cell.style, arena) : number};
 }

@@ -1,3 +1,4 @@
+/* Turns a sheet's packed rows into vectors, and into lines for the rules of tenon/source/grid.h. */
 #include <tenon/xlsx/read.h>
 
 #include "modules/xlsx/rows.h"
@@ -5,73 +6,50 @@
 #include <tenon/base/record.h>
 #include <tenon/reader/line_reader.h>
 
-static tn_xlsx_column xlsx_column_for(const tn_value_rule *rule)
+tn_buffer tn_xlsx_null_numbers(const tn_source_options *options)
 {
-    static const tn_xlsx_want wants[] = {
-        [TN_STRING] = TN_XLSX_TEXT, [TN_INT] = TN_XLSX_EXACT,          [TN_DECIMAL] = TN_XLSX_EXACT,
-        [TN_DOUBLE] = TN_XLSX_REAL, [TN_FLOAT] = TN_XLSX_REAL,         [TN_BOOL] = TN_XLSX_BOOL,
-        [TN_DATE] = TN_XLSX_DATE,   [TN_TIMESTAMP] = TN_XLSX_TIMESTAMP};
-    tn_xlsx_column column = {.want = wants[rule->type.kind], .scale = (uint32_t)rule->type.scale};
-    for (const char *const *format = rule->formats; format && *format; format++)
-        column.has_day_before_month |= strncmp(*format, "%Y-%d", strlen("%Y-%d")) == 0 && !strstr(*format, "%z");
-    return column;
-}
-
-void tn_xlsx_columns_open(xlsx_columns *columns, const tn_source_options *options)
-{
-    *columns = (xlsx_columns){.options = options, .each = tn_alloc(options->column_count * sizeof *columns->each)};
-    for (uint32_t column = 0; column < options->column_count; column++)
-        columns->each[column] = xlsx_column_for(&options->columns[column].rule);
+    tn_buffer numbers = {0};
     for (uint32_t i = 0; i < options->null_marker_count; i++) {
         tn_value value;
         if (tn_value_parse(&(tn_value_rule){.type.kind = TN_DOUBLE}, &options->numbers, options->null_markers[i],
                            &value, NULL, NULL))
-            tn_buffer_append(&columns->null_numbers, &value.real, sizeof value.real);
+            tn_buffer_append(&numbers, &value.real, sizeof value.real);
     }
+    return numbers;
 }
 
-void tn_xlsx_columns_close(xlsx_columns *columns)
+/* For a cell that has no value, or that no column takes. */
+static void xlsx_refuse_cell(tn_row_builder *builder, const char *column, xlsx_cell cell, tn_str raw, uint32_t row)
 {
-    free(columns->each);
-    tn_buffer_free(&columns->null_numbers);
-}
-
-static tn_fault xlsx_cell_fault(const char *column, xlsx_cell cell, tn_str raw, uint32_t row, tn_arena *arena)
-{
-    const char *name = tn_xlsx_cell_name(cell.column, row, arena), *shown = tn_arena_quote(arena, raw);
+    const char *name = tn_xlsx_cell_name(cell.column, row, &builder->arena);
+    const char *shown = tn_arena_quote(&builder->arena, raw);
     if (!column)
-        return (tn_fault){NULL, tn_arena_printf(arena,
-                                                "cell %s holds %s, past the last column; declare more columns, "
-                                                "or set ragged = true",
-                                                name, shown)
-                                    .ptr};
-    if (cell.kind == XLSX_ERROR)
-        return (tn_fault){
-            column,
-            tn_arena_printf(arena, "cell %s holds the error %s; if it means no value, list it in nulls", name, shown)
-                .ptr};
-    if (cell.kind == XLSX_PLACEHOLDER)
-        return (tn_fault){column, tn_arena_printf(arena,
-                                                  "cell %s is a formula that was never calculated, and stores %s in "
-                                                  "place of a result; recalculate the workbook in a spreadsheet and "
-                                                  "save it, or set formulas = \"stored\" if that is its result",
-                                                  name, shown)
-                                      .ptr};
-    return (tn_fault){column, tn_arena_printf(arena,
-                                              "cell %s is a formula with no stored result; open the workbook "
-                                              "in a spreadsheet and save it",
-                                              name)
-                                  .ptr};
+        tn_row_builder_fault(builder, NULL,
+                             "cell %s holds %s, past the last column; declare more columns, or set ragged = true", name,
+                             shown);
+    else if (cell.kind == XLSX_ERROR)
+        tn_row_builder_fault(builder, column, "cell %s holds the error %s; if it means no value, list it in nulls",
+                             name, shown);
+    else if (cell.kind == XLSX_PLACEHOLDER)
+        tn_row_builder_fault(builder, column,
+                             "cell %s is a formula that was never calculated, and stores %s in place of a result; "
+                             "recalculate the workbook in a spreadsheet and save it, or set formulas = \"stored\" if "
+                             "that is its result",
+                             name, shown);
+    else
+        tn_row_builder_fault(
+            builder, column,
+            "cell %s is a formula with no stored result; open the workbook in a spreadsheet and save it", name);
 }
 
 /* Whether `nulls` lists the cell's error or its number. One number has many spellings: -999, -999.0, -9.99E2. */
-static bool xlsx_is_listed_null(const xlsx_columns *columns, xlsx_cell cell, tn_str text, tn_xlsx_want want)
+static bool xlsx_is_listed_null(const xlsx_table *table, xlsx_cell cell, tn_str text, tn_kind kind)
 {
     if (cell.kind == XLSX_ERROR)
-        return tn_is_null_marker(columns->options, text);
-    const tn_buffer *listed = &columns->null_numbers;
+        return tn_is_null_marker(table->grid.options, text);
+    const tn_buffer *listed = table->null_numbers;
     double number;
-    if (listed->data && cell.kind == XLSX_NUMBER && tn_xlsx_wants_number(want) && tn_xlsx_parse_number(text, &number))
+    if (listed->data && cell.kind == XLSX_NUMBER && tn_xlsx_is_number(kind) && tn_xlsx_parse_number(text, &number))
         for (const double *each = (void *)listed->data; each != (void *)listed->at; each++)
             if (*each == number)
                 return true;
@@ -89,23 +67,24 @@ static tn_str xlsx_with_mark(tn_str number, const char *mark, tn_arena *arena)
     return tn_arena_keep(arena, mempcpy(at, point + 1, number.len - whole - 1));
 }
 
-/* Returns false if the cell is a null marker. */
-static bool xlsx_spell_for(const xlsx_table *table, uint32_t index, xlsx_cell cell, tn_str *text, tn_arena *arena)
+/* Reads a cell for a declared column. Returns false if it is a null marker. */
+static bool xlsx_read_for(const xlsx_table *table, uint32_t column, xlsx_cell cell, tn_str raw, xlsx_value *value,
+                          tn_arena *arena)
 {
-    const xlsx_columns *columns = table->columns;
-    const tn_number_style *numbers = &columns->options->numbers;
-    const tn_xlsx_column *column = &columns->each[index];
-    *text = tn_xlsx_spell(cell, *text, column, table->calendar, arena);
-    if (columns->options->null_marker_count && xlsx_is_listed_null(columns, cell, *text, column->want))
+    const tn_source_options *options = table->grid.options;
+    const tn_type type = options->columns[column].rule.type;
+    *value = tn_xlsx_read_cell(cell, raw, type, table->calendar, arena);
+    if (!value->text.ptr)
+        return true;
+    if (options->null_marker_count && xlsx_is_listed_null(table, cell, value->text, type.kind))
         return false;
-    if (numbers->mark != '.' && cell.kind != XLSX_STRING && tn_xlsx_wants_number(column->want))
-        *text = xlsx_with_mark(*text, numbers->decimal, arena);
+    if (options->numbers.mark != '.' && cell.kind != XLSX_STRING && tn_xlsx_is_number(type.kind))
+        value->text = xlsx_with_mark(value->text, options->numbers.decimal, arena);
     return true;
 }
 
 tn_line tn_xlsx_line(const xlsx_table *table, tn_str packed, bool as_declared, tn_buffer *cells, tn_arena *arena)
 {
-    static const tn_xlsx_column as_text = {.want = TN_XLSX_TEXT};
     const tn_grid *grid = &table->grid;
     tn_buffer_cut(cells, 0);
     for (const char *at = packed.ptr; at < packed.ptr + packed.len;) {
@@ -118,10 +97,12 @@ tn_line tn_xlsx_line(const xlsx_table *table, tn_str packed, bool as_declared, t
         const bool is_typed = as_declared && cell.column < grid->width && grid->is_typed[cell.column];
         while (is_typed && grid->field_of[column] != cell.column)
             column++;
+        xlsx_value value;
         if (!is_typed)
-            text = tn_xlsx_spell(cell, text, &as_text, table->calendar, arena);
-        else if (!xlsx_spell_for(table, column, cell, &text, arena))
-            text.len = 0;
+            value = tn_xlsx_read_cell(cell, text, (tn_type){.kind = TN_STRING}, table->calendar, arena);
+        else if (!xlsx_read_for(table, column, cell, text, &value, arena))
+            value.text = TN_STR("");
+        text = value.text.ptr ? value.text : tn_native_text(value.moment, arena);
         ((tn_str *)(void *)cells->data)[cell.column] = tn_without_spaces(text);
     }
     return tn_line_in(cells);
@@ -135,7 +116,7 @@ static tn_str xlsx_unpack_row(const char *at, xlsx_row *row)
 }
 
 /* Notes where the row's cells are. Returns whether one may be the label of a total, which ends in that word. */
-static bool xlsx_place_cells(xlsx_reader *reader, tn_str cells, uint32_t number, tn_fault *fault)
+static bool xlsx_place_cells(xlsx_reader *reader, tn_str cells, uint32_t number)
 {
     enum { LABEL_ENDING = 8 };
     const tn_source_options *options = reader->table->grid.options;
@@ -146,8 +127,9 @@ static bool xlsx_place_cells(xlsx_reader *reader, tn_str cells, uint32_t number,
         next = tn_xlsx_unpack_cell(at, &cell, &raw);
         reader->cell_at[cell.column] = at;
         bool is_extra = cell.column >= options->column_count && options->header != TN_HEADER_BY_NAME;
-        if (TN_UNLIKELY(is_extra) && !options->ragged && !fault->reason && tn_without_blanks(raw).len)
-            *fault = xlsx_cell_fault(NULL, cell, raw, number, &reader->builder.arena);
+        if (TN_UNLIKELY(is_extra) && !options->ragged && !reader->builder.faults[reader->builder.count] &&
+            tn_without_blanks(raw).len)
+            xlsx_refuse_cell(&reader->builder, NULL, cell, raw, number);
         if (cell.kind == XLSX_STRING) {
             raw = tn_without_spaces(raw);
             const char *end = raw.ptr + raw.len;
@@ -157,33 +139,57 @@ static bool xlsx_place_cells(xlsx_reader *reader, tn_str cells, uint32_t number,
     return may_be_total;
 }
 
-static void xlsx_add_fields(xlsx_reader *reader, tn_str cells, uint32_t number, tn_fault *fault)
+/* Excel stores 19.99 as 19.989999999999998. Nearly every such number is the nearest double to a short decimal, and
+ * then needs no rounding as text. */
+static bool xlsx_try_decimal(xlsx_reader *reader, uint32_t index, xlsx_cell cell, tn_str raw)
 {
-    const xlsx_table *table = reader->table;
-    const tn_source_options *options = table->grid.options;
+    tn_native number = {.kind = TN_DOUBLE};
+    return raw.len > XLSX_DIGITS + 1 && cell.kind == XLSX_NUMBER && cell.style.meaning == XLSX_PLAIN &&
+           !reader->table->null_numbers->data && tn_xlsx_parse_number(raw, &number.real) &&
+           tn_row_builder_try_native(&reader->builder, index, number);
+}
+
+static void xlsx_set_cell(xlsx_reader *reader, uint32_t index, const char *packed, uint32_t row)
+{
+    const tn_source_options *options = reader->table->grid.options;
+    const tn_source_column *column = &options->columns[index];
     tn_row_builder *builder = &reader->builder;
-    for (uint32_t index = 0; index < options->column_count; index++) {
-        const tn_source_column *column = &options->columns[index];
-        const uint32_t field = table->grid.field_of[index];
-        if (field >= XLSX_MAX_COLUMNS || (uintptr_t)reader->cell_at[field] < (uintptr_t)cells.ptr) {
-            tn_row_builder_add_null(builder);
-            continue;
-        }
-        xlsx_cell cell;
-        tn_str raw;
-        tn_xlsx_unpack_cell(reader->cell_at[field], &cell, &raw);
-        tn_str text = raw;
-        if (!xlsx_spell_for(table, index, cell, &text, &builder->arena)) {
-            tn_row_builder_add_null(builder);
-            continue;
-        }
-        if (TN_UNLIKELY(cell.kind >= XLSX_ERROR) && !fault->reason)
-            *fault = xlsx_cell_fault(column->name, cell, raw, number, &builder->arena);
-        text = tn_column_is_text(column) ? tn_trim_field(options, column, text, &reader->trimmed)
-                                         : tn_without_blanks(text);
-        /* Only Tenon's own workbooks have cells with no text, and there they are empty strings. */
-        bool is_null = !text.len && (raw.len || !tn_column_is_text(column));
-        tn_row_builder_end_field(builder, tn_put(tn_row_builder_reserve(builder, text.len), text), is_null);
+    xlsx_cell cell;
+    xlsx_value value;
+    tn_str raw;
+    tn_xlsx_unpack_cell(packed, &cell, &raw);
+    if (column->rule.type.kind == TN_DECIMAL && xlsx_try_decimal(reader, index, cell, raw))
+        return;
+    if (!xlsx_read_for(reader->table, index, cell, raw, &value, &builder->arena)) {
+        tn_row_builder_set_null(builder, index);
+        return;
+    }
+    if (!value.text.ptr) {
+        tn_row_builder_set_native(builder, index, value.moment);
+        return;
+    }
+    if (TN_UNLIKELY(cell.kind >= XLSX_ERROR))
+        xlsx_refuse_cell(builder, column->name, cell, raw, row);
+    const bool is_text = tn_column_is_text(column);
+    const tn_str text =
+        is_text ? tn_trim_field(options, column, value.text, &reader->trimmed) : tn_without_blanks(value.text);
+
+    /* Only Tenon's own workbooks have cells with no text, and there they are empty strings. */
+    if (text.len || (is_text && !raw.len))
+        tn_row_builder_set_text(builder, index, text);
+    else
+        tn_row_builder_set_null(builder, index);
+}
+
+static void xlsx_set_cells(xlsx_reader *reader, tn_str cells, uint32_t row)
+{
+    const tn_grid *grid = &reader->table->grid;
+    for (uint32_t index = 0; index < grid->options->column_count; index++) {
+        const uint32_t field = grid->field_of[index];
+        if (field < XLSX_MAX_COLUMNS && (uintptr_t)reader->cell_at[field] >= (uintptr_t)cells.ptr)
+            xlsx_set_cell(reader, index, reader->cell_at[field], row);
+        else
+            tn_row_builder_set_null(&reader->builder, index);
     }
 }
 
@@ -201,25 +207,28 @@ void tn_xlsx_build_rows(xlsx_reader *reader, tn_chunk *chunk)
         next = cells.ptr + cells.len;
         const bool is_last = reader->last && next == reader->rows.at;
         const tn_fault *total = NULL;
-        tn_fault fault = {0};
-        if (xlsx_place_cells(reader, cells, row.number, &fault) || is_last)
+        tn_row_builder_begin_row(builder);
+        if (xlsx_place_cells(reader, cells, row.number) || is_last)
             total = tn_grid_total_fault(&table->grid,
                                         tn_xlsx_line(table, cells, false, &reader->cells, &builder->arena), is_last);
         if (total == &tn_skipped_row) {
             chunk->skipped++;
             continue;
         }
-        xlsx_add_fields(reader, cells, row.number, &fault);
-        tn_row_builder_end_row(builder, table->origin + row.number, total ? total : fault.reason ? &fault : NULL);
+        if (total)
+            tn_row_builder_set_fault(builder, builder->count, total);
+        xlsx_set_cells(reader, cells, row.number);
+        tn_row_builder_end_row(builder, table->origin + row.number);
         tn_buffer_append(&reader->starts, (const void *)&at, sizeof at);
     }
     free(reader->cell_at);
 
     tn_rows *rows = &chunk->parts[chunk->part_count++];
     tn_row_builder_finish(builder, rows);
-    rows->reader = reader;
-    for (uint32_t row = 0; (row = tn_grid_find_header(&table->grid, rows, row)) < rows->count; row++)
-        tn_row_builder_set_fault(builder, rows, row, &tn_repeated_header);
+    for (uint32_t row = 0; (row = tn_grid_find_header(&table->grid, rows, row)) < rows->count; row++) {
+        tn_row_builder_set_fault(builder, row, &tn_repeated_header);
+        rows->faults = builder->faults;
+    }
     tn_source_count_trimmed(table->grid.options, reader->trimmed);
 }
 

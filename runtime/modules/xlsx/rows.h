@@ -6,20 +6,13 @@
 #include <tenon/reader/row_builder.h>
 #include <tenon/source/grid.h>
 
-/* How cells are spelt for an input's columns. */
-typedef struct xlsx_columns {
-    const tn_source_options *options;
-    tn_xlsx_column *each;
-    tn_buffer null_numbers; /* double: the null markers that are numbers */
-} xlsx_columns;
-
-void tn_xlsx_columns_open(xlsx_columns *columns, const tn_source_options *options);
-void tn_xlsx_columns_close(xlsx_columns *columns);
+/* The null markers that are numbers, as doubles. The caller frees them. */
+tn_buffer tn_xlsx_null_numbers(const tn_source_options *options);
 
 /* The table on one sheet. It does not change once its header is found. */
 typedef struct xlsx_table {
     struct xlsx_table *previous;
-    const xlsx_columns *columns;
+    const tn_buffer *null_numbers;
     tn_grid grid;
     tn_origin origin;
     xlsx_calendar calendar;
@@ -30,11 +23,11 @@ tn_line tn_xlsx_line(const xlsx_table *table, tn_str packed, bool as_declared, t
 
 /* One thread's work. Starts zeroed. */
 typedef struct xlsx_reader {
+    tn_row_builder builder; /* first, so that tn_rows.reader points to both */
     const xlsx_table *table;
     tn_buffer rows, footer; /* packed */
     bool last;              /* of the sheet */
 
-    tn_row_builder builder;
     tn_buffer starts, cells; /* const char *: where each built row is packed; and room for a tn_line */
     const char **cell_at;    /* for each of the sheet's columns, the latest cell seen in it */
     uint64_t trimmed;

@@ -1,3 +1,4 @@
+/* Goes through workbooks and their sheets, finds each table, and hands out its rows in chunks. */
 #include <tenon/xlsx/read.h>
 
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 typedef struct xlsx_source {
     tn_source source;
     const tn_xlsx_input *input;
-    xlsx_columns columns;
+    tn_buffer null_numbers;
     tn_line_reader feed;
     tn_edge_rows edges; /* in the source's stage */
 
@@ -61,7 +62,8 @@ static void xlsx_open_sheet(xlsx_source *source, const xlsx_entry *entry)
 static void xlsx_add_table(xlsx_source *source)
 {
     xlsx_table *table = tn_alloc(sizeof *table);
-    *table = (xlsx_table){.previous = source->table, .columns = &source->columns, .calendar = source->book->calendar};
+    *table = (xlsx_table){
+        .previous = source->table, .null_numbers = &source->null_numbers, .calendar = source->book->calendar};
     tn_grid_open(&table->grid, source->input->source);
     source->table = table;
 }
@@ -337,7 +339,7 @@ static void xlsx_close(tn_source *base)
 {
     xlsx_source *source = (xlsx_source *)base;
     tn_line_reader_close(&source->feed);
-    tn_xlsx_columns_close(&source->columns);
+    tn_buffer_free(&source->null_numbers);
     for (xlsx_table *table = source->table, *previous; table; table = previous) {
         previous = table->previous;
         tn_grid_close(&table->grid);
@@ -356,6 +358,6 @@ tn_source *tn_xlsx_source_open(const tn_xlsx_input *input)
                                  .close = xlsx_close};
     source->input = input;
     source->feed = tn_line_reader_of(input->file);
-    tn_xlsx_columns_open(&source->columns, input->source);
+    source->null_numbers = tn_xlsx_null_numbers(input->source);
     return &source->source;
 }

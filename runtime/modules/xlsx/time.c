@@ -13,42 +13,38 @@ static int64_t xlsx_round_to_millis(double millis)
     return (int64_t)(millis + (millis < 0 ? -0.5 : 0.5)) * 1000;
 }
 
-static tn_str xlsx_spell_duration(int64_t micros, tn_arena *arena)
+static xlsx_value xlsx_duration(int64_t micros, tn_arena *arena)
 {
     unsigned long long size = tn_magnitude(micros), seconds = size / TN_MICROS_PER_SECOND;
     tn_str text = tn_arena_printf(arena, "%s%02llu:%02llu:%02llu.%06llu", micros < 0 ? "-" : "", seconds / 3600,
                                   seconds / 60 % 60, seconds % 60, size % TN_MICROS_PER_SECOND);
     text.len -= size % 1000 ? 0 : size % TN_MICROS_PER_SECOND ? strlen("000") : strlen(".000000");
-    return text;
+    return (xlsx_value){.text = text};
 }
 
-static tn_str xlsx_spell_moment(int64_t micros, tn_str raw, const tn_xlsx_column *column, tn_arena *arena)
+static xlsx_value xlsx_moment(int64_t micros, tn_str raw, tn_kind kind)
 {
     if (!tn_timestamp_in_range(micros))
-        return raw;
-    char *at = tn_arena_reserve(arena, TN_VALUE_TEXT_MAX);
-    if (column->has_day_before_month) /* The Z keeps the column's format from matching. */
-        return tn_arena_keep(arena, stpcpy(tn_print_timestamp(at, micros), "Z"));
-    bool is_date = micros % TN_MICROS_PER_DAY == 0 && column->want != TN_XLSX_TIMESTAMP;
-    return tn_arena_keep(arena,
-                         is_date ? tn_print_date(at, tn_date_from_timestamp(micros)) : tn_print_timestamp(at, micros));
+        return (xlsx_value){.text = raw};
+    if (micros % TN_MICROS_PER_DAY == 0 && kind != TN_TIMESTAMP)
+        return (xlsx_value){.moment = {TN_DATE, .integer = tn_date_from_timestamp(micros)}};
+    return (xlsx_value){.moment = {TN_TIMESTAMP, .integer = micros}};
 }
 
-tn_str tn_xlsx_spell_serial(xlsx_meaning meaning, tn_str raw, const tn_xlsx_column *column, xlsx_calendar calendar,
-                            tn_arena *arena)
+xlsx_value tn_xlsx_read_serial(xlsx_meaning meaning, tn_str raw, tn_kind kind, xlsx_calendar calendar, tn_arena *arena)
 {
     double days;
     if (!tn_xlsx_parse_number(raw, &days) || days < -XLSX_MOST_DAYS || days > XLSX_MOST_DAYS)
-        return raw;
+        return (xlsx_value){.text = raw};
     int64_t micros = xlsx_round_to_millis(days * ((double)TN_MICROS_PER_DAY / 1000));
     bool has_no_day = micros < TN_MICROS_PER_DAY && (meaning == XLSX_TIME || (micros >= 0 && calendar == XLSX_1900));
     if (meaning == XLSX_DURATION || has_no_day)
-        return xlsx_spell_duration(micros, arena);
+        return xlsx_duration(micros, arena);
     if (calendar == XLSX_1900 && micros / TN_MICROS_PER_DAY == 60)
-        return TN_STR("1900-02-29");
+        return (xlsx_value){.text = TN_STR("1900-02-29")};
     int32_t epoch = calendar == XLSX_1904 ? tn_days_from_civil(1904, 1, 1) : tn_days_from_civil(1899, 12, 30);
     epoch += calendar == XLSX_1900 && micros > 0 && micros < 60 * TN_MICROS_PER_DAY;
-    return xlsx_spell_moment(tn_timestamp_from_date(epoch) + micros, raw, column, arena);
+    return xlsx_moment(tn_timestamp_from_date(epoch) + micros, raw, kind);
 }
 
 /* Reads "P1DT3H0M0.000S". Years and months have no fixed length. */
@@ -88,27 +84,27 @@ static bool xlsx_parse_iso_moment(const char *text, int64_t *micros, tn_arena *a
     return true;
 }
 
-tn_str tn_xlsx_spell_iso(xlsx_meaning meaning, tn_str raw, const tn_xlsx_column *column, tn_arena *arena)
+xlsx_value tn_xlsx_read_iso(xlsx_meaning meaning, tn_str raw, tn_kind kind, tn_arena *arena)
 {
     const char *text = tn_arena_copy(arena, raw.ptr, raw.len).ptr, *clock = text + (*text == 'T');
     int64_t micros;
     if (text[*text == '-'] == 'P') {
         if (!xlsx_parse_iso_duration(text, &micros))
-            return raw;
+            return (xlsx_value){.text = raw};
     } else if (strcspn(clock, ":") == 2) {
         if (!xlsx_parse_iso_moment(tn_arena_printf(arena, "1970-01-01T%s", clock).ptr, &micros, arena))
-            return raw;
+            return (xlsx_value){.text = raw};
     } else {
         if (!xlsx_parse_iso_moment(text, &micros, arena))
-            return raw;
+            return (xlsx_value){.text = raw};
         /* Some programs put a time of day on day zero, which is one of two days. */
         int32_t day = tn_date_from_timestamp(micros) - tn_days_from_civil(1899, 12, 30);
         if (meaning != XLSX_TIME || (day != 0 && day != 1))
-            return xlsx_spell_moment(micros, raw, column, arena);
+            return xlsx_moment(micros, raw, kind);
         micros = tn_micros_of_day(micros);
     }
-    if (!tn_xlsx_wants_number(column->want))
-        return xlsx_spell_duration(micros, arena);
-    char *at = tn_arena_reserve(arena, TN_VALUE_TEXT_MAX);
-    return tn_arena_keep(arena, tn_print_double(at, (double)micros / (double)TN_MICROS_PER_DAY));
+    if (!tn_xlsx_is_number(kind))
+        return xlsx_duration(micros, arena);
+    const tn_native days = {TN_DOUBLE, .real = (double)micros / (double)TN_MICROS_PER_DAY};
+    return (xlsx_value){.text = tn_native_text(days, arena)};
 }

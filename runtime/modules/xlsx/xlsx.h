@@ -11,6 +11,7 @@
 
 #include <tenon/io/input.h>
 #include <tenon/reader/markup.h>
+#include <tenon/reader/row_builder.h>
 #include <tenon/xlsx/read.h>
 
 enum { XLSX_MAX_COLUMNS = 16384, XLSX_MAX_TEXT = 1 << 20 };
@@ -221,36 +222,28 @@ void tn_xlsx_merges_close(xlsx_merges *merges);
 /* Takes rows in order. Gives the row's cells, followed by those that merges put in their place. */
 tn_str tn_xlsx_merges_repeat(xlsx_merges *merges, uint32_t row, tn_str cells);
 
-/* A cell's number is spelt to suit the column that takes it. */
-typedef enum tn_xlsx_want {
-    TN_XLSX_TEXT,
-    TN_XLSX_BOOL,
-    TN_XLSX_EXACT, /* int or decimal */
-    TN_XLSX_REAL,
-    TN_XLSX_DATE,
-    TN_XLSX_TIMESTAMP,
-} tn_xlsx_want;
-
-typedef struct tn_xlsx_column {
-    tn_xlsx_want want;
-    uint32_t scale;
-    bool has_day_before_month; /* in a format such as %Y-%d-%m, which would misread a date's default text */
-} tn_xlsx_column;
-
-/* A finite number, as cells store them. */
+/* A finite number, as cells store them. `raw` is padded. */
 bool tn_xlsx_parse_number(tn_str raw, double *number);
 
-/* A cell's value as text that the column's parser takes, with a decimal point. It is `raw`, or else in `arena`. */
-tn_str tn_xlsx_spell(xlsx_cell cell, tn_str raw, const tn_xlsx_column *column, xlsx_calendar calendar, tn_arena *arena);
+/* What a cell gives a column. */
+typedef struct xlsx_value {
+    tn_str text;      /* with a decimal point; `ptr` is NULL where the cell holds a date or a timestamp, */
+    tn_native moment; /* which is then this */
+} xlsx_value;
+
+/* Reads a cell for a column of this type. Its text is `raw`, or else in `arena`. */
+xlsx_value tn_xlsx_read_cell(xlsx_cell cell, tn_str raw, tn_type type, xlsx_calendar calendar, tn_arena *arena);
 
 /* The same for a count of days, and for ISO 8601 text. What they cannot read stays as it is. */
-tn_str tn_xlsx_spell_serial(xlsx_meaning meaning, tn_str raw, const tn_xlsx_column *column, xlsx_calendar calendar,
-                            tn_arena *arena);
-tn_str tn_xlsx_spell_iso(xlsx_meaning meaning, tn_str raw, const tn_xlsx_column *column, tn_arena *arena);
+xlsx_value tn_xlsx_read_serial(xlsx_meaning meaning, tn_str raw, tn_kind kind, xlsx_calendar calendar, tn_arena *arena);
+xlsx_value tn_xlsx_read_iso(xlsx_meaning meaning, tn_str raw, tn_kind kind, tn_arena *arena);
 
-TN_INLINE bool tn_xlsx_wants_number(tn_xlsx_want want)
+/* Excel stores 17 digits of a number, and shows this many. */
+enum { XLSX_DIGITS = 15 };
+
+TN_INLINE bool tn_xlsx_is_number(tn_kind kind)
 {
-    return want == TN_XLSX_EXACT || want == TN_XLSX_REAL;
+    return kind == TN_INT || kind == TN_DECIMAL || kind == TN_DOUBLE || kind == TN_FLOAT;
 }
 
 #endif

@@ -195,6 +195,7 @@ static const char *xml_add_row(const xml_source *source, xml_reader *reader, con
         cells[source->column_at[i]].is_verbatim = *at == XML_VERBATIM;
         at = tn_unpack_text(at + 1, &cells[source->column_at[i]].text);
     }
+    tn_row_builder_begin_row(&reader->builder);
     for (uint32_t index = 0; index < input->column_count; index++) {
         const tn_xml_column *column = &input->columns[index];
         bool is_verbatim = cells[index].is_verbatim && column->is_text;
@@ -206,20 +207,18 @@ static const char *xml_add_row(const xml_source *source, xml_reader *reader, con
             reader->trimmed += column->is_text && bare.len != text.len;
             text = bare;
         }
-        char *room = tn_row_builder_reserve(&reader->builder, text.len);
-        tn_row_builder_end_field(&reader->builder, tn_put(room, text), !text.len && !is_verbatim);
+        if (text.len || is_verbatim)
+            tn_row_builder_set_text(&reader->builder, index, text);
+        else
+            tn_row_builder_set_null(&reader->builder, index);
     }
-    tn_fault fault = {0};
-    if (TN_UNLIKELY(repeated != UINT32_MAX)) {
-        tn_arena *arena = &reader->builder.arena;
-        fault.column = input->columns[repeated].name;
-        fault.reason = tn_arena_printf(arena,
-                                       "'%s' occurs more than once, first as %s; choose one with an index such as [1] "
-                                       "or a namespace's prefix in `at`, or make it the `loop`",
-                                       input->columns[repeated].path, tn_arena_quote(arena, cells[repeated].text))
-                           .ptr;
-    }
-    tn_row_builder_end_row(&reader->builder, reader->origin + head.line, fault.reason ? &fault : NULL);
+    if (TN_UNLIKELY(repeated != UINT32_MAX))
+        tn_row_builder_fault(&reader->builder, input->columns[repeated].name,
+                             "'%s' occurs more than once, first as %s; choose one with an index such as [1] "
+                             "or a namespace's prefix in `at`, or make it the `loop`",
+                             input->columns[repeated].path,
+                             tn_arena_quote(&reader->builder.arena, cells[repeated].text));
+    tn_row_builder_end_row(&reader->builder, reader->origin + head.line);
     return at;
 }
 
