@@ -33,15 +33,15 @@ local SERVER_OPTIONS = {
 local FILE_OPTIONS = { path = { is = "string", required = true, doc = "The database's file." } }
 
 ---@type table<string, Option>
-local SOURCE_OPTIONS = {
+local SOURCE_OPTIONS = sources.options(sources.TEXT, {
     query = { is = "string", required = true, doc = "One SQL statement, in which :name is a parameter's value." },
     by_position = {
         is = "boolean",
         default = false,
         doc = "The result's first columns fill the declared ones, whatever their names.",
     },
-    nulls = { is = "strings", doc = 'Values that are also read as null, such as "0000-00-00".' },
-}
+    nulls = { doc = 'Values that are also read as null, such as "0000-00-00".' },
+})
 
 ---@type table<string, Option>
 local DESTINATION_OPTIONS = {

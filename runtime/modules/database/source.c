@@ -244,14 +244,16 @@ static bool db_source_claim(tn_source *source, tn_chunk *chunk)
     return self->store ? db_source_recall(self, &reader->batch) : db_source_fetch(self, &reader->batch);
 }
 
-TN_INLINE void db_set_cell(tn_row_builder *builder, uint32_t column, const tn_db_cell *cell)
+TN_INLINE void db_set_cell(tn_row_builder *builder, const tn_source_options *options, uint32_t column,
+                           const tn_db_cell *cell, uint64_t *trimmed)
 {
     if (cell->tag == TN_DB_NATIVE)
         tn_row_builder_set_native(builder, column, cell->native);
     else if (cell->tag == TN_DB_NULL)
         tn_row_builder_set_null(builder, column);
     else if (cell->tag == TN_DB_TEXT)
-        tn_row_builder_set_text(builder, column, cell->text);
+        tn_row_builder_set_text(builder, column,
+                                tn_trim_field(options, &options->columns[column], cell->text, trimmed));
     else
         tn_row_builder_set_native_text(builder, column, cell->text, cell->tag == TN_DB_DATE_TEXT);
 }
@@ -265,6 +267,7 @@ static void db_source_fill(tn_source *source, tn_chunk *chunk)
     tn_db_cell *cells = (tn_db_cell *)tn_buffer_reserve(&reader->cells, self->field_count * sizeof *cells);
 
     db_batch batch;
+    uint64_t trimmed = 0;
     const char *at = tn_unpack_value(reader->batch.data, &batch, sizeof batch);
     tn_row_builder_start(builder, options);
     for (size_t row = 1; row <= batch.rows; row++) {
@@ -272,10 +275,11 @@ static void db_source_fill(tn_source *source, tn_chunk *chunk)
             at = tn_db_read_cell(at, &cells[field]);
         tn_row_builder_begin_row(builder);
         for (uint32_t column = 0; column < self->column_count; column++)
-            db_set_cell(builder, column, &cells[self->field_of[column]]);
+            db_set_cell(builder, options, column, &cells[self->field_of[column]], &trimmed);
         tn_row_builder_end_row(builder, self->origin + batch.rows_before + row);
     }
     tn_row_builder_finish(builder, &chunk->parts[chunk->part_count++]);
+    tn_source_count_trimmed(options, trimmed);
 }
 
 static void db_source_free_reader(tn_source *source, void *state)
