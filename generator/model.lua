@@ -86,7 +86,8 @@
 ---@field open fun(source: Endpoint, unit: Unit): string  Gives a C expression for the `tn_source *`, evaluated as its pipeline starts.
 ---@field null_flags? boolean  Its reader fills `tn_rows.nulls`.
 ---@field at? "name"|"path"  What a column's `at` is. Without this, a column takes none.
----@field typed? boolean  Dates may arrive in default text, whatever a column's `format` says.
+---@field typed? boolean  It has numbers and dates of its own, so flows carry values. A column with a `format` also takes default text.
+---@field numbers_as_text? boolean  It is `typed`, but its numbers arrive as text, which flows can pass on unparsed.
 
 ---@class DestinationFormat
 ---@field options table<string, Option>

@@ -17,6 +17,7 @@ local database = {}
 ---@field name string  Of the constructor, of the header, and within `tn_NAME_driver`.
 ---@field dialect Dialect
 ---@field is_file? boolean  Takes a `path` rather than a `url`.
+---@field numbers_as_text? boolean  Its results are text.
 
 ---What `check` found, for `open`.
 ---@type table<Endpoint, { query?: CheckedStatement, sql_before?: CheckedStatement[], sql_after?: CheckedStatement[] }>
@@ -278,6 +279,7 @@ function database.new(driver)
             options = with_address(driver, SOURCE_OPTIONS),
             null_flags = true,
             typed = true,
+            numbers_as_text = driver.numbers_as_text,
             at = "name",
             check = function(source, context)
                 check_texts(source, context)

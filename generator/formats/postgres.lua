@@ -1,2 +1,2 @@
 -- PostgreSQL, through libpq.
-return require("db.format").new({ name = "postgres", dialect = require("db.dialects.postgres") })
+return require("db.format").new({ name = "postgres", dialect = require("db.dialects.postgres"), numbers_as_text = true })

@@ -82,6 +82,7 @@ return {
         })),
         null_flags = true,
         typed = true,
+        numbers_as_text = true,
         at = "name",
         check = check_source,
         open = open_source,

@@ -73,8 +73,10 @@ end
 return function(job)
     local pipelines = assert(job.pipelines)
     for _, pipeline in ipairs(pipelines) do
-        for _, column in ipairs(pipeline.flow.source and pipeline.flow.columns or {}) do
-            column.has_text = column.type ~= types.string and not column.formats
+        local format = pipeline.flow.source and pipeline.flow.source.format.source
+        local gives_text = format and (not format.typed or format.numbers_as_text) or false
+        for _, column in ipairs(format and pipeline.flow.columns or {}) do
+            column.has_text = gives_text and column.type ~= types.string and not column.formats
         end
     end
     for _, pipeline in ipairs(pipelines) do
