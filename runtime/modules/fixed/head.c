@@ -60,7 +60,7 @@ static bool fixed_is_rule(tn_str line)
 static bool fixed_skip_line(tn_line_reader *feed, tn_str *line)
 {
     size_t end = 0;
-    const bool is_line = tn_line_reader_peek_line(feed, &end, line);
+    const bool is_line = tn_line_reader_line_at(feed, &end, line);
     tn_line_reader_advance(feed, end);
     return is_line;
 }
@@ -70,7 +70,7 @@ static uint32_t fixed_find_fuller_header(const tn_fixed_input *input, tn_line_re
                                          tn_buffer *cells)
 {
     tn_str text;
-    for (uint32_t below = 1; below < most && tn_line_reader_peek_line(feed, &from, &text); below++) {
+    for (uint32_t below = 1; below < most && tn_line_reader_line_at(feed, &from, &text); below++) {
         const fixed_headings found = fixed_count_headings(input, tn_fixed_line(input, text, cells));
         if (found.count == input->source->column_count && found.are_telling)
             return below;
@@ -85,7 +85,7 @@ static uint32_t fixed_find_header(const tn_fixed_input *input, tn_line_reader *f
     size_t end = 0;
     tn_str text;
     bool is_first = true;
-    for (uint32_t above = 0; above < TN_HEADER_LINES && tn_line_reader_peek_line(feed, &end, &text); above++) {
+    for (uint32_t above = 0; above < TN_HEADER_LINES && tn_line_reader_line_at(feed, &end, &text); above++) {
         if (!tn_without_blanks(text).len)
             continue;
         const tn_line line = tn_fixed_line(input, text, cells);
@@ -140,7 +140,7 @@ uint64_t tn_fixed_pass_head(const tn_fixed_input *input, tn_line_reader *feed, c
         fixed_skip_line(feed, &text);
         if (options->header != TN_HEADER_SKIP)
             tn_buffer_append(header, text.ptr, text.len);
-        if (tn_line_reader_peek_line(feed, &(size_t){0}, &text) && fixed_is_rule(text))
+        if (tn_line_reader_line_at(feed, &(size_t){0}, &text) && fixed_is_rule(text))
             fixed_skip_line(feed, &text);
     } else if (options->header == TN_HEADER_BY_NAME) {
         tn_fail(TN_EXIT_DATA,

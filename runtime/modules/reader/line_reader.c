@@ -122,7 +122,7 @@ void tn_line_reader_begin_lines(tn_line_reader *feed)
         tn_line_reader_advance(feed, 3);
 }
 
-bool tn_line_reader_peek_line(tn_line_reader *feed, size_t *from, tn_str *line)
+bool tn_line_reader_line_at(tn_line_reader *feed, size_t *from, tn_str *line)
 {
     const char *end;
     do {

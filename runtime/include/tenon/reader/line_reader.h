@@ -51,7 +51,7 @@ void tn_line_reader_advance(tn_line_reader *feed, size_t size);
 void tn_line_reader_begin_lines(tn_line_reader *feed);
 
 /* The line that starts `*from` bytes into the rest, without its end, and moves `from` past it. */
-bool tn_line_reader_peek_line(tn_line_reader *feed, size_t *from, tn_str *line);
+bool tn_line_reader_line_at(tn_line_reader *feed, size_t *from, tn_str *line);
 
 typedef struct tn_lines {
     tn_str text;      /* each line ends with LF, which may follow a CR */
