@@ -3,7 +3,7 @@ local diagnostics = require("diagnostics")
 
 local passwords = {}
 
-local MEND = 'declare param "password" { secret = true, env = "DB_PASSWORD" }, and give password = "${password}"'
+local ADVICE = 'declare param "password" { secret = true, env = "DB_PASSWORD" }, and give password = "${password}"'
 
 ---The passwords in a URL, or in libpq's `key=value` form, with each ${...} left whole.
 ---@param url string
@@ -38,12 +38,12 @@ end
 ---@param message string
 local function refuse(place, context, message)
     local at = diagnostics.within(place, "(not shown: it holds a password)")
-    context.report:error(at, "%s would be compiled into the job; %s", message, MEND)
+    context.report:error(at, "%s would be compiled into the job; %s", message, ADVICE)
 end
 
 ---@param endpoint Endpoint
 ---@param context CheckContext
----@return boolean sound
+---@return boolean is_valid
 function passwords.check(endpoint, context)
     local url, password, errors = endpoint.options.url, endpoint.options.password, context.report.error_count
     for _, found in ipairs(found_in(url)) do

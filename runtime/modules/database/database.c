@@ -88,7 +88,7 @@ static void db_identify(tn_database *database, const char *subject)
     if (database->identity.server)
         return;
     tn_db_link *link = tn_db_connect_reader(database, subject, database->dialect->open_reader, NULL);
-    const char *const *cells = tn_db_ask(link, database->dialect->identify, NULL).cells;
+    const char *const *cells = tn_db_query(link, database->dialect->identify, NULL).cells;
     tn_arena *arena = &database->arena;
     database->identity = (tn_db_identity){
         .server = tn_arena_printf(arena, "%s", cells[0]).ptr,
@@ -99,7 +99,7 @@ static void db_identify(tn_database *database, const char *subject)
     tn_db_disconnect(link);
 }
 
-/* Only a server can tell whether two URLs reach it, so a job that has two asks through each. */
+/* Only a server can tell whether two URLs reach it, so a job that has two queries each. */
 static tn_database *db_find_equal(tn_database *added, const char *subject)
 {
     for (tn_database *known = tn_db_all; known && added->dialect->identify; known = known->next) {

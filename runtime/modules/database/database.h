@@ -1,6 +1,6 @@
 /* The job's use of one database: who reads it, who writes it, and their links.
  *
- * The links need no lock. Pipelines run one at a time, only the foremost of the
+ * The links need no lock. Pipelines run one at a time, only the earliest of the
  * unfinished sinks sends rows during one, and an input streams from the
  * transaction's link only once every sink has finished. */
 #ifndef TENON_MODULES_DATABASE_DATABASE_H
@@ -10,7 +10,7 @@
 
 #include "modules/database/driver.h"
 
-/* What a dialect's `identify` gives. It is asked only in a job that has two addresses. */
+/* What a dialect's `identify` gives. It is queried only in a job that has two addresses. */
 typedef struct tn_db_identity {
     const char *server, *default_database, *role;
     bool is_encrypted;
@@ -21,7 +21,7 @@ typedef struct tn_database {
     const tn_db_dialect *dialect;
     tn_db_login login;
     tn_db_identity identity;
-    struct tn_database *equal;  /* itself, or the one that stands for this spelling of its address */
+    struct tn_database *equal;  /* itself, or an earlier one whose address gives the same session */
     struct tn_database *server; /* the same for all whose tables may be the same, under any login */
 
     tn_db_link *reader; /* while inputs are using or awaiting it */
@@ -30,7 +30,7 @@ typedef struct tn_database {
     struct tn_db_sink *sinks; /* in the order of opening */
     unsigned unfinished_sinks, sinks_begun;
     tn_db_link *link;    /* the transaction's */
-    tn_db_load *loading; /* what that is busy with */
+    tn_db_load *loading; /* the load in progress on `link`, or NULL */
     const char *guarded; /* the transaction's name, if it is a guarded one */
     bool is_locked, is_committed;
 
@@ -42,7 +42,7 @@ typedef struct tn_db_table {
     const tn_db_table_dialect *dialect;
     const char *given_schema, *quoted; /* as in the spec; a schema that it leaves out is empty */
     const char *schema, *name, *identity;
-    tn_db_answer columns;
+    tn_db_result columns;
 
     /* Its traits, which a dialect gives as the words "staged", "triggers", "policies" and "uncounted". */
     bool is_staged;    /* the driver's load cannot write to it directly */
@@ -103,7 +103,7 @@ tn_db_sql tn_db_fill(tn_db_link *link, const char *script, const tn_db_holes *ho
 
 /* These take NULL as nothing to do. A script gives the count of its last statement. */
 uint64_t tn_db_run(tn_db_link *link, const char *script, const tn_db_holes *holes);
-tn_db_answer tn_db_ask(tn_db_link *link, const char *query, const tn_db_holes *holes);
+tn_db_result tn_db_query(tn_db_link *link, const char *query, const tn_db_holes *holes);
 
 /* database.c */
 
@@ -119,7 +119,7 @@ tn_db_link *tn_db_connect_reader(const tn_database *database, const char *subjec
 tn_db_link *tn_db_connect_writer(const tn_database *database, const char *subject);
 void tn_db_disconnect(tn_db_link *link);
 
-/* Gives a statement of the spec's its parameters' values. */
+/* Binds the values of the job's parameters to a statement from the spec. */
 tn_db_sql tn_db_bind(tn_db_link *link, const tn_db_statement *statement);
 
 /* source.c */

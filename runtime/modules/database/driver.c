@@ -42,7 +42,7 @@ tn_exit tn_db_status_of(const char *sqlstate)
     return TN_EXIT_SYSTEM;
 }
 
-tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql)
+tn_db_result tn_db_fetch_all(tn_db_link *link, tn_db_sql sql)
 {
     tn_buffer rows = {0};
     size_t width = 0;
@@ -63,7 +63,7 @@ tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql)
     }
     *next = NULL;
     tn_buffer_free(&rows);
-    return (tn_db_answer){cells, width};
+    return (tn_db_result){cells, width};
 }
 
 TN_INLINE char *db_put_escaped(char *at, tn_str text, char quote)

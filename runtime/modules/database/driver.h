@@ -21,7 +21,7 @@ typedef struct tn_db_login {
 typedef struct tn_db_link {
     const tn_db_driver *driver;
     const tn_db_dialect *dialect;
-    const char *subject; /* whom it works for now, to start messages: "input 'person'" */
+    const char *subject; /* the flow that is using it, which starts messages: "input 'person'" */
     tn_arena arena;      /* lasts as long as the link */
 
     /* Set by `connect`. */
@@ -98,12 +98,12 @@ tn_exit tn_db_status_of(const char *sqlstate);
 #define tn_db_text(link, ...) (tn_arena_printf(&(link)->arena, __VA_ARGS__).ptr)
 
 /* The result of a small query. Cells are terminated, a null one is empty, and a NULL follows the last. */
-typedef struct tn_db_answer {
+typedef struct tn_db_result {
     const char *const *cells;
     size_t width;
-} tn_db_answer;
+} tn_db_result;
 
-tn_db_answer tn_db_fetch_all(tn_db_link *link, tn_db_sql sql);
+tn_db_result tn_db_fetch_all(tn_db_link *link, tn_db_sql sql);
 
 /* Appends `text`, with a backslash before the letter for each tab, line end and
  * backslash, and before `quote` unless that is 0. COPY, LOAD DATA and MySQL's

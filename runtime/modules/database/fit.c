@@ -16,13 +16,13 @@
 enum { FIT_KEPT_DIGITS = 64, FIT_LARGEST_EXPONENT = 100000 };
 
 /* A number as it is written. */
-typedef struct fit_figure {
+typedef struct fit_numeral {
     char digits[FIT_KEPT_DIGITS];  /* from the first that is not zero */
     long count;                    /* up to the last that is not zero */
     long lowest;                   /* the power of ten of that last one */
     const char *point;             /* NULL if there is none */
     bool has_exponent, has_prefix; /* a plus sign or leading zeros */
-} fit_figure;
+} fit_numeral;
 
 static bool fit_is_digit(char byte)
 {
@@ -40,64 +40,64 @@ static bool fit_read_exponent(const char *at, const char *end, long *exponent)
     return at == end && at > start;
 }
 
-static bool fit_read_figure(tn_str text, fit_figure *figure)
+static bool fit_read_numeral(tn_str text, fit_numeral *numeral)
 {
     const char *at = text.ptr, *end = at + text.len;
     while (at < end && (unsigned char)*at <= ' ')
         at++;
     while (at < end && (unsigned char)end[-1] <= ' ')
         end--;
-    figure->has_prefix = at < end && *at == '+';
+    numeral->has_prefix = at < end && *at == '+';
     at += at < end && (*at == '-' || *at == '+');
-    figure->has_prefix = figure->has_prefix || (end - at > 1 && at[0] == '0' && fit_is_digit(at[1]));
-    figure->point = NULL;
-    figure->count = 0;
+    numeral->has_prefix = numeral->has_prefix || (end - at > 1 && at[0] == '0' && fit_is_digit(at[1]));
+    numeral->point = NULL;
+    numeral->count = 0;
 
     long seen = 0, kept = 0, places = 0, exponent = 0;
-    for (; at < end && (fit_is_digit(*at) || (*at == '.' && !figure->point)); at++) {
+    for (; at < end && (fit_is_digit(*at) || (*at == '.' && !numeral->point)); at++) {
         if (*at == '.') {
-            figure->point = at;
+            numeral->point = at;
             continue;
         }
         seen++;
-        places += figure->point != NULL;
+        places += numeral->point != NULL;
         if (kept < FIT_KEPT_DIGITS)
-            figure->digits[kept] = *at;
+            numeral->digits[kept] = *at;
         kept += kept > 0 || *at != '0';
-        figure->count = *at != '0' ? kept : figure->count;
+        numeral->count = *at != '0' ? kept : numeral->count;
     }
-    figure->has_exponent = at < end && (*at == 'e' || *at == 'E');
-    if (seen == 0 || !(figure->has_exponent ? fit_read_exponent(at + 1, end, &exponent) : at == end))
+    numeral->has_exponent = at < end && (*at == 'e' || *at == 'E');
+    if (seen == 0 || !(numeral->has_exponent ? fit_read_exponent(at + 1, end, &exponent) : at == end))
         return false;
-    figure->lowest = exponent - places + (kept - figure->count);
+    numeral->lowest = exponent - places + (kept - numeral->count);
     return true;
 }
 
 /* Whether the nearest float or double, printed to as many digits, is the same number. */
-static bool fit_survives_binary(const fit_figure *figure, bool is_float)
+static bool fit_survives_binary(const fit_numeral *numeral, bool is_float)
 {
-    long magnitude = labs(figure->lowest + figure->count);
-    if (figure->count == 0 ||
-        (figure->count <= (is_float ? FLT_DIG : DBL_DIG) && magnitude < (is_float ? -FLT_MIN_10_EXP : -DBL_MIN_10_EXP)))
+    long magnitude = labs(numeral->lowest + numeral->count);
+    if (numeral->count == 0 || (numeral->count <= (is_float ? FLT_DIG : DBL_DIG) &&
+                                magnitude < (is_float ? -FLT_MIN_10_EXP : -DBL_MIN_10_EXP)))
         return true;
-    if (figure->count > FIT_KEPT_DIGITS)
+    if (numeral->count > FIT_KEPT_DIGITS)
         return false;
 
     char text[2 * FIT_KEPT_DIGITS];
-    snprintf(text, sizeof text, "%.*se%ld", (int)figure->count, figure->digits, figure->lowest);
+    snprintf(text, sizeof text, "%.*se%ld", (int)numeral->count, numeral->digits, numeral->lowest);
     double stored = is_float ? (double)strtof(text, NULL) : strtod(text, NULL);
-    int size = snprintf(text, sizeof text, "%.*e", (int)figure->count - 1, stored);
-    fit_figure back;
-    return fit_read_figure((tn_str){text, (size_t)size}, &back) && back.count == figure->count &&
-           back.lowest == figure->lowest && memcmp(back.digits, figure->digits, (size_t)back.count) == 0;
+    int size = snprintf(text, sizeof text, "%.*e", (int)numeral->count - 1, stored);
+    fit_numeral back;
+    return fit_read_numeral((tn_str){text, (size_t)size}, &back) && back.count == numeral->count &&
+           back.lowest == numeral->lowest && memcmp(back.digits, numeral->digits, (size_t)back.count) == 0;
 }
 
-static bool fit_is_int64(const fit_figure *figure)
+static bool fit_is_int64(const fit_numeral *numeral)
 {
     static const char largest[] = "9223372036854775807";
-    long width = figure->lowest + figure->count, most = sizeof largest - 1;
-    return !figure->has_exponent && figure->lowest >= 0 &&
-           (width < most || (width == most && memcmp(figure->digits, largest, (size_t)most) <= 0));
+    long width = numeral->lowest + numeral->count, most = sizeof largest - 1;
+    return !numeral->has_exponent && numeral->lowest >= 0 &&
+           (width < most || (width == most && memcmp(numeral->digits, largest, (size_t)most) <= 0));
 }
 
 /* Spells a float so that it comes through a double unchanged. */
@@ -115,31 +115,33 @@ static void fit_through_double(tn_str *cell, tn_arena *arena)
 
 static const char *fit_number(const tn_db_field *field, tn_str *cell, tn_arena *arena)
 {
-    fit_figure figure;
+    fit_numeral numeral;
     tn_kind kind = field->column->kind;
     tn_db_holds holds = field->type.holds;
     if (kind == TN_BOOL) {
         *cell = cell->ptr[0] == 't' ? TN_STR("1") : TN_STR("0");
         return NULL;
     }
-    if (!fit_read_figure(*cell, &figure))
+    if (!fit_read_numeral(*cell, &numeral))
         return field->type.keeps_words ? NULL : "holds numbers, and this is not one like 1234.5";
-    if (kind == TN_STRING && (figure.has_prefix || (holds == TN_DB_HOLDS_NUMERIC && figure.has_exponent)))
+    if (kind == TN_STRING && (numeral.has_prefix || (holds == TN_DB_HOLDS_NUMERIC && numeral.has_exponent)))
         return "holds numbers, and would respell this text; cast it to a number, or give the column a text type";
-    if (holds == TN_DB_HOLDS_YEAR && (figure.count == 0 || figure.lowest + figure.count <= 2))
+    if (holds == TN_DB_HOLDS_YEAR && (numeral.count == 0 || numeral.lowest + numeral.count <= 2))
         return "would add a century; give the year in four digits";
-    if (figure.count > 0 && -figure.lowest > field->type.limit)
+    if (numeral.count > 0 && -numeral.lowest > field->type.limit)
         return "has too few decimal places; use round(), or widen the column";
 
-    bool is_whole = holds == TN_DB_HOLDS_NUMERIC ? fit_is_int64(&figure) || figure.count == 0 : field->type.limit == 0;
-    if (is_whole && figure.point && !figure.has_exponent && figure.point > cell->ptr && fit_is_digit(figure.point[-1]))
-        cell->len = (size_t)(figure.point - cell->ptr); /* Integer columns refuse "12.00". */
+    bool is_whole =
+        holds == TN_DB_HOLDS_NUMERIC ? fit_is_int64(&numeral) || numeral.count == 0 : field->type.limit == 0;
+    if (is_whole && numeral.point && !numeral.has_exponent && numeral.point > cell->ptr &&
+        fit_is_digit(numeral.point[-1]))
+        cell->len = (size_t)(numeral.point - cell->ptr); /* Integer columns refuse "12.00". */
 
     bool is_binary = holds == TN_DB_HOLDS_FLOAT || holds == TN_DB_HOLDS_DOUBLE;
     if (holds == TN_DB_HOLDS_NUMERIC && !is_whole)
         is_binary = true;
     bool is_as_wide = kind == TN_FLOAT || (kind == TN_DOUBLE && holds != TN_DB_HOLDS_FLOAT);
-    if (is_binary && !is_as_wide && !fit_survives_binary(&figure, holds == TN_DB_HOLDS_FLOAT))
+    if (is_binary && !is_as_wide && !fit_survives_binary(&numeral, holds == TN_DB_HOLDS_FLOAT))
         return "would round it to floating point; use round() or a cast, or give the column a wider type";
     if (field->type.reads_as_double)
         fit_through_double(cell, arena);

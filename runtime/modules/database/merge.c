@@ -44,7 +44,7 @@ static void merge_select(merge_job *job, const char *select)
 static merge_outcome merge_count(merge_job *job, const char *select)
 {
     merge_select(job, select);
-    const char *const *cells = tn_db_ask(job->link, job->dialect->count, &job->holes).cells;
+    const char *const *cells = tn_db_query(job->link, job->dialect->count, &job->holes).cells;
     return (merge_outcome){.rows = strtoull(cells[0], NULL, 10), .matches = strtoull(cells[1], NULL, 10)};
 }
 

@@ -101,8 +101,8 @@ uint64_t tn_db_run(tn_db_link *link, const char *script, const tn_db_holes *hole
     return count;
 }
 
-tn_db_answer tn_db_ask(tn_db_link *link, const char *query, const tn_db_holes *holes)
+tn_db_result tn_db_query(tn_db_link *link, const char *query, const tn_db_holes *holes)
 {
     static const char *const nothing[] = {NULL};
-    return query ? tn_db_fetch_all(link, tn_db_fill(link, query, holes)) : (tn_db_answer){nothing, 0};
+    return query ? tn_db_fetch_all(link, tn_db_fill(link, query, holes)) : (tn_db_result){nothing, 0};
 }

@@ -147,7 +147,7 @@ static void db_sink_send_waiting(tn_db_sink *self)
     self->waiting = NULL;
 }
 
-static bool db_sink_is_foremost(const tn_db_sink *self)
+static bool db_sink_has_turn(const tn_db_sink *self)
 {
     for (const tn_db_sink *other = self->database->sinks; other; other = other->next) {
         if (other->turn != 0 && other->turn < self->turn && !other->is_finished)
@@ -160,7 +160,7 @@ static void db_sink_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t 
 {
     (void)lane, (void)sequence;
     tn_db_sink *self = (tn_db_sink *)sink;
-    if (db_sink_is_foremost(self)) {
+    if (db_sink_has_turn(self)) {
         db_sink_send_waiting(self);
         db_sink_send(self, bytes);
         return;

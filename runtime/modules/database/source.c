@@ -141,7 +141,7 @@ static void db_source_connect(db_source *self)
     for (const db_source *each = db_sources; each && dialect->export_snapshot; each = each->next) {
         tn_database *other = each->database;
         if (other->server == database->server && !other->reader && db_source_awaits_reader(each)) {
-            const char *snapshot = tn_db_ask(database->reader, dialect->export_snapshot, NULL).cells[0];
+            const char *snapshot = tn_db_query(database->reader, dialect->export_snapshot, NULL).cells[0];
             tn_db_holes holes = {.further = {{"snapshot", snapshot}}};
             other->reader = tn_db_connect_reader(other, each->subject, dialect->import_snapshot, &holes);
             other->has_snapshot = true;
@@ -176,7 +176,7 @@ static void db_source_end_result(db_source *self)
 {
     tn_database *database = self->database;
     if (self->link == database->reader && database->has_snapshot) {
-        const char *table = tn_db_ask(self->link, database->dialect->outdated_tables, NULL).cells[0];
+        const char *table = tn_db_query(self->link, database->dialect->outdated_tables, NULL).cells[0];
         if (table) {
             tn_db_fail(self->link, TN_EXIT_SYSTEM,
                        "another session has truncated or rebuilt %s since the job's inputs took their snapshot; run "
@@ -219,7 +219,7 @@ static void db_source_store(db_source *self)
         tn_store_append(self->store, tn_buffer_text(&self->spare));
 }
 
-static bool db_source_recall(db_source *self, tn_buffer *out)
+static bool db_source_read_stored(db_source *self, tn_buffer *out)
 {
     while (self->unread.len == 0) {
         if (self->next_block == tn_store_block_count(self->store))
@@ -241,7 +241,7 @@ static bool db_source_claim(tn_source *source, tn_chunk *chunk)
     db_reader *reader = chunk->reader;
     if (!self->has_started)
         db_source_start_alone(self);
-    return self->store ? db_source_recall(self, &reader->batch) : db_source_fetch(self, &reader->batch);
+    return self->store ? db_source_read_stored(self, &reader->batch) : db_source_fetch(self, &reader->batch);
 }
 
 TN_INLINE void db_set_cell(tn_row_builder *builder, const tn_source_options *options, uint32_t column,

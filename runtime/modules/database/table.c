@@ -7,7 +7,7 @@
 
 #include "modules/database/database.h"
 
-/* How far views and triggers are followed. They may lead in a circle. */
+/* How far views and triggers are followed. They may form a cycle. */
 enum { DB_DEEPEST_REACH = 6 };
 
 const char *tn_db_quote(tn_arena *arena, const tn_db_table_dialect *dialect, const char *name)
@@ -79,15 +79,15 @@ tn_db_table tn_db_table_named(tn_arena *arena, const tn_db_table_dialect *dialec
     return db_table_at(arena, dialect, schema, name);
 }
 
-static tn_db_answer db_table_ask(tn_db_link *link, const tn_db_table *table, const char *query)
+static tn_db_result db_table_query(tn_db_link *link, const tn_db_table *table, const char *query)
 {
-    return tn_db_ask(link, query, &(tn_db_holes){.table = table});
+    return tn_db_query(link, query, &(tn_db_holes){.table = table});
 }
 
 void tn_db_table_locate(tn_db_link *link, tn_db_table *table)
 {
     table->schema = table->given_schema;
-    const char *const *place = db_table_ask(link, table, table->dialect->locate).cells;
+    const char *const *place = db_table_query(link, table, table->dialect->locate).cells;
     table->schema = place[0];
     table->name = place[1];
     table->identity = db_table_at(&link->arena, table->dialect, place[0], place[1]).quoted;
@@ -105,13 +105,13 @@ bool tn_db_table_exists(tn_db_link *link, tn_db_table *table)
 /* Returns the words of its traits. */
 static const char *db_table_check_rollback(tn_db_link *link, const tn_db_table *table, unsigned depth)
 {
-    const char *const *traits = db_table_ask(link, table, table->dialect->traits).cells;
+    const char *const *traits = db_table_query(link, table, table->dialect->traits).cells;
     if (traits[0] && *traits[1]) {
         tn_db_fail(link, TN_EXIT_USAGE,
                    "%s%s uses the engine %s, which could not undo a failed job; run: alter table %s engine = InnoDB",
                    table->quoted, depth ? ", which a view or a trigger writes," : "", traits[1], table->quoted);
     }
-    tn_db_answer reached = db_table_ask(link, table, depth < DB_DEEPEST_REACH ? table->dialect->reaches : NULL);
+    tn_db_result reached = db_table_query(link, table, depth < DB_DEEPEST_REACH ? table->dialect->reaches : NULL);
     for (const char *const *row = reached.cells; *row; row += reached.width) {
         tn_db_table behind = db_table_at(&link->arena, table->dialect, row[0], row[1]);
         db_table_check_rollback(link, &behind, depth + 1);
@@ -152,7 +152,7 @@ static tn_db_type db_type_of(const tn_db_table_dialect *dialect, const char *nam
 
 static const char *const *db_table_column(tn_db_link *link, const tn_db_table *table, const char *name)
 {
-    const tn_db_answer *columns = &table->columns;
+    const tn_db_result *columns = &table->columns;
     const char *const *found = NULL, *all = "";
     unsigned alike = 0;
     for (const char *const *row = columns->cells; *row; row += columns->width) {
@@ -222,7 +222,7 @@ static tn_db_sink *db_table_awaited_clear(const tn_database *database, const tn_
 void tn_db_table_check_cascades(tn_database *database, const tn_db_table *table)
 {
     tn_db_link *link = database->link;
-    tn_db_answer keys = db_table_ask(link, table, table->dialect->cascades);
+    tn_db_result keys = db_table_query(link, table, table->dialect->cascades);
     for (const char *const *row = keys.cells; *row; row += keys.width) {
         tn_db_table child = db_table_at(&link->arena, table->dialect, row[0], row[1]);
         tn_db_holes holes = {.table = &child,
@@ -232,7 +232,7 @@ void tn_db_table_check_cascades(tn_database *database, const tn_db_table *table)
             clearer->is_cascade_checked = true;
             tn_db_table_check_cascades(database, &child);
         } else if (!clearer && strcmp(child.identity, table->identity) != 0 &&
-                   tn_db_ask(link, table->dialect->any_value, &holes).cells[0]) {
+                   tn_db_query(link, table->dialect->any_value, &holes).cells[0]) {
             tn_db_fail(link, TN_EXIT_DATA,
                        "emptying %s would also delete or change rows of %s, through its foreign key; use mode = "
                        "\"upsert\", or if that is meant, write a 'delete' in sql_before instead",
@@ -246,13 +246,13 @@ void tn_db_table_clear(tn_database *database, const tn_db_table *table)
     tn_db_link *link = database->link;
     tn_db_table_check_cascades(database, table);
     tn_db_run(link, table->dialect->clear, &(tn_db_holes){.table = table});
-    if ((table->has_triggers || table->has_policies) && db_table_ask(link, table, table->dialect->any_row).cells[0])
+    if ((table->has_triggers || table->has_policies) && db_table_query(link, table, table->dialect->any_row).cells[0])
         tn_db_fail(link, TN_EXIT_DATA, "'clear' left rows in %s: a policy or a trigger keeps them", table->quoted);
 }
 
 void tn_db_table_advance_sequences(tn_db_link *link, const tn_db_table *table, const tn_db_load *load)
 {
-    tn_db_answer sequences = db_table_ask(link, table, table->dialect->sequences);
+    tn_db_result sequences = db_table_query(link, table, table->dialect->sequences);
     for (const char *const *row = sequences.cells; *row; row += sequences.width) {
         for (const tn_db_field *field = load->fields; field < load->fields + load->field_count; field++) {
             if (strcmp(field->name, row[0]) != 0)

@@ -28,7 +28,7 @@ static void db_check_truncate(tn_db_sink *sink, tn_db_link *link, const char *na
     tn_db_table_locate(link, &table);
     tn_db_table_inspect(link, &table);
     tn_db_table_check_cascades(sink->database, &table);
-    const char *trigger = tn_db_ask(link, table.dialect->delete_triggers, &(tn_db_holes){.table = &table}).cells[0];
+    const char *trigger = tn_db_query(link, table.dialect->delete_triggers, &(tn_db_holes){.table = &table}).cells[0];
     if (trigger) {
         tn_db_fail(link, TN_EXIT_USAGE,
                    "'truncate' runs as 'delete', so that it can be undone, and would fire the trigger %s; if that is "
@@ -116,7 +116,7 @@ void tn_db_transaction_lock(tn_database *database)
     database->is_locked = true;
     for (const tn_db_sink *sink = db_next_to_lock(database, ""); sink; sink = db_next_to_lock(database, sink->locked)) {
         tn_db_holes holes = {.table = &(tn_db_table){.identity = sink->locked}};
-        if (*tn_db_ask(database->link, sink->excludes ? dialect->lock : dialect->lock_shared, &holes).cells[0] != '1')
+        if (*tn_db_query(database->link, sink->excludes ? dialect->lock : dialect->lock_shared, &holes).cells[0] != '1')
             tn_db_fail(database->link, TN_EXIT_SYSTEM, "the server ended the wait for another run's lock on %s",
                        sink->locked);
     }
@@ -142,7 +142,7 @@ static void db_drop_created(void *subject)
         tn_db_run(link, dialect->lock_to_drop, &holes);
 
         /* Another job may have filled it meanwhile. */
-        if (!tn_db_ask(link, dialect->any_row, &holes).cells[0])
+        if (!tn_db_query(link, dialect->any_row, &holes).cells[0])
             tn_db_run(link, dialect->drop, &holes);
         tn_db_disconnect(link);
         tn_arena_free(&arena);
@@ -219,7 +219,7 @@ void tn_db_transaction_begin(tn_database *database)
     tn_db_transaction_open(database);
 
     /* The spec's own SQL may take any lock, and would hold it until the commit. */
-    if (db_has_own_sql(database) || tn_db_ask(database->link, dialect->blocks_readers, NULL).cells[0])
+    if (db_has_own_sql(database) || tn_db_query(database->link, dialect->blocks_readers, NULL).cells[0])
         tn_db_read_ahead(database);
     if (dialect->schema_changes_commit)
         db_transaction_start(database);

@@ -116,7 +116,7 @@ void tn_maria_check_warnings(tn_maria_link *self, tn_maria_work work)
 static void maria_connect(tn_db_link *link, const tn_db_login *login, bool writes)
 {
     tn_maria_link *self = (tn_maria_link *)link;
-    tn_maria_dial(self, login);
+    tn_maria_connect(self, login);
     link->is_encrypted = mysql_get_ssl_cipher(self->connection) != NULL;
     self->takes_files =
         writes && *tn_db_fetch_all(link, (tn_db_sql){.text = "select @@local_infile + 0 limit 1"}).cells[0] != '0';

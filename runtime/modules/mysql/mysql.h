@@ -16,7 +16,7 @@ typedef struct tn_maria_link {
     MYSQL_BIND *binds;
     struct maria_slot *slots;
     unsigned column_count;
-    bool heeds_warnings;
+    bool checks_warnings;
 
     /* The load in progress. */
     bool takes_files; /* the server allows LOAD DATA LOCAL */
@@ -27,7 +27,7 @@ typedef struct tn_maria_link {
 } tn_maria_link;
 
 /* Sets `connection`. */
-void tn_maria_dial(tn_maria_link *self, const tn_db_login *login);
+void tn_maria_connect(tn_maria_link *self, const tn_db_login *login);
 
 /* Before connecting: sees to it that a local server's certificate is checked as a remote one's is. */
 void tn_maria_verify_local_peer(tn_maria_link *self, const char *host, bool by_socket);

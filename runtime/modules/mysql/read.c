@@ -144,8 +144,8 @@ static enum enum_field_types maria_type_to_fetch(const MYSQL_FIELD *field)
 void tn_maria_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
 {
     tn_maria_link *self = (tn_maria_link *)link;
-    self->heeds_warnings = sql.is_from_spec;
-    if (self->heeds_warnings) {
+    self->checks_warnings = sql.is_from_spec;
+    if (self->checks_warnings) {
         /* MariaDB keeps earlier warnings until a statement names a table. */
         static const char clear[] = "select 1 from (select 1) as any_table";
         tn_maria_run(self, clear, sizeof clear - 1);
@@ -271,7 +271,7 @@ bool tn_maria_fetch(tn_db_link *link, tn_buffer *row)
                 tn_db_fail(link, TN_EXIT_DATA, "the query gives more than one result");
         }
         tn_maria_end_result(self);
-        if (self->heeds_warnings)
+        if (self->checks_warnings)
             tn_maria_check_warnings(self, TN_MARIA_QUERY);
         return false;
     }

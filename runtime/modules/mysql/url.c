@@ -155,7 +155,7 @@ static bool maria_try(tn_maria_link *self, const maria_url *url, maria_tls tls, 
 #define MARIA_HASHED_LOGINS "mysql_native_password,client_ed25519,parsec"
 #define MARIA_SHA2_LOGINS MARIA_HASHED_LOGINS ",caching_sha2_password,sha256_password"
 
-void tn_maria_dial(tn_maria_link *self, const tn_db_login *login)
+void tn_maria_connect(tn_maria_link *self, const tn_db_login *login)
 {
     tn_db_link *link = &self->link;
     maria_url url = maria_read_url(link, login);

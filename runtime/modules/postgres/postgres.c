@@ -63,7 +63,7 @@ static PGresult *postgres_expect(postgres_link *self, PGresult *result, ExecStat
 }
 
 /* Takes a statement's last result, and returns how many rows it changed. */
-static uint64_t postgres_conclude(postgres_link *self, PGresult *result)
+static uint64_t postgres_end_statement(postgres_link *self, PGresult *result)
 {
     uint64_t changed = 0;
     for (; result; result = PQgetResult(self->connection)) {
@@ -208,7 +208,7 @@ static uint64_t postgres_execute(tn_db_link *link, tn_db_sql sql)
 {
     postgres_link *self = (postgres_link *)link;
     postgres_send(self, sql);
-    return postgres_conclude(self, PQgetResult(self->connection));
+    return postgres_end_statement(self, PQgetResult(self->connection));
 }
 
 static void postgres_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
@@ -272,7 +272,7 @@ static bool postgres_fetch(tn_db_link *link, tn_buffer *row)
     PGresult *result = self->next ? self->next : PQgetResult(self->connection);
     self->next = NULL;
     if (PQresultStatus(result) != PGRES_SINGLE_TUPLE) {
-        postgres_conclude(self, postgres_expect(self, result, PGRES_TUPLES_OK));
+        postgres_end_statement(self, postgres_expect(self, result, PGRES_TUPLES_OK));
         return false;
     }
     for (int i = 0; i < self->column_count; i++) {
@@ -315,7 +315,7 @@ static void postgres_load_end(tn_db_link *link, tn_db_load *load)
     postgres_send_lines(self);
     if (PQputCopyEnd(self->connection, NULL) != 1)
         postgres_fail(self, NULL);
-    load->taken += postgres_conclude(self, postgres_expect(self, PQgetResult(self->connection), PGRES_COMMAND_OK));
+    load->taken += postgres_end_statement(self, postgres_expect(self, PQgetResult(self->connection), PGRES_COMMAND_OK));
 }
 
 const tn_db_driver tn_postgres_driver = {

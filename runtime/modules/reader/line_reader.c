@@ -1,79 +1,81 @@
+/* Reads an input's files in turn, and cuts their text at line ends. */
 #include <tenon/reader/line_reader.h>
 
-enum { FEED_DOS_END_MARK = 0x1a };
+enum { LINES_DOS_END_MARK = 0x1a };
 
 tn_line_reader tn_line_reader_of(const tn_file *file)
 {
     return (tn_line_reader){.file = file, .paths = tn_input_paths(file)};
 }
 
-void tn_line_reader_close(tn_line_reader *feed)
+void tn_line_reader_close(tn_line_reader *reader)
 {
-    if (feed->input)
-        tn_input_close(feed->input);
-    feed->input = NULL;
-    tn_buffer_free(&feed->text);
+    if (reader->input)
+        tn_input_close(reader->input);
+    reader->input = NULL;
+    tn_buffer_free(&reader->text);
 }
 
-bool tn_line_reader_next_file(tn_line_reader *feed)
+bool tn_line_reader_next_file(tn_line_reader *reader)
 {
-    tn_line_reader_close(feed);
-    if (!*feed->paths)
+    tn_line_reader_close(reader);
+    if (!*reader->paths)
         return false;
-    const char *path = *feed->paths;
-    *feed = (tn_line_reader){.file = feed->file,
-                             .paths = feed->paths + 1,
-                             .footer = feed->footer,
-                             .holds_last = feed->holds_last,
-                             .line = 1};
-    feed->input = tn_input_open(feed->file, path);
-    feed->name = tn_input_name(path);
-    feed->origin = tn_origin_add(feed->name, "line");
-    *tn_buffer_reserve(&feed->text, 0) = '\0';
+    const char *path = *reader->paths;
+    *reader = (tn_line_reader){.file = reader->file,
+                               .paths = reader->paths + 1,
+                               .footer = reader->footer,
+                               .holds_last = reader->holds_last,
+                               .line = 1};
+    reader->input = tn_input_open(reader->file, path);
+    reader->name = tn_input_name(path);
+    reader->origin = tn_origin_add(reader->name, "line");
+    *tn_buffer_reserve(&reader->text, 0) = '\0';
     return true;
 }
 
-void tn_line_reader_require_whole(const tn_line_reader *feed, const char *what)
+void tn_line_reader_require_whole(const tn_line_reader *reader, const char *what)
 {
-    if (tn_input_splits(feed->file))
-        tn_fail(TN_EXIT_USAGE, "--shard cannot split %s, which is %s; give '%s' a glob of several files", feed->name,
-                what, feed->file->flow);
+    if (tn_input_splits(reader->file))
+        tn_fail(TN_EXIT_USAGE, "--shard cannot split %s, which is %s; give '%s' a glob of several files", reader->name,
+                what, reader->file->flow);
 }
 
 /* A CR at the very end may be half of a CRLF, so it waits for the next read. The text is followed by a zero. */
-static void feed_mend_line_ends(const tn_line_reader *feed, tn_buffer *text, size_t from)
+static void lines_normalize_ends(const tn_line_reader *reader, tn_buffer *text, size_t from)
 {
-    char *const end = text->at - (!feed->has_ended && text->at > text->data);
+    char *const end = text->at - (!reader->has_ended && text->at > text->data);
     for (char *at = memchr(text->data + from, '\r', tn_buffer_size(text) - from); at && at < end; at += 16) {
         const tn_bytes16 bytes = *(const tn_bytes16 *)at, next = *(const tn_bytes16 *)(at + 1);
         for (uint32_t lone = tn_byte_mask((tn_bytes16)((bytes == '\r') & (next != '\n'))); lone; lone &= lone - 1)
             if (at + __builtin_ctz(lone) < end)
                 at[__builtin_ctz(lone)] = '\n';
     }
-    while (feed->has_ended && text->at > text->data && text->at[-1] == FEED_DOS_END_MARK)
+    while (reader->has_ended && text->at > text->data && text->at[-1] == LINES_DOS_END_MARK)
         *--text->at = '\0';
 }
 
-static void feed_read(tn_line_reader *feed, tn_buffer *into)
+static void lines_read(tn_line_reader *reader, tn_buffer *into)
 {
     size_t start = tn_buffer_size(into);
-    feed->has_ended = !tn_input_read(feed->input, into);
+    reader->has_ended = !tn_input_read(reader->input, into);
     *tn_buffer_reserve(into, 1) = '\0';
-    if (feed->is_lines)
-        feed_mend_line_ends(feed, into, start - (start > 0));
+    if (reader->is_lines)
+        lines_normalize_ends(reader, into, start - (start > 0));
 }
 
-bool tn_line_reader_more(tn_line_reader *feed)
+bool tn_line_reader_more(tn_line_reader *reader)
 {
-    if (feed->has_ended)
+    if (reader->has_ended)
         return false;
-    tn_str rest = tn_line_reader_rest(feed);
-    memmove(feed->text.data, rest.ptr, rest.len);
-    tn_buffer_cut(&feed->text, rest.len);
-    feed->at = 0;
+    tn_str rest = tn_line_reader_rest(reader);
+    memmove(reader->text.data, rest.ptr, rest.len);
+    tn_buffer_cut(&reader->text, rest.len);
+    reader->at = 0;
     do
-        feed_read(feed, &feed->text);
-    while (!feed->has_ended && tn_buffer_size(&feed->text) <= TN_MIN(2 * rest.len, rest.len + TN_MAX_ROW_BYTES / 8));
+        lines_read(reader, &reader->text);
+    while (!reader->has_ended &&
+           tn_buffer_size(&reader->text) <= TN_MIN(2 * rest.len, rest.len + TN_MAX_ROW_BYTES / 8));
     return true;
 }
 
@@ -87,51 +89,51 @@ uint64_t tn_count_line_ends(tn_str text)
             const tn_bytes16 *at = (const tn_bytes16 *)(text.ptr + done);
             counts -= (tn_bytes16)((at[0] == '\n') + (at[1] == '\n') + (at[2] == '\n') + (at[3] == '\n'));
         }
-        for (int lane = 0; lane < 16; lane++)
-            count += counts[lane];
+        for (int byte = 0; byte < 16; byte++)
+            count += counts[byte];
     }
     for (; done < text.len; done++)
         count += text.ptr[done] == '\n';
     return count;
 }
 
-void tn_line_reader_advance(tn_line_reader *feed, size_t size)
+void tn_line_reader_advance(tn_line_reader *reader, size_t size)
 {
-    feed->line += tn_count_line_ends((tn_str){feed->text.data + feed->at, size});
-    feed->at += size;
-    feed->offset += size;
+    reader->line += tn_count_line_ends((tn_str){reader->text.data + reader->at, size});
+    reader->at += size;
+    reader->offset += size;
 }
 
-static void feed_check_line_size(const tn_line_reader *feed, size_t size)
+static void lines_check_size(const tn_line_reader *reader, size_t size)
 {
     if (size > TN_MAX_ROW_BYTES)
-        tn_fail(TN_EXIT_LIMIT, "%s, line %llu: a line is longer than the limit of %zu MiB", feed->name,
-                (unsigned long long)feed->line, TN_MAX_ROW_BYTES >> 20);
+        tn_fail(TN_EXIT_LIMIT, "%s, line %llu: a line is longer than the limit of %zu MiB", reader->name,
+                (unsigned long long)reader->line, TN_MAX_ROW_BYTES >> 20);
 }
 
-void tn_line_reader_begin_lines(tn_line_reader *feed)
+void tn_line_reader_begin_lines(tn_line_reader *reader)
 {
-    feed->is_lines = true;
-    feed_mend_line_ends(feed, &feed->text, 0);
-    while (tn_line_reader_rest(feed).len < 3 && tn_line_reader_more(feed))
+    reader->is_lines = true;
+    lines_normalize_ends(reader, &reader->text, 0);
+    while (tn_line_reader_rest(reader).len < 3 && tn_line_reader_more(reader))
         continue;
-    tn_str rest = tn_line_reader_rest(feed);
+    tn_str rest = tn_line_reader_rest(reader);
     if (!strncmp(rest.ptr, "\xff\xfe", 2) || !strncmp(rest.ptr, "\xfe\xff", 2))
-        tn_fail(TN_EXIT_DATA, "%s is in UTF-16; give the input encoding = \"UTF-16\"", feed->name);
+        tn_fail(TN_EXIT_DATA, "%s is in UTF-16; give the input encoding = \"UTF-16\"", reader->name);
     if (!strncmp(rest.ptr, "\xef\xbb\xbf", 3))
-        tn_line_reader_advance(feed, 3);
+        tn_line_reader_advance(reader, 3);
 }
 
-bool tn_line_reader_line_at(tn_line_reader *feed, size_t *from, tn_str *line)
+bool tn_line_reader_line_at(tn_line_reader *reader, size_t *from, tn_str *line)
 {
     const char *end;
     do {
-        tn_str rest = tn_line_reader_rest(feed);
+        tn_str rest = tn_line_reader_rest(reader);
         *line = (tn_str){rest.ptr + *from, rest.len - *from};
         end = memchr(line->ptr, '\n', line->len);
         line->len = end ? (size_t)(end - line->ptr) : line->len;
-        feed_check_line_size(feed, line->len);
-    } while (!end && tn_line_reader_more(feed));
+        lines_check_size(reader, line->len);
+    } while (!end && tn_line_reader_more(reader));
     *from += line->len + (end != NULL);
     bool is_line = end || line->len;
     line->len -= line->len && line->ptr[line->len - 1] == '\r';
@@ -139,13 +141,14 @@ bool tn_line_reader_line_at(tn_line_reader *feed, size_t *from, tn_str *line)
 }
 
 /* The size of the whole lines in `text` that need not be held back. */
-static size_t feed_lines_before_footer(const tn_line_reader *feed, tn_str text)
+static size_t lines_size_before_footer(const tn_line_reader *reader, tn_str text)
 {
     const char *end = memrchr(text.ptr, '\n', text.len), *cut = end;
-    for (uint64_t held = 0; end && held <= feed->footer;) {
+    for (uint64_t held = 0; end && held <= reader->footer;) {
         const char *before = memrchr(text.ptr, '\n', (size_t)(end - text.ptr)), *start = before ? before + 1 : text.ptr;
         const tn_str line = tn_without_blanks((tn_str){start, (size_t)(end - start)});
-        if (held < feed->footer || (line.len > 0 && !feed->has_ended && feed->holds_last && feed->holds_last(line)))
+        if (held < reader->footer ||
+            (line.len > 0 && !reader->has_ended && reader->holds_last && reader->holds_last(line)))
             cut = before;
         held += line.len > 0;
         end = before;
@@ -154,42 +157,42 @@ static size_t feed_lines_before_footer(const tn_line_reader *feed, tn_str text)
 }
 
 /* Reads straight into the thread's own buffer, so that only a part line is ever copied. */
-static tn_lines feed_next_lines(tn_line_reader *feed, tn_buffer *into)
+static tn_lines lines_next(tn_line_reader *reader, tn_buffer *into)
 {
-    tn_str rest = tn_line_reader_rest(feed);
+    tn_str rest = tn_line_reader_rest(reader);
     tn_buffer_cut(into, 0);
     tn_buffer_append(into, rest.ptr, rest.len);
-    size_t size = feed_lines_before_footer(feed, tn_buffer_text(into));
-    while (!size && !feed->has_ended) {
-        feed_check_line_size(feed, tn_buffer_size(into));
-        for (size_t enough = tn_buffer_size(into) * 3 / 2; !feed->has_ended && tn_buffer_size(into) <= enough;)
-            feed_read(feed, into);
-        size = feed_lines_before_footer(feed, tn_buffer_text(into));
+    size_t size = lines_size_before_footer(reader, tn_buffer_text(into));
+    while (!size && !reader->has_ended) {
+        lines_check_size(reader, tn_buffer_size(into));
+        for (size_t enough = tn_buffer_size(into) * 3 / 2; !reader->has_ended && tn_buffer_size(into) <= enough;)
+            lines_read(reader, into);
+        size = lines_size_before_footer(reader, tn_buffer_text(into));
     }
-    const bool lacks_line_end = feed->has_ended && tn_buffer_size(into) && into->at[-1] != '\n';
+    const bool lacks_line_end = reader->has_ended && tn_buffer_size(into) && into->at[-1] != '\n';
     if (lacks_line_end) {
         tn_buffer_append(into, "\n", 1);
-        size = feed_lines_before_footer(feed, tn_buffer_text(into));
+        size = lines_size_before_footer(reader, tn_buffer_text(into));
     }
     tn_str text = tn_buffer_text(into), held = {text.ptr + size, text.len - size};
     const tn_lines lines = {.text = {text.ptr, size},
-                            .origin = feed->origin + feed->line,
-                            .footer = {held.ptr, feed->has_ended ? held.len : 0},
-                            .last = feed->has_ended,
-                            .ends_file = feed->has_ended,
+                            .origin = reader->origin + reader->line,
+                            .footer = {held.ptr, reader->has_ended ? held.len : 0},
+                            .last = reader->has_ended,
+                            .ends_file = reader->has_ended,
                             .lacks_line_end = lacks_line_end && held.len == 0};
-    tn_buffer_cut(&feed->text, 0);
-    tn_buffer_append(&feed->text, held.ptr, held.len);
-    feed->at = 0;
-    feed->line += tn_count_line_ends(lines.text);
-    feed->offset += size;
+    tn_buffer_cut(&reader->text, 0);
+    tn_buffer_append(&reader->text, held.ptr, held.len);
+    reader->at = 0;
+    reader->line += tn_count_line_ends(lines.text);
+    reader->offset += size;
     return lines;
 }
 
 /* How much of `text`, which starts at `offset`, is lines that start before the end of shard `number`. */
-static size_t feed_share_end(const tn_line_reader *feed, tn_str text, uint64_t offset, unsigned number)
+static size_t lines_shard_end(const tn_line_reader *reader, tn_str text, uint64_t offset, unsigned number)
 {
-    uint64_t bound = (uint64_t)((tn_uint128)tn_input_size(feed->input) * number / tn_shard.count);
+    uint64_t bound = (uint64_t)((tn_uint128)tn_input_size(reader->input) * number / tn_shard.count);
     if (number == tn_shard.count || bound >= offset + text.len)
         return text.len;
     if (bound <= offset)
@@ -199,16 +202,16 @@ static size_t feed_share_end(const tn_line_reader *feed, tn_str text, uint64_t o
 }
 
 /* A shard reads the lines before its own too, which costs little and gives it their count. */
-tn_lines tn_line_reader_lines(tn_line_reader *feed, tn_buffer *into)
+tn_lines tn_line_reader_lines(tn_line_reader *reader, tn_buffer *into)
 {
-    if (tn_input_size(feed->input) < 0)
-        tn_line_reader_require_whole(feed, "a pipe or an archive");
-    uint64_t offset = feed->offset;
-    tn_lines lines = feed_next_lines(feed, into);
-    if (!tn_input_splits(feed->file))
+    if (tn_input_size(reader->input) < 0)
+        tn_line_reader_require_whole(reader, "a pipe or an archive");
+    uint64_t offset = reader->offset;
+    tn_lines lines = lines_next(reader, into);
+    if (!tn_input_splits(reader->file))
         return lines;
-    size_t start = feed_share_end(feed, lines.text, offset, tn_shard.number - 1);
-    size_t end = feed_share_end(feed, lines.text, offset, tn_shard.number);
+    size_t start = lines_shard_end(reader, lines.text, offset, tn_shard.number - 1);
+    size_t end = lines_shard_end(reader, lines.text, offset, tn_shard.number);
     lines.origin += tn_count_line_ends((tn_str){lines.text.ptr, start});
     if (tn_shard.number < tn_shard.count)
         lines.footer.len = 0;

@@ -1,3 +1,4 @@
+/* Sets up expat, and stops it where a document would lose text or pass a limit. */
 #include <tenon/reader/markup.h>
 
 #include <expat.h>

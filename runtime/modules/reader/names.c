@@ -1,3 +1,4 @@
+/* The table that matches a document's keys and tags with the names that a job wants. */
 #include <tenon/reader/names.h>
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* Chooses the one spelling that stands for a wanted name in a file, and reports the others. */
 #include <tenon/reader/names.h>
 
 #include <stdlib.h>

@@ -77,7 +77,7 @@ static void lite_connect(tn_db_link *link, const tn_db_login *login, bool writes
     if (!sqlite3_temp_directory)
         sqlite3_temp_directory = sqlite3_mprintf("%s", tn_limits.temp_dir);
 
-    /* A reader too asks to write, since it may have to roll back after a writer that was killed. */
+    /* A reader too opens the file for writing, since it may have to roll back after a writer that was killed. */
     int flags = SQLITE_OPEN_READWRITE | (writes ? SQLITE_OPEN_CREATE | SQLITE_OPEN_FULLMUTEX : SQLITE_OPEN_NOMUTEX);
     if (sqlite3_open_v2(login->place, &self->connection, flags, NULL) != SQLITE_OK) {
         int cause = sqlite3_system_errno(self->connection);

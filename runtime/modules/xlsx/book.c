@@ -1,3 +1,4 @@
+/* Reads the parts that a sheet depends on: the workbook, its relationships, styles and shared strings. */
 #include <tenon/xlsx/read.h>
 
 #include <expat.h>

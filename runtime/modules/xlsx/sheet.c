@@ -1,3 +1,4 @@
+/* Parses a sheet's XML into packed rows. */
 #include <tenon/xlsx/read.h>
 
 #include <expat.h>

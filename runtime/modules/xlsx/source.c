@@ -11,7 +11,7 @@ typedef struct xlsx_source {
     tn_source source;
     const tn_xlsx_input *input;
     tn_buffer null_numbers;
-    tn_line_reader feed;
+    tn_line_reader files;
     tn_edge_rows edges; /* in the source's stage */
 
     /* The sheet at hand: */
@@ -252,24 +252,24 @@ static void xlsx_refuse_merges(xlsx_source *source, tn_chunk *chunk)
 
 static bool xlsx_open_next_sheet(xlsx_source *source, tn_chunk *chunk)
 {
-    tn_line_reader *feed = &source->feed;
+    tn_line_reader *files = &source->files;
     if (source->book && source->entry + 1 < (const xlsx_entry *)source->book->chosen.at) {
         source->entry++;
     } else {
         if (source->book)
             tn_xlsx_book_close(source->book);
-        if (!tn_line_reader_next_file(feed))
+        if (!tn_line_reader_next_file(files))
             return false;
-        tn_line_reader_require_whole(feed, "a workbook");
-        source->book = tn_xlsx_book_open(source->input, feed->input, feed->name);
+        tn_line_reader_require_whole(files, "a workbook");
+        source->book = tn_xlsx_book_open(source->input, files->input, files->name);
         source->entry = (const xlsx_entry *)source->book->chosen.data;
         if (source->book->unchosen.data)
             xlsx_refuse_other_tables(source);
     }
     bool is_one_of_several = tn_buffer_size(&source->book->chosen) > sizeof(xlsx_entry);
-    tn_str both = tn_arena_printf(&source->book->arena, "%s[%s]", feed->name, source->entry->name.ptr);
+    tn_str both = tn_arena_printf(&source->book->arena, "%s[%s]", files->name, source->entry->name.ptr);
     xlsx_add_table(source);
-    source->table->origin = tn_origin_add(is_one_of_several ? both.ptr : feed->name, "row");
+    source->table->origin = tn_origin_add(is_one_of_several ? both.ptr : files->name, "row");
     xlsx_open_sheet(source, source->entry);
     source->is_in_sheet = true;
     if (!is_one_of_several || xlsx_has_rows(source, 0))
@@ -338,7 +338,7 @@ static void xlsx_free_reader(tn_source *base, void *state)
 static void xlsx_close(tn_source *base)
 {
     xlsx_source *source = (xlsx_source *)base;
-    tn_line_reader_close(&source->feed);
+    tn_line_reader_close(&source->files);
     tn_buffer_free(&source->null_numbers);
     for (xlsx_table *table = source->table, *previous; table; table = previous) {
         previous = table->previous;
@@ -357,7 +357,7 @@ tn_source *tn_xlsx_source_open(const tn_xlsx_input *input)
                                  .free_reader = xlsx_free_reader,
                                  .close = xlsx_close};
     source->input = input;
-    source->feed = tn_line_reader_of(input->file);
+    source->files = tn_line_reader_of(input->file);
     source->null_numbers = tn_xlsx_null_numbers(input->source);
     return &source->source;
 }

@@ -1,3 +1,4 @@
+/* Gathers the text of a part's strings and values. */
 #include <tenon/xlsx/read.h>
 
 #include <expat.h>

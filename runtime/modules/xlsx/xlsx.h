@@ -1,9 +1,8 @@
-/* The parts of the workbook reader. xlsx_zip.c feeds a part of the archive to
- * the XML parser, through xlsx_text.c. xlsx_book.c reads the parts that a sheet
- * depends on, with xlsx_format.c for number formats. xlsx_sheet.c packs the
- * sheet's cells, and xlsx_merge.c repeats merged ones. xlsx_cell.c and
- * xlsx_time.c spell their values, on any thread. xlsx_rows.c builds
- * rows from them, for xlsx_source.c.
+/* What the files of the workbook reader share.
+ *
+ * zip.c streams a part of the archive to the XML parser, through text.c. book.c reads the parts that a sheet depends
+ * on, with format.c for number formats. sheet.c packs the sheet's cells, and merge.c repeats merged ones. On any
+ * thread, cell.c and time.c then read the cells' values, and rows.c builds vectors from them for source.c.
  *
  *     row   [ xlsx_row ][ xlsx_cell ][ text ][ xlsx_cell ][ text ]...     only cells that hold something */
 #ifndef TENON_MODULES_XLSX_XLSX_H

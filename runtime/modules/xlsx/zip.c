@@ -1,3 +1,4 @@
+/* Finds a part in a workbook's archive, and streams it to the XML parser. */
 #include <tenon/xlsx/read.h>
 
 #include <minizip/unzip.h>

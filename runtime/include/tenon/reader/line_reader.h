@@ -1,9 +1,9 @@
 /* An input's files as text that one thread at a time works through. It counts
  * lines, and can cut the text into runs of whole lines for other threads.
  *
- *     tn_line_reader feed = tn_line_reader_of(file);
- *     while (tn_line_reader_next_file(&feed))
- *         do lines = tn_line_reader_lines(&feed, &buffer); while (!lines.last); */
+ *     tn_line_reader reader = tn_line_reader_of(file);
+ *     while (tn_line_reader_next_file(&reader))
+ *         do lines = tn_line_reader_lines(&reader, &buffer); while (!lines.last); */
 #ifndef TENON_READER_LINE_READER_H
 #define TENON_READER_LINE_READER_H
 
@@ -28,30 +28,30 @@ typedef struct tn_line_reader {
 } tn_line_reader;
 
 tn_line_reader tn_line_reader_of(const tn_file *file);
-void tn_line_reader_close(tn_line_reader *feed);
+void tn_line_reader_close(tn_line_reader *reader);
 
 /* Closes the file at hand, and opens the next if there is one. */
-bool tn_line_reader_next_file(tn_line_reader *feed);
+bool tn_line_reader_next_file(tn_line_reader *reader);
 
 /* Fails the job if --shard asks for a part of the file at hand, which is `what`: "an XML file". */
-void tn_line_reader_require_whole(const tn_line_reader *feed, const char *what);
+void tn_line_reader_require_whole(const tn_line_reader *reader, const char *what);
 
-TN_INLINE tn_str tn_line_reader_rest(const tn_line_reader *feed)
+TN_INLINE tn_str tn_line_reader_rest(const tn_line_reader *reader)
 {
-    return (tn_str){feed->text.data + feed->at, tn_buffer_size(&feed->text) - feed->at};
+    return (tn_str){reader->text.data + reader->at, tn_buffer_size(&reader->text) - reader->at};
 }
 
 /* Makes the rest about twice as long, which moves it. Returns false at the end of the file. */
-bool tn_line_reader_more(tn_line_reader *feed);
+bool tn_line_reader_more(tn_line_reader *reader);
 
 /* Uses up the first `size` bytes of the rest. */
-void tn_line_reader_advance(tn_line_reader *feed, size_t size);
+void tn_line_reader_advance(tn_line_reader *reader, size_t size);
 
 /* Prepares the file at hand for the calls below: drops a byte order mark, and takes LF, CRLF and CR as line ends. */
-void tn_line_reader_begin_lines(tn_line_reader *feed);
+void tn_line_reader_begin_lines(tn_line_reader *reader);
 
 /* The line that starts `*from` bytes into the rest, without its end, and moves `from` past it. */
-bool tn_line_reader_line_at(tn_line_reader *feed, size_t *from, tn_str *line);
+bool tn_line_reader_line_at(tn_line_reader *reader, size_t *from, tn_str *line);
 
 typedef struct tn_lines {
     tn_str text;      /* each line ends with LF, which may follow a CR */
@@ -63,7 +63,7 @@ typedef struct tn_lines {
 } tn_lines;
 
 /* About a chunk of lines, in `into`. Under --shard, only those that start in this shard's part of the file. */
-tn_lines tn_line_reader_lines(tn_line_reader *feed, tn_buffer *into);
+tn_lines tn_line_reader_lines(tn_line_reader *reader, tn_buffer *into);
 
 uint64_t tn_count_line_ends(tn_str text);
 

@@ -25,7 +25,7 @@ typedef enum tn_likeness {
 
 typedef struct tn_name_match {
     tn_str name;
-    uint32_t target;      /* what the first wanted name like it was added with, or 0 if there is none */
+    uint32_t target;      /* that of the first wanted name that is like it, or 0 if there is none */
     tn_likeness likeness; /* to that name */
 } tn_name_match;
 
@@ -38,7 +38,8 @@ typedef struct tn_names {
     tn_name_match latest; /* the answer for a name that there was no room to remember */
 } tn_names;
 
-/* Wants `name`, and returns its target: `target`, or that of an earlier name which is like it. */
+/* Adds a wanted name, with a `target` that identifies it to the caller. Returns `target`, or that of an earlier name
+ * which is like it. */
 uint32_t tn_names_add(tn_names *names, const char *name, uint32_t target);
 
 /* Leaves it zeroed. */
