@@ -76,7 +76,7 @@ end
 
 ---@param ... table
 ---@return table  Later tables take the place of earlier ones.
-local function merged(...)
+function dialect.merged(...)
     local all = {}
     for _, some in ipairs({ ... }) do
         for name, value in pairs(some) do
@@ -92,7 +92,7 @@ end
 function dialect.define(self, unit)
     return unit:once(self.session, function()
         local name = unit:name(self.name .. "_dialect")
-        local fields = initializers(merged(self.session, { numbers_placeholders = self.syntax.numbered }))
+        local fields = initializers(dialect.merged(self.session, { numbers_placeholders = self.syntax.numbered }))
         unit:define(template.render("database.dialect", { name = name, fields = fields }))
         return "&" .. name
     end)
@@ -105,14 +105,14 @@ function dialect.define_for_tables(self, unit)
     return unit:once(self.tables, function()
         local name = unit:name(self.name .. "_tables")
         local rules = lists.map(self.column_rules, function(rule)
-            local traits = merged(rule, { holds = false })
+            local traits = dialect.merged(rule, { holds = false })
             traits[1], traits.limit = nil, nil
             local holes =
                 { pattern = c.string(rule[1]), holds = rule.holds:upper(), limit = rule.limit or "TN_DB_UNLIMITED" }
             holes.traits = table.concat(initializers(traits), " ")
             return (template.render("database.column_rule", holes):gsub(",%s*}", "}"))
         end)
-        local fields = initializers(merged(STANDARD, self.tables))
+        local fields = initializers(dialect.merged(STANDARD, self.tables))
         unit:define(template.render("database.table_dialect", { name = name, rules = rules, fields = fields }))
         return "&" .. name
     end)

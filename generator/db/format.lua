@@ -8,7 +8,7 @@ local params = require("params")
 local passwords = require("db.passwords")
 local sources = require("formats.shared.sources")
 local statements = require("db.statements")
-local template = require("template")
+local statics = require("formats.shared.statics")
 local text = require("value.text")
 
 local database = {}
@@ -60,19 +60,6 @@ local DESTINATION_OPTIONS = {
     sql_before = { is = "strings", doc = "Statements to run before the rows are written." },
     sql_after = { is = "strings", doc = "Statements to run after the rows are written." },
 }
-
----@param driver Driver
----@param own table<string, Option>
----@return table<string, Option>
-local function with_address(driver, own)
-    local merged = {}
-    for _, some in ipairs({ driver.is_file and FILE_OPTIONS or SERVER_OPTIONS, own }) do
-        for name, option in pairs(some) do
-            merged[name] = option
-        end
-    end
-    return merged
-end
 
 ---@param endpoint Endpoint
 ---@param context CheckContext
@@ -151,15 +138,10 @@ end
 ---@param unit Unit
 ---@param type string
 ---@param hint string
----@param entries string[]
----@return string
+---@param entries string[]  The fields of each, without braces.
+---@return string?
 local function define_list(unit, type, hint, entries)
-    if #entries == 0 then
-        return "NULL"
-    end
-    local name = unit:name(hint)
-    unit:define(template.render("database.list", { type = type, name = name, entries = table.concat(entries, ",\n") }))
-    return name
+    return #entries > 0 and statics.array(unit, "const " .. type, hint, lists.extend(entries, { "0" })) or nil
 end
 
 ---@param statement CheckedStatement
@@ -170,11 +152,11 @@ local function statement_entry(statement, endpoint, unit)
     local bound = lists.map(statement.params, function(name)
         local param = unit.job.param_named[name]
         local builtin = param and "NULL" or "&" .. statements.BUILTINS[name]
-        return ("{%s, %s, %s}"):format(c.string(name), param and kind_of(param.type) or "TN_INT", builtin)
+        return ("%s, %s, %s"):format(c.string(name), param and kind_of(param.type) or "TN_INT", builtin)
     end)
-    return ("{.sql = %s, .params = %s%s%s%s}"):format(
+    return (".sql = %s, .params = %s%s%s%s"):format(
         c.string(statement.text),
-        define_list(unit, "tn_db_param", endpoint.flow .. "_params", bound),
+        define_list(unit, "tn_db_param", endpoint.flow .. "_params", bound) or "NULL",
         statement.outside and ", .outside = true" or "",
         statement.opaque and ", .opaque = true" or "",
         statement.truncates and ", .truncates = " .. c.string(statement.truncates) or ""
@@ -185,7 +167,7 @@ end
 ---@param endpoint Endpoint
 ---@param driver Driver
 ---@param unit Unit
----@param fields table<string, string|boolean>
+---@param fields table<string, string|boolean|nil>
 ---@return string
 local function define_flow(endpoint, driver, unit, fields)
     local given, address = endpoint.options, { (".driver = &tn_%s_driver"):format(driver.name) }
@@ -194,18 +176,10 @@ local function define_flow(endpoint, driver, unit, fields)
         address[#address + 1] = given[option] and (".%s = %s"):format(option, c.string(given[option]))
     end
     address[#address + 1] = given.path and ".file = " .. files.declare(endpoint, unit)
-    local holes = {
-        type = endpoint.is_output and "tn_db_output" or "tn_db_input",
-        name = unit:name(endpoint.flow .. "_database"),
-        flow = c.string(endpoint.flow),
-        address = table.concat(address, ", "),
-        fields = lists.map(lists.keys(fields), function(field)
-            return fields[field] and fields[field] ~= "NULL" and (".%s = %s,"):format(field, fields[field]) or nil
-        end),
-    }
+    fields.flow, fields.address = c.string(endpoint.flow), ("{%s}"):format(table.concat(address, ", "))
     unit:include(("tenon/%s/%s.h"):format(driver.name, driver.name))
-    unit:define(template.render("database.flow", holes))
-    return "&" .. holes.name
+    local type = endpoint.is_output and "const tn_db_output" or "const tn_db_input"
+    return "&" .. statics.struct(unit, type, endpoint.flow .. "_database", fields)
 end
 
 ---@param source Endpoint
@@ -216,11 +190,11 @@ local function open_source(source, driver, unit)
     local query = assert(checked[source].query)
     local takes_part = lists.index_of(query.params, "shard") and lists.index_of(query.params, "shards")
     local input = define_flow(source, driver, unit, {
-        query = statement_entry(query, source, unit),
+        query = ("{%s}"):format(statement_entry(query, source, unit)),
         source = sources.declare(source, unit),
-        by_position = source.options.by_position,
-        sees_outputs = #source.after > 0,
-        refuses_shards = source.is_main == true and not takes_part,
+        by_position = source.options.by_position or nil,
+        sees_outputs = #source.after > 0 or nil,
+        refuses_shards = source.is_main and not takes_part or nil,
     })
     table.insert(unit:list("setup"), ("tn_db_input_declare(%s);"):format(input))
     return ("tn_db_source_open(%s)"):format(input)
@@ -235,22 +209,16 @@ local function open_sink(destination, driver, unit)
     local columns = lists.map(destination.columns, function(column)
         local is_key, is_updated = roles_of(destination, column)
         local sql_type = c.string(dialects.column_type(driver.dialect, column.type, is_key and #given.key or 0))
-        return ("{%s, %s, %s, %s, %s}"):format(
-            c.string(column.name),
-            kind_of(column.type),
-            sql_type,
-            is_key,
-            is_updated
-        )
+        return ("%s, %s, %s, %s, %s"):format(c.string(column.name), kind_of(column.type), sql_type, is_key, is_updated)
     end)
     local fields = {
         dialect = dialects.define_for_tables(driver.dialect, unit),
         table = c.string(given.table),
         columns = define_list(unit, "tn_db_column", destination.flow .. "_columns", columns),
         mode = "TN_DB_" .. given.mode:upper(),
-        clear = given.clear,
-        create = given.create,
-        follows_outputs = #destination.after > 0,
+        clear = given.clear or nil,
+        create = given.create or nil,
+        follows_outputs = #destination.after > 0 or nil,
     }
     for _, option in ipairs({ "sql_before", "sql_after" }) do
         local entries = lists.map(checked[destination][option], function(statement)
@@ -273,10 +241,11 @@ end
 ---@param driver Driver
 ---@return Format
 function database.new(driver)
+    local address_options = driver.is_file and FILE_OPTIONS or SERVER_OPTIONS
     return {
         name = driver.name,
         source = {
-            options = with_address(driver, SOURCE_OPTIONS),
+            options = dialects.merged(address_options, SOURCE_OPTIONS),
             null_flags = true,
             typed = true,
             numbers_as_text = driver.numbers_as_text,
@@ -291,7 +260,7 @@ function database.new(driver)
             end,
         },
         destination = {
-            options = with_address(driver, DESTINATION_OPTIONS),
+            options = dialects.merged(address_options, DESTINATION_OPTIONS),
             check = function(destination, context)
                 check_texts(destination, context)
                 check_mode(destination, context.report)
