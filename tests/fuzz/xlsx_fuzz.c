@@ -12,9 +12,10 @@ static void spell_cells(const char *at, const char *end)
         xlsx_cell cell;
         tn_str raw;
         at = tn_xlsx_unpack_cell(at, &cell, &raw);
-        for (tn_xlsx_want want = TN_XLSX_TEXT; want <= TN_XLSX_TIMESTAMP; want++) {
-            const tn_xlsx_column column = {.want = want, .scale = 2};
-            if (!tn_utf8_valid(tn_xlsx_spell(cell, raw, &column, (xlsx_calendar)(cell.column % 3), &arena)))
+        for (tn_kind kind = TN_STRING; kind <= TN_TIMESTAMP; kind++) {
+            const tn_type type = {kind, .scale = kind == TN_DECIMAL ? 2 : 0};
+            const xlsx_value value = tn_xlsx_read_cell(cell, raw, type, (xlsx_calendar)(cell.column % 3), &arena);
+            if (!tn_utf8_valid(value.text.ptr ? value.text : tn_native_text(value.moment, &arena)))
                 abort();
         }
     }

@@ -71,6 +71,46 @@ def test_each_databases_own_spellings(tenon, db):
     assert tenon.run(db.spec(spec), env=db.env).stdout == "true,16777216.0,2023-12-31 23:30:00,1,\n"
 
 
+@on_servers
+def test_a_format_is_for_text_and_numbers_and_leaves_dates_alone(tenon, db):
+    db.make(dated=f"a date, b {db.pick(mysql='datetime', others='timestamp')}, c text, d int")
+    db.run("insert into dated values ('2024-03-04', '2024-03-04 10:20:30', '2024-03-04', 20240304)")
+    columns = """{ "a date", format = "%Y-%d-%m" }, { "b timestamp", format = "%Y-%d-%m %H:%S:%M" },
+                 { "c date", format = "%Y-%d-%m" }, { "d date", format = "%Y%d%m" }"""
+    for nulls in ["", 'nulls = "9999-12-31"']:
+        done = tenon.run(db.spec(dump("select * from dated", columns, nulls)), env=db.env)
+        assert done.stdout == "2024-03-04,2024-03-04 10:20:30,2024-04-03,2024-04-03\n"
+
+
+def test_number_marks_are_for_text_and_nulls_for_any_value(tenon, db):
+    db.make(marked="a decimal(9,3), b double precision, c text, d int")
+    db.run("insert into marked values (1.125, 1.125, '1.125', 7), (2.5, 2.5, '2,5', -99)")
+    columns = '"a decimal(9,3)", "b double", "c double", "d decimal(5,1)"'
+    job = tenon.build(db.spec(dump("select * from marked", columns, 'decimal = ",", nulls = "-99"')))
+    assert job("--set=rows.thousands=.", env=db.env).stdout == "1.125,1.125,1125.0,7.0\n2.500,2.5,2.5,\n"
+
+
+@on("sqlite")
+def test_a_column_of_mixed_kinds_survives_a_spilled_join(tenon, db):
+    db.make(mixed="id, amount, note")
+    db.run(f"""insert into mixed select n, case n % 5 when 0 then n when 1 then n + 0.5 when 2 then n || '.25'
+               when 3 then n + 0.125 end, 'note ' || n from ({counting(20_000)}) order by n""")
+    tenon.write({"names.csv": "id,name\n" + "".join(f"{n},name {n:040}\n" for n in range(100_000))})
+    job = tenon.build(db.spec("""
+        input "names" { from = csv { path = "names.csv" }, columns = { "id int", "name string" } }
+        input "rows" { from = DB { query = "select * from mixed" }, bad_rows = csv { path = "bad.csv" },
+                       columns = { "id int", "amount decimal(9,2)", "note string" } }
+        map "rows" { join "names" { on = "rows.id = names.id" },
+                     output "shown" { columns = { "amount", "note", "name" }, to = csv { path = "-", header = false } } }"""))
+    amounts = {0: "{}.00", 1: "{}.50", 2: "{}.25", 4: ""}
+    expected = "".join(f"{amounts[n % 5].format(n)},note {n},name {n:040}\n" for n in range(1, 20_001) if n % 5 != 3)
+    for options in [(), ("--memory", "1M", "--temp", ".")]:
+        assert job(*options, env=db.env).stdout == expected
+        bad = tenon.read("bad.csv").splitlines()
+        assert len(bad) == 4001 and "more digits after the point" in bad[1] and bad[1].endswith("3|3.125|note 3")
+    assert "nowhere" in job("--memory", "1M", "--temp", "nowhere", env=db.env, status=3).stderr
+
+
 def test_parameters_are_bound_with_their_types(tenon, db):
     db.make(typed="i bigint, s text, d decimal(6,2), f double precision, b boolean, day date")
     db.run("insert into typed values (9007199254740993, 'it''s ? $1', 1.5, 0.1, true, '2024-02-29')")

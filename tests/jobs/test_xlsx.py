@@ -103,6 +103,8 @@ def test_number_formats(cells):
 def test_a_format_is_for_text_and_leaves_date_cells_alone(tenon):
     read = Reader(tenon, 'xlsx { path = "in", header = false }', '{ "day date", format = "%Y-%d-%m" }')
     assert read(workbook({"S": row(number(45355, "date")) + row(text("2024-04-03"))})) == [("2024-03-04",)] * 2
+    read = Reader(tenon, 'xlsx { path = "in", header = false }', '{ "at timestamp", format = "%Y-%m-%d %H:%S:%M" }')
+    assert read(workbook({"S": row(number(45355.4375, "date"))}))[0][0].endswith("10:30:00")
 
 
 def test_iso_times(cells):

@@ -42,7 +42,7 @@ static void transcribe_chunk(tn_chunk *chunk)
                 tn_buffer_append(out, spelling.ptr, spelling.len);
             } else {
                 for (uint32_t column = 0; column < transcribed_columns; column++)
-                    transcribe_field(out, tn_rows_field(rows, (size_t)row * rows->stride + rows->field_of[column]));
+                    transcribe_field(out, tn_rows_text(rows, row, column));
             }
             tn_buffer_append(out, "\n", 1);
         }
