@@ -100,7 +100,7 @@ def test_a_column_of_mixed_kinds_survives_a_spilled_join(tenon, db):
         input "names" { from = csv { path = "names.csv" }, columns = { "id int", "name string" } }
         input "rows" { from = DB { query = "select * from mixed" }, bad_rows = csv { path = "bad.csv" },
                        columns = { "id int", "amount decimal(9,2)", "note string" } }
-        map "rows" { join "names" { on = "rows.id = names.id" },
+        map "rows" { inner_join "names" { on = "rows.id = names.id" },
                      output "shown" { columns = { "amount", "note", "name" }, to = csv { path = "-", header = false } } }"""))
     amounts = {0: "{}.00", 1: "{}.50", 2: "{}.25", 4: ""}
     expected = "".join(f"{amounts[n % 5].format(n)},note {n},name {n:040}\n" for n in range(1, 20_001) if n % 5 != 3)
