@@ -111,6 +111,17 @@ def test_a_column_of_mixed_kinds_survives_a_spilled_join(tenon, db):
     assert "nowhere" in job("--memory", "1M", "--temp", "nowhere", env=db.env, status=3).stderr
 
 
+@on("sqlite")
+def test_a_blob_must_be_utf8_even_in_a_column_that_is_not_used(tenon, db):
+    db.make(blobs="id, data")
+    job = tenon.build(db.spec(dump("select * from blobs", '"id int", "data string"')).replace("rows.*", "id"))
+    for before in [0, 7, 8, 63, 64, 300]:
+        db.run("delete from blobs")
+        db.run(f"insert into blobs values (1, x'{'61' * before}c3a9'), (2, x'{'61' * before}c3')")
+        said = job(env=db.env, status=1).stderr
+        assert "row 2" in said and "not valid UTF-8" in said
+
+
 def test_parameters_are_bound_with_their_types(tenon, db):
     db.make(typed="i bigint, s text, d decimal(6,2), f double precision, b boolean, day date")
     db.run("insert into typed values (9007199254740993, 'it''s ? $1', 1.5, 0.1, true, '2024-02-29')")

@@ -107,7 +107,7 @@ static void a_native_value_gives_what_its_text_would(void **state)
             tn_row_builder_set_native(&builder, 0, value);
             tn_row_builder_end_row(&builder, 1);
             tn_row_builder_begin_row(&builder);
-            tn_row_builder_set_text(&builder, 0, tn_native_text(value, &arena));
+            tn_row_builder_set_text(&builder, 0, tn_native_text(value, &arena), TN_CELL_TEXT);
             tn_row_builder_end_row(&builder, 1);
         }
         tn_row_builder_finish(&builder, &rows);
@@ -145,12 +145,14 @@ static void one_column_mixes_every_form(void **state)
         if (row == 0 || row == 6)
             tn_row_builder_set_native(&builder, 0, (tn_native){TN_DOUBLE, .real = 1.25});
         else if (row == 1 || row == 2)
-            tn_row_builder_set_text(&builder, 0, row == 1 ? TN_STR("1.250") : TN_STR("n/a"));
+            tn_row_builder_set_text(&builder, 0, row == 1 ? TN_STR("1.250") : TN_STR("n/a"), TN_CELL_TEXT);
         else if (row == 3 || row == 4)
             tn_row_builder_set_native_text(&builder, 0, row == 3 ? TN_STR("1.250") : TN_STR("1.255"), false);
         else
             tn_row_builder_set_null(&builder, 0);
-        tn_row_builder_set_text(&builder, 1, row == 6 ? TN_STR("12345678\xff") : TN_STR("\xc3\xa9"));
+        tn_row_builder_set_text(&builder, 1, TN_STR("\xc3\xa9"), TN_CELL_TEXT);
+        if (row == 6)
+            tn_row_builder_fault(&builder, "b", "the reader refuses row %u", row);
         tn_row_builder_end_row(&builder, 10 + 2 * row);
     }
     tn_rows rows;
@@ -165,7 +167,7 @@ static void one_column_mixes_every_form(void **state)
         assert_int_equal(got[row].reason != NULL, row == 4 || row == 6);
     }
     assert_non_null(strstr(got[4].reason, "more digits after the point"));
-    assert_non_null(strstr(got[6].reason, "not valid UTF-8"));
+    assert_string_equal(got[6].reason, "the reader refuses row 6");
     assert_string_equal(terminated(rows.spelling(&rows, 4, &arena)), "1.255|\xc3\xa9");
     assert_int_equal(tn_rows_origin(&rows, 6), 22);
     tn_row_builder_free(&builder);

@@ -140,42 +140,45 @@ static unsigned fields_copy_vector(const tn_field_batch *batch, const tn_vector 
             fields_copy(batch, values, forms, 1, &absent->value, target.value);
     }
     const unsigned null_form = absent->is_null ? TN_CELL_NULL : UINT8_MAX;
-    for (size_t row = 0; target.null && row < count; row++)
-        target.null[row * row_size] = forms[row] == null_form;
     unsigned seen = 0;
-    for (size_t row = 0; vector->forms && row < count; row++)
+    for (size_t row = 0; target.null && row < count; row++) {
+        seen |= forms[row];
+        target.null[row * row_size] = forms[row] == null_form;
+    }
+    for (size_t row = 0; !target.null && vector->forms && row < count; row++)
         seen |= forms[row];
     return seen;
 }
 
 /* Takes a column from its vector. It is never inlined, so that the loops over text fields stay as small as they can. */
-__attribute__((noinline)) static void fields_take_vector(const tn_field_batch *batch, uint32_t index,
-                                                         fields_reader *read, size_t size, fields_target target)
+__attribute__((noinline)) static void fields_take_vector(const tn_field_batch *given, uint32_t index,
+                                                         fields_reader *read, size_t size, const fields_target target)
 {
-    const tn_source_options *options = batch->options;
+    const tn_field_batch batch = *given;
+    const tn_source_options *options = batch.options;
     const tn_source_column *declared = &options->columns[index], plain = fields_without_formats(declared);
-    const tn_vector vector = batch->rows->vectors[index];
-    const fields_absent absent = fields_absent_value(declared, batch->arena);
+    const tn_vector vector = batch.rows->vectors[index];
+    const fields_absent absent = fields_absent_value(declared, batch.arena);
     const bool is_text = tn_column_is_text(declared);
     const bool has_markers = options->null_marker_count > 0 || options->empty_is_null;
     const char *values = is_text && !has_markers ? (const void *)vector.texts : vector.values;
-    const unsigned seen = fields_copy_vector(batch, &vector, values, size, &absent, target);
+    const unsigned seen = fields_copy_vector(given, &vector, values, size, &absent, target);
     if ((values || !vector.texts) && !target.text && seen <= (declared->not_null ? TN_CELL_USUAL : TN_CELL_NULL))
         return;
 
-    for (size_t row = 0; row < batch->count; row++) {
-        const size_t at = batch->first + row, offset = row * batch->row_size;
+    for (size_t row = 0; row < batch.count; row++) {
+        const size_t at = batch.first + row, offset = row * batch.row_size;
         const tn_cell_form form = fields_form(&vector, at);
         void *value = fields_member(target.value, offset);
         tn_str *text = fields_member(target.text, offset);
         bool fits = true;
         if (form == TN_CELL_USUAL) {
-            tn_value given;
+            tn_value usual;
             if (text && values) {
-                memcpy(&given, values + at * size, size);
-                *text = tn_value_text(declared->rule.type, given, batch->arena);
+                memcpy(&usual, values + at * size, size);
+                *text = tn_value_text(declared->rule.type, usual, batch.arena);
             }
-        } else if (form == TN_CELL_NULL || fields_spells_null(options, is_text, vector.texts[at])) {
+        } else if (form == TN_CELL_NULL || (has_markers && fields_spells_null(options, is_text, vector.texts[at]))) {
             if (value)
                 memcpy(value, &absent.value, size);
             if (text)
@@ -183,13 +186,13 @@ __attribute__((noinline)) static void fields_take_vector(const tn_field_batch *b
             if (target.null)
                 target.null[offset] = absent.is_null;
             fits = !declared->not_null;
-        } else if (form == TN_CELL_TEXT) {
-            fits = read(declared, &options->numbers, vector.texts[at], value, text, batch->arena);
         } else {
-            fits = read(&plain, &tn_plain_numbers, vector.texts[at], value, text, batch->arena);
+            const bool is_plain = form == TN_CELL_DEFAULT_TEXT;
+            fits = read(is_plain ? &plain : declared, is_plain ? &tn_plain_numbers : &options->numbers,
+                        vector.texts[at], value, text, batch.arena);
         }
         if (TN_UNLIKELY(!fits))
-            tn_mark_bad_row(batch->bad_rows, row, (int)index + 1);
+            tn_mark_bad_row(batch.bad_rows, row, (int)index + 1);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <tenon/database/database.h>
 
 #include <stdlib.h>
+#include <tenon/base/utf8.h>
 #include <tenon/reader/row_builder.h>
 #include <tenon/source/header.h>
 #include <tenon/store/store.h>
@@ -244,18 +245,32 @@ static bool db_source_claim(tn_source *source, tn_chunk *chunk)
     return self->store ? db_source_read_stored(self, &reader->batch) : db_source_fetch(self, &reader->batch);
 }
 
+/* Most cells are short and ASCII, and for those this is far quicker than a check of UTF-8. */
+TN_INLINE bool db_is_short_ascii(tn_str text)
+{
+    uint64_t bits = tn_low_bytes(tn_load64(text.ptr + text.len / 8 * 8), text.len % 8);
+    for (size_t at = 0; at + 8 <= text.len && text.len <= 64; at += 8)
+        bits |= tn_load64(text.ptr + at);
+    return text.len <= 64 && (bits & 0x8080808080808080) == 0;
+}
+
 TN_INLINE void db_set_cell(tn_row_builder *builder, const tn_source_options *options, uint32_t column,
                            const tn_db_cell *cell, uint64_t *trimmed)
 {
-    if (cell->tag == TN_DB_NATIVE)
+    if (cell->tag == TN_DB_NATIVE) {
         tn_row_builder_set_native(builder, column, cell->native);
-    else if (cell->tag == TN_DB_NULL)
+    } else if (cell->tag == TN_DB_NULL) {
         tn_row_builder_set_null(builder, column);
-    else if (cell->tag == TN_DB_TEXT)
-        tn_row_builder_set_text(builder, column,
-                                tn_trim_field(options, &options->columns[column], cell->text, trimmed));
-    else
+    } else if (cell->tag != TN_DB_TEXT) {
         tn_row_builder_set_native_text(builder, column, cell->text, cell->tag == TN_DB_DATE_TEXT);
+    } else {
+        const tn_source_column *declared = &options->columns[column];
+        const tn_str text = tn_trim_field(options, declared, cell->text, trimmed);
+        tn_row_builder_set_text(builder, column, text, TN_CELL_TEXT);
+        if (TN_UNLIKELY(!db_is_short_ascii(text)) && !tn_utf8_valid(text))
+            tn_row_builder_fault(builder, declared->name, "%s is not valid UTF-8",
+                                 tn_arena_quote(&builder->arena, text));
+    }
 }
 
 static void db_source_fill(tn_source *source, tn_chunk *chunk)

@@ -237,7 +237,7 @@ static void postgres_add_money(const postgres_link *self, tn_buffer *row, const 
                    (size_t)(tn_print_decimal(plain, amount, self->money_places) - plain));
 }
 
-static void postgres_add_value(const postgres_link *self, tn_buffer *row, Oid type, const char *text, size_t size)
+TN_INLINE void postgres_add_value(const postgres_link *self, tn_buffer *row, Oid type, const char *text, size_t size)
 {
     switch (type) {
     case POSTGRES_MONEY:

@@ -5,7 +5,6 @@
 #include <tenon/reader/row_builder.h>
 
 #include <float.h>
-#include <tenon/base/utf8.h>
 
 static bool vectors_is_date(tn_kind kind)
 {
@@ -31,37 +30,6 @@ void tn_row_builder_start(tn_row_builder *builder, const tn_source_options *opti
         const tn_str marker = options->null_markers[i];
         builder->has_value_markers |= vectors_parses_as(TN_DOUBLE, marker) || vectors_parses_as(TN_TIMESTAMP, marker);
     }
-}
-
-TN_INLINE void vectors_set_text(tn_row_builder *builder, uint32_t column, tn_str text, tn_cell_form form)
-{
-    const tn_vector_builder *vector = &builder->columns[column];
-    builder->row_bytes += text.len;
-    vector->texts[builder->count] = text;
-    vector->forms[builder->count] = vector->values ? form : TN_CELL_USUAL;
-}
-
-/* Most cells are short and ASCII, and for those this is far quicker than a check of UTF-8. */
-TN_INLINE bool vectors_is_ascii(tn_str text)
-{
-    uint64_t bits = tn_low_bytes(tn_load64(text.ptr + text.len / 8 * 8), text.len % 8);
-    for (size_t at = 0; at + 8 <= text.len; at += 8)
-        bits |= tn_load64(text.ptr + at);
-    return (bits & 0x8080808080808080) == 0;
-}
-
-void tn_row_builder_set_text(tn_row_builder *builder, uint32_t column, tn_str text)
-{
-    vectors_set_text(builder, column, text, TN_CELL_TEXT);
-    if (TN_UNLIKELY(text.len > 64 || !vectors_is_ascii(text)) && !tn_utf8_valid(text))
-        tn_row_builder_fault(builder, builder->columns[column].declared->name, "%s is not valid UTF-8",
-                             tn_arena_quote(&builder->arena, text));
-}
-
-void tn_row_builder_set_native_text(tn_row_builder *builder, uint32_t column, tn_str text, bool is_date)
-{
-    const bool takes_formats = !is_date && builder->columns[column].declared->rule.formats;
-    vectors_set_text(builder, column, text, takes_formats ? TN_CELL_TEXT : TN_CELL_DEFAULT_TEXT);
 }
 
 tn_str tn_native_text(tn_native value, tn_arena *arena)
@@ -131,11 +99,12 @@ TN_INLINE bool vectors_convert(tn_native value, tn_type type, void *to)
 
 bool tn_row_builder_try_native(tn_row_builder *builder, uint32_t column, tn_native value)
 {
-    const tn_vector_builder *vector = &builder->columns[column];
+    tn_vector_builder *vector = &builder->columns[column];
     const size_t row = builder->count;
     if (!vector->values || builder->has_value_markers ||
         !vectors_convert(value, vector->declared->rule.type, vector->values + row * vector->value_size))
         return false;
+    vector->has_values = true;
     vector->natives[row] = value;
     vector->forms[row] = TN_CELL_USUAL;
     return true;
@@ -179,8 +148,10 @@ void tn_row_builder_finish(tn_row_builder *builder, tn_rows *rows)
 {
     tn_vector *vectors = tn_arena_alloc(&builder->arena, builder->stride * sizeof *vectors);
     for (uint32_t i = 0; i < builder->stride; i++) {
-        const tn_vector_builder *column = &builder->columns[i];
-        vectors[i] = (tn_vector){column->values, column->value_size, column->texts, column->forms};
+        tn_vector_builder *column = &builder->columns[i];
+        vectors[i] =
+            (tn_vector){column->has_values ? column->values : NULL, column->value_size, column->texts, column->forms};
+        column->has_values = false;
     }
     *rows = (tn_rows){
         .count = builder->count,

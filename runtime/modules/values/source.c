@@ -22,7 +22,8 @@ static bool literal_claim(tn_source *base, tn_chunk *chunk)
         tn_row_builder_begin_row(builder);
         for (uint32_t column = 0; column < builder->stride; column++, cell++) {
             if (cell->ptr)
-                tn_row_builder_set_text(builder, column, tn_arena_copy(&builder->arena, cell->ptr, cell->len));
+                tn_row_builder_set_text(builder, column, tn_arena_copy(&builder->arena, cell->ptr, cell->len),
+                                        TN_CELL_TEXT);
             else
                 tn_row_builder_set_null(builder, column);
             size += cell->len + 1;

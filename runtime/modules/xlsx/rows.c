@@ -176,7 +176,7 @@ static void xlsx_set_cell(xlsx_reader *reader, uint32_t index, const char *packe
 
     /* Only Tenon's own workbooks have cells with no text, and there they are empty strings. */
     if (text.len || (is_text && !raw.len))
-        tn_row_builder_set_text(builder, index, text);
+        tn_row_builder_set_text(builder, index, text, TN_CELL_TEXT);
     else
         tn_row_builder_set_null(builder, index);
 }

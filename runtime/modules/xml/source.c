@@ -208,7 +208,7 @@ static const char *xml_add_row(const xml_source *source, xml_reader *reader, con
             text = bare;
         }
         if (text.len || is_verbatim)
-            tn_row_builder_set_text(&reader->builder, index, text);
+            tn_row_builder_set_text(&reader->builder, index, text, TN_CELL_TEXT);
         else
             tn_row_builder_set_null(&reader->builder, index);
     }

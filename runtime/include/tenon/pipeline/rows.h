@@ -9,7 +9,7 @@
  * Field k lies strictly between before[k] and after[k]. A reader of clean
  * delimited text sets `after = before + 1` and copies nothing.
  *
- * A reader of a typed format gives a tn_vector for each declared column instead.
+ * Any other reader gives a tn_vector for each declared column, and its format has `null_flags`.
  *
  * In both, text is padded, valid UTF-8 with no quoting left, and everything stays
  * in place until the chunk is done. tenon/source/fields.h reads either layout. */

@@ -7,9 +7,7 @@
  *         fields = tn_row_builder_next_fields(builder);          tn_row_builder_begin_row(builder);
  *         tn_fields_set() for every field                        tn_row_builder_set_...() for every column
  *         tn_row_builder_add_line(builder, ...);                 tn_row_builder_end_row(builder, origin);
- *     tn_row_builder_finish_index(builder, ..., rows);       tn_row_builder_finish(builder, rows);
- *
- * In both, a row that has invalid UTF-8 becomes a bad row. */
+ *     tn_row_builder_finish_index(builder, ..., rows);       tn_row_builder_finish(builder, rows); */
 #ifndef TENON_READER_ROW_BUILDER_H
 #define TENON_READER_ROW_BUILDER_H
 
@@ -37,6 +35,7 @@ typedef struct tn_vector_builder {
     /* NULL for a string column: */
     char *values;
     size_t value_size;
+    bool has_values;    /* in the chunk at hand */
     tn_native *natives; /* what each value was converted from, so that a bad row is spelt as the source has it */
 } tn_vector_builder;
 
@@ -115,7 +114,7 @@ TN_INLINE void tn_row_builder_add_line(tn_row_builder *builder, uint32_t line, s
     builder->ends[builder->count++] = (uint32_t)end;
 }
 
-/* Points `rows` into the builder. */
+/* Makes bad rows of those with invalid UTF-8, and points `rows` into the builder. */
 void tn_row_builder_finish_index(tn_row_builder *builder, tn_str text, tn_origin origin, const uint32_t *field_of,
                                  tn_rows *rows);
 
@@ -128,12 +127,22 @@ TN_INLINE void tn_row_builder_set_null(tn_row_builder *builder, uint32_t column)
     builder->columns[column].forms[builder->count] = TN_CELL_NULL;
 }
 
-/* Text is padded, and stays in place until the chunk is done. */
-void tn_row_builder_set_text(tn_row_builder *builder, uint32_t column, tn_str text);
+/* Text is padded, and stays in place until the chunk is done. It is valid UTF-8, unless the row has a fault. */
+TN_INLINE void tn_row_builder_set_text(tn_row_builder *builder, uint32_t column, tn_str text, tn_cell_form form)
+{
+    const tn_vector_builder *vector = &builder->columns[column];
+    builder->row_bytes += text.len;
+    vector->texts[builder->count] = text;
+    vector->forms[builder->count] = vector->values ? form : TN_CELL_USUAL;
+}
 
 /* The default text of a number or a date of the source's own. Neither is read with the source's number marks, and a
  * date is not read with the column's formats. A number is, so that 20240131 can fill a date. */
-void tn_row_builder_set_native_text(tn_row_builder *builder, uint32_t column, tn_str text, bool is_date);
+TN_INLINE void tn_row_builder_set_native_text(tn_row_builder *builder, uint32_t column, tn_str text, bool is_date)
+{
+    const bool takes_formats = !is_date && builder->columns[column].declared->rule.formats;
+    tn_row_builder_set_text(builder, column, text, takes_formats ? TN_CELL_TEXT : TN_CELL_DEFAULT_TEXT);
+}
 
 /* Has the result of tn_row_builder_set_native_text() with the value's text, but prints only where it must. */
 void tn_row_builder_set_native(tn_row_builder *builder, uint32_t column, tn_native value);
