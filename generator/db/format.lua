@@ -33,7 +33,7 @@ local SERVER_OPTIONS = {
 ---@type table<string, Option>
 local FILE_OPTIONS = { path = { is = "string", required = true, doc = "The database's file." } }
 
----@type table<string, Option>
+---@type table<string, Option|false>
 local SOURCE_OPTIONS = sources.options(sources.TEXT, {
     query = { is = "string", required = true, doc = "One SQL statement, in which :name is a parameter's value." },
     by_position = {
