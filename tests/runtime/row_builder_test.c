@@ -24,8 +24,10 @@ static tn_source_options options_for(const tn_source_column *columns, uint32_t c
 /* Does what a job does with the first column. */
 static void parse_column(const tn_source_options *options, const tn_rows *rows, size_t first, size_t count, parsed *to)
 {
-    tn_bad_rows bad;
-    tn_bad_rows_start(&bad, rows, first, count);
+    tn_bad_rows bad = {0};
+    for (size_t row = 0; rows->faults && row < count; row++)
+        if (rows->faults[first + row])
+            tn_mark_bad_row(&bad, row, TN_READER_FAULT);
     memset(to, 0, count * sizeof *to);
     const tn_field_batch batch = {options, rows, first, count, sizeof *to, &arena, &bad};
     const tn_type type = options->columns->rule.type;
