@@ -5,7 +5,7 @@
 
 #include "csv_support.h"
 #include <cmocka.h>
-#include <tenon/kernels/cpu.h>
+#include <tenon/kernels/kernels.h>
 
 static uint64_t seed;
 
@@ -100,7 +100,7 @@ static void expect_agreement(transcript *expected, transcript *got, int round)
 static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void **state)
 {
     (void)state;
-    const tn_kernel kernels[] = {tn_cpu_kernel(), TN_KERNEL_PORTABLE};
+    const tn_kernels *const chosen = tn_cpu;
     for (int round = 0; round < 1500; round++) {
         seed = (uint64_t)round;
         tn_source_options source;
@@ -108,8 +108,9 @@ static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void *
         tn_buffer text = random_file(&options);
         transcript expected = {0}, got = {0};
         read_plainly(tn_buffer_text(&text), &options, &expected);
-        for (size_t k = 0; k < TN_COUNT(kernels); k++) {
-            tn_cpu_use(kernels[k]);
+        for (size_t k = 0; (tn_cpu = tn_cpus[k]); k++) {
+            if (!tn_cpu->is_supported())
+                continue;
             tn_limits.chunk_bytes = random_chunk_size();
             tn_limits.threads = tn_limits.chunk_bytes > 64 && below(4) == 0 ? 2 + below(3) : 1;
             read_with_runtime(tn_buffer_text(&text), &options, &got);
@@ -118,7 +119,7 @@ static void every_kernel_chunk_size_and_thread_count_gives_the_plain_rows(void *
         tn_buffer_free(&expected.text);
         tn_buffer_free(&text);
     }
-    tn_cpu_use(kernels[0]);
+    tn_cpu = chosen;
 }
 
 /* What the scanner carries from one block of 64 bytes to the next is too particular for random files to reach. */

@@ -5,35 +5,37 @@
 #include <tenon/source/column.h>
 #include <tenon/value/read.h>
 
-typedef struct swept_row {
+typedef struct parsed_row {
     tn_value value;
     tn_str text;
     bool is_null, is_taken;
-} swept_row;
+} parsed_row;
 
-/* Sweeps four rows, of which one holds `text` and the others something else. `shape` is for a date. */
-static inline swept_row sweep_one(tn_type type, char mark, const tn_date_shape *shape, tn_str text, int use,
-                                  tn_arena *arena)
+/* Gives the column parser eight rows, of which one holds `text` and the others something else. `use` has 1 for the
+ * value and 2 for the default text. `shape` is for a date. */
+static inline parsed_row parse_in_column(tn_type type, char mark, const tn_date_shape *shape, tn_str text, int use,
+                                         tn_arena *arena)
 {
-    const size_t own = (text.len + (unsigned char)*text.ptr) % 4;
-    char *start = memset(tn_arena_alloc(arena, text.len + 16 + TN_PADDING), '5', text.len + 16 + TN_PADDING);
-    uint32_t bounds[5] = {0};
-    for (size_t row = 0; row < 4; row++)
+    enum { COUNT = 8, OTHER_BYTES = 48 };
+    const size_t own = (text.len + (unsigned char)*text.ptr) % COUNT, size = text.len + OTHER_BYTES + TN_PADDING;
+    char *start = memset(tn_arena_alloc(arena, size), '5', size);
+    uint32_t bounds[COUNT + 1] = {0};
+    for (size_t row = 0; row < COUNT; row++)
         bounds[row + 1] = bounds[row] + 1 + (uint32_t)(row == own ? text.len : row);
     memcpy(start + bounds[own] + 1, text.ptr, text.len);
 
-    swept_row rows[4] = {0};
+    parsed_row rows[COUNT] = {0};
     const tn_column column = {start, bounds, bounds + 1, NULL, 1};
-    const tn_sweep sweep = {use & 1 ? &rows->value : NULL, use & 2 ? &rows->text : NULL, &rows->is_null, sizeof *rows,
-                            false};
-    uint8_t left[4];
-    size_t left_count = type.kind == TN_DATE ? tn_sweep_dates(&column, 4, &sweep, shape, left)
-                                             : tn_sweep_numbers(&column, 4, &sweep, type, mark, left);
-    rows[own].is_taken = !memchr(left, (int)own, left_count);
+    const tn_column_target target = {use & 1 ? &rows->value : NULL, use & 2 ? &rows->text : NULL, &rows->is_null,
+                                     sizeof *rows, false};
+    uint8_t rest[COUNT];
+    const size_t rest_count = type.kind == TN_DATE ? tn_parse_date_column(&column, COUNT, &target, shape, rest)
+                                                   : tn_parse_number_column(&column, COUNT, &target, type, mark, rest);
+    rows[own].is_taken = !memchr(rest, (int)own, rest_count);
     return rows[own];
 }
 
-static inline bool can_sweep(const tn_value_rule *rule, bool wants_value)
+static inline bool suits_column_parser(const tn_value_rule *rule, bool wants_value)
 {
     tn_kind kind = rule->type.kind;
     return !rule->formats && (kind == TN_INT || kind == TN_DOUBLE || kind == TN_DATE ||
@@ -57,12 +59,12 @@ static inline const char *value_disagreement(const tn_value_rule *rule, const tn
             return "the inline path gives the general parser's value";
         if (sound && wants_text && !tn_str_equal(rendered, expected_text))
             return "the inline path gives the default text";
-        if (!can_sweep(rule, wants_value))
+        if (!suits_column_parser(rule, wants_value))
             continue;
-        swept_row swept = sweep_one(rule->type, style->mark, NULL, text, use, arena);
-        if (swept.is_taken && (!sound || swept.is_null || (wants_value && memcmp(&swept.value, &expected, size) != 0) ||
-                               (wants_text && !tn_str_equal(swept.text, expected_text))))
-            return "a sweep gives what the general parser does";
+        parsed_row row = parse_in_column(rule->type, style->mark, NULL, text, use, arena);
+        if (row.is_taken && (!sound || row.is_null || (wants_value && memcmp(&row.value, &expected, size) != 0) ||
+                             (wants_text && !tn_str_equal(row.text, expected_text))))
+            return "the column parser gives what the general parser does";
     }
     if (!sound)
         return strstr(tn_value_why(rule, style, text, arena), tn_arena_quote(arena, text)) ? NULL

@@ -1,4 +1,4 @@
-/* Finds the fields of delimited text. This is the only code that knows the rules of quoting.
+/* Finds the fields of delimited text. Its kernel is the only code that knows the rules of quoting.
  *
  *     text     7 , " a , b " \r \n 8 , c \n
  *     bounds  ^  ^           ^  ^    ^   ^      the first is the byte before the start
@@ -8,6 +8,7 @@
 #ifndef TENON_CORE_CSV_SCAN_H
 #define TENON_CORE_CSV_SCAN_H
 
+#include "core/kernels/scan_state.h"
 #include <tenon/csv/read.h>
 
 typedef struct csv_dialect {
@@ -18,11 +19,8 @@ typedef struct csv_dialect {
     tn_csv_blanks blanks;
 } csv_dialect;
 
-/* Marks are the rare bytes that a field's bounds do not account for: position << CSV_MARK_BITS | kind. */
-enum { CSV_MARK_DROP, CSV_MARK_LINE, CSV_MARK_JUNK, CSV_MARK_BITS = 2 };
-
 typedef struct csv_index {
-    tn_buffer bounds, marks; /* of uint32_t, in order */
+    tn_buffer bounds, marks; /* of uint32_t, in order; scan_state.h says what marks are */
     uint32_t line_ends;      /* how many of the bounds are CR or LF */
     uint32_t empty_fields;   /* at least as many as there are, with the one inside each CRLF */
     bool has_quotes, has_edge_spaces, has_high_bytes;

@@ -1,9 +1,10 @@
 /* The CSV sink, and the quoting of single fields. */
 #include <tenon/csv/write.h>
 
-#include "core/csv/unquoted.h"
+#include <stdlib.h>
 #include <tenon/io/encoding.h>
 #include <tenon/io/output.h>
+#include <tenon/kernels/kernels.h>
 #include <tenon/pipeline/counts.h>
 
 /* The default text of any value but a string, with marks of up to four bytes between its digits. */
@@ -42,7 +43,7 @@ static bool csv_breaks_row(tn_str text, const tn_csv_style *style)
     return false;
 }
 
-char *tn_csv_put_quoted(char *at, tn_str text, const tn_csv_style *style)
+static char *csv_put_quoted(char *at, tn_str text, const tn_csv_style *style)
 {
     *at++ = style->quote;
     for (size_t from = 0; from < text.len;) {
@@ -73,11 +74,11 @@ static bool csv_needs_quotes(tn_str text, const tn_csv_style *style)
 char *tn_csv_put(char *at, tn_str text, bool is_null, const tn_csv_style *style)
 {
     if (is_null)
-        return style->alone && style->quote && style->null.len == 0 ? tn_csv_put_quoted(at, style->null, style)
+        return style->alone && style->quote && style->null.len == 0 ? csv_put_quoted(at, style->null, style)
                                                                     : tn_put(at, style->null);
     if (!style->quote)
         return csv_breaks_row(text, style) ? NULL : tn_put(at, text);
-    return csv_needs_quotes(text, style) ? tn_csv_put_quoted(at, text, style) : tn_put(at, text);
+    return csv_needs_quotes(text, style) ? csv_put_quoted(at, text, style) : tn_put(at, text);
 }
 
 static void csv_put_unquoted_cells(tn_buffer *out, const void *row, const tn_cell *cells, size_t count,
@@ -92,7 +93,7 @@ static void csv_put_unquoted_cells(tn_buffer *out, const void *row, const tn_cel
             rows = *out;
         }
         rows.at = tn_csv_put_unquoted(rows.at, text, text.len || !quotes_empty || tn_cell_is_null(row, *cell));
-        *rows.at++ = (char)TN_CSV_SEPARATOR_MARK;
+        *rows.at++ = (char)TN_SEPARATOR_PLACEHOLDER;
     }
     out->at = rows.at;
 }
@@ -188,13 +189,25 @@ static uint64_t csv_resolve_formula_marks(tn_buffer *text)
     return count;
 }
 
+static void csv_add_quotes(const tn_csv_style *style, tn_buffer *rows)
+{
+    const size_t size = tn_buffer_size(rows);
+    tn_quoting quoting = {.quote = style->quote, .separator = *style->separator.ptr};
+    quoting.causes = tn_realloc(NULL, (size / 64 + 2) * sizeof *quoting.causes);
+    tn_buffer_reserve(rows, 0);
+    tn_cpu->plan_quotes(&quoting, rows->data, size);
+    tn_buffer_reserve(rows, quoting.room);
+    rows->at = tn_cpu->add_quotes(&quoting, rows->data, size);
+    free(quoting.causes);
+}
+
 static void csv_finish_rows(const void *subject, tn_buffer *rows)
 {
     const tn_csv_style *style = subject;
     if (style->escaping_flow)
         tn_job_count(style->escaping_flow, "escaped", csv_resolve_formula_marks(rows));
     if (style->defers_quoting)
-        tn_csv_finish_draft(style, rows);
+        csv_add_quotes(style, rows);
 }
 
 tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,

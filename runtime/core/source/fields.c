@@ -249,11 +249,12 @@ static void fields_parse_vectors(const tn_field_batch *batch, uint32_t index, fi
         return;
     }
     const tn_column column = tn_rows_column(batch->rows, batch->first, index);
-    const tn_sweep sweep = {target.value, target.text, target.null, batch->row_size,
-                            !declared->not_null && !declared->fallback};
-    rest->count = type.kind == TN_DATE
-                      ? tn_sweep_dates(&column, batch->count, &sweep, declared->shape, rest->rows)
-                      : tn_sweep_numbers(&column, batch->count, &sweep, type, options->numbers.mark, rest->rows);
+    const tn_column_target members = {target.value, target.text, target.null, batch->row_size,
+                                      !declared->not_null && !declared->fallback};
+    rest->count =
+        type.kind == TN_DATE
+            ? tn_parse_date_column(&column, batch->count, &members, declared->shape, rest->rows)
+            : tn_parse_number_column(&column, batch->count, &members, type, options->numbers.mark, rest->rows);
 }
 
 /* Defines a column's parser from the expression that reads one field. */

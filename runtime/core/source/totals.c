@@ -1,8 +1,8 @@
 /* A row of totals that is read as data doubles every sum. It is known by its label, and by its gaps or its place. */
 #include <tenon/source/grid.h>
 
-#include "core/kernels/avx2.h"
 #include <strings.h>
+#include <tenon/kernels/kernels.h>
 
 enum { TOTALS_LONGEST_ROW = 1 << 16 };
 
@@ -79,64 +79,9 @@ const tn_fault *tn_grid_total_fault(const tn_grid *grid, tn_line line, bool is_l
     return NULL;
 }
 
-enum { TOTALS_STEP = 256 };
-
-/* Whether "tot" starts among the next TOTALS_STEP bytes, in any letter case. */
-typedef bool totals_screen(const char *at);
-
-static inline bool totals_screen_portably(const char *at)
-{
-    tn_bytes16 found = {0};
-    for (const char *end = at + TOTALS_STEP; at < end; at += sizeof found) {
-        const tn_bytes16 differs = (*(const tn_bytes16 *)at ^ 't') | (*(const tn_bytes16 *)(at + 1) ^ 'o') |
-                                   (*(const tn_bytes16 *)(at + 2) ^ 't');
-        found |= (tn_bytes16)((differs | ' ') == ' ');
-    }
-    return tn_byte_mask(found);
-}
-
-/* Nearly all text lacks the word, so it tests once for many bytes. */
-TN_INLINE const char *totals_find(totals_screen *screen, const char *at, const char *end)
-{
-    while (at < end) {
-        while (end - at >= TOTALS_STEP && !screen(at))
-            at += TOTALS_STEP;
-        for (const char *stop = at + TN_MIN(end - at, TOTALS_STEP); at < stop; at += sizeof(tn_bytes16)) {
-            tn_bytes16 found = (tn_bytes16){0} - 1;
-            for (int i = 0; i < 4; i++)
-                found &= (tn_bytes16)((*(const tn_bytes16 *)(at + i) | ' ') == (unsigned char)"tota"[i]);
-            if (tn_byte_mask(found))
-                return TN_MIN(at + __builtin_ctz(tn_byte_mask(found)), end);
-        }
-    }
-    return end;
-}
-
-#if defined(__x86_64__)
-TN_AVX2 static inline bool totals_screen_avx2(const char *at)
-{
-    const __m256i t = _mm256_set1_epi8('t'), o = _mm256_set1_epi8('o'), space = _mm256_set1_epi8(' ');
-    __m256i least = _mm256_set1_epi8(-1);
-#pragma GCC unroll 8
-    for (int i = 0; i < TOTALS_STEP; i += 32)
-        least = _mm256_min_epu8(least, (tn_avx2_load(at + i) ^ t) | (tn_avx2_load(at + i + 1) ^ o) |
-                                           (tn_avx2_load(at + i + 2) ^ t) | space);
-    return _mm256_movemask_epi8(_mm256_cmpeq_epi8(least, space));
-}
-
-TN_AVX2 static const char *totals_find_avx2(const char *at, const char *end)
-{
-    return totals_find(totals_screen_avx2, at, end);
-}
-#endif
-
 const char *tn_find_total(const char *at, const char *end)
 {
-#if defined(__x86_64__)
-    if (tn_cpu_kernel() == TN_KERNEL_AVX2)
-        return totals_find_avx2(at, end);
-#endif
-    return totals_find(totals_screen_portably, at, end);
+    return tn_cpu->find_total(at, end);
 }
 
 bool tn_may_be_total(tn_str spelling)

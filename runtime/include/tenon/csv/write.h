@@ -1,9 +1,9 @@
 /* Writes delimited text. Generated code reserves room for a whole row, and writes its fields and separators in
  * straight-line code.
  *
- * In the usual styles, quoting is deferred: fields are written unquoted, and separators and line ends as marks, which
- * are bytes that UTF-8 never uses. The sink then finds what needs quotes in a whole buffer at once, which costs far
- * less than looking at each field. */
+ * In the usual styles, quoting is deferred: fields are written unquoted, and separators and line ends as placeholders,
+ * which are bytes that UTF-8 never uses. The sink then finds what needs quotes in a whole buffer at once, which costs
+ * far less than looking at each field. */
 #ifndef TENON_CSV_WRITE_H
 #define TENON_CSV_WRITE_H
 
@@ -12,7 +12,7 @@
 
 typedef struct tn_csv_style {
     tn_str separator, newline;
-    tn_str row_end;            /* the newline, or its marks if quoting is deferred */
+    tn_str row_end;            /* the newline, or its placeholders if quoting is deferred */
     tn_str null;               /* the text that stands for null */
     tn_str decimal, thousands; /* the second may be empty */
     char quote;                /* 0 for none */
@@ -25,7 +25,7 @@ typedef struct tn_csv_style {
     bool defers_quoting;
 } tn_csv_style;
 
-enum { TN_CSV_FORMULA_MARK = 0xfb, TN_CSV_QUOTE_MARK, TN_CSV_CR_MARK, TN_CSV_LF_MARK, TN_CSV_SEPARATOR_MARK };
+enum { TN_CSV_FORMULA_MARK = 0xfb }; /* just below the placeholders of tenon/kernels/kernels.h */
 
 /* `names` is NULL for no header. */
 tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
