@@ -6,7 +6,7 @@
 
 /* Fastest first. */
 #if defined(__x86_64__)
-#define EACH_CPU(row) row(avx2) row(portable)
+#define EACH_CPU(row) row(avx512) row(avx2) row(portable)
 #elif defined(__aarch64__)
 #define EACH_CPU(row) row(neon) row(portable)
 #else
