@@ -8,8 +8,8 @@ local manifest = require("build.manifest")
 local resources = require("host.resources")
 local system = require("host.system")
 
----Headers that a job is given unasked, where that adds nothing to what it needs at run time,
----so that --in and --out can name a compressed file.
+---Headers that a job gets even if its spec has no use for them, so that --in and --out can name a compressed
+---file. Their libraries are linked as archives, which adds nothing to what the job needs at run time.
 local SPARE_HEADERS = { ["tenon/compression/gzip.h"] = "z", ["tenon/compression/zstandard.h"] = "zstd" }
 
 ---@class Build
@@ -197,8 +197,8 @@ function Build:link(text, output)
         fail(complaint)
     end
     lists.extend(inputs, self:link_flags(needs.libraries))
-    files.publish(output, function(draft)
-        local succeeded, printed = self.compiler:run(lists.extend(inputs, { "-o", draft }), self.folder)
+    files.publish(output, function(temporary)
+        local succeeded, printed = self.compiler:run(lists.extend(inputs, { "-o", temporary }), self.folder)
         if not succeeded then
             fail(printed)
         end

@@ -85,19 +85,19 @@ end
 
 ---Has `make` write a file elsewhere, and then moves it to `path`, so that it appears whole or not at all.
 ---@param path string
----@param make fun(draft: string)
+---@param make fun(temporary: string)
 function files.publish(path, make)
     local target = system.realpath(path) or path
     local status = system.stat(target)
     if status and status.kind ~= "file" then -- A device or a pipe must not be replaced.
         local scratch <close> = files.scratch()
-        make(scratch.path .. "/draft")
-        return files.put(path, assert(files.read(scratch.path .. "/draft")))
+        make(scratch.path .. "/output")
+        return files.put(path, assert(files.read(scratch.path .. "/output")))
     end
     files.make_folder(files.folder_of(target))
     local scratch <close> = files.scratch(files.folder_of(target))
-    make(scratch.path .. "/draft")
-    local moved, message = os.rename(scratch.path .. "/draft", target)
+    make(scratch.path .. "/output")
+    local moved, message = os.rename(scratch.path .. "/output", target)
     if not moved then
         failure.raise(failure.SYSTEM, "cannot write %s: %s", path, message)
     end
@@ -108,8 +108,8 @@ end
 ---@param text string
 function files.write(path, text)
     if path ~= "-" and path ~= "/dev/stdout" then
-        files.publish(path, function(draft)
-            files.put(draft, text)
+        files.publish(path, function(temporary)
+            files.put(temporary, text)
         end)
     elseif not (io.stdout:write(text) and io.stdout:flush()) then
         failure.raise(failure.SYSTEM, "cannot write to standard output")

@@ -1,3 +1,4 @@
+-- `tenon build`: compiles a spec into an executable.
 local Build = require("build.executable")
 local cc = require("build.cc")
 local files = require("build.files")

@@ -1,3 +1,4 @@
+-- `tenon check`: reports a spec's errors and warnings.
 local spec = require("build.spec")
 
 ---@type Command

@@ -2,6 +2,7 @@
 local files = require("build.files")
 local flatten = require("options").flatten
 local lists = require("lists")
+local lua = require("lua_code")
 
 ---@type table<OptionKind, string>
 local LUA_TYPES = {
@@ -14,20 +15,13 @@ local LUA_TYPES = {
     node = "table",
 }
 
----@param value any
----@return string
-local function literal(value)
-    return type(value) == "string" and ("%q"):format(value):gsub("\\\n", "\\n") or tostring(value)
-end
-
 ---@param option Option
 ---@return string
 local function lua_type(option)
-    local kinds = type(option.is) == "table" and option.is or { option.is }
-    local names = option.choices and lists.map(option.choices, literal) or {}
-    for _, kind in
-        ipairs(kinds --[[@as OptionKind[] ]])
-    do
+    local names = lists.map(option.choices or {}, function(choice)
+ return lua.print(choice)
+ end)
+    for _, kind in ipairs(flatten({ option.is })) do
         if not option.choices and not lists.index_of(names, LUA_TYPES[kind]) then
             table.insert(names, LUA_TYPES[kind])
         elseif option.choices and kind == "strings" then
@@ -45,7 +39,7 @@ local function add_class(lines, class, options)
     for _, name in ipairs(lists.keys(options)) do
         local option = options[name]
         local shows_default = option.default ~= nil and type(option.default) ~= "table"
-        local doc = option.doc .. (shows_default and (" Default: `%s`."):format(literal(option.default)) or "")
+        local doc = option.doc .. (shows_default and (" Default: `%s`."):format(lua.print(option.default)) or "")
         table.insert(
             lines,
             ("---@field %s%s %s # %s"):format(name, option.required and "" or "?", lua_type(option), doc)

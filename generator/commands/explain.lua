@@ -1,3 +1,4 @@
+-- `tenon explain`: prints how a job will run.
 local spec = require("build.spec")
 
 ---@type Command

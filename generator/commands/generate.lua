@@ -1,3 +1,4 @@
+-- `tenon generate`: writes a job's C.
 local failure = require("failure")
 local files = require("build.files")
 local libraries = require("build.libraries")

@@ -1,3 +1,4 @@
+-- `tenon import`: translates Talend jobs into specs.
 local failure = require("failure")
 local files = require("build.files")
 local lists = require("lists")

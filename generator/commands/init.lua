@@ -1,3 +1,4 @@
+-- `tenon init`: prints a starter spec for delimited files.
 local encoding = require("host.encoding")
 local failure = require("failure")
 local files = require("build.files")

@@ -1,3 +1,5 @@
+-- `tenon run`: builds a job unless the cache has it, and runs it.
+--
 -- The cache holds each executable under the hash of its C, and for each spec a note of what it last
 -- led to. While the files in the note are unchanged, the job starts without the passes being loaded.
 local cache = require("build.cache")

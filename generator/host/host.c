@@ -1,3 +1,4 @@
+/* Makes the Lua state in which the generator runs. */
 #include "host.h"
 
 #include <lualib.h>

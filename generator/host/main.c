@@ -1,3 +1,4 @@
+/* The entry point of the `tenon` command. */
 #include "host.h"
 
 int main(int argc, char **argv)

@@ -89,7 +89,7 @@ local function score(join)
         return 0
     end
     -- Small numbers are shared by chance far more often than texts are.
-    return names + overlap * (join.key.guess.kind == "int" and 2 or 3) + (seems_unique and 2 or 0)
+    return names + overlap * (join.key.type.kind == "int" and 2 or 3) + (seems_unique and 2 or 0)
 end
 
 ---@param lookup InitTable
@@ -101,9 +101,9 @@ function keys.find(lookup, sources)
         for _, probe in ipairs(source.columns) do
             for _, key in ipairs(lookup.columns) do
                 local join = { lookup = lookup, key = key, source = source, probe = probe }
-                local is_alike = key.guess.kind == probe.guess.kind
-                    or (key.guess.kind ~= "date" and probe.guess.kind ~= "date")
-                local points = JOINABLE[key.guess.kind] and JOINABLE[probe.guess.kind] and is_alike and score(join) or 0
+                local is_alike = key.type.kind == probe.type.kind
+                    or (key.type.kind ~= "date" and probe.type.kind ~= "date")
+                local points = JOINABLE[key.type.kind] and JOINABLE[probe.type.kind] and is_alike and score(join) or 0
                 if points > best_score then
                     best, best_score = join, points
                 end
@@ -118,8 +118,8 @@ end
 function keys.align_types(joins)
     for _ = 1, #joins do
         for _, join in ipairs(joins) do
-            if join.key.guess.kind ~= join.probe.guess.kind then
-                join.key.guess.kind, join.probe.guess.kind = "string", "string"
+            if join.key.type.kind ~= join.probe.type.kind then
+                join.key.type.kind, join.probe.type.kind = "string", "string"
             end
         end
     end

@@ -1,21 +1,14 @@
 -- Writes the starter spec.
 local diagnostics = require("diagnostics")
 local lists = require("lists")
+local lua = require("lua_code")
 local parser = require("expr.parser")
 local tables = require("init.tables")
 
 local spec = {}
 
-local ESCAPES = { ["\t"] = "\\t", ["\n"] = "\\n", ["\r"] = "\\r", ['"'] = '\\"', ["\\"] = "\\\\" }
-
----@param text string
----@return string
-local function literal(text)
-    local escaped = text:gsub(utf8.len(text) and '[%c"\\]' or '[%c"\\\128-\255]', function(byte)
-        return ESCAPES[byte] or ("\\%03d"):format(byte:byte())
-    end)
-    return '"' .. escaped .. '"'
-end
+---Records a doubt about `subject`, if there is one, and gives the remark that shows it in the spec.
+---@alias NoteDoubt fun(subject: string, doubt: string|false|nil): string?
 
 ---@param name string
 ---@return string
@@ -30,120 +23,89 @@ local function reference(flow, column)
     return identifier(flow.name) .. "." .. identifier(column.name)
 end
 
----A spec in the making, and the doubts that its comments voice.
----@class Draft
----@field lines string[]
----@field doubts string[]
-
----@param draft Draft
----@param format string
----@param ... any
-local function add(draft, format, ...)
-    table.insert(draft.lines, format:format(...))
-end
-
----Gives the comment for something that the user should check.
----@param draft Draft
----@param subject string
----@param doubt? string
----@return string
-local function remark(draft, subject, doubt)
-    draft.doubts[#draft.doubts + 1] = doubt and diagnostics.printable(subject .. ": " .. doubt)
-    return doubt and " -- Check: " .. diagnostics.printable(doubt) or ""
-end
-
 ---@param reading Reading
----@return string
-local function source_options(reading)
-    local options = { "path = " .. literal((reading.path:gsub("%${", "$${"))) }
+---@return LuaNode
+local function source_of(reading)
+    local source = lua.table("csv"):set("path", (reading.path:gsub("%${", "$${")))
     for _, name in ipairs({ "encoding", "separator", "header", "skip", "footer", "decimal", "thousands" }) do
         local value = reading[name]
-        if value ~= nil and value ~= true and value ~= 0 and (name ~= "separator" or value ~= ",") then
-            table.insert(options, name .. " = " .. (type(value) == "string" and literal(value) or tostring(value)))
+        if value ~= true and value ~= 0 and (name ~= "separator" or value ~= ",") then
+            source:set(name, value)
         end
     end
-    if #reading.nulls > 0 then
-        table.insert(options, ('nulls = { "", %s }'):format(table.concat(lists.map(reading.nulls, literal), ", ")))
+    return source:set("nulls", #reading.nulls > 0 and lists.extend({ "" }, reading.nulls) or nil)
+end
+
+---@param flow InitTable
+---@param note NoteDoubt
+---@return LuaNode
+local function columns_of(flow, note)
+    local list = lua.table():tall()
+    for _, column in ipairs(flow.columns) do
+        local type = column.type
+        local kind = type.kind == "decimal" and ("decimal(%d,%d)"):format(type.precision, type.scale) or type.kind
+        local short = column.name .. " " .. (kind == "null" and "string" or kind)
+        local long = lua.table():add(short):set("at", column.at):set("format", type.format)
+        local doubt = type.other_format
+            and "day and month are ambiguous; the format may be " .. lua.quote(type.other_format)
+        list:add(#long.entries > 1 and long or short):remark(note(flow.name .. "." .. column.name, doubt or type.doubt))
     end
-    return table.concat(options, ", ")
+    return list
 end
 
----@param draft Draft
 ---@param flow InitTable
----@param column InitColumn
-local function add_column(draft, flow, column)
-    local guess = column.guess
-    local type = guess.kind == "decimal" and ("decimal(%d,%d)"):format(guess.precision, guess.scale) or guess.kind
-    local parts = { literal(column.name .. " " .. (type == "null" and "string" or type)) }
-    parts[#parts + 1] = column.at and "at = " .. literal(column.at)
-    parts[#parts + 1] = guess.format and "format = " .. literal(guess.format)
-    local doubt = guess.other_format
-        and ("day and month are ambiguous; the format may be %s"):format(literal(guess.other_format))
-    local entry = #parts > 1 and "{ " .. table.concat(parts, ", ") .. " }" or parts[1]
-    add(draft, "    %s,%s", entry, remark(draft, flow.name .. "." .. column.name, doubt or guess.doubt))
-end
-
----@param draft Draft
----@param flow InitTable
-local function add_input(draft, flow)
-    local reading, findings = flow.reading, flow.findings
+---@param note NoteDoubt
+---@return LuaNode
+local function input_of(flow, note)
+    local reading, count, first = flow.reading, flow.findings.bad_count, flow.findings.bad[1]
     local doubt = reading.header == false and "the first row was taken for data, not for a header"
         or reading.footer and "the last rows do not fit the columns, and are held back as a footer"
-    add(draft, "input %s {", literal(flow.name))
-    add(draft, "  from = csv { %s },%s", source_options(reading), remark(draft, flow.name, doubt or nil))
-    add(draft, "  columns = {")
-    for _, column in ipairs(flow.columns) do
-        add_column(draft, flow, column)
+    local input = lua.table("input", flow.name):set("from", source_of(reading)):remark(note(flow.name, doubt))
+    input:set("columns", columns_of(flow, note))
+    if first and not reading.footer then
+        local rows = count == 1 and "1 bad row is" or count .. " bad rows are"
+        input:set("bad_rows", lua.table("csv"):set("path", flow.name .. "_bad_rows.csv"))
+        input:remark(note(flow.name, ("%s set aside; on line %d, %s"):format(rows, first.line, first.reason)))
     end
-    add(draft, "  },")
-    if findings.bad[1] and not reading.footer then
-        local count, first = findings.bad_count, findings.bad[1]
-        local why = ("%d bad row%s set aside; on line %d, %s"):format(
-            count,
-            count == 1 and " is" or "s are",
-            first.line,
-            first.reason
-        )
-        add(
-            draft,
-            "  bad_rows = csv { path = %s },%s",
-            literal(flow.name .. "_bad_rows.csv"),
-            remark(draft, flow.name, why)
-        )
-    end
-    add(draft, "}\n")
+    return input
 end
 
----@param draft Draft
----@param join InitJoin
-local function add_join(draft, join)
-    local condition = literal(reference(join.lookup, join.key) .. " = " .. reference(join.source, join.probe))
-    local match = join.is_unique and " }," or ', match = "all" }, -- Its keys may repeat; each match gives a row.'
-    add(draft, "  left_join %s { on = %s%s", literal(join.lookup.name), condition, match)
+---@param map LuaNode
+---@param lookup InitTable
+---@param join? InitJoin
+---@param note NoteDoubt
+local function add_join(map, lookup, join, note)
+    local step = lua.table("left_join", lookup.name)
+    if not join then
+        local disabled = lua.code("-- " .. lua.one_line(lua.print(step:set("on", "..."))))
+        map:add(disabled):remark(note(lookup.name, "no key was found to join it by"))
+        return
+    end
+    map:add(step:set("on", reference(lookup, join.key) .. " = " .. reference(join.source, join.probe)))
+    if not join.is_unique then
+        step:set("match", "all")
+        map:remark("Its keys may repeat; each match gives a row.")
+    end
 end
 
----@param draft Draft
 ---@param main InitTable
 ---@param joins InitJoin[]
-local function add_output_columns(draft, main, joins)
-    local taken = {}
+---@return LuaNode
+local function output_columns(main, joins)
+    local list, taken = lua.table():tall():add(identifier(main.name) .. ".*"), {}
     for _, column in ipairs(main.columns) do
         taken[column.name] = true
     end
-    add(draft, "      %s,", literal(identifier(main.name) .. ".*"))
     for _, join in ipairs(joins) do
         for _, column in ipairs(join.lookup.columns) do
             if column ~= join.key or #join.lookup.columns == 1 then
-                local name = tables.name(
-                    taken[column.name] and join.lookup.name .. "_" .. column.name or column.name,
-                    "column",
-                    taken
-                )
-                local renaming = name == column.name and "" or " as " .. identifier(name)
-                add(draft, "      %s,", literal(reference(join.lookup, column) .. renaming))
+                local wanted = taken[column.name] and join.lookup.name .. "_" .. column.name or column.name
+                local name = tables.name(wanted, "column", taken)
+                list:add(reference(join.lookup, column) .. (name == column.name and "" or " as " .. identifier(name)))
             end
         end
     end
+    return list
 end
 
 ---@param flows InitTable[]  The main one first.
@@ -152,30 +114,23 @@ end
 ---@return string text
 ---@return string[] doubts
 function spec.write(flows, joins, output)
-    local draft = { lines = {}, doubts = {} }
-    for _, flow in ipairs(flows) do
-        add_input(draft, flow)
+    local doubts = {}
+    ---@type NoteDoubt
+    local function note(subject, doubt)
+        doubts[#doubts + 1] = doubt and diagnostics.printable(subject .. ": " .. doubt) or nil
+        return doubt and "Check: " .. doubt or nil
     end
-    add(draft, "map %s {", literal(flows[1].name))
+    local parts = lists.map(flows, function(flow)
+        return lua.print(input_of(flow, note))
+    end)
+    local map = lua.table("map", flows[1].name)
     for _, lookup in ipairs({ table.unpack(flows, 2) }) do
-        local join = lists.find(joins, function(each)
-            return each.lookup == lookup
-        end)
-        if join then
-            add_join(draft, join)
-        else
-            add(
-                draft,
-                '  -- left_join %s { on = "..." },%s',
-                literal(lookup.name),
-                remark(draft, lookup.name, "no key was found to join it by")
-            )
-        end
+        add_join(map, lookup, joins[lists.index_of(lists.pluck(joins, "lookup"), lookup)], note)
     end
-    add(draft, "%s  output %s {\n    columns = {", #flows > 1 and "\n" or "", literal(output))
-    add_output_columns(draft, flows[1], joins)
-    add(draft, '    },\n    to = csv { path = "-" },\n  },\n}\n')
-    return table.concat(draft.lines, "\n"), draft.doubts
+    local stdout = lua.table("csv"):set("path", "-")
+    map:add(lua.table("output", output):set("columns", output_columns(flows[1], joins)):set("to", stdout))
+    table.insert(parts, lua.print(map))
+    return table.concat(parts, "\n\n") .. "\n", doubts
 end
 
 return spec

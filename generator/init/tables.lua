@@ -1,9 +1,9 @@
--- Describes one file. Guesses come from its first rows, and are then tried on all of it.
+-- Describes one file. Types are inferred from its first rows, and are then tried on all of it.
 local failure = require("failure")
-local guesses = require("init.guesses")
+local inference = require("init.inference")
+local layout = require("init.layout")
 local lists = require("lists")
 local names = require("host.names")
-local shape = require("init.shape")
 local survey = require("host.survey")
 
 local tables = {}
@@ -19,7 +19,7 @@ local LONGEST_FOOTER = 5
 ---@class InitColumn
 ---@field name string
 ---@field at? string
----@field guess ColumnGuess
+---@field type ColumnType
 ---@field sample string[]
 
 ---@class InitTable
@@ -47,14 +47,14 @@ function tables.name(text, fallback, taken)
 end
 
 ---@param reading Reading
----@param found ColumnGuess[]
+---@param found ColumnType[]
 ---@return Findings
----@return Guess[] tried
+---@return InferredType[] tried
 local function verify(reading, found)
     local tried = lists.extend({}, found)
-    for _, guess in ipairs(found) do
-        tried[#tried + 1] = guess.other_format
-            and { column = guess.column, kind = guess.kind, format = guess.other_format }
+    for _, inferred in ipairs(found) do
+        tried[#tried + 1] = inferred.other_format
+            and { column = inferred.column, kind = inferred.kind, format = inferred.other_format }
     end
     local findings, problem = survey.verify(reading, tried)
     if problem then
@@ -65,7 +65,7 @@ end
 
 ---@param reading Reading
 ---@param columns string[][]
----@return ColumnGuess[]
+---@return ColumnType[]
 ---@return Findings
 local function settle(reading, columns)
     local evidence = lists.map(columns, function(texts)
@@ -74,7 +74,7 @@ local function settle(reading, columns)
     local pass = 0
     while true do
         pass = pass + 1
-        local found = guesses.of_file(reading, evidence)
+        local found = inference.of_file(reading, evidence)
         local findings, tried = verify(reading, found)
         local is_right = true
         for index, misfits in ipairs(findings.misfits) do
@@ -96,12 +96,12 @@ end
 ---@param given InitOptions
 ---@return InitTable
 function tables.of(path, name, given)
-    local shaped = shape.of(path, given)
-    local reading, titles = shaped.reading, shaped.titles or {}
+    local reading, header = layout.detect(path, given)
+    local titles = header or {}
     local rows = survey.sample(reading, math.max(FIELDS_SAMPLED // #reading.names, FEWEST_ROWS_SAMPLED))
-    local samples = shape.columns_of(rows, #reading.names)
+    local samples = layout.columns_of(rows, #reading.names)
     local found, findings = settle(reading, samples)
-    if findings.rows + findings.bad_count == 0 and not shaped.titles then
+    if findings.rows + findings.bad_count == 0 and not header then
         failure.raise(failure.USAGE, "%s is empty", path)
     end
     if findings.bad[1] and findings.bad_count <= LONGEST_FOOTER and findings.bad[1].line > findings.last_sound_line then
@@ -112,10 +112,10 @@ function tables.of(path, name, given)
     for _, title in ipairs(titles) do
         spellings[names.key(title)] = (spellings[names.key(title)] or 0) + 1
     end
-    local columns = lists.map(found, function(guess, index)
+    local columns = lists.map(found, function(inferred, index)
         local column = {
             name = tables.name(titles[index] or "", "column_" .. index, taken),
-            guess = guess,
+            type = inferred,
             sample = samples[index],
         }
         local is_plain = names.key(column.name) == names.key(titles[index] or "")

@@ -1,6 +1,6 @@
 -- A job's context variables as parameters, and the parameters that the importer adds.
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local parse = require("value.parse")
 local terms = require("talend.terms")
@@ -141,7 +141,7 @@ function Contexts:at_build_time(name)
     local variable = self:find(name)
     obstacle.unless(variable.default, "a name in SQL from a variable with no value", "%s", name)
     variable.is_local = true
-    return "sql_names" .. form.field(variable.name)
+    return "sql_names" .. lua.field(variable.name)
 end
 
 ---Adds a parameter that the job did not have.
@@ -160,24 +160,24 @@ end
 ---A parameter with no default has to be set, so one that nothing reads is left out.
 ---@return string
 function Contexts:print()
-    local lines, names = {}, form.new()
+    local lines, names = {}, lua.table()
     for _, variable in ipairs(self.variables) do
         if variable.is_local then
             names:set(variable.name, variable.default)
         end
         if variable.is_used or (variable.default and not variable.is_local) then
-            local param = form.new("param", variable.name)
+            local param = lua.table("param", variable.name)
                 :set("type", variable.typed.type ~= "string" and terms.type_name(variable.typed) or nil)
                 :set("default", variable.default)
                 :set("secret", variable.secret or nil)
                 :set("env", variable.secret and variable.name:upper() or nil)
                 :set("help", variable.help)
-            table.insert(lines, form.print(param) .. "\n")
+            table.insert(lines, lua.print(param) .. "\n")
         end
     end
     if #names.entries > 0 then
-        table.insert(lines, form.comment("These are part of the SQL's text, not values in it, so they are set here."))
-        table.insert(lines, "local sql_names = " .. form.print(names) .. "\n")
+        table.insert(lines, lua.comment("These are part of the SQL's text, not values in it, so they are set here."))
+        table.insert(lines, "local sql_names = " .. lua.print(names) .. "\n")
     end
     return table.concat(lines)
 end

@@ -1,6 +1,6 @@
 -- What an import has to tell: what it could not translate, and where the spec will not do as Talend did.
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 
 local findings = {}
 
@@ -55,7 +55,7 @@ end
 ---@return string
 function Findings:excerpt(text)
     -- The cut comes last, so that it cannot leave half a password unmasked.
-    text = form.one_line(masked(text:sub(1, 50 * LONGEST_EXCERPT), self.passwords))
+    text = lua.one_line(masked(text:sub(1, 50 * LONGEST_EXCERPT), self.passwords))
     return utf8.len(text) > LONGEST_EXCERPT and text:sub(1, utf8.offset(text, LONGEST_EXCERPT) - 1) .. "..." or text
 end
 
@@ -63,11 +63,11 @@ end
 ---@param text? string  The Java, or whatever else was being translated.
 ---@return string message
 function Findings:block(met, text)
-    local component = form.one_line(self.component or "the job")
-    local message = ("%s: %s"):format(component, form.one_line(met.kind))
+    local component = lua.one_line(self.component or "the job")
+    local message = ("%s: %s"):format(component, lua.one_line(met.kind))
     message = met.detail and ("%s (%s)"):format(message, self:excerpt(met.detail)) or message
     message = text and ("%s: %s"):format(message, self:excerpt(text)) or message
-    table.insert(self.blockers, { component = component, kind = form.one_line(met.kind), message = message })
+    table.insert(self.blockers, { component = component, kind = lua.one_line(met.kind), message = message })
     return message
 end
 
@@ -91,7 +91,7 @@ function Findings:render()
     for index, difference in ipairs(self.differences) do
         local places = #difference.components > 0 and (" (%s)"):format(table.concat(difference.components, ", ")) or ""
         lines[#lines + 1] = index == 1 and "Where the spec differs from the job:\n" or nil
-        table.insert(lines, "  " .. form.one_line(difference.text .. places) .. "\n")
+        table.insert(lines, "  " .. lua.one_line(difference.text .. places) .. "\n")
     end
     for index, blocker in ipairs(self.blockers) do
         lines[#lines + 1] = index == 1 and "Not translated:\n" or nil

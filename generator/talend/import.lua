@@ -2,9 +2,9 @@
 local compiler = require("compiler")
 local failure = require("failure")
 local files = require("build.files")
-local form = require("talend.form")
 local item = require("talend.item")
 local lists = require("lists")
+local lua = require("lua_code")
 local system = require("host.system")
 local translate = require("talend.translate")
 
@@ -139,7 +139,7 @@ function import.project(folder, output, context)
         end
         if job or not ("/" .. path):find("/code/") and not tostring(problem):find("not a Talend job") then
             local reasons = #kinds > 0 and ": " .. (problem or table.concat(kinds, "; ")) or ""
-            table.insert(#kinds == 0 and converted or others, "  " .. form.one_line(name .. reasons))
+            table.insert(#kinds == 0 and converted or others, "  " .. lua.one_line(name .. reasons))
             for _, kind in ipairs(kinds) do
                 blocked[kind] = (blocked[kind] or 0) + 1
             end

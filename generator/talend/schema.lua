@@ -1,7 +1,7 @@
 -- A schema's columns: their types in Tenon, and how files and the console show their values.
 local dates = require("talend.java.dates")
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local settings = require("talend.settings")
 local terms = require("talend.terms")
@@ -88,10 +88,10 @@ function schema.pattern(column)
 end
 
 ---@param column TalendColumn
----@return FormValue  As an input's `columns` lists it.
+---@return LuaValue  As an input's `columns` lists it.
 function schema.declaration(column)
     local text = ("%s %s%s"):format(column.name, terms.type_name(column), column.primitive and " not null" or "")
-    return (column.format or column.at) and form.new():add(text):set("at", column.at):set("format", column.format)
+    return (column.format or column.at) and lua.table():add(text):set("at", column.at):set("format", column.format)
         or text
 end
 

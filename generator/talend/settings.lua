@@ -1,8 +1,8 @@
 -- A component's settings are Java expressions. This reads them as a spec's options.
 local dates = require("talend.java.dates")
 local encoding = require("host.encoding")
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local parser = require("talend.java.parser")
 
@@ -84,29 +84,29 @@ function settings.escape(text)
 end
 
 ---@param java? string
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return string  With a `${...}` for each part that varies.
-function settings.text(java, draft)
+function settings.text(java, spec)
     return table.concat(lists.map(settings.pieces(java), function(piece)
         if piece.now then
-            draft.notes:differs("${now} is in UTC. Talend read the machine's clock.")
-            return ("${now:%s}"):format(dates.format(piece.now, false, draft.notes))
+            spec.notes:differs("${now} is in UTC. Talend read the machine's clock.")
+            return ("${now:%s}"):format(dates.format(piece.now, false, spec.notes))
         elseif piece.global then
-            return obstacle.unless(draft.globals[piece.global], "globalMap", "%s", piece.global)
+            return obstacle.unless(spec.globals[piece.global], "globalMap", "%s", piece.global)
         end
-        return piece.text and settings.escape(piece.text) or ("${%s}"):format(draft.contexts:use(piece.variable).name)
+        return piece.text and settings.escape(piece.text) or ("${%s}"):format(spec.contexts:use(piece.variable).name)
     end))
 end
 
 ---@param component Component
 ---@param name string
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return string
-function settings.path(component, name, draft)
-    local path = settings.text(component:setting(name), draft)
+function settings.path(component, name, spec)
+    local path = settings.text(component:setting(name), spec)
     obstacle.unless(path ~= "" and path ~= "-", "a component with no file")
     if path:find("^%a:[/\\]") then
-        draft.notes:differs("Paths are kept as Windows spelt them. Edit them, or give --in and --out.")
+        spec.notes:differs("Paths are kept as Windows spelt them. Edit them, or give --in and --out.")
     end
     return path
 end
@@ -132,10 +132,10 @@ function settings.positive(component, name)
 end
 
 ---@param component Component
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return string?  Nil for UTF-8.
-function settings.encoding(component, draft)
-    local name = settings.text(component:setting("ENCODING") or '"ISO-8859-15"', draft)
+function settings.encoding(component, spec)
+    local name = settings.text(component:setting("ENCODING") or '"ISO-8859-15"', spec)
     name = name:gsub("^[Cc][Pp](125%d)$", "windows-%1")
     obstacle.unless(name:find("${", 1, true) or encoding.provider(name), "an encoding", "%s", name)
     return name:upper():gsub("-", "") ~= "UTF8" and name or nil
@@ -169,14 +169,14 @@ end
 ---Replaces each variable within a quoted SQL literal by a bound parameter.
 ---@param sql string  A variable stands as a zero byte, its name and another zero.
 ---@param dialect string
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return string
-local function bind_quoted(sql, dialect, draft)
+local function bind_quoted(sql, dialect, spec)
     local function bind(literal)
         local parts = {}
         for text, name in (literal:sub(2, -2) .. "\0\0"):gmatch("(%Z*)%z(%Z*)%z") do
             parts[#parts + 1] = text ~= "" and "'" .. text .. "'" or nil
-            parts[#parts + 1] = name ~= "" and ":" .. draft.contexts:use(name).name or nil
+            parts[#parts + 1] = name ~= "" and ":" .. spec.contexts:use(name).name or nil
         end
         local joined = dialect == "mysql" and "concat(%s)" or "(%s)"
         return #parts == 1 and parts[1] or joined:format(table.concat(parts, dialect == "mysql" and ", " or " || "))
@@ -197,10 +197,10 @@ end
 ---SQL in which Java spliced variables. Values become bound parameters, and names are joined in by Lua.
 ---@param java? string
 ---@param dialect string
----@param draft SpecDraft
----@return FormValue option
+---@param spec ImportedSpec
+---@return LuaValue option
 ---@return string text  For looking at.
-function settings.sql(java, dialect, draft)
+function settings.sql(java, dialect, spec)
     local marked = lists.map(settings.pieces(java), function(piece)
         obstacle.unless(not piece.global, "globalMap", "%s", piece.global)
         return piece.text or ("\0" .. obstacle.unless(piece.variable, "the time in SQL") .. "\0")
@@ -211,23 +211,23 @@ function settings.sql(java, dialect, draft)
         not sql:lower():find("identified%s+by") and not sql:lower():find("password%s+'"),
         "a password in SQL"
     )
-    sql = bind_quoted(sql, dialect, draft)
+    sql = bind_quoted(sql, dialect, spec)
 
     local code, pending = {}, ""
     for text, name, after in (sql .. "\0\0"):gmatch("(%Z*)%z(%Z*)%z()") do
         pending = pending .. text
-        local typed = name ~= "" and draft.contexts:find(name).typed
+        local typed = name ~= "" and spec.contexts:find(name).typed
         local stands_alone = not pending:find('[%w_."`]$') and not sql:find('^[%w_."`%z]', after)
         if typed and stands_alone and typed.type ~= "string" then
-            pending = pending .. ":" .. draft.contexts:use(name).name
+            pending = pending .. ":" .. spec.contexts:use(name).name
         elseif typed then
-            code[#code + 1] = pending ~= "" and form.quote(pending) or nil
-            table.insert(code, draft.contexts:at_build_time(name))
+            code[#code + 1] = pending ~= "" and lua.quote(pending) or nil
+            table.insert(code, spec.contexts:at_build_time(name))
             pending = ""
         end
     end
-    code[#code + 1] = pending ~= "" and form.quote(pending) or nil
-    return form.code(table.concat(code, " .. ")), sql
+    code[#code + 1] = pending ~= "" and lua.quote(pending) or nil
+    return lua.code(table.concat(code, " .. ")), sql
 end
 
 return settings

@@ -1,13 +1,13 @@
 -- Splits a job into subjobs, which are components joined by rows, and puts those in the order in which they ran.
 local lists = require("lists")
 
----@alias Subjob Component[]  Each after those that feed it.
+---@alias Subjob Component[]  Each after those that it takes rows from.
 
 local STAGES = { tPrejob = 1, tPostjob = 3 }
 
 ---@param component Component
 ---@return Link[]  Those that tie it to its subjob.
-local function feeders(component)
+local function incoming_links(component)
     local loops = lists.filter(component.causes, function(link)
         return link.kind == "ITERATE"
     end)
@@ -17,22 +17,22 @@ end
 ---@param components Component[]
 ---@return table<Component, Component>  For each, one member that stands for its subjob.
 local function group(components)
-    local leaders = {}
-    local function leader_of(component)
-        while leaders[component] do
-            component = leaders[component]
+    local parents = {}
+    local function root_of(component)
+        while parents[component] do
+            component = parents[component]
         end
         return component
     end
     for _, component in ipairs(components) do
-        for _, link in ipairs(feeders(component)) do
-            local own, other = leader_of(component), leader_of(link.source)
-            leaders[own] = own ~= other and other or nil
+        for _, link in ipairs(incoming_links(component)) do
+            local own, other = root_of(component), root_of(link.source)
+            parents[own] = own ~= other and other or nil
         end
     end
     local groups = {}
     for _, component in ipairs(components) do
-        groups[component] = leader_of(component)
+        groups[component] = root_of(component)
     end
     return groups
 end
@@ -47,15 +47,15 @@ return function(job)
             return
         end
         is_placed[component] = true
-        for _, link in ipairs(feeders(component)) do
+        for _, link in ipairs(incoming_links(component)) do
             place(link.source)
         end
-        local leader = groups[component]
-        if not members[leader] then
-            members[leader] = {}
-            table.insert(found, members[leader])
+        local root = groups[component]
+        if not members[root] then
+            members[root] = {}
+            table.insert(found, members[root])
         end
-        table.insert(members[leader], component)
+        table.insert(members[root], component)
     end
     for _, component in ipairs(job.components) do
         place(component)

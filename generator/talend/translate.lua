@@ -1,20 +1,20 @@
 -- Translates one Talend job into the text of a spec.
 --
---     item ─► subjobs ─► components/ ─► draft ─► form
+--     item ─► subjobs ─► components/ ─► spec ─► lua_code
 --                             └─► java/ ─► terms
 local contexts = require("talend.contexts")
 local databases = require("talend.components.databases")
-local drafts = require("talend.draft")
 local findings = require("talend.findings")
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local schema = require("talend.schema")
+local specs = require("talend.spec")
 local subjobs = require("talend.subjobs")
 
 ---@class ComponentRule
 ---@field role "source"|"step"|"control"  A source needs rows to go somewhere, and a step needs them to come.
----@field translate? fun(component: Component, draft: SpecDraft)
+---@field translate? fun(component: Component, spec: ImportedSpec)
 ---@field cleans_up? boolean  May run after a failure, since Tenon does as much by itself.
 
 ---@type table<string, ComponentRule>
@@ -30,61 +30,61 @@ local CODE_SETTINGS = { "CODE", "CODE_MAIN", "QUERY", "COMMAND" }
 
 ---@param component Component
 ---@param rule? ComponentRule
----@param draft SpecDraft
-local function check_causes(component, rule, draft)
+---@param spec ImportedSpec
+local function check_causes(component, rule, spec)
     for _, link in ipairs(component.causes) do
         local is_glob = link.kind == "ITERATE" and link.source.kind == "tFileList"
         if not (PLAIN_TRIGGERS[link.kind] or is_glob or (rule and rule.cleans_up)) then
             local met = { kind = ("a link of kind %s"):format(link.kind), detail = "from " .. link.source.name }
-            draft:declare(draft:todo(met, link.kind == "RUN_IF" and link.condition or nil))
+            spec:declare(spec:todo(met, link.kind == "RUN_IF" and link.condition or nil))
         end
     end
 end
 
 ---Empty flows in place of a component's, so that what follows it is still written.
 ---@param component Component
----@param draft SpecDraft
-local function stand_in(component, draft)
+---@param spec ImportedSpec
+local function stand_in(component, spec)
     for _, link in ipairs(component.outputs) do
         local columns = schema.columns(component, link.kind == "REJECT" and "REJECT" or link.schema_name)
-        if not draft.streams[link] then
+        if not spec.streams[link] then
             columns[1] = columns[1] or schema.column({ name = "unknown" })
             local comment = "Stands in for the rows of " .. component.name
-            draft.streams[link] = draft:input(draft:name(link.label), form.new("values"), columns, comment)
+            spec.streams[link] = spec:input(spec:name(link.label), lua.table("values"), columns, comment)
         end
     end
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function translate_component(component, draft)
+---@param spec ImportedSpec
+local function translate_component(component, spec)
     local rule = RULES[component.kind]
-    check_causes(component, rule, draft)
+    check_causes(component, rule, spec)
     if
         rule
-        and (rule.role == "source" and #component.outputs == 0 or rule.role == "step" and not draft:incoming(component))
+        and (rule.role == "source" and #component.outputs == 0 or rule.role == "step" and not spec:incoming(component))
     then
         if #component.inputs == 0 then
-            draft.notes:differs("A component that no rows come to or leave is left out.")
+            spec.notes:differs("A component that no rows come to or leave is left out.")
         end
         return
     end
     local code = lists.map(CODE_SETTINGS, function(name)
         return component:setting(name)
     end)
-    local _, todo = draft:attempt(code[1], function()
+    local _, todo = spec:attempt(code[1], function()
         local translate = obstacle.unless(rule, "the component " .. component.kind).translate
         for _, link in ipairs(component.inputs) do
-            local stream = draft.streams[link] or {}
+            local stream = spec.streams[link] or {}
             local takes_document = stream.document and component.kind == "tXMLMap"
                 or stream.tree and component.kind == "tFileOutputXML"
             obstacle.unless(takes_document or not (stream.document or stream.tree), "a whole XML document as a value")
         end
-        return translate and translate(component, draft)
+        return translate and translate(component, spec)
     end)
     if todo then
-        draft:declare(todo)
-        stand_in(component, draft)
+        spec:declare(todo)
+        stand_in(component, spec)
     end
 end
 
@@ -95,25 +95,25 @@ end
 ---@return ImportNotes
 return function(job, name, context)
     local notes = findings.new()
-    local draft = drafts.new(job, notes, contexts.new(job, context, notes))
+    local spec = specs.new(job, notes, contexts.new(job, context, notes))
     if job.settings.IMPLICIT_TCONTEXTLOAD == "true" then
         notes:differs("The job loaded its context from a file or a table. Give such values with --params.")
     end
     for number, subjob in ipairs(subjobs(job)) do
-        draft.subjob = number
+        spec.subjob = number
         for _, component in ipairs(subjob) do
             notes.component = component.name
-            translate_component(component, draft)
+            translate_component(component, spec)
         end
     end
-    databases.finish(draft)
+    databases.finish(spec)
 
     notes.component = nil
-    if #draft:print() == 0 then
-        draft:declare(draft:todo({ kind = "no rows are read or written" }))
+    if #spec:print() == 0 then
+        spec:declare(spec:todo({ kind = "no rows are read or written" }))
     end
-    local parts = { form.comment(("The Talend job %s."):format(name)) }
-    local params = draft.contexts:print()
+    local parts = { lua.comment(("The Talend job %s."):format(name)) }
+    local params = spec.contexts:print()
     parts[#parts + 1] = params ~= "" and params or nil
-    return table.concat(lists.extend(parts, draft:print()), "\n"), notes
+    return table.concat(lists.extend(parts, spec:print()), "\n"), notes
 end

@@ -8,15 +8,15 @@
 
 int luaopen_host_survey(lua_State *lua);
 
-enum { READING = 1, GUESSES = 2, MOST_MISFITS = 200, MOST_BAD_ROWS = 10, DOUBLE_DIGITS = 15, CHUNK_BYTES = 16 << 10 };
+enum { READING = 1, TYPES = 2, MOST_MISFITS = 200, MOST_BAD_ROWS = 10, DOUBLE_DIGITS = 15, CHUNK_BYTES = 16 << 10 };
 
-typedef struct survey_guess {
+typedef struct survey_type {
     uint32_t column;
     bool expects_nothing;
     tn_value_rule rule;
     const char *formats[2];
     lua_Integer misfits;
-} survey_guess;
+} survey_type;
 
 /* A pipeline's hooks take no subject, and here they all run on the calling thread. */
 static struct survey_state {
@@ -26,8 +26,8 @@ static struct survey_state {
     tn_csv_options csv;
     tn_number_style style;
     const char **nulls;
-    survey_guess *guesses;
-    size_t guess_count;
+    survey_type *types;
+    size_t type_count;
 
     bool (*claim)(tn_source *source, tn_chunk *chunk);
     void (*take)(const tn_rows *rows, uint32_t row); /* adds to the table on top of the stack */
@@ -84,7 +84,7 @@ static void begin(lua_State *lua)
     survey.style = tn_number_style_of(text_field(READING, "decimal"), text_field(READING, "thousands"));
 }
 
-static void read_guess(survey_guess *guess, int table)
+static void read_type(survey_type *inferred, int table)
 {
     static const char *const kinds[] = {
         [TN_STRING] = "string", [TN_INT] = "int",   [TN_DECIMAL] = "decimal", [TN_DOUBLE] = "double",
@@ -92,14 +92,14 @@ static void read_guess(survey_guess *guess, int table)
     size_t kind = 0;
     while (kind < TN_COUNT(kinds) && strcmp(kinds[kind], text_field(table, "kind")) != 0)
         kind++;
-    *guess = (survey_guess){
+    *inferred = (survey_type){
         .column = (uint32_t)number_field(table, "column") - 1,
         .expects_nothing = kind == TN_COUNT(kinds),
         .rule.type = {(tn_kind)(kind % TN_COUNT(kinds)), (int)number_field(table, "precision"),
                       (int)number_field(table, "scale")},
         .formats = {text_field(table, "format")},
     };
-    guess->rule.formats = guess->formats[0] ? guess->formats : NULL;
+    inferred->rule.formats = inferred->formats[0] ? inferred->formats : NULL;
 }
 
 static bool is_digit(char byte)
@@ -120,21 +120,21 @@ static bool number_keeps_its_digits(tn_kind kind, tn_str text)
     return !is_code && (kind != TN_DOUBLE || digits <= DOUBLE_DIGITS);
 }
 
-static bool fits(const survey_guess *guess, tn_str text)
+static bool fits(const survey_type *inferred, tn_str text)
 {
-    tn_kind kind = guess->rule.type.kind;
+    tn_kind kind = inferred->rule.type.kind;
     if (text.len == 0)
         return true;
     for (const char **null = survey.nulls; *null; null++)
         if (strlen(*null) == text.len && memcmp(*null, text.ptr, text.len) == 0)
-            return guess->expects_nothing || kind != TN_STRING;
-    if (guess->expects_nothing || kind == TN_STRING)
-        return !guess->expects_nothing;
+            return inferred->expects_nothing || kind != TN_STRING;
+    if (inferred->expects_nothing || kind == TN_STRING)
+        return !inferred->expects_nothing;
     if ((kind == TN_INT || kind == TN_DECIMAL || kind == TN_DOUBLE) && !number_keeps_its_digits(kind, text))
         return false;
     /* One letter is as likely to be a grade or a sex as a truth. */
     return (kind != TN_BOOL || text.len > 1) &&
-           tn_value_parse(&guess->rule, &survey.style, text, NULL, NULL, &survey_scratch);
+           tn_value_parse(&inferred->rule, &survey.style, text, NULL, NULL, &survey_scratch);
 }
 
 static tn_str field_of_row(const tn_rows *rows, uint32_t row, uint32_t column)
@@ -174,14 +174,14 @@ static void take_for_checking(const tn_rows *rows, uint32_t row)
     }
     survey.rows++;
     survey.last_sound_line = line;
-    for (size_t i = 0; i < survey.guess_count; i++) {
-        survey_guess *guess = &survey.guesses[i];
-        tn_str field = field_of_row(rows, row, guess->column);
-        if (guess->misfits == MOST_MISFITS || fits(guess, field))
+    for (size_t i = 0; i < survey.type_count; i++) {
+        survey_type *inferred = &survey.types[i];
+        tn_str field = field_of_row(rows, row, inferred->column);
+        if (inferred->misfits == MOST_MISFITS || fits(inferred, field))
             continue;
         lua_rawgeti(lua, -1, (lua_Integer)i + 1);
         lua_pushlstring(lua, field.ptr, field.len);
-        lua_rawseti(lua, -2, ++guess->misfits);
+        lua_rawseti(lua, -2, ++inferred->misfits);
         lua_pop(lua, 1);
     }
 }
@@ -265,15 +265,15 @@ static int survey_verify(lua_State *lua)
 {
     begin(lua);
     survey.take = take_for_checking;
-    survey.guess_count = lua_rawlen(lua, GUESSES);
-    survey.guesses = tn_arena_alloc(&survey_scratch, survey.guess_count * sizeof *survey.guesses);
+    survey.type_count = lua_rawlen(lua, TYPES);
+    survey.types = tn_arena_alloc(&survey_scratch, survey.type_count * sizeof *survey.types);
     lua_newtable(lua);
     int findings = lua_gettop(lua);
     lua_newtable(lua);
     lua_newtable(lua);
-    for (size_t i = 0; i < survey.guess_count; i++) {
-        lua_rawgeti(lua, GUESSES, (lua_Integer)i + 1);
-        read_guess(&survey.guesses[i], lua_gettop(lua));
+    for (size_t i = 0; i < survey.type_count; i++) {
+        lua_rawgeti(lua, TYPES, (lua_Integer)i + 1);
+        read_type(&survey.types[i], lua_gettop(lua));
         lua_pop(lua, 1);
         lua_newtable(lua);
         lua_rawseti(lua, -2, (lua_Integer)i + 1);
@@ -292,11 +292,11 @@ static int survey_fits(lua_State *lua)
 {
     enum { TEXTS = 3 };
     begin(lua);
-    survey_guess guess;
-    read_guess(&guess, GUESSES);
+    survey_type inferred;
+    read_type(&inferred, TYPES);
     bool all = true;
     for (lua_Integer i = 1; all && lua_rawgeti(lua, TEXTS, i) == LUA_TSTRING; i++) {
-        all = fits(&guess, tn_arena_copy(&survey_scratch, lua_tostring(lua, -1), lua_rawlen(lua, -1)));
+        all = fits(&inferred, tn_arena_copy(&survey_scratch, lua_tostring(lua, -1), lua_rawlen(lua, -1)));
         lua_pop(lua, 1);
     }
     lua_pushboolean(lua, all);

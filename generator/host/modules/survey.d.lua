@@ -21,7 +21,7 @@
 ---@field [integer] string
 
 ---What is expected of a column's values. Numbers must also keep all their digits, and strings be unlike `nulls`.
----@class Guess
+---@class InferredType
 ---@field column? integer  For `verify`.
 ---@field kind TypeKind  "null" expects no values.
 ---@field precision? integer
@@ -33,12 +33,12 @@
 ---@field last_sound_line integer
 ---@field bad_count integer
 ---@field bad { line: integer, reason: string }[]  The first few.
----@field misfits string[][]    For each guess, some values that are against it.
+---@field misfits string[][]    For each type, some values that do not fit it.
 
 ---@class HostSurvey
 ---@field sample fun(reading: Reading, most: integer): SampleRow[], string?  The first sound rows, and what would stop a job.
----@field verify fun(reading: Reading, guesses: Guess[]): Findings, string?  Reads the whole file.
----@field fits fun(reading: Reading, guess: Guess, texts: string[]): boolean
+---@field verify fun(reading: Reading, types: InferredType[]): Findings, string?  Reads the whole file.
+---@field fits fun(reading: Reading, type: InferredType, texts: string[]): boolean
 local survey = {}
 
 return survey

@@ -1,15 +1,15 @@
 -- tLogRow.
-local form = require("talend.form")
+local lua = require("lua_code")
 local schema = require("talend.schema")
 local settings = require("talend.settings")
 
 local console = {}
 
 ---@param component Component
----@param draft SpecDraft
----@return Form
-function console.destination(component, draft)
-    local destination, title = form.new("console"), settings.escape(component:label() or component.name)
+---@param spec ImportedSpec
+---@return LuaNode
+function console.destination(component, spec)
+    local destination, title = lua.table("console"), settings.escape(component:label() or component.name)
     if component:flag("TABLE_PRINT") then
         return destination:set("title", title)
     elseif component:flag("VERTICAL") then
@@ -23,9 +23,9 @@ function console.destination(component, draft)
         or component:flag("PRINT_COLNAMES")
         or component:flag("USE_FIXED_LENGTH")
     then
-        draft.notes:differs("The console prints bare values, with no prefix or padding.")
+        spec.notes:differs("The console prints bare values, with no prefix or padding.")
     end
-    local separator = settings.text(component:setting("FIELDSEPARATOR") or '"|"', draft)
+    local separator = settings.text(component:setting("FIELDSEPARATOR") or '"|"', spec)
     return destination
         :set("style", "basic")
         :set("separator", separator ~= "|" and separator or nil)
@@ -33,18 +33,18 @@ function console.destination(component, draft)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function log_rows(component, draft)
+---@param spec ImportedSpec
+local function log_rows(component, spec)
     if #component.inputs > 0 and #schema.columns(component) == 0 then
-        draft.notes:differs("A tLogRow with no columns printed no values, and is left out.")
-        draft:send(component, assert(draft:incoming(component)))
+        spec.notes:differs("A tLogRow with no columns printed no values, and is left out.")
+        spec:send(component, assert(spec:incoming(component)))
         return
     end
-    draft:write(component, {
-        destination = console.destination(component, draft),
+    spec:write(component, {
+        destination = console.destination(component, spec),
         columns = schema.columns(component),
         present = function(term, column)
-            return schema.printed(term, column, draft.notes)
+            return schema.printed(term, column, spec.notes)
         end,
     })
 end

@@ -1,12 +1,12 @@
 -- MySQL, PostgreSQL and SQLite. A Tenon job has one transaction for each database, which commits if the job
 -- succeeds, so the components that connect, commit, roll back and close need no counterpart.
-local drafts = require("talend.draft")
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local methods = require("talend.java.methods")
 local obstacle = require("talend.obstacle")
 local schema = require("talend.schema")
 local settings = require("talend.settings")
+local specs = require("talend.spec")
 local terms = require("talend.terms")
 
 local databases = { rules = {} }
@@ -24,7 +24,7 @@ local databases = { rules = {} }
 ---@field component Component
 ---@field place string
 ---@field subjob integer
----@field option FormValue
+---@field option LuaValue
 ---@field text string
 
 local FORMATS = { Mysql = "mysql", Postgresql = "postgres", SQLite = "sqlite" }
@@ -48,24 +48,24 @@ local TABLE_ACTIONS = {
 }
 
 ---@param component Component
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return Component  The one whose settings name the database.
-local function connection_of(component, draft)
+local function connection_of(component, spec)
     if not component:flag("USE_EXISTING_CONNECTION") then
         return component
     end
     local name = component:setting("CONNECTION")
-    return obstacle.unless(draft.job.named[name], "a connection that is missing or disabled", "%s", name)
+    return obstacle.unless(spec.job.named[name], "a connection that is missing or disabled", "%s", name)
 end
 
 ---@param connection Component
 ---@param format string
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return string  The URL's settings.
-local function tls_settings(connection, format, draft)
+local function tls_settings(connection, format, spec)
     local properties = (connection:setting("PROPERTIES") or ""):lower()
     if properties:gsub("nodatetimestringsync=true", ""):find("%w") then
-        draft.notes:differs(
+        spec.notes:differs(
             "Of the JDBC parameters, only those that ask for TLS are kept. Sessions run in UTC and UTF-8."
         )
     end
@@ -80,15 +80,15 @@ end
 
 ---@param connection Component
 ---@param name string
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return string?
-local function password_of(connection, name, draft)
+local function password_of(connection, name, spec)
     local given = connection:setting("PASS") or '""'
     local variable = given:match("^context%.([%w_]+)$")
     if variable then
-        return ("${%s}"):format(draft.contexts:use(variable).name)
+        return ("${%s}"):format(spec.contexts:use(variable).name)
     end
-    return given ~= '""' and draft.contexts:add(name .. "_password", nil, "The password of " .. name) or nil
+    return given ~= '""' and spec.contexts:add(name .. "_password", nil, "The password of " .. name) or nil
 end
 
 ---@param text string
@@ -101,40 +101,40 @@ end
 
 ---@param component Component
 ---@param format string
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return Database
-local function database_of(component, format, draft)
-    local connection = connection_of(component, draft)
+local function database_of(component, format, spec)
+    local connection = connection_of(component, spec)
     settings.refuse(connection, "SPECIFY_DATASOURCE_ALIAS")
     if format == "sqlite" then
-        local path = settings.path(connection, "DBNAME", draft)
+        local path = settings.path(connection, "DBNAME", spec)
         return { format = format, place = path, path = path }
     end
     local function setting(name)
         local given = connection:setting(name) or ""
-        return given:match("^%d+$") or settings.text(given, draft)
+        return given:match("^%d+$") or settings.text(given, spec)
     end
     local name, user, port = setting("DBNAME"), setting("USER"), setting("PORT")
     local url = ("%s://%s%s/%s"):format(format, setting("HOST"), port ~= "" and ":" .. port or "", url_part(name))
-    url = url .. tls_settings(connection, format, draft)
+    url = url .. tls_settings(connection, format, spec)
     local place = user .. "@" .. url
-    if not draft.databases[place] then
+    if not spec.databases[place] then
         local stem = name:find("^[%w_-]+$") and name:lower() or format
-        draft.databases[place] = {
+        spec.databases[place] = {
             format = format,
             place = place,
-            url = url:find("${", 1, true) and url or draft.contexts:add(stem .. "_url", url, "Where " .. stem .. " is"),
+            url = url:find("${", 1, true) and url or spec.contexts:add(stem .. "_url", url, "Where " .. stem .. " is"),
             user = user ~= "" and user or nil,
-            password = password_of(connection, stem, draft),
+            password = password_of(connection, stem, spec),
         }
     end
-    return draft.databases[place]
+    return spec.databases[place]
 end
 
 ---@param database Database
----@return Form
+---@return LuaNode
 local function address_of(database)
-    local address = form.new(database.format):set("path", database.path):set("url", database.url)
+    local address = lua.table(database.format):set("path", database.path):set("url", database.url)
     return address:set("user", database.user):set("password", database.password)
 end
 
@@ -146,21 +146,21 @@ end
 
 ---@param columns TalendColumn[]
 ---@param format string
----@param draft SpecDraft
-local function check_dates(columns, format, draft)
+---@param spec ImportedSpec
+local function check_dates(columns, format, spec)
     obstacle.unless(not lists.index_of(lists.pluck(columns, "database_type"), "TIME"), "a column of SQL type TIME")
     if format == "sqlite" and has_dates(columns) then
-        draft.notes:differs("Dates in SQLite are text. Talend's driver wrote them as counts of milliseconds.")
+        spec.notes:differs("Dates in SQLite are text. Talend's driver wrote them as counts of milliseconds.")
     end
 end
 
 ---@param component Component
 ---@param format string
----@param draft SpecDraft
-local function read_query(component, format, draft)
-    local database, columns = database_of(component, format, draft), schema.source_columns(component, draft.notes)
-    local query, text = settings.sql(component:setting("QUERY"), format, draft)
-    check_dates(columns, format, draft)
+---@param spec ImportedSpec
+local function read_query(component, format, spec)
+    local database, columns = database_of(component, format, spec), schema.source_columns(component, spec.notes)
+    local query, text = settings.sql(component:setting("QUERY"), format, spec)
+    check_dates(columns, format, spec)
     local source = address_of(database):set("query", query):set("by_position", true)
     source:set("nulls", format == "mysql" and has_dates(columns) and { "0000-00-00", "0000-00-00 00:00:00" } or nil)
 
@@ -169,33 +169,33 @@ local function read_query(component, format, draft)
         return column.java == "String" and (component:flag("TRIM_ALL_COLUMN") or trims[column.name].TRIM == "true")
     end
     local first_table = (text:match('%f[%w][Ff][Rr][Oo][Mm]%s+([%w_."`]+)') or ""):match("([%w_]*)%W*$")
-    local name, trims_any = draft:name(drafts.label(component.outputs[1], first_table)), lists.find(columns, is_trimmed)
+    local name, trims_any = spec:name(specs.label(component.outputs[1], first_table)), lists.find(columns, is_trimmed)
     local stream, input =
-        draft:input(trims_any and draft:name(name .. "_fields") or name, source, columns, drafts.origin(component))
-    draft:reads(input, database.place, text)
+        spec:input(trims_any and spec:name(name .. "_fields") or name, source, columns, specs.origin(component))
+    spec:reads(input, database.place, text)
     if trims_any then
-        local selected = lists.map(drafts.whole(stream), function(each)
+        local selected = lists.map(specs.whole(stream), function(each)
             return {
                 column = each.column,
                 term = is_trimmed(each.column) and methods.trim("trim", each.term) or each.term,
             }
         end)
-        stream = draft:output(draft:map(stream), name, selected)
+        stream = spec:output(spec:map(stream), name, selected)
     end
-    draft:send(component, stream)
+    spec:send(component, stream)
 end
 
 ---@param component Component
 ---@param format string
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return string  As the option `table` takes it.
 ---@return string[]  Its parts.
-local function table_of(component, format, draft)
+local function table_of(component, format, spec)
     local owner = component:flag("USE_ALTERNATE_SCHEMA") and component:setting("ALTERNATE_SCHEMA")
-        or format == "postgres" and connection_of(component, draft):setting("SCHEMA_DB")
-    local parts = { settings.text(component:setting("TABLE"), draft) }
+        or format == "postgres" and connection_of(component, spec):setting("SCHEMA_DB")
+    local parts = { settings.text(component:setting("TABLE"), spec) }
     obstacle.unless(parts[1] ~= "", "a component with no table")
-    owner = owner and settings.text(owner, draft) or ""
+    owner = owner and settings.text(owner, spec) or ""
     if owner ~= "" then
         table.insert(parts, 1, owner)
     end
@@ -246,56 +246,56 @@ local function roles_of(component, mode)
 end
 
 ---@param connection Component
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return boolean
-local function is_committed(connection, draft)
+local function is_committed(connection, spec)
     return connection:flag("AUTO_COMMIT")
-        or lists.find(draft.job.components, function(other)
+        or lists.find(spec.job.components, function(other)
                 return other.kind:find("Commit$") and other:setting("CONNECTION") == connection.name
             end)
             ~= nil
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function note_writing(component, draft)
-    draft.notes:differs(
+---@param spec ImportedSpec
+local function note_writing(component, spec)
+    spec.notes:differs(
         "Each database commits once, if the whole job succeeds. A value that it would change is an error."
     )
     if not component:flag("DIE_ON_ERROR") then
-        draft.notes:differs("A row or a statement that the database refuses stops the job. Talend went on.")
+        spec.notes:differs("A row or a statement that the database refuses stops the job. Talend went on.")
     end
-    if component:flag("USE_EXISTING_CONNECTION") and not is_committed(connection_of(component, draft), draft) then
-        draft.notes:differs("The rows are committed. The job had no commit for this connection.")
+    if component:flag("USE_EXISTING_CONNECTION") and not is_committed(connection_of(component, spec), spec) then
+        spec.notes:differs("The rows are committed. The job had no commit for this connection.")
     end
 end
 
 ---@param component Component
 ---@param format string
----@param draft SpecDraft
-local function write_table(component, format, draft)
+---@param spec ImportedSpec
+local function write_table(component, format, spec)
     settings.refuse(component, "USE_SPATIAL_OPTIONS", "USE_HINT_OPTIONS")
     obstacle.unless(#component:rows("ADD_COLS") == 0, "a table's additional columns")
-    obstacle.unless(not drafts.link(component, "REJECT"), "the rows that a database rejects")
+    obstacle.unless(not specs.link(component, "REJECT"), "the rows that a database rejects")
     local given = { component:setting("DATA_ACTION") or "INSERT", component:setting("TABLE_ACTION") or "NONE" }
     local mode = obstacle.unless(MODES[given[1]], "the action " .. given[1])
     local action = obstacle.unless(TABLE_ACTIONS[given[2]], "the action " .. given[2])
-    local database, name, parts = database_of(component, format, draft), table_of(component, format, draft)
+    local database, name, parts = database_of(component, format, spec), table_of(component, format, spec)
     local columns, key, updated = roles_of(component, mode)
-    check_dates(columns, format, draft)
-    note_writing(component, draft)
+    check_dates(columns, format, spec)
+    note_writing(component, spec)
     if action.creates then
-        draft.notes:differs(
+        spec.notes:differs(
             "A table is created with Tenon's column types, and with no lengths, defaults or not-null rules."
         )
     end
     if mode ~= "insert" and component:flag("SUPPORT_NULL_WHERE") then
-        draft.notes:differs("A null key stops the job.")
+        spec.notes:differs("A null key stops the job.")
     end
 
     -- `clear` acts once in a job, so it would keep the rows of an earlier subjob.
-    local was_written = lists.find(draft.accesses, function(access)
-        return access.place == database.place and access.table == name and access.subjob < draft.subjob
+    local was_written = lists.find(spec.accesses, function(access)
+        return access.place == database.place and access.table == name and access.subjob < spec.subjob
     end)
     local verb = action.drops and "drop table if exists" or action.clears and was_written and "delete from"
     local scripts = { sql_before = { verb and statement_on(verb, parts, format) or nil }, sql_after = {} }
@@ -311,7 +311,7 @@ local function write_table(component, format, draft)
             return #scripts[option] > 1 and scripts[option] or scripts[option][1]
         end)
     end
-    local access = draft:write(component, {
+    local access = spec:write(component, {
         destination = destination,
         place = database.place,
         columns = columns,
@@ -328,16 +328,16 @@ end
 
 ---@param component Component
 ---@param format string
----@param draft SpecDraft
-local function run_statement(component, format, draft)
+---@param spec ImportedSpec
+local function run_statement(component, format, spec)
     obstacle.unless(#component.inputs + #component.outputs == 0, "a statement that is run for each row")
     settings.refuse(component, "USE_PREPAREDSTATEMENT")
-    local option, text = settings.sql(component:setting("QUERY"), format, draft)
-    local place = database_of(component, format, draft).place
-    note_writing(component, draft)
+    local option, text = settings.sql(component:setting("QUERY"), format, spec)
+    local place = database_of(component, format, spec).place
+    note_writing(component, spec)
     table.insert(
-        draft.statements,
-        { component = component, place = place, subjob = draft.subjob, option = option, text = text }
+        spec.statements,
+        { component = component, place = place, subjob = spec.subjob, option = option, text = text }
     )
 end
 
@@ -358,17 +358,17 @@ end
 
 ---Hands a statement to the output that wrote to its database last before it, or else first after it.
 ---@param statement PendingStatement
----@param draft SpecDraft
-local function place_statement(statement, draft)
+---@param spec ImportedSpec
+local function place_statement(statement, spec)
     local before, after
-    for _, access in ipairs(draft.accesses) do
+    for _, access in ipairs(spec.accesses) do
         if access.place == statement.place and access.scripts then
             before = access.subjob < statement.subjob and access or before
             after = after or access.subjob > statement.subjob and access or nil
         end
     end
     local function is_read_between(first, last)
-        return lists.find(draft.accesses, function(access)
+        return lists.find(spec.accesses, function(access)
             local is_between = access.subjob > first and access.subjob <= last and access.place == statement.place
             return is_between and access.sql and may_affect(statement, access.sql)
         end)
@@ -384,15 +384,15 @@ local function place_statement(statement, draft)
 end
 
 ---Call this once every component is translated.
----@param draft SpecDraft
-function databases.finish(draft)
-    for _, statement in ipairs(draft.statements) do
-        draft.notes.component = statement.component.name
-        local _, todo = draft:attempt(statement.text, function()
-            return place_statement(statement, draft)
+---@param spec ImportedSpec
+function databases.finish(spec)
+    for _, statement in ipairs(spec.statements) do
+        spec.notes.component = statement.component.name
+        local _, todo = spec:attempt(statement.text, function()
+            return place_statement(statement, spec)
         end)
         if todo then
-            draft:declare(todo)
+            spec:declare(todo)
         end
     end
 end
@@ -407,17 +407,17 @@ local function roll_back(component)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function pass_rows(component, draft)
-    local stream = draft:incoming(component)
-    return stream and draft:send(component, stream)
+---@param spec ImportedSpec
+local function pass_rows(component, spec)
+    local stream = spec:incoming(component)
+    return stream and spec:send(component, stream)
 end
 
 for vendor, format in pairs(FORMATS) do
-    ---@param translate fun(component: Component, format: string, draft: SpecDraft)
+    ---@param translate fun(component: Component, format: string, spec: ImportedSpec)
     local function with_format(translate)
-        return function(component, draft)
-            return translate(component, format, draft)
+        return function(component, spec)
+            return translate(component, format, spec)
         end
     end
     for action, rule in pairs({

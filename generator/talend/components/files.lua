@@ -1,6 +1,6 @@
 -- Delimited, positional, Excel and JSON files, and tFileList.
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local reading = require("talend.components.reading")
 local schema = require("talend.schema")
@@ -19,11 +19,11 @@ local function line_end(component)
 end
 
 ---@param component Component
----@param options Form
----@param draft SpecDraft
----@return Form options
-local function set_dialect(component, options, draft)
-    local separator = settings.text(component:setting("FIELDSEPARATOR") or '";"', draft)
+---@param options LuaNode
+---@param spec ImportedSpec
+---@return LuaNode options
+local function set_dialect(component, options, spec)
+    local separator = settings.text(component:setting("FIELDSEPARATOR") or '";"', spec)
     obstacle.unless(separator ~= "", "an empty field separator")
     if not component:flag("CSV_OPTION") then
         return options:set("separator", separator ~= "," and separator or nil):set("quote", false)
@@ -50,8 +50,8 @@ local function trimmed_columns(component)
 end
 
 ---@param component Component
----@param source Form
----@return Form source
+---@param source LuaNode
+---@return LuaNode source
 local function set_extent(component, source)
     return source
         :set("header", false, "Columns go by position, and a header is only passed over.")
@@ -61,13 +61,13 @@ local function set_extent(component, source)
 end
 
 ---@param component Component
----@param source Form
+---@param source LuaNode
 ---@param path string
----@param draft SpecDraft
-local function read_text(component, source, path, draft)
+---@param spec ImportedSpec
+local function read_text(component, source, path, spec)
     local has_columns = #component:schema() > 0
     if not has_columns then
-        draft.notes:differs(
+        spec.notes:differs(
             "The schema has no columns, so each line gives a row with no values. A flow needs one column."
         )
     end
@@ -75,73 +75,73 @@ local function read_text(component, source, path, draft)
         source = source,
         place = path,
         name = reading.stem(path),
-        columns = has_columns and schema.source_columns(component, draft.notes)
+        columns = has_columns and schema.source_columns(component, spec.notes)
             or { schema.column({ name = "unused" }) },
         keeps_empty = true,
         trimmed = trimmed_columns(component),
-    }, draft)
+    }, spec)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function read_delimited(component, draft)
+---@param spec ImportedSpec
+local function read_delimited(component, spec)
     settings.refuse(component, "UNCOMPRESS", "RANDOM", "SPLITRECORD", "ENABLE_DECODE")
     line_end(component)
-    local path = settings.path(component, "FILENAME", draft)
-    local source = set_dialect(component, form.new("csv"):set("path", path), draft)
-    reading.number_marks(component, source:set("encoding", settings.encoding(component, draft)), draft)
+    local path = settings.path(component, "FILENAME", spec)
+    local source = set_dialect(component, lua.table("csv"):set("path", path), spec)
+    reading.number_marks(component, source:set("encoding", settings.encoding(component, spec)), spec)
     set_extent(component, source)
         :set("trim", component:flag("TRIMALL"), "Text is kept as Talend kept it: an empty field is not null.")
         :set("nulls", {})
         :set("ragged", not component:flag("CHECK_FIELDS_NUM") or nil)
         :set("skip_empty", component.settings.REMOVE_EMPTY_ROW ~= "false" and "lines")
     if component:flag("CSV_OPTION") and not component:flag("CHECK_FIELDS_NUM") then
-        draft.notes:differs("A text field that a short row lacks is empty. With CSV options, Talend made it null.")
+        spec.notes:differs("A text field that a short row lacks is empty. With CSV options, Talend made it null.")
     end
-    read_text(component, source, path, draft)
+    read_text(component, source, path, spec)
 end
 
 ---@param component Component
----@param destination Form
+---@param destination LuaNode
 ---@param path string
----@param draft SpecDraft
-local function write_text(component, destination, path, draft)
+---@param spec ImportedSpec
+local function write_text(component, destination, path, spec)
     settings.refuse(component, "USESTREAM", "COMPRESS", "SPLIT")
-    local ending, encoding = line_end(component), settings.encoding(component, draft)
+    local ending, encoding = line_end(component), settings.encoding(component, spec)
     if encoding then
-        draft.notes:differs("A character that the encoding lacks is an error. Talend wrote a question mark.")
+        spec.notes:differs("A character that the encoding lacks is an error. Talend wrote a question mark.")
     end
     if component:flag("DELETE_EMPTYFILE") then
-        draft.notes:differs("A file is written even if it has no rows.")
+        spec.notes:differs("A file is written even if it has no rows.")
     end
     destination
         :set("encoding", encoding)
         :set("header", component:flag("INCLUDEHEADER"))
         :set("newline", ending ~= "\n" and ending or nil)
         :set("append", component:flag("APPEND") or nil)
-    draft:write(component, {
+    spec:write(component, {
         destination = destination,
         place = path,
         columns = schema.columns(component),
         present = function(term, column)
-            return schema.printed(term, column, draft.notes)
+            return schema.printed(term, column, spec.notes)
         end,
     })
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function write_delimited(component, draft)
-    local path = settings.path(component, "FILENAME", draft)
-    local destination = set_dialect(component, form.new("csv"):set("path", path), draft)
+---@param spec ImportedSpec
+local function write_delimited(component, spec)
+    local path = settings.path(component, "FILENAME", spec)
+    local destination = set_dialect(component, lua.table("csv"):set("path", path), spec)
     if component:flag("CSV_OPTION") then
         destination:set("quote_all", true)
-        draft.notes:differs("With CSV options, a null is written as nothing and the header is quoted.")
+        spec.notes:differs("With CSV options, a null is written as nothing and the header is quoted.")
     else
-        draft.notes:differs("A separator or a line break in an unquoted field is an error. Talend shifted the columns.")
+        spec.notes:differs("A separator or a line break in an unquoted field is an error. Talend shifted the columns.")
     end
-    reading.number_marks(component, destination, draft)
-    write_text(component, destination, path, draft)
+    reading.number_marks(component, destination, spec)
+    write_text(component, destination, path, spec)
 end
 
 ---@param sizes string[]
@@ -153,53 +153,53 @@ local function widths_of(sizes)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function read_positional(component, draft)
+---@param spec ImportedSpec
+local function read_positional(component, spec)
     settings.refuse(component, "UNCOMPRESS", "USE_BYTE", "ADVANCED_OPTION", "USE_EXISTING_DYNAMIC")
     line_end(component)
-    local path, sizes = settings.path(component, "FILENAME", draft), {}
+    local path, sizes = settings.path(component, "FILENAME", spec), {}
     for size in settings.constant(component:setting("PATTERN")):gmatch("[^,]+") do
         table.insert(sizes, size)
     end
-    local source = form.new("fixed"):set("path", path):set("widths", widths_of(sizes))
-    reading.number_marks(component, source:set("encoding", settings.encoding(component, draft)), draft)
+    local source = lua.table("fixed"):set("path", path):set("widths", widths_of(sizes))
+    reading.number_marks(component, source:set("encoding", settings.encoding(component, spec)), spec)
     set_extent(component, source)
         :set("trim", component.settings.TRIMALL ~= "false")
         :set("nulls", {})
         :set("ragged", true)
-    read_text(component, source, path, draft)
+    read_text(component, source, path, spec)
 end
 
 local ALIGNMENTS = { ["L' '"] = "left", ["R' '"] = "right", ["R'0'"] = "zeros" }
 
 ---@param component Component
----@param draft SpecDraft
-local function write_positional(component, draft)
+---@param spec ImportedSpec
+local function write_positional(component, spec)
     settings.refuse(component, "USE_BYTE", "ADVANCED_SEPARATOR", "USE_EXISTING_DYNAMIC")
-    local path, formats = settings.path(component, "FILENAME", draft), component:rows("FORMATS")
+    local path, formats = settings.path(component, "FILENAME", spec), component:rows("FORMATS")
     local alignments = lists.map(formats, function(format)
         local way = ((format.ALIGN or ""):match("%u") or "L") .. (format.PADDING_CHAR or "' '")
         return obstacle.unless(ALIGNMENTS[way], "a positional field's padding", "%s", way)
     end)
-    draft.notes:differs("A value that is wider than its field is an error. Talend cut it, or shifted the rest.")
-    local destination = form.new("fixed"):set("path", path):set("widths", widths_of(lists.pluck(formats, "SIZE")))
-    write_text(component, destination:set("align", alignments), path, draft)
+    spec.notes:differs("A value that is wider than its field is an error. Talend cut it, or shifted the rest.")
+    local destination = lua.table("fixed"):set("path", path):set("widths", widths_of(lists.pluck(formats, "SIZE")))
+    write_text(component, destination:set("align", alignments), path, spec)
 end
 
 ---@param component Component
----@param draft SpecDraft
----@return FormValue
-local function sheets_of(component, draft)
+---@param spec ImportedSpec
+---@return LuaValue
+local function sheets_of(component, spec)
     local sheets = component:flag("ALL_SHEETS") and { "*" }
         or lists.map(component:rows("SHEETLIST"), function(row)
             obstacle.unless(row.USE_REGEX ~= "true", "sheets chosen by a pattern")
             local index = (row.SHEETNAME or ""):match("^%s*(%d%d?%d?)%s*$")
-            return index and tonumber(index) + 1 or settings.text(row.SHEETNAME, draft)
+            return index and tonumber(index) + 1 or settings.text(row.SHEETNAME, spec)
         end)
     obstacle.unless(#sheets > 0, "a component with no sheet")
     local has_edges = settings.positive(component, "HEADER") or settings.positive(component, "FOOTER")
     if has_edges and (#sheets > 1 or sheets[1] == "*") and not component:flag("AFFECT_EACH_SHEET") then
-        draft.notes:differs(
+        spec.notes:differs(
             "The header and footer are dropped from every sheet. Talend dropped them once for them all."
         )
     end
@@ -207,24 +207,24 @@ local function sheets_of(component, draft)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function read_excel(component, draft)
+---@param spec ImportedSpec
+local function read_excel(component, spec)
     obstacle.unless(component:flag("VERSION_2007"), "an Excel 97 (.xls) file")
     settings.refuse(component, "CONVERTDATETOSTRING")
-    local path, columns = settings.path(component, "FILENAME", draft), schema.source_columns(component, draft.notes)
+    local path, columns = settings.path(component, "FILENAME", spec), schema.source_columns(component, spec.notes)
     obstacle.unless((settings.positive(component, "FIRST_COLUMN") or 1) == 1, "a first column other than A")
     obstacle.unless(
         (settings.positive(component, "LAST_COLUMN") or #columns) >= #columns,
         "a last column within the schema"
     )
-    local source = form.new("xlsx"):set("path", path):set("sheet", sheets_of(component, draft))
+    local source = lua.table("xlsx"):set("path", path):set("sheet", sheets_of(component, spec))
     set_extent(component, source)
         :set("trim", component:flag("TRIMALL"))
         :set("ragged", true)
         :set("merged", "first")
         :set("formulas", "stored")
     local talend_did = component:flag("STOPREAD_ON_EMPTYROW") and "stopped at the first" or "gave rows of nulls"
-    draft.notes:differs(("Empty rows of a sheet are skipped. Talend %s."):format(talend_did))
+    spec.notes:differs(("Empty rows of a sheet are skipped. Talend %s."):format(talend_did))
     reading.read(component, {
         source = source,
         place = path,
@@ -232,21 +232,21 @@ local function read_excel(component, draft)
         columns = columns,
         has_typed_cells = true,
         trimmed = trimmed_columns(component),
-    }, draft)
+    }, spec)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function write_excel(component, draft)
+---@param spec ImportedSpec
+local function write_excel(component, spec)
     settings.refuse(component, "USESTREAM", "APPEND_FILE", "ADVANCED_SEPARATOR")
     local is_moved = settings.positive(component, "FIRST_CELL_X") or settings.positive(component, "FIRST_CELL_Y")
     obstacle.unless(not (is_moved and component:flag("FIRST_CELL_Y_ABSOLUTE")), "a first cell other than A1")
-    local path = settings.path(component, "FILENAME", draft)
+    local path = settings.path(component, "FILENAME", spec)
     obstacle.unless(component:flag("VERSION_2007"), "an Excel 97 (.xls) file")
-    draft:write(component, {
-        destination = form.new("xlsx")
+    spec:write(component, {
+        destination = lua.table("xlsx")
             :set("path", path)
-            :set("sheet", settings.text(component:setting("SHEETNAME") or '"Sheet1"', draft))
+            :set("sheet", settings.text(component:setting("SHEETNAME") or '"Sheet1"', spec))
             :set("header", component:flag("INCLUDEHEADER")),
         place = path,
         columns = schema.columns(component),
@@ -265,33 +265,33 @@ local function json_path(query)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function read_json(component, draft)
+---@param spec ImportedSpec
+local function read_json(component, spec)
     settings.refuse(component, "USEURL", "ADVANCED_SEPARATOR")
     obstacle.unless(component.settings.READ_BY == "JSONPATH", "JSON that is not read by JSONPath with a loop")
-    local path, columns = settings.path(component, "FILENAME", draft), schema.source_columns(component, draft.notes)
+    local path, columns = settings.path(component, "FILENAME", spec), schema.source_columns(component, spec.notes)
     local queries, loop =
         settings.by_column(component, "MAPPING_JSONPATH"), json_path(component:setting("JSON_LOOP_QUERY"))
     for _, column in ipairs(columns) do
         local at = json_path(queries[column.name].QUERY)
         column.at = obstacle.unless(at ~= "" and at, "a JSONPath", "for %s", column.name) ~= column.name and at or nil
     end
-    local source = form.new("json"):set("path", path):set("loop", loop ~= "" and loop or nil)
-    source:set("encoding", settings.encoding(component, draft))
-    reading.read(component, { source = source, place = path, name = reading.stem(path), columns = columns }, draft)
+    local source = lua.table("json"):set("path", path):set("loop", loop ~= "" and loop or nil)
+    source:set("encoding", settings.encoding(component, spec))
+    reading.read(component, { source = source, place = path, name = reading.stem(path), columns = columns }, spec)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function write_json(component, draft)
-    local path = settings.path(component, "FILENAME", draft)
+---@param spec ImportedSpec
+local function write_json(component, spec)
+    local path = settings.path(component, "FILENAME", spec)
     local block = not component:flag("GENERATE_JSON_ARRAY") and settings.constant(component:setting("DATABLOCKNAME"))
-    draft:write(component, {
-        destination = form.new("json"):set("path", path):set("loop", block or nil),
+    spec:write(component, {
+        destination = lua.table("json"):set("path", path):set("loop", block or nil),
         place = path,
         columns = schema.columns(component),
         present = function(term, column)
-            return term.java == "Date" and schema.printed(term, column, draft.notes) or term
+            return term.java == "Date" and schema.printed(term, column, spec.notes) or term
         end,
     })
 end
@@ -314,10 +314,10 @@ local function check_row_by_row(component, seen)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function list_files(component, draft)
+---@param spec ImportedSpec
+local function list_files(component, spec)
     local key = component.name .. "_CURRENT_FILEPATH"
-    draft.globals[key] = "*" -- If this fails, the reader is still written.
+    spec.globals[key] = "*" -- If this fails, the reader is still written.
     settings.refuse(
         component,
         "INCLUDSUBDIR",
@@ -341,14 +341,14 @@ local function list_files(component, draft)
             check_row_by_row(reader, {})
         end
     end
-    local mask = masks[1] and settings.text(masks[1].FILEMASK, draft) or "*"
+    local mask = masks[1] and settings.text(masks[1].FILEMASK, spec) or "*"
     if component.settings.CASE_SENSITIVE == "NO" and not mask:find("[$[]") then
         mask = mask:gsub("%a", function(letter)
             return "[" .. letter:lower() .. letter:upper() .. "]"
         end)
     end
-    draft.notes:differs("Files are read in name order, and it is an error if there is none.")
-    draft.globals[key] = settings.path(component, "DIRECTORY", draft):gsub("/$", "") .. "/" .. mask
+    spec.notes:differs("Files are read in name order, and it is an error if there is none.")
+    spec.globals[key] = settings.path(component, "DIRECTORY", spec):gsub("/$", "") .. "/" .. mask
 end
 
 ---@type table<string, ComponentRule>

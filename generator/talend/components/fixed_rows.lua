@@ -1,12 +1,12 @@
 -- tFixedFlowInput.
-local drafts = require("talend.draft")
 local expressions = require("talend.java.expressions")
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local reading = require("talend.components.reading")
 local schema = require("talend.schema")
 local settings = require("talend.settings")
+local specs = require("talend.spec")
 local terms = require("talend.terms")
 local values = require("talend.java.values")
 
@@ -24,12 +24,12 @@ local function split(text, separator)
     return parts
 end
 
----@param rows FormValue[]
+---@param rows LuaValue[]
 ---@param times integer
----@return Form
+---@return LuaNode
 local function source_of(rows, times)
     obstacle.unless(#rows * times <= MOST_ROWS, "more fixed rows than the limit", "%d", MOST_ROWS)
-    local source = form.new("values")
+    local source = lua.table("values")
     for index = 0, #rows * times - 1 do
         source:add(rows[index % #rows + 1])
     end
@@ -39,7 +39,7 @@ end
 ---@param content string
 ---@param component Component
 ---@param columns TalendColumn[]
----@return FormValue[]
+---@return LuaValue[]
 local function inline_rows(content, component, columns)
     local separator = settings.constant(component:setting("FIELDSEPARATOR"))
     local lines =
@@ -48,7 +48,7 @@ local function inline_rows(content, component, columns)
         local fields = split(line, separator)
         return lists.map(columns, function(column, index)
             local field = fields[index]
-            return field and (field ~= "" or column.java == "String") and field or form.code("nil")
+            return field and (field ~= "" or column.java == "String") and field or lua.code("nil")
         end)
     end)
 end
@@ -84,19 +84,19 @@ local function computed(cells, columns, number)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function fixed_rows(component, draft)
-    local columns, times = schema.source_columns(component, draft.notes), settings.count(component, "NB_ROWS") or 1
+---@param spec ImportedSpec
+local function fixed_rows(component, spec)
+    local columns, times = schema.source_columns(component, spec.notes), settings.count(component, "NB_ROWS") or 1
     if component:flag("USE_INLINECONTENT") then
         local source = source_of(inline_rows(component.settings.INLINECONTENT or "", component, columns), times)
         reading.read(
             component,
             { source = source, place = component.name, columns = columns, stops_at_bad_row = true },
-            draft
+            spec
         )
         return
     end
-    local is_constant, scope = true, { notes = draft.notes, contexts = draft.contexts }
+    local is_constant, scope = true, { notes = spec.notes, contexts = spec.contexts }
     local cells = lists.map(java_rows(component), function(row)
         return lists.map(columns, function(column)
             local java = (row[column.name] or ""):match("%S.*")
@@ -109,10 +109,10 @@ local function fixed_rows(component, draft)
         end)
     end)
     local rows = lists.map(cells, function(row, number)
-        local list = form.new()
+        local list = lua.table()
         for _, cell in ipairs(is_constant and row or { terms.int(number) }) do
             list:add(
-                cell.constant == nil and form.code("nil")
+                cell.constant == nil and lua.code("nil")
                     or math.type(cell.constant) == "float" and cell.text
                     or cell.constant
             )
@@ -120,21 +120,21 @@ local function fixed_rows(component, draft)
         return list
     end)
 
-    local name, origin = draft:name(drafts.label(component.outputs[1], component:label())), drafts.origin(component)
+    local name, origin = spec:name(specs.label(component.outputs[1], component:label())), specs.origin(component)
     if is_constant then
         for index, column in ipairs(columns) do
             column.nullable = lists.find(cells, function(row)
                 return row[index].nullable
             end) ~= nil
         end
-        draft:send(component, (draft:input(name, source_of(rows, times), columns, origin)))
+        spec:send(component, (spec:input(name, source_of(rows, times), columns, origin)))
         return
     end
     local number = schema.column({ name = "number", type = "id_Integer" })
-    local numbers = draft:input(draft:name(name .. "_numbers"), source_of(rows, times), { number }, origin)
-    draft:send(
+    local numbers = spec:input(spec:name(name .. "_numbers"), source_of(rows, times), { number }, origin)
+    spec:send(
         component,
-        draft:output(draft:map(numbers), name, computed(cells, columns, terms.column(number, numbers.flow)))
+        spec:output(spec:map(numbers), name, computed(cells, columns, terms.column(number, numbers.flow)))
     )
 end
 

@@ -1,8 +1,8 @@
 -- A mapper's lookup as a join. Talend chooses among the rows of a key and only then tries its filter, whereas
 -- all of Tenon's `on` comes before the choice.
 local expressions = require("talend.java.expressions")
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local schema = require("talend.schema")
 local terms = require("talend.terms")
@@ -16,9 +16,9 @@ local MATCHES =
 ---A flow with only the row of each key that Talend would choose.
 ---@param input MappedInput
 ---@param match "first"|"last"
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return Stream
-local function chosen_rows(input, match, draft)
+local function chosen_rows(input, match, spec)
     local stream, is_key, group_by = input.stream, {}, {}
     for _, key in ipairs(input.keys) do
         is_key[key.column.name] = true
@@ -30,9 +30,9 @@ local function chosen_rows(input, match, draft)
     end)
     obstacle.unless(#group_by > 0, "a filter on one row of a lookup with no key")
     local map =
-        draft:map(stream, ("Talend took the %s row of a key, and only then tried the lookup's filter."):format(match))
-    local chosen = draft:output(map, draft:name(stream.flow .. "_" .. match), selected)
-    chosen.output.form:set("group_by", group_by)
+        spec:map(stream, ("Talend took the %s row of a key, and only then tried the lookup's filter."):format(match))
+    local chosen = spec:output(map, spec:name(stream.flow .. "_" .. match), selected)
+    chosen.output.node:set("group_by", group_by)
     return chosen
 end
 
@@ -48,7 +48,7 @@ local function key_test(input, key, builder)
     elseif probe.java ~= column.java and not (values.is_number(probe) and values.is_number(column)) then
         values.mismatch("the key is %s, but the lookup's column is %s", probe.java, column.java)
     elseif column.java == "BigDecimal" then
-        builder.draft.notes:differs("Decimals compare by value. To Java, 1.0 did not equal 1.00.")
+        builder.spec.notes:differs("Decimals compare by value. To Java, 1.0 did not equal 1.00.")
     end
     return terms.loose(terms.equal(column, probe))
 end
@@ -70,7 +70,7 @@ local function check_model(input, match, builder)
         "Talend gave a blank row for each match that failed"
     )
     if not input.is_inner then
-        builder.draft.notes:differs(
+        builder.spec.notes:differs(
             "An empty lookup with a filter and no key gives no rows. Talend kept the main rows."
         )
     end
@@ -78,19 +78,19 @@ local function check_model(input, match, builder)
 end
 
 ---@param input MappedInput
----@param steps Form
+---@param steps LuaNode
 ---@param builder MapBuilder
 ---@return boolean multiplies  Whether a main row may match several.
 function lookups.join(input, steps, builder)
-    local draft = builder.draft
+    local spec = builder.spec
     local match = MATCHES[input.match] or (#input.keys > 0 and "last" or "all")
-    local is_inner, todo = draft:attempt(input.name, function()
+    local is_inner, todo = spec:attempt(input.name, function()
         local inner = check_model(input, match, builder)
         for _, key in ipairs(input.keys) do
             schema.find(input.stream.columns, key.column.name)
         end
         if input.filter and match ~= "all" then
-            input.stream, match = chosen_rows(input, match --[[@as "first"|"last"]], draft), "one"
+            input.stream, match = chosen_rows(input, match --[[@as "first"|"last"]], spec), "one"
         end
         return inner
     end)
@@ -100,11 +100,11 @@ function lookups.join(input, steps, builder)
     local flow = input.stream.flow
     input.alias = flow
     for _, name in ipairs(lists.keys(builder.visible)) do
-        input.alias = builder.visible[name].alias == flow and draft:name(input.name) or input.alias
+        input.alias = builder.visible[name].alias == flow and spec:name(input.name) or input.alias
     end
     local on, matches_null = nil, false
     for _, key in ipairs(input.keys) do
-        local test, mark = draft:attempt(("%s.%s = %s"):format(input.name, key.column.name, key.java), function()
+        local test, mark = spec:attempt(("%s.%s = %s"):format(input.name, key.column.name, key.java), function()
             return key_test(input, key, builder)
         end)
         steps:add(mark)
@@ -116,7 +116,7 @@ function lookups.join(input, steps, builder)
     on = condition and terms.logic(on, "and", condition) or on
 
     local is_cross = not on and match == "all" and input.is_inner and not builder:catches("unmatched")
-    local join = form.new(is_cross and "cross_join" or input.is_inner and "inner_join" or "left_join", flow)
+    local join = lua.table(is_cross and "cross_join" or input.is_inner and "inner_join" or "left_join", flow)
     join:set("as", input.alias ~= flow and input.alias or nil)
     if not is_cross then
         join:set("on", on and on.text or "true"):set("match", match ~= "one" and match or nil)

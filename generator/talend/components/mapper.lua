@@ -1,12 +1,12 @@
 -- tMap, and the translation of a mapping that tXMLMap and tJoin share with it.
-local drafts = require("talend.draft")
 local expressions = require("talend.java.expressions")
-local form = require("talend.form")
 local item = require("talend.item")
 local lists = require("lists")
 local lookups = require("talend.components.lookups")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local schema = require("talend.schema")
+local specs = require("talend.spec")
 local terms = require("talend.terms")
 local values = require("talend.java.values")
 
@@ -44,7 +44,7 @@ local LONGEST_VARIABLE = 20000
 
 ---@class MapBuilder
 ---@field mapping Mapping
----@field draft SpecDraft
+---@field spec ImportedSpec
 ---@field visible table<string, MappedInput>  The inputs that have been joined.
 ---@field vars table<string, Term>
 ---@field is_sound table<MappedColumn, boolean>  The variables that were translated.
@@ -76,8 +76,8 @@ end
 ---@param count Term
 ---@return Term
 function Builder:start_sequence(name, count)
-    obstacle.unless(not self.draft.sequences[name], "a sequence that is used in several places", "%s", name)
-    self.draft.sequences[name] = true
+    obstacle.unless(not self.spec.sequences[name], "a sequence that is used in several places", "%s", name)
+    self.spec.sequences[name] = true
     return count
 end
 
@@ -112,8 +112,8 @@ end
 function Builder:scope(options)
     ---@type JavaScope
     local scope = {
-        notes = self.draft.notes,
-        contexts = self.draft.contexts,
+        notes = self.spec.notes,
+        contexts = self.spec.contexts,
         catches_errors = options.is_guarded and self.mapping.survives_errors,
         row_number = options.count and function(name)
             return options.is_repeat and options.count or self:start_sequence(name, options.count)
@@ -145,7 +145,7 @@ end
 ---@return Selection
 function Builder:select(mapped, scope)
     local column = mapped.column
-    local term, todo = self.draft:attempt(("%s = %s"):format(column.name, mapped.java), function()
+    local term, todo = self.spec:attempt(("%s = %s"):format(column.name, mapped.java), function()
         obstacle.unless(values.CLASSES[column.class], "a column of type " .. column.class)
         return assigned(mapped, scope)
     end)
@@ -158,10 +158,10 @@ end
 
 ---@param java string
 ---@param scope JavaScope
----@param holder Form  Gains the mark, if there is one.
+---@param holder LuaNode  Gains the mark, if there is one.
 ---@return Term?
 function Builder:filter(java, scope, holder)
-    local term, todo = self.draft:attempt(java, function()
+    local term, todo = self.spec:attempt(java, function()
         return expressions.filter(java, scope)
     end)
     holder:add(todo)
@@ -178,22 +178,22 @@ function Builder:prepare_main(main, origin)
     if not is_numbered and not (main.filter and self:catches("filtered")) then
         return
     end
-    local name = self.draft:name(main.stream.flow .. (is_numbered and "_numbered" or "_kept"))
+    local name = self.spec:name(main.stream.flow .. (is_numbered and "_numbered" or "_kept"))
     local reason = is_numbered and "numbers its rows for a variable" or "catches no row that this filter drops"
-    local map, head = self.draft:map(main.stream, origin .. " " .. reason .. "."), form.new("output", name)
-    local selected, condition = drafts.whole(main.stream), main.filter and self:filter(main.filter, self:scope({}), map)
+    local map, head = self.spec:map(main.stream, origin .. " " .. reason .. "."), lua.table("output", name)
+    local selected, condition = specs.whole(main.stream), main.filter and self:filter(main.filter, self:scope({}), map)
     if is_numbered then
         self.numbered = schema.column({ name = name .. "_row", type = "id_Integer" })
         table.insert(selected, { column = self.numbered, term = terms.call(terms.INT, "row_number") })
     end
-    main.stream = self.draft:output(map, name, selected, head:set("where", condition and condition.text))
+    main.stream = self.spec:output(map, name, selected, head:set("where", condition and condition.text))
     main.alias, main.filter = name, nil
 end
 
----@param map Form
+---@param map LuaNode
 ---@param multiplies boolean  A main row may give several joined ones.
 function Builder:add_vars(map, multiplies)
-    local main, let = self.mapping.inputs[1], form.new("let")
+    local main, let = self.mapping.inputs[1], lua.table("let")
     self.var_count = self.numbered and not multiplies and self:column(main, self.numbered.name, false) or nil
     for _, var in ipairs(self.mapping.vars) do
         local selection, name =
@@ -207,11 +207,11 @@ function Builder:add_vars(map, multiplies)
 end
 
 ---@param output MappedOutput
----@param map Form
+---@param map LuaNode
 ---@param streams table<string, Stream>
 function Builder:add_output(output, map, streams)
-    local name, catches = self.draft:name(output.name), output.catches
-    local head, target = form.new("output", name), streams[output.into]
+    local name, catches = self.spec:name(output.name), output.catches
+    local head, target = lua.table("output", name), streams[output.into]
     local has_missed, is_error = lists.index_of(catches, "unmatched") ~= nil, catches[1] == "errors"
     local options = { has_missed = has_missed or is_error, is_guarded = not is_error }
     local condition = output.filter and self:filter(output.filter, self:scope(options), map)
@@ -223,12 +223,12 @@ function Builder:add_output(output, map, streams)
     local scope = self:scope(options)
     local selected = lists.map(output.columns, function(mapped)
         if is_error and mapped.column.name == "errorMessage" then
-            self.draft.notes:differs("errorMessage is in Tenon's words, and errorStackTrace is null.")
+            self.spec.notes:differs("errorMessage is in Tenon's words, and errorStackTrace is null.")
             return { column = mapped.column, term = terms.new(mapped.column, "reject.message") }
         end
         return self:select(mapped, scope)
     end)
-    local stream = self.draft:output(map, name, selected, head)
+    local stream = self.spec:output(map, name, selected, head)
     for index, column in ipairs(target and target.columns or {}) do
         local own = stream.columns[index] or column
         column.nullable, column.padded =
@@ -238,7 +238,7 @@ function Builder:add_output(output, map, streams)
     end
     stream.is_shared, streams[output.name] = is_union ~= nil, stream
     if output.link then
-        self.draft.streams[output.link] = stream
+        self.spec.streams[output.link] = stream
     end
 end
 
@@ -271,11 +271,11 @@ end
 
 ---@param component Component
 ---@param mapping Mapping
----@param draft SpecDraft
-function mapper.translate(component, mapping, draft)
+---@param spec ImportedSpec
+function mapper.translate(component, mapping, spec)
     local main = mapping.inputs[1]
     local builder = setmetatable(
-        { mapping = mapping, draft = draft, visible = { [main.name] = main }, vars = {}, is_sound = {} },
+        { mapping = mapping, spec = spec, visible = { [main.name] = main }, vars = {}, is_sound = {} },
         Builder
     )
     mapping.outputs, main.alias = builder:live_outputs(), main.stream.flow
@@ -284,20 +284,20 @@ function mapper.translate(component, mapping, draft)
     end
     builder:prepare_main(main, component.name)
 
-    local steps, multiplies = form.new(), false
+    local steps, multiplies = lua.table(), false
     local condition = main.filter and builder:filter(main.filter, builder:scope({}), steps)
-    steps:add(condition and form.word("where", condition.text))
+    steps:add(condition and lua.word("where", condition.text))
     for index = 2, #mapping.inputs do
         multiplies = lookups.join(mapping.inputs[index], steps, builder) or multiplies
     end
-    local map, streams = draft:map(main.stream, drafts.origin(component)), {}
+    local map, streams = spec:map(main.stream, specs.origin(component)), {}
     map.entries = steps.entries
     builder:add_vars(map, multiplies)
     for _, output in ipairs(mapping.outputs) do
         builder:add_output(output, map, streams)
     end
     if mapping.survives_errors and not builder:catches("errors") then
-        map:add(draft:dropped_errors(component))
+        map:add(spec:dropped_errors(component))
     end
 end
 
@@ -316,19 +316,19 @@ end
 ---@param component Component
 ---@param attributes Cells  Of an input's table.
 ---@param columns MappedColumn[]
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return MappedInput?  Nil if no rows come to it.
 ---@return Link?
-function mapper.input(component, attributes, columns, draft)
+function mapper.input(component, attributes, columns, spec)
     local link = lists.find(component.inputs, function(each)
         return each.label == attributes.name
     end)
     if attributes.persistent == "true" then
-        draft.notes:differs("Rows keep their order. With a lookup stored on disk, Talend gave them in key order.")
+        spec.notes:differs("Rows keep their order. With a lookup stored on disk, Talend gave them in key order.")
     end
-    return draft.streams[link] and {
+    return spec.streams[link] and {
         name = attributes.name,
-        stream = draft.streams[link],
+        stream = spec.streams[link],
         keys = lists.filter(columns, function(mapped)
             return mapped.java
         end),
@@ -377,8 +377,8 @@ function mapper.add_input(mapping, input, link)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function map_rows(component, draft)
+---@param spec ImportedSpec
+local function map_rows(component, spec)
     local data = mapper.data(component)
     local function columns_of(element)
         return lists.map(lists.pluck(item.children(element, "mapperTableEntries"), "attributes"), mapper.column)
@@ -387,10 +387,10 @@ local function map_rows(component, draft)
     local mapping =
         { inputs = {}, vars = {}, outputs = {}, survives_errors = component.settings.DIE_ON_ERROR == "false" }
     for _, element in ipairs(item.children(data, "inputTables")) do
-        mapper.add_input(mapping, mapper.input(component, element.attributes, columns_of(element), draft))
+        mapper.add_input(mapping, mapper.input(component, element.attributes, columns_of(element), spec))
     end
     obstacle.unless(
-        mapping.inputs[1] and mapping.inputs[1].stream == draft:incoming(component),
+        mapping.inputs[1] and mapping.inputs[1].stream == spec:incoming(component),
         "a map with no table for its main flow"
     )
     for _, element in ipairs(item.children(data, "varTables")) do
@@ -399,17 +399,17 @@ local function map_rows(component, draft)
     mapping.outputs = lists.map(item.children(data, "outputTables"), function(element)
         return mapper.output(component, element.attributes, columns_of(element))
     end)
-    mapper.translate(component, mapping, draft)
+    mapper.translate(component, mapping, spec)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function join_rows(component, draft)
+---@param spec ImportedSpec
+local function join_rows(component, spec)
     local link = lists.find(component.inputs, function(each)
         return each.is_lookup
     end)
     local main, lookup =
-        assert(draft:incoming(component)), obstacle.unless(draft.streams[link], "a tJoin with no lookup")
+        assert(spec:incoming(component)), obstacle.unless(spec.streams[link], "a tJoin with no lookup")
     local keys = lists.map(component:rows("JOIN_KEY"), function(row)
         return { column = schema.find(lookup.columns, row.LOOKUP_COLUMN), java = "main." .. (row.INPUT_COLUMN or "") }
     end)
@@ -437,7 +437,7 @@ local function join_rows(component, draft)
                 catches = { each.kind == "REJECT" and "unmatched" or nil },
             }
         end),
-    }, draft)
+    }, spec)
 end
 
 ---@type table<string, ComponentRule>

@@ -1,20 +1,20 @@
 -- What the components that read files share: Talend's parsing of fields, its limit, and its way with bad rows.
 local console = require("talend.components.console")
 local dates = require("talend.java.dates")
-local drafts = require("talend.draft")
 local expressions = require("talend.java.expressions")
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local methods = require("talend.java.methods")
 local obstacle = require("talend.obstacle")
 local schema = require("talend.schema")
 local settings = require("talend.settings")
+local specs = require("talend.spec")
 local terms = require("talend.terms")
 
 local reading = {}
 
 ---@class FileReading
----@field source Form
+---@field source LuaNode
 ---@field place string
 ---@field name? string                     Better than "row1".
 ---@field columns TalendColumn[]
@@ -30,12 +30,12 @@ function reading.stem(path)
 end
 
 ---@param component Component
----@param source Form
----@param draft SpecDraft
-function reading.number_marks(component, source, draft)
+---@param source LuaNode
+---@param spec ImportedSpec
+function reading.number_marks(component, source, spec)
     if component:flag("ADVANCED_SEPARATOR") then
-        local thousands = settings.text(component:setting("THOUSANDS_SEPARATOR"), draft)
-        source:set("decimal", settings.text(component:setting("DECIMAL_SEPARATOR"), draft))
+        local thousands = settings.text(component:setting("THOUSANDS_SEPARATOR"), spec)
+        source:set("decimal", settings.text(component:setting("DECIMAL_SEPARATOR"), spec))
         source:set("thousands", thousands ~= "" and thousands or nil)
     end
 end
@@ -43,20 +43,20 @@ end
 ---How the input declares a column, and what turns the value read into Talend's.
 ---@param column TalendColumn
 ---@param how FileReading
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return TalendColumn declared
 ---@return fun(term: Term): Term
-local function plan_column(column, how, draft)
+local function plan_column(column, how, spec)
     local declared, default = terms.with(column, {}), nil
     if column.default and column.default ~= "null" and column.default ~= '""' then
-        default = expressions.assigned(column.default, column, { notes = draft.notes, contexts = draft.contexts })
+        default = expressions.assigned(column.default, column, { notes = spec.notes, contexts = spec.contexts })
         declared.primitive, declared.nullable = false, true
     end
     local is_truth = column.java == "Boolean" and not how.has_typed_cells
     if is_truth then
         declared.type, declared.primitive = "string", false
     elseif column.java == "Date" and not how.has_typed_cells then
-        local format, has_time = dates.format(schema.pattern(column), true, draft.notes)
+        local format, has_time = dates.format(schema.pattern(column), true, spec.notes)
         declared.format, declared.type = format, has_time and "timestamp" or "date"
     end
     local is_text = declared.type == "string"
@@ -81,66 +81,66 @@ end
 
 ---The first component after a reject link, if Tenon's bad rows can go where it put Talend's.
 ---@param link Link
----@param draft SpecDraft
----@return Form
-local function reject_destination(link, draft)
+---@param spec ImportedSpec
+---@return LuaNode
+local function reject_destination(link, spec)
     local target = link.target
     local is_last = #target.outputs == 0 and (target.kind == "tLogRow" or target.kind == "tFileOutputDelimited")
     obstacle.unless(is_last, "a reader's rejects that are processed further", "by %s", target.name)
-    draft.notes:differs("Rejected rows have the columns file, line, column, reason and text, not the schema's.")
+    spec.notes:differs("Rejected rows have the columns file, line, column, reason and text, not the schema's.")
     if target.kind == "tLogRow" then
-        return console.destination(target, draft)
+        return console.destination(target, spec)
     end
-    return form.new("csv")
-        :set("path", settings.path(target, "FILENAME", draft))
+    return lua.table("csv")
+        :set("path", settings.path(target, "FILENAME", spec))
         :set("append", target:flag("APPEND") or nil)
 end
 
 ---@param component Component
----@param input Form
----@param draft SpecDraft
-local function route_bad_rows(component, input, draft)
-    local link = drafts.link(component, "REJECT")
+---@param input LuaNode
+---@param spec ImportedSpec
+local function route_bad_rows(component, input, spec)
+    local link = specs.link(component, "REJECT")
     if link then
-        input:set("bad_rows", reject_destination(link, draft))
+        input:set("bad_rows", reject_destination(link, spec))
     else
         input:set(
             "bad_rows",
-            drafts.stderr(),
+            specs.stderr(),
             "As in Talend, a bad row is shown and dropped. Without this line it stops the job."
         )
     end
-    draft.notes:differs("A missing file stops the job. Talend went on with no rows.")
+    spec.notes:differs("A missing file stops the job. Talend went on with no rows.")
 end
 
 ---Declares the input, and after it a map if Talend did more to the fields than Tenon's reader does.
 ---@param component Component
 ---@param how FileReading
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return Stream
-function reading.read(component, how, draft)
+function reading.read(component, how, spec)
     local declared, mends, limit = {}, {}, settings.count(component, "LIMIT")
     local needs_map = limit ~= nil
     for index, column in ipairs(how.columns) do
-        declared[index], mends[index] = plan_column(column, how, draft)
+        declared[index], mends[index] = plan_column(column, how, spec)
         needs_map = needs_map or not mends[index](terms.column(declared[index], "")).column
     end
-    local link = drafts.link(component, "FLOW") or component.outputs[1]
-    local name = draft:name(drafts.label(link, component:label() or how.name))
-    local read_as = needs_map and draft:name(name .. "_fields") or name
-    local stream, input = draft:input(read_as, how.source, declared, drafts.origin(component))
+    local link = specs.link(component, "FLOW") or component.outputs[1]
+    local name = spec:name(specs.label(link, component:label() or how.name))
+    local read_as = needs_map and spec:name(name .. "_fields") or name
+    local stream, input = spec:input(read_as, how.source, declared, specs.origin(component))
     if not (how.stops_at_bad_row or component:flag("DIE_ON_ERROR")) then
-        route_bad_rows(component, input, draft)
+        route_bad_rows(component, input, spec)
     end
-    draft:reads(input, how.place)
+    spec:reads(input, how.place)
     if needs_map then
-        local selected = lists.map(drafts.whole(stream), function(each, index)
+        local selected = lists.map(specs.whole(stream), function(each, index)
             return { column = how.columns[index], term = mends[index](each.term) }
         end)
-        stream = draft:output(draft:map(stream, "The fields as Talend took them."), name, selected)
-        stream.output.form:set("limit", limit)
+        stream = spec:output(spec:map(stream, "The fields as Talend took them."), name, selected)
+        stream.output.node:set("limit", limit)
     end
-    draft:send(component, stream)
+    spec:send(component, stream)
     return stream
 end
 

@@ -1,13 +1,13 @@
 -- The components that filter, sort, group, convert, copy and keep rows.
 local dates = require("talend.java.dates")
-local drafts = require("talend.draft")
 local expressions = require("talend.java.expressions")
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local parser = require("talend.java.parser")
 local schema = require("talend.schema")
 local settings = require("talend.settings")
+local specs = require("talend.spec")
 local terms = require("talend.terms")
 local values = require("talend.java.values")
 
@@ -21,41 +21,41 @@ end
 
 ---Adds the output of a component that has one kind of link.
 ---@param component Component
----@param draft SpecDraft
----@param map Form
+---@param spec ImportedSpec
+---@param map LuaNode
 ---@param suffix string  For the flow's name.
 ---@param selected Selection[]
----@return Form  The output.
-local function only_output(component, draft, map, suffix, selected)
-    local link, main = drafts.link(component, "FLOW") or component.outputs[1], assert(draft:incoming(component))
-    local stream = draft:output(map, draft:name(drafts.label(link, main.flow .. "_" .. suffix)), selected)
-    draft:send(component, stream)
-    return stream.output.form
+---@return LuaNode  The output.
+local function only_output(component, spec, map, suffix, selected)
+    local link, main = specs.link(component, "FLOW") or component.outputs[1], assert(spec:incoming(component))
+    local stream = spec:output(map, spec:name(specs.label(link, main.flow .. "_" .. suffix)), selected)
+    spec:send(component, stream)
+    return stream.output.node
 end
 
 ---Makes a rule for a step that has no effect unless its rows go somewhere.
----@param translate fun(component: Component, draft: SpecDraft, stream: Stream, map: Form)
+---@param translate fun(component: Component, spec: ImportedSpec, stream: Stream, map: LuaNode)
 ---@return ComponentRule
 local function mapping_rule(translate)
     return {
         role = "step",
-        translate = function(component, draft)
-            local stream = assert(draft:incoming(component))
+        translate = function(component, spec)
+            local stream = assert(spec:incoming(component))
             if #component.outputs > 0 then
-                translate(component, draft, stream, draft:map(stream, drafts.origin(component)))
+                translate(component, spec, stream, spec:map(stream, specs.origin(component)))
             end
         end,
     }
 end
 
 ---@param component Component
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@param stream Stream
 ---@return JavaScope
-local function row_scope(component, draft, stream)
+local function row_scope(component, spec, stream)
     return {
-        notes = draft.notes,
-        contexts = draft.contexts,
+        notes = spec.notes,
+        contexts = spec.contexts,
         column = function(flow, name)
             return (flow == "input_row" or flow == component.inputs[1].label) and column_of(stream, name) or nil
         end,
@@ -82,39 +82,39 @@ local function condition_java(row, stream)
     return "(" .. template:gsub("^$source == null%? false : ", "$source != null && "):gsub("%$(%l+)", holes) .. ")"
 end
 
-local filter_rows = mapping_rule(function(component, draft, stream, map)
+local filter_rows = mapping_rule(function(component, spec, stream, map)
     local parts = lists.map(component:rows("CONDITIONS"), function(row)
         return condition_java(row, stream)
     end)
     parts[#parts + 1] = component:flag("USE_ADVANCED") and ("(%s\n)"):format(component:setting("ADVANCED_COND")) or nil
     local java = #parts > 0 and table.concat(parts, component:setting("LOGICAL_OP") or "&&") or "true"
-    local condition, todo = draft:attempt(java, function()
-        return expressions.filter(java, row_scope(component, draft, stream))
+    local condition, todo = spec:attempt(java, function()
+        return expressions.filter(java, row_scope(component, spec, stream))
     end)
-    map:add(todo):add(condition and form.word("where", condition.text))
+    map:add(todo):add(condition and lua.word("where", condition.text))
     for _, link in ipairs(component.outputs) do
-        local is_reject, selected = link.kind == "REJECT", drafts.whole(stream)
-        local name = draft:name(drafts.label(link, stream.flow .. (is_reject and "_rejected" or "_filtered")))
+        local is_reject, selected = link.kind == "REJECT", specs.whole(stream)
+        local name = spec:name(specs.label(link, stream.flow .. (is_reject and "_rejected" or "_filtered")))
         if is_reject then
-            draft.notes:differs("The errorMessage of a filtered row does not say which condition failed.")
+            spec.notes:differs("The errorMessage of a filtered row does not say which condition failed.")
             table.insert(
                 selected,
                 { column = schema.column({ name = "errorMessage" }), term = terms.new(terms.STRING, "reject.reason") }
             )
         end
-        local head = form.new("output", name):set("catch", is_reject and "filtered" or nil)
-        draft.streams[link] = draft:output(map, name, selected, head)
+        local head = lua.table("output", name):set("catch", is_reject and "filtered" or nil)
+        spec.streams[link] = spec:output(map, name, selected, head)
     end
-    if not drafts.link(component, "FILTER") and not drafts.link(component, "FLOW") then
-        draft:output(map, draft:name(stream.flow .. "_filtered"), drafts.whole(stream))
+    if not specs.link(component, "FILTER") and not specs.link(component, "FLOW") then
+        spec:output(map, spec:name(stream.flow .. "_filtered"), specs.whole(stream))
     end
 end)
 
-local filter_columns = mapping_rule(function(component, draft, stream, map)
+local filter_columns = mapping_rule(function(component, spec, stream, map)
     local names = lists.pluck(stream.columns, "name")
     only_output(
         component,
-        draft,
+        spec,
         map,
         "columns",
         lists.map(schema.columns(component), function(column)
@@ -125,7 +125,7 @@ local filter_columns = mapping_rule(function(component, draft, stream, map)
 end)
 
 ---A tJavaRow is a map if it only assigns to its output's columns, each from its input's.
-local assign_columns = mapping_rule(function(component, draft, stream, map)
+local assign_columns = mapping_rule(function(component, spec, stream, map)
     local columns, made = schema.columns(component), {}
     local statements, met = obstacle.catch(function()
         return parser.assignments(component:setting("CODE") or "")
@@ -135,11 +135,11 @@ local assign_columns = mapping_rule(function(component, draft, stream, map)
         local is_output = flow == "output_row" or flow == component.outputs[1].label
         obstacle.unless(is_output, "a tJavaRow that does more than assign columns")
         made[name] =
-            expressions.assigned(statement.value, schema.find(columns, name), row_scope(component, draft, stream))
+            expressions.assigned(statement.value, schema.find(columns, name), row_scope(component, spec, stream))
     end
     only_output(
         component,
-        draft,
+        spec,
         map,
         "computed",
         lists.map(columns, function(column)
@@ -148,13 +148,13 @@ local assign_columns = mapping_rule(function(component, draft, stream, map)
     )
 end)
 
-local sort_rows = mapping_rule(function(component, draft, stream, map)
+local sort_rows = mapping_rule(function(component, spec, stream, map)
     local order_by = lists.map(component:rows("CRITERIA"), function(row)
         local term, is_ascending = column_of(stream, row.COLNAME, true), row.ORDER == "asc"
         if row.SORT == "alpha" and not values.is_text(term) then
             local pattern = term.java == "Date" and schema.pattern(schema.find(schema.columns(component), row.COLNAME))
             term = terms.cast(
-                values.shown(pattern and dates.print(term, pattern, draft.notes) or term, draft.notes),
+                values.shown(pattern and dates.print(term, pattern, spec.notes) or term, spec.notes),
                 terms.STRING
             )
         elseif row.SORT ~= "alpha" and values.is_text(term) then
@@ -162,16 +162,16 @@ local sort_rows = mapping_rule(function(component, draft, stream, map)
         end
         return term.text .. (is_ascending and (term.nullable and " nulls first" or "") or " desc")
     end)
-    only_output(component, draft, map, "sorted", drafts.whole(stream)):set("order_by", order_by)
+    only_output(component, spec, map, "sorted", specs.whole(stream)):set("order_by", order_by)
 end)
 
 ---@param row Cells
 ---@param term Term
 ---@param column TalendColumn
 ---@param component Component
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return Term
-local function aggregate(row, term, column, component, draft)
+local function aggregate(row, term, column, component, spec)
     local name, takes_null = row.FUNCTION, term.nullable and row.IGNORE_NULL ~= "true"
     local function counted(text)
         return values.assign(terms.new(terms.INT, text), column.java == "BigDecimal" and terms.INT or column)
@@ -182,7 +182,7 @@ local function aggregate(row, term, column, component, draft)
         local null_too = takes_null and (" + if(count(*) > count(%s), 1, 0)"):format(term.text) or ""
         return counted(("count(distinct %s)%s"):format(term.text, null_too))
     elseif name == "list" then
-        local text = terms.cast(takes_null and values.shown(term, draft.notes) or term, terms.STRING)
+        local text = terms.cast(takes_null and values.shown(term, spec.notes) or term, terms.STRING)
         local list = terms.call(
             terms.STRING,
             "string_agg",
@@ -220,7 +220,7 @@ local function aggregate(row, term, column, component, draft)
     return column.scale and total or values.convert(total, column)
 end
 
-local aggregate_rows = mapping_rule(function(component, draft, stream, map)
+local aggregate_rows = mapping_rule(function(component, spec, stream, map)
     local columns, made, group_by = schema.columns(component), {}, {}
     for _, row in ipairs(component:rows("GROUPBYS")) do
         made[row.OUTPUT_COLUMN or ""] = column_of(stream, row.INPUT_COLUMN)
@@ -228,20 +228,20 @@ local aggregate_rows = mapping_rule(function(component, draft, stream, map)
     end
     for _, row in ipairs(component:rows("OPERATIONS")) do
         local column = schema.find(columns, row.OUTPUT_COLUMN)
-        made[column.name] = aggregate(row, column_of(stream, row.INPUT_COLUMN), column, component, draft)
+        made[column.name] = aggregate(row, column_of(stream, row.INPUT_COLUMN), column, component, spec)
     end
-    draft.notes:differs(
+    spec.notes:differs(
         #group_by > 0 and "Groups come in order of first appearance. Talend's order was that of a hash table."
             or "With no rows, aggregates alone give one row. Talend gave none."
     )
     local selected = lists.map(columns, function(column)
         return { column = column, term = made[column.name] or values.blank(column) }
     end)
-    only_output(component, draft, map, "totals", selected):set("group_by", #group_by > 0 and group_by or nil)
+    only_output(component, spec, map, "totals", selected):set("group_by", #group_by > 0 and group_by or nil)
 end)
 
-local unique_rows = mapping_rule(function(component, draft, stream, map)
-    local unique = form.new("unique")
+local unique_rows = mapping_rule(function(component, spec, stream, map)
+    local unique = lua.table("unique")
     for _, row in ipairs(component:rows("UNIQUE_KEY")) do
         local term = row.KEY_ATTRIBUTE == "true" and column_of(stream, row.SCHEMA_COLUMN)
         if term then
@@ -254,14 +254,14 @@ local unique_rows = mapping_rule(function(component, draft, stream, map)
     map:add(#unique.entries > 0 and unique or nil)
     for _, link in ipairs(component.outputs) do
         local is_duplicate = link.kind == "DUPLICATE"
-        local name = draft:name(drafts.label(link, stream.flow .. (is_duplicate and "_duplicates" or "_unique")))
-        local head = form.new("output", name):set("catch", is_duplicate and "duplicates" or nil)
-        local taken = draft:output(map, name, drafts.whole(stream), head)
+        local name = spec:name(specs.label(link, stream.flow .. (is_duplicate and "_duplicates" or "_unique")))
+        local head = lua.table("output", name):set("catch", is_duplicate and "duplicates" or nil)
+        local taken = spec:output(map, name, specs.whole(stream), head)
         if is_duplicate and component:flag("ONLY_ONCE_EACH_DUPLICATED_KEY") then
-            local again = draft:map(taken, "Each duplicated key only once."):add(unique)
-            taken = draft:output(again, draft:name(name .. "_once"), drafts.whole(taken))
+            local again = spec:map(taken, "Each duplicated key only once."):add(unique)
+            taken = spec:output(again, spec:name(name .. "_once"), specs.whole(taken))
         end
-        draft.streams[link] = taken
+        spec.streams[link] = taken
     end
 end)
 
@@ -293,15 +293,15 @@ local function converted(term, from, to, notes)
     return term.java == "String" and terms.cast(term, to) or values.convert(term, to)
 end
 
-local convert_types = mapping_rule(function(component, draft, stream, map)
-    obstacle.unless(not drafts.link(component, "REJECT"), "the rows that tConvertType rejects")
+local convert_types = mapping_rule(function(component, spec, stream, map)
+    obstacle.unless(not specs.link(component, "REJECT"), "the rows that tConvertType rejects")
     local sources, names = {}, lists.pluck(stream.columns, "name")
     for _, row in ipairs(component:flag("AUTOCAST") and {} or component:rows("MANUALTABLE")) do
         sources[row.OUTPUT_COLUMN or ""] = row.INPUT_COLUMN
     end
     only_output(
         component,
-        draft,
+        spec,
         map,
         "converted",
         lists.map(schema.columns(component), function(column)
@@ -314,20 +314,20 @@ local convert_types = mapping_rule(function(component, draft, stream, map)
             if term.java == "String" and component:flag("EMPTYTONULL") then
                 term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
             end
-            return { column = column, term = converted(term, from, column, draft.notes) }
+            return { column = column, term = converted(term, from, column, spec.notes) }
         end)
     )
     if not component:flag("DIEONERROR") then
-        map:add(draft:dropped_errors(component))
+        map:add(spec:dropped_errors(component))
     end
 end)
 
 ---@param name string
 ---@param streams Stream[]
 ---@param comment string
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return Stream
-local function unite(name, streams, comment, draft)
+local function unite(name, streams, comment, spec)
     local columns = lists.map(streams[1].columns, function(first)
         local column = terms.with(first, { format = false, at = false, primitive = false })
         for _, stream in ipairs(streams) do
@@ -342,11 +342,11 @@ local function unite(name, streams, comment, draft)
         end
         return column
     end)
-    local source = form.new("union")
+    local source = lua.table("union")
     for _, stream in ipairs(streams) do
         source:add(stream.flow)
     end
-    local stream = draft:input(draft:name(name), source, columns, comment)
+    local stream = spec:input(spec:name(name), source, columns, comment)
     stream.columns = lists.map(columns, function(column, index)
         return terms.with(column, { primitive = streams[1].columns[index].primitive })
     end)
@@ -354,64 +354,64 @@ local function unite(name, streams, comment, draft)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function unite_rows(component, draft)
+---@param spec ImportedSpec
+local function unite_rows(component, spec)
     local links = lists.filter(component.inputs, function(link)
-        return draft.streams[link]
+        return spec.streams[link]
     end)
     table.sort(links, function(a, b)
         return a.merge_order < b.merge_order or (a.merge_order == b.merge_order and a.label < b.label)
     end)
     local streams = lists.map(links, function(link)
-        return draft.streams[link]
+        return spec.streams[link]
     end)
     if #component.outputs > 0 then
-        draft:send(
+        spec:send(
             component,
-            unite(drafts.label(component.outputs[1], "united"), streams, drafts.origin(component), draft)
+            unite(specs.label(component.outputs[1], "united"), streams, specs.origin(component), spec)
         )
     end
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function replicate(component, draft)
-    draft:send(component, assert(draft:incoming(component)))
+---@param spec ImportedSpec
+local function replicate(component, spec)
+    spec:send(component, assert(spec:incoming(component)))
 end
 
 ---@param component Component
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return Component  The tHashOutput that holds its rows.
-local function hash_owner(component, draft)
+local function hash_owner(component, spec)
     if component.kind == "tHashOutput" and not component:flag("LINK_WITH") then
         return component
     end
-    local owner = draft.job.named[component:setting("LIST")]
+    local owner = spec.job.named[component:setting("LIST")]
     local is_linked = component:flag("LINK_WITH") and owner and not owner:flag("LINK_WITH")
     obstacle.unless(is_linked, "a hash that is not linked to its first tHashOutput")
     return owner
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function keep_rows(component, draft)
+---@param spec ImportedSpec
+local function keep_rows(component, spec)
     obstacle.unless(
         (component:setting("KEYS_MANAGEMENT") or "KEEP_ALL") == "KEEP_ALL",
         "a hash that keeps one row of a key"
     )
-    local owner, stream = hash_owner(component, draft), assert(draft:incoming(component))
-    draft.kept[owner] = lists.extend(draft.kept[owner] or {}, { { flow = stream.flow, columns = stream.columns } })
-    draft:send(component, terms.with(stream, { is_shared = true }))
+    local owner, stream = hash_owner(component, spec), assert(spec:incoming(component))
+    spec.kept[owner] = lists.extend(spec.kept[owner] or {}, { { flow = stream.flow, columns = stream.columns } })
+    spec:send(component, terms.with(stream, { is_shared = true }))
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function read_kept(component, draft)
-    local owner = hash_owner(component, draft)
-    local kept = obstacle.unless(draft.kept[owner], "a hash that is read before it is filled")
-    local name = drafts.label(component.outputs[1], kept[1].flow .. "_all")
-    draft:send(component, #kept == 1 and kept[1] or unite(name, kept, drafts.origin(component), draft))
-    draft.kept[owner] = not component:flag("RELEASE_CACHE") and kept or nil
+---@param spec ImportedSpec
+local function read_kept(component, spec)
+    local owner = hash_owner(component, spec)
+    local kept = obstacle.unless(spec.kept[owner], "a hash that is read before it is filled")
+    local name = specs.label(component.outputs[1], kept[1].flow .. "_all")
+    spec:send(component, #kept == 1 and kept[1] or unite(name, kept, specs.origin(component), spec))
+    spec.kept[owner] = not component:flag("RELEASE_CACHE") and kept or nil
 end
 
 ---@type table<string, ComponentRule>
@@ -420,9 +420,9 @@ local rules = {
     tFilterColumns = filter_columns,
     tJavaRow = {
         role = "step",
-        translate = function(component, draft)
+        translate = function(component, spec)
             obstacle.unless(#component.outputs > 0, "a tJavaRow that does more than assign columns")
-            assign_columns.translate(component, draft)
+            assign_columns.translate(component, spec)
         end,
     },
     tSortRow = sort_rows,

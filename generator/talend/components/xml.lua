@@ -1,6 +1,6 @@
 -- XML files, and the trees in which rows are written.
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local reading = require("talend.components.reading")
 local schema = require("talend.schema")
@@ -22,7 +22,7 @@ local xml = {}
 
 ---@class XmlTree
 ---@field root XmlBranch
----@field namespaces Form
+---@field namespaces LuaNode
 ---@field omits_empty? boolean
 
 ---@param query string
@@ -41,48 +41,48 @@ end
 ---@param component Component
 ---@param loop string
 ---@param columns TalendColumn[]
----@param namespaces? Form
----@param draft SpecDraft
+---@param namespaces? LuaNode
+---@param spec ImportedSpec
 ---@return FileReading
-function xml.reading(component, loop, columns, namespaces, draft)
+function xml.reading(component, loop, columns, namespaces, spec)
     settings.refuse(component, "ADVANCED_SEPARATOR")
-    local path = settings.path(component, "FILENAME", draft)
-    local source = form.new("xml"):set("path", path):set("loop", loop):set("namespaces", namespaces):set("trim", false)
-    draft.notes:differs(
+    local path = settings.path(component, "FILENAME", spec)
+    local source = lua.table("xml"):set("path", path):set("loop", loop):set("namespaces", namespaces):set("trim", false)
+    spec.notes:differs(
         "An empty XML node is null, and a repeated one is a bad row. Talend gave empty text, and the first."
     )
     return { source = source, place = path, name = loop:match("([%w_]*)$"), columns = columns }
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function read_xml(component, draft)
+---@param spec ImportedSpec
+local function read_xml(component, spec)
     local loop, queries = settings.constant(component:setting("LOOP_QUERY")), settings.by_column(component, "MAPPING")
     local declared = schema.columns(component)
     if #declared == 1 and declared[1].class == "Document" then
         local is_whole = loop:find("^/[^/]*$") and settings.constant(queries[declared[1].name].QUERY) == "."
         obstacle.unless(is_whole, "a part of an XML file as a value")
-        draft:send(component, { flow = component.name, columns = declared, document = { component = component } })
+        spec:send(component, { flow = component.name, columns = declared, document = { component = component } })
         return
     end
-    local columns = schema.source_columns(component, draft.notes)
+    local columns = schema.source_columns(component, spec.notes)
     for _, column in ipairs(columns) do
         obstacle.unless(queries[column.name].NODECHECK ~= "true", "a part of an XML file as a value")
         local at = xml.path(settings.constant(queries[column.name].QUERY))
         column.at = at ~= column.name and at or nil
     end
     obstacle.unless(loop:find("^/[^@]+$") or loop:find("^/.*%]$"), "an XPath", "%s", loop)
-    reading.read(component, xml.reading(component, xml.path(loop), columns, nil, draft), draft)
+    reading.read(component, xml.reading(component, xml.path(loop), columns, nil, spec), spec)
 end
 
 ---@param branch XmlBranch
----@return FormValue
+---@return LuaValue
 local function branch_form(branch)
     local target = (branch.is_attribute and "@" or "") .. branch.name
     if branch.column and #branch.children == 0 and not branch.word then
         return branch.column == branch.name and target or branch.column .. " as " .. target
     end
-    local element = form.new(branch.word or "element", branch.name):add(branch.column and branch.column .. " as .")
+    local element = lua.table(branch.word or "element", branch.name):add(branch.column and branch.column .. " as .")
     for _, child in ipairs(branch.children) do
         if child.is_attribute and not child.column then
             element:set("@" .. child.name, child.text)
@@ -96,8 +96,8 @@ end
 ---@param component Component
 ---@param tree XmlTree
 ---@param columns TalendColumn[]
----@param draft SpecDraft
-local function write_tree(component, tree, columns, draft)
+---@param spec ImportedSpec
+local function write_tree(component, tree, columns, spec)
     settings.refuse(
         component,
         "USESTREAM",
@@ -108,28 +108,28 @@ local function write_tree(component, tree, columns, draft)
         "USE_DYNAMIC_GROUPING"
     )
     obstacle.unless(not tree.root.word, "an XML file for each row")
-    local path = settings.path(component, "FILENAME", draft)
-    draft:write(component, {
-        destination = form.new("xml")
+    local path = settings.path(component, "FILENAME", spec)
+    spec:write(component, {
+        destination = lua.table("xml")
             :set("path", path)
-            :set("encoding", settings.encoding(component, draft))
+            :set("encoding", settings.encoding(component, spec))
             :set("namespaces", #tree.namespaces.entries > 0 and tree.namespaces or nil)
             :set("nulls", not tree.omits_empty and "empty" or nil)
             :set("tree", branch_form(tree.root)),
         place = path,
         columns = columns,
         present = function(term, column)
-            return schema.printed(term, column, draft.notes)
+            return schema.printed(term, column, spec.notes)
         end,
     })
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function write_flat(component, draft)
-    local stream = assert(draft:incoming(component))
+---@param spec ImportedSpec
+local function write_flat(component, spec)
+    local stream = assert(spec:incoming(component))
     if component:flag("INPUT_IS_DOCUMENT") then
-        write_tree(component, obstacle.unless(stream.tree, "a whole XML document as a value"), stream.columns, draft)
+        write_tree(component, obstacle.unless(stream.tree, "a whole XML document as a value"), stream.columns, spec)
         return
     end
     local columns, mapping = schema.columns(component), settings.by_column(component, "MAPPING")
@@ -144,7 +144,7 @@ local function write_flat(component, draft)
     for index = #tags, 1, -1 do
         branch = { name = settings.constant(tags[index].TAG), children = { branch } }
     end
-    write_tree(component, { root = branch, namespaces = form.new() }, columns, draft)
+    write_tree(component, { root = branch, namespaces = lua.table() }, columns, spec)
 end
 
 ---@param notes ImportNotes
@@ -174,10 +174,10 @@ local function tree_rows(component)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function write_advanced(component, draft)
+---@param spec ImportedSpec
+local function write_advanced(component, spec)
     settings.refuse(component, "ADD_DOCUMENT_AS_NODE", "OUTPUT_AS_XSD")
-    local top, namespaces, columns, used = { children = {} }, form.new(), schema.columns(component), {}
+    local top, namespaces, columns, used = { children = {} }, lua.table(), schema.columns(component), {}
     local at, last = { [""] = top }, top
     for _, row in ipairs(tree_rows(component)) do
         local path, column, text = row.PATH or "", (row.COLUMN or ""):match(".+"), (row.VALUE or ""):match(".+")
@@ -198,7 +198,7 @@ local function write_advanced(component, draft)
         end
     end
     if #component:rows("GROUP") > 0 then
-        xml.note_groups(draft.notes)
+        xml.note_groups(spec.notes)
     end
     local root = obstacle.unless(top.children[1], "an XML tree with no root")
     local tree =
@@ -209,7 +209,7 @@ local function write_advanced(component, draft)
         lists.filter(columns, function(column)
             return used[column.name]
         end),
-        draft
+        spec
     )
 end
 

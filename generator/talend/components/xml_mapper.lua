@@ -1,8 +1,8 @@
 -- tXMLMap. A document that comes in is read as rows of the nodes that are used, and one that goes out is rows
 -- and a tree, so the rest is a tMap.
-local form = require("talend.form")
 local item = require("talend.item")
 local lists = require("lists")
+local lua = require("lua_code")
 local mapper = require("talend.components.mapper")
 local obstacle = require("talend.obstacle")
 local reading = require("talend.components.reading")
@@ -11,16 +11,16 @@ local xml = require("talend.components.xml")
 
 ---@param node ParsedElement
 ---@param path? string
----@param visit fun(node: ParsedElement, path: string)
-local function walk(node, path, visit)
+---@param on_node fun(node: ParsedElement, path: string)
+local function walk(node, path, on_node)
     for _, child in ipairs(item.children(node, "children")) do
         local own = ("%s/%s%s"):format(
             path or "",
             child.attributes.nodeType == "ATTRIBUT" and "@" or "",
             child.attributes.name or ""
         )
-        visit(child, own)
-        walk(child, own, visit)
+        on_node(child, own)
+        walk(child, own, on_node)
     end
 end
 
@@ -64,10 +64,10 @@ end
 ---@param column ParsedElement
 ---@param java string
 ---@param renamed table<string, string>
----@param draft SpecDraft
+---@param spec ImportedSpec
 ---@return MappedColumn[]
-local function read_document(link, column, java, renamed, draft)
-    local loops, mapped, taken, namespaces = {}, {}, {}, form.new()
+local function read_document(link, column, java, renamed, spec)
+    local loops, mapped, taken, namespaces = {}, {}, {}, lua.table()
     walk(column, nil, function(node, path)
         local reference = ("[%s.%s:%s]"):format(link.label, column.attributes.name, path)
         if node.attributes.loop == "true" then
@@ -91,9 +91,9 @@ local function read_document(link, column, java, renamed, draft)
         local at = relative(loop, each.at)
         each.at = at ~= each.name and at or nil
     end
-    local reader = draft.streams[link].document.component
-    local how = xml.reading(reader, loop, columns, #namespaces.entries > 0 and namespaces or nil, draft)
-    draft.streams[link] = reading.read(reader, terms.with(how, { stops_at_bad_row = true }), draft)
+    local reader = spec.streams[link].document.component
+    local how = xml.reading(reader, loop, columns, #namespaces.entries > 0 and namespaces or nil, spec)
+    spec.streams[link] = reading.read(reader, terms.with(how, { stops_at_bad_row = true }), spec)
     return mapped
 end
 
@@ -104,7 +104,7 @@ end
 ---@return XmlTree
 local function output_document(element, column, notes)
     obstacle.unless(element.attributes.allInOne == "true", "an XML document for each row")
-    local top, mapped, taken, namespaces = { children = {} }, {}, {}, form.new()
+    local top, mapped, taken, namespaces = { children = {} }, {}, {}, lua.table()
     local at = { [""] = top }
     walk(column, nil, function(node, path)
         local given = node.attributes
@@ -169,18 +169,18 @@ local function rename_paths(mapping, renamed)
 end
 
 ---@param component Component
----@param draft SpecDraft
-local function map_documents(component, draft)
+---@param spec ImportedSpec
+local function map_documents(component, spec)
     local data, renamed, trees = mapper.data(component), {}, {}
     ---@type Mapping
     local mapping = { inputs = {}, vars = {}, outputs = {} }
     for _, element in ipairs(item.children(data, "inputTrees")) do
         local columns, document = columns_of(element)
-        local input, link = mapper.input(component, element.attributes, columns, draft)
+        local input, link = mapper.input(component, element.attributes, columns, spec)
         if input and link and (document or input.stream.document) then
             obstacle.unless(document and input.stream.document, "an XML document that is not a whole file")
-            columns = read_document(link, assert(document), all_java(data), renamed, draft)
-            input = mapper.input(component, element.attributes, columns, draft)
+            columns = read_document(link, assert(document), all_java(data), renamed, spec)
+            input = mapper.input(component, element.attributes, columns, spec)
         end
         mapper.add_input(mapping, input, link)
     end
@@ -193,14 +193,14 @@ local function map_documents(component, draft)
         local output = mapper.output(component, element.attributes, columns)
         obstacle.unless(element.attributes.errorReject ~= "true", "the errors of a tXMLMap")
         if document and output.link then
-            output.columns, trees[output.link] = output_document(element, document, draft.notes)
+            output.columns, trees[output.link] = output_document(element, document, spec.notes)
         end
         return output.link and output
     end)
     rename_paths(mapping, renamed)
-    mapper.translate(component, mapping, draft)
+    mapper.translate(component, mapping, spec)
     for link, tree in pairs(trees) do
-        obstacle.unless(draft.streams[link], "an XML tree with no values").tree = tree
+        obstacle.unless(spec.streams[link], "an XML tree with no values").tree = tree
     end
 end
 

@@ -1,29 +1,29 @@
 -- The spec while it is being written: its flows, their names, and what must wait for what.
-local form = require("talend.form")
 local lists = require("lists")
+local lua = require("lua_code")
 local obstacle = require("talend.obstacle")
 local schema = require("talend.schema")
 local terms = require("talend.terms")
 
-local drafts = {}
+local specs = {}
 
 ---A column of an output.
 ---@class Selection
 ---@field column TalendColumn
 ---@field term Term
----@field todo? Form
+---@field todo? LuaNode
 
----@class DraftOutput
----@field form Form
+---@class ImportedOutput
+---@field node LuaNode
 ---@field selected Selection[]
----@field destinations Form[]
+---@field destinations LuaNode[]
 ---@field after string[]
 
 ---The rows that a link carries.
 ---@class Stream
 ---@field flow string
 ---@field columns TalendColumn[]
----@field output? DraftOutput      Can be given destinations.
+---@field output? ImportedOutput      Can be given destinations.
 ---@field is_shared? boolean       Others depend on its columns, so a destination may not change them.
 ---@field document? XmlDocument    It is one XML file, to be read by a tXMLMap.
 ---@field tree? XmlTree            Its rows make one XML document.
@@ -32,14 +32,14 @@ local drafts = {}
 ---@class Access
 ---@field place string
 ---@field subjob integer
----@field output? DraftOutput  If it writes.
+---@field output? ImportedOutput  If it writes.
 ---@field flow? string
 ---@field table? string
 ---@field sql? string          If it reads a database.
----@field scripts? table<string, FormValue[]>  A table's `sql_before` and `sql_after`.
+---@field scripts? table<string, LuaValue[]>  A table's `sql_before` and `sql_after`.
 ---@field statement_count? integer  How many of `sql_before` come from earlier subjobs, and so stand first.
 
----@class SpecDraft
+---@class ImportedSpec
 ---@field job TalendJob
 ---@field notes ImportNotes
 ---@field contexts Contexts
@@ -51,17 +51,17 @@ local drafts = {}
 ---@field kept table<Component, Stream[]>  What each tHashOutput holds.
 ---@field databases table<string, Database>
 ---@field statements PendingStatement[]
----@field package declarations {form: Form, comment?: string}[]
+---@field package declarations {node: LuaNode, comment?: string}[]
 ---@field package taken table<string, boolean>
 ---@field package columns_of table<string, TalendColumn[]>
-local Draft = {}
-Draft.__index = Draft
+local Spec = {}
+Spec.__index = Spec
 
 ---@param job TalendJob
 ---@param notes ImportNotes
 ---@param contexts Contexts
----@return SpecDraft
-function drafts.new(job, notes, contexts)
+---@return ImportedSpec
+function specs.new(job, notes, contexts)
     return setmetatable({
         job = job,
         notes = notes,
@@ -77,12 +77,12 @@ function drafts.new(job, notes, contexts)
         declarations = {},
         taken = { reject = true },
         columns_of = {},
-    }, Draft)
+    }, Spec)
 end
 
 ---@param wanted string
 ---@return string  A flow's name that is free.
-function Draft:name(wanted)
+function Spec:name(wanted)
     local stem =
         wanted:gsub("[^%w_]+", "_"):gsub("^_+", ""):gsub("_+$", ""):gsub("^%f[%d%z]", "rows_"):gsub("^$", "rows")
     local name, number = stem, 1
@@ -98,23 +98,23 @@ end
 ---@param link Link
 ---@param better? string
 ---@return string
-function drafts.label(link, better)
+function specs.label(link, better)
     return link.label:find("^row%d+$") and better and better:find("%a") and #better <= 40 and better or link.label
 end
 
----@param declaration Form
+---@param declaration LuaNode
 ---@param comment? string
----@return Form
-function Draft:declare(declaration, comment)
-    table.insert(self.declarations, { form = declaration, comment = comment })
+---@return LuaNode
+function Spec:declare(declaration, comment)
+    table.insert(self.declarations, { node = declaration, comment = comment })
     return declaration
 end
 
 ---@param met Obstacle
 ---@param text? string
----@return Form  The mark for the spec.
-function Draft:todo(met, text)
-    return form.word("todo", self.notes:block(met, text))
+---@return LuaNode  The mark for the spec.
+function Spec:todo(met, text)
+    return lua.word("todo", self.notes:block(met, text))
 end
 
 ---Undoes what the work declared if it meets an obstacle.
@@ -122,8 +122,8 @@ end
 ---@param text? string  What is being translated.
 ---@param work fun(): T
 ---@return T? result
----@return Form? todo
-function Draft:attempt(text, work)
+---@return LuaNode? todo
+function Spec:attempt(text, work)
     local declared = #self.declarations
     local result, met = obstacle.catch(work)
     while met and #self.declarations > declared do
@@ -134,34 +134,34 @@ end
 
 ---@param component Component
 ---@return string  For a comment.
-function drafts.origin(component)
+function specs.origin(component)
     return component:label() and ("%s, %s"):format(component.name, component:label()) or component.name
 end
 
 ---@param name string
----@param source Form
+---@param source LuaNode
 ---@param columns TalendColumn[]
 ---@param comment? string
 ---@return Stream
----@return Form
-function Draft:input(name, source, columns, comment)
+---@return LuaNode
+function Spec:input(name, source, columns, comment)
     local input =
-        form.new("input", name):tall():set("from", source):set("columns", lists.map(columns, schema.declaration))
+        lua.table("input", name):tall():set("from", source):set("columns", lists.map(columns, schema.declaration))
     self.columns_of[name] = columns
     return { flow = name, columns = columns }, self:declare(input, comment)
 end
 
 ---@param main Stream
 ---@param comment? string
----@return Form
-function Draft:map(main, comment)
-    return self:declare(form.new("map", main.flow):tall(), comment)
+---@return LuaNode
+function Spec:map(main, comment)
+    return self:declare(lua.table("map", main.flow):tall(), comment)
 end
 
 ---Every column as it is.
 ---@param stream Stream
 ---@return Selection[]
-function drafts.whole(stream)
+function specs.whole(stream)
     return lists.map(stream.columns, function(column)
         return { column = column, term = terms.column(column, stream.flow) }
     end)
@@ -170,7 +170,7 @@ end
 ---@param selected Selection[]
 ---@param from integer
 ---@return integer  How many of the columns from there on `flow.*` stands for.
-function Draft:star_width(selected, from)
+function Spec:star_width(selected, from)
     local flow = selected[from].term.flow
     local columns = flow and self.columns_of[flow] or {}
     for offset, column in ipairs(columns) do
@@ -190,9 +190,9 @@ function Draft:star_width(selected, from)
 end
 
 ---@param selected Selection[]
----@return Form
-function Draft:column_list(selected)
-    local list, index = form.new(), 1
+---@return LuaNode
+function Spec:column_list(selected)
+    local list, index = lua.table(), 1
     while selected[index] do
         local width, term, name = self:star_width(selected, index), selected[index].term, selected[index].column.name
         local text = term.column == name and term.text or term.text .. " as " .. terms.identifier(name)
@@ -202,14 +202,14 @@ function Draft:column_list(selected)
     return list
 end
 
----@param map Form
+---@param map LuaNode
 ---@param name string
 ---@param selected Selection[]
----@param head? Form  The output, with the options that come before its columns.
+---@param head? LuaNode  The output, with the options that come before its columns.
 ---@return Stream
-function Draft:output(map, name, selected, head)
-    local output = { form = head or form.new("output", name), selected = selected, destinations = {}, after = {} }
-    map:add(output.form:set("columns", function()
+function Spec:output(map, name, selected, head)
+    local output = { node = head or lua.table("output", name), selected = selected, destinations = {}, after = {} }
+    map:add(output.node:set("columns", function()
         return self:column_list(output.selected)
     end))
     self.columns_of[name] = lists.map(selected, function(each)
@@ -219,23 +219,23 @@ function Draft:output(map, name, selected, head)
     return { flow = name, columns = self.columns_of[name], output = output }
 end
 
----@return Form  The destination for what Talend printed on stderr.
-function drafts.stderr()
-    return form.new("console"):set("style", "basic"):set("stderr", true)
+---@return LuaNode  The destination for what Talend printed on stderr.
+function specs.stderr()
+    return lua.table("console"):set("style", "basic"):set("stderr", true)
 end
 
 ---@param component Component
----@return Form output
+---@return LuaNode output
 ---@return string comment
-function Draft:dropped_errors(component)
-    local output = form.new("output", self:name(component.name .. "_errors")):set("catch", "errors")
-    return output:set("columns", { "reject.message" }):set("to", drafts.stderr()),
+function Spec:dropped_errors(component)
+    local output = lua.table("output", self:name(component.name .. "_errors")):set("catch", "errors")
+    return output:set("columns", { "reject.message" }):set("to", specs.stderr()),
         "As in Talend, a row on which an expression fails is dropped. Without this output it stops the job."
 end
 
 ---@param component Component
 ---@return Stream?  Its main flow.
-function Draft:incoming(component)
+function Spec:incoming(component)
     local link = lists.find(component.inputs, function(each)
         return not each.is_lookup
     end)
@@ -245,7 +245,7 @@ end
 ---Gives the rows to each of a component's links but its rejects.
 ---@param component Component
 ---@param stream Stream
-function Draft:send(component, stream)
+function Spec:send(component, stream)
     local links = lists.filter(component.outputs, function(link)
         return link.kind ~= "REJECT"
     end)
@@ -257,7 +257,7 @@ end
 ---@param component Component
 ---@param kind string
 ---@return Link?
-function drafts.link(component, kind)
+function specs.link(component, kind)
     return (lists.find(component.outputs, function(link)
         return link.kind == kind
     end))
@@ -268,7 +268,7 @@ end
 ---@param place string
 ---@param writes? boolean
 ---@return string[]
-function Draft:waits(place, writes)
+function Spec:waits(place, writes)
     local last_writer, readers, flows = nil, {}, {}
     for _, access in ipairs(self.accesses) do
         if access.place == place and access.subjob < self.subjob and access.output then
@@ -286,17 +286,17 @@ function Draft:waits(place, writes)
     return flows
 end
 
----@param input Form
+---@param input LuaNode
 ---@param place string
 ---@param sql? string
-function Draft:reads(input, place, sql)
+function Spec:reads(input, place, sql)
     local waits = self:waits(place)
     input:set("after", #waits > 0 and waits or nil)
     table.insert(self.accesses, { place = place, subjob = self.subjob, sql = sql })
 end
 
 ---@class Delivery
----@field destination Form
+---@field destination LuaNode
 ---@field place? string
 ---@field columns TalendColumn[]  The component's own, each filled from the stream's of its name.
 ---@field present fun(term: Term, column: TalendColumn): Term, string?  What is written, and under which name.
@@ -326,23 +326,23 @@ end
 ---@param component Component
 ---@param delivery Delivery
 ---@return Access
-function Draft:write(component, delivery)
+function Spec:write(component, delivery)
     local stream = assert(self:incoming(component))
     local is_shared, written = stream.is_shared or #component.outputs > 0, stream
-    local selected, is_same = delivered(drafts.whole(stream), delivery)
+    local selected, is_same = delivered(specs.whole(stream), delivery)
     if stream.output and not is_shared then
         stream.output.selected = delivered(stream.output.selected, delivery)
     elseif not (stream.output and is_same) then
         local name = self:name(("%s_%s"):format(stream.flow, delivery.destination.head))
-        written = self:output(self:map(stream, drafts.origin(component)), name, selected)
+        written = self:output(self:map(stream, specs.origin(component)), name, selected)
     end
 
     local output = assert(written.output)
     if #output.destinations == 0 then
-        output.form:tall():set("after", function()
+        output.node:tall():set("after", function()
             return #output.after > 0 and output.after or nil
         end)
-        output.form:set("to", function()
+        output.node:set("to", function()
             return #output.destinations == 1 and output.destinations[1] or output.destinations
         end)
     end
@@ -360,10 +360,10 @@ function Draft:write(component, delivery)
 end
 
 ---@return string[]  Each declaration's Lua.
-function Draft:print()
+function Spec:print()
     return lists.map(self.declarations, function(declaration)
-        return (declaration.comment and form.comment(declaration.comment) or "") .. form.print(declaration.form) .. "\n"
+        return (declaration.comment and lua.comment(declaration.comment) or "") .. lua.print(declaration.node) .. "\n"
     end)
 end
 
-return drafts
+return specs

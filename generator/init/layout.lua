@@ -1,11 +1,11 @@
 -- Finds a file's separator and header from its first rows.
 local failure = require("failure")
-local guesses = require("init.guesses")
+local inference = require("init.inference")
 local lists = require("lists")
 local survey = require("host.survey")
 local MOST_COLUMNS = require("check.columns").MOST
 
-local shape = {}
+local layout = {}
 
 local ROWS_SEEN = 200
 
@@ -47,8 +47,8 @@ local function commonest_width(rows)
     local counts, best = { [0] = 0 }, 0
     for _, row in ipairs(rows) do
         counts[row.width] = (counts[row.width] or 0) + 1
-        local lead = counts[row.width] - counts[best]
-        best = (lead > 0 or (lead == 0 and row.width > best)) and row.width or best
+        local margin = counts[row.width] - counts[best]
+        best = (margin > 0 or (margin == 0 and row.width > best)) and row.width or best
     end
     return best, counts[best]
 end
@@ -93,7 +93,7 @@ end
 ---@param rows SampleRow[]
 ---@param width integer
 ---@return string[][]
-function shape.columns_of(rows, width)
+function layout.columns_of(rows, width)
     local columns = {}
     for index = 1, width do
         columns[index] = lists.map(rows, function(row)
@@ -109,10 +109,10 @@ end
 ---@param below SampleRow[]
 ---@return boolean
 local function is_data(reading, row, below)
-    local columns, is_typed = shape.columns_of(#below > 0 and below or { row }, #row), false
-    for index, guess in ipairs(guesses.of_file(reading, columns)) do
-        if guess.kind ~= "string" and guess.kind ~= "null" and row[index] ~= "" then
-            if guesses.of_column(reading, { row[index], table.unpack(columns[index]) }).kind == "string" then
+    local columns, is_typed = layout.columns_of(#below > 0 and below or { row }, #row), false
+    for index, inferred in ipairs(inference.of_file(reading, columns)) do
+        if inferred.kind ~= "string" and inferred.kind ~= "null" and row[index] ~= "" then
+            if inference.of_column(reading, { row[index], table.unpack(columns[index]) }).kind == "string" then
                 return false
             end
             is_typed = true
@@ -121,14 +121,11 @@ local function is_data(reading, row, below)
     return is_typed
 end
 
----@class Shape
----@field reading Reading
----@field titles? string[]  What the header calls the columns.
-
 ---@param path string
 ---@param given InitOptions
----@return Shape
-function shape.of(path, given)
+---@return Reading
+---@return string[]? titles  What the header calls the columns, if there is one.
+function layout.detect(path, given)
     local separator, width = choose_separator(path, given)
     local reading = by_position(path, given, separator, width)
     local rows = survey.sample(reading, ROWS_SEEN)
@@ -138,7 +135,7 @@ function shape.of(path, given)
         return 2 * filled > fullest and (row.width >= width or last >= width - 1) and (row.width > 1 or width == 1)
     end)
     if not first then
-        return { reading = reading }
+        return reading
     end
 
     local below = table.move(rows, number + 1, #rows, 1, {})
@@ -149,7 +146,7 @@ function shape.of(path, given)
         reading.skip = lists.find(rows, function(row)
             return row.width == width
         end).line - 1
-        return { reading = reading }
+        return reading
     end
 
     local titles = table.move(first, 1, select(2, count_filled(first)), 1, {})
@@ -161,11 +158,11 @@ function shape.of(path, given)
         by_name.header, by_name.names, by_name.ragged = true, titles, nil
         by_name.skip = first.line > HEADER_LINES and reading.skip or nil
         if not select(2, survey.sample(by_name, 1)) then
-            return { reading = by_name, titles = titles }
+            return by_name, titles
         end
     end
     reading.header = "skip"
-    return { reading = reading, titles = titles }
+    return reading, titles
 end
 
-return shape
+return layout

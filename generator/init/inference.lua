@@ -1,10 +1,10 @@
--- Guesses the types of a file's columns, and how it spells numbers and null, from some of their values.
+-- Infers the types of a file's columns, and how it spells numbers and null, from some of their values.
 local lists = require("lists")
 local survey = require("host.survey")
 
-local guesses = {}
+local inference = {}
 
----@class ColumnGuess: Guess
+---@class ColumnType: InferredType
 ---@field other_format? string  One with day and month the other way round, which fits as well.
 ---@field doubt? string
 
@@ -41,8 +41,8 @@ local NARROW_DIGITS, WIDE_DIGITS = 18, 38
 
 ---@param reading Reading
 ---@param texts string[]
----@return ColumnGuess?
-local function number_guess(reading, texts)
+---@return ColumnType?
+local function number_type(reading, texts)
     local whole, scale, is_whole = 0, 0, true
     for _, text in ipairs(texts) do
         local mantissa, power = text:match("^(.-)[eE]([+-]?%d%d?%d?)$")
@@ -55,21 +55,21 @@ local function number_guess(reading, texts)
         scale = math.max(scale, select(2, after:gsub("%d", "")) - exponent)
         is_whole = is_whole and after == "" and not power
     end
-    ---@type ColumnGuess
-    local guess = { kind = "double" }
+    ---@type ColumnType
+    local inferred = { kind = "double" }
     if is_whole then
-        guess = { kind = "int" }
+        inferred = { kind = "int" }
     elseif whole + scale <= WIDE_DIGITS then
         local precision = whole + scale <= NARROW_DIGITS and NARROW_DIGITS or WIDE_DIGITS
-        guess = { kind = "decimal", precision = precision, scale = scale }
+        inferred = { kind = "decimal", precision = precision, scale = scale }
     end
-    return survey.fits(reading, guess, texts) and guess or nil
+    return survey.fits(reading, inferred, texts) and inferred or nil
 end
 
 ---@param reading Reading
 ---@param texts string[]
----@return ColumnGuess?
-local function date_guess(reading, texts)
+---@return ColumnType?
+local function date_type(reading, texts)
     for _, kind in ipairs({ "date", "timestamp" }) do
         if survey.fits(reading, { kind = kind }, texts) then
             return { kind = kind }
@@ -91,14 +91,14 @@ end
 
 ---@param reading Reading
 ---@param texts string[]  None is empty.
----@return ColumnGuess
-function guesses.of_column(reading, texts)
+---@return ColumnType
+function inference.of_column(reading, texts)
     for _, kind in ipairs({ "null", "bool" }) do
         if survey.fits(reading, { kind = kind }, texts) then
             return { kind = kind }
         end
     end
-    return number_guess(reading, texts) or date_guess(reading, texts) or { kind = "string" }
+    return number_type(reading, texts) or date_type(reading, texts) or { kind = "string" }
 end
 
 ---@param reading Reading
@@ -110,7 +110,7 @@ local function try_style(reading, columns, style)
     reading.decimal, reading.thousands = style.decimal, style.thousands
     local is_numeric, count = {}, 0
     for index, texts in ipairs(columns) do
-        is_numeric[index] = number_guess(reading, texts) ~= nil
+        is_numeric[index] = number_type(reading, texts) ~= nil
         count = count + (is_numeric[index] and 1 or 0)
     end
     return is_numeric, count
@@ -142,29 +142,29 @@ end
 ---@param texts string[]
 ---@return string?
 local function odd_value_doubt(reading, texts)
-    local usual = guesses.of_column(reading, { texts[#texts // 2 + 1] })
+    local usual = inference.of_column(reading, { texts[#texts // 2 + 1] })
     if usual.kind == "string" or usual.kind == "null" then
         return nil
     end
     local odd = lists.map(texts, function(text)
-        return guesses.of_column(reading, { text }).kind == "string" and text
+        return inference.of_column(reading, { text }).kind == "string" and text
     end)
     local shown = odd[1] and odd[1]:sub(1, (utf8.offset(odd[1], LONGEST_SHOWN + 1) or 0) - 1)
     return shown and 3 * #odd <= #texts and ("a string only because of values such as '%s'"):format(shown) or nil
 end
 
 ---A file's order of day and month is the same in every column.
----@param found ColumnGuess[]
+---@param found ColumnType[]
 local function settle_date_order(found)
-    for _, guess in ipairs(found) do
-        local sure = guess.other_format
+    for _, inferred in ipairs(found) do
+        local sure = inferred.other_format
             and lists.find(found, function(other)
                 local order = other.format and not other.other_format and other.format:sub(1, #"%d/%m")
-                return order and (guess.format:sub(1, #order) == order or guess.other_format:sub(1, #order) == order)
+                return order and (inferred.format:sub(1, #order) == order or inferred.other_format:sub(1, #order) == order)
             end)
         if sure then
-            local is_same = guess.format:sub(1, #"%d") == sure.format:sub(1, #"%d")
-            guess.format, guess.other_format = is_same and guess.format or guess.other_format, nil
+            local is_same = inferred.format:sub(1, #"%d") == sure.format:sub(1, #"%d")
+            inferred.format, inferred.other_format = is_same and inferred.format or inferred.other_format, nil
         end
     end
 end
@@ -172,8 +172,8 @@ end
 ---Also sets the reading's `decimal`, `thousands` and `nulls`.
 ---@param reading Reading
 ---@param columns string[][]  Some values of each, none of them empty.
----@return ColumnGuess[]
-function guesses.of_file(reading, columns)
+---@return ColumnType[]
+function inference.of_file(reading, columns)
     ---@param text string
     ---@param among fun(index: integer): boolean
     ---@return boolean
@@ -195,12 +195,12 @@ function guesses.of_file(reading, columns)
     while true do
         local doubtful, before = choose_number_style(reading, columns), #reading.nulls
         local found = lists.map(columns, function(texts, index)
-            local guess = guesses.of_column(reading, texts)
-            guess.column = index
-            guess.doubt = doubtful[index] and "numbers whose comma may be decimal or thousands; set one, and a type"
-                or guess.kind == "string" and odd_value_doubt(reading, texts)
+            local inferred = inference.of_column(reading, texts)
+            inferred.column = index
+            inferred.doubt = doubtful[index] and "numbers whose comma may be decimal or thousands; set one, and a type"
+                or inferred.kind == "string" and odd_value_doubt(reading, texts)
                 or nil
-            return guess
+            return inferred
         end)
         reading.nulls = lists.map(reading.nulls, function(text)
             return not occurs(text, function(index)
@@ -214,4 +214,4 @@ function guesses.of_file(reading, columns)
     end
 end
 
-return guesses
+return inference
