@@ -222,6 +222,7 @@ static tn_csv_options options_from(uint32_t bits, tn_source_options *source)
         .source = source,
         .separator = separators[bits & 7],
         .quote = (bits >> 3 & 7) == 0 ? 0 : '"',
+        .is_unquoted = (bits >> 3 & 7) == 0,
         .escape = (bits >> 6 & 3) == 0 ? '\\' : 0,
         .blanks = (bits >> 18 & 3) == 0 ? TN_CSV_EMPTY_LINES + (bits >> 20 & 1) : TN_CSV_BARE_ROWS,
     };

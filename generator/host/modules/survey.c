@@ -236,7 +236,7 @@ static void read_file(void)
         columns[i] = (tn_source_column){.name = names[i], .at = names[i]};
     options->columns = columns;
     tn_source_resolve(options);
-    survey.csv = (tn_csv_options){.source = options, .separator = text_field(READING, "separator"), .quote = '"'};
+    survey.csv = (tn_csv_options){.source = options, .separator = text_field(READING, "separator")};
     survey.file = (tn_file){.flow = "init",
                             .path = text_field(READING, "path"),
                             .encoding = text_field(READING, "encoding"),

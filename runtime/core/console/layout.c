@@ -114,7 +114,7 @@ static tn_shown layout_label(tn_layout *layout, const char *text)
 void tn_layout_start(tn_layout *layout, const tn_console_form *form)
 {
     *layout = (tn_layout){.form = form, .key_width = strlen(LAYOUT_KEY)};
-    const char *separator = tn_job_expand(form->separator);
+    const char *separator = tn_job_expand(form->separator ? form->separator : "|");
     layout->separator = (tn_str){separator, strlen(separator)};
     layout->title = layout_label(layout, tn_job_expand(form->title));
     layout->names = tn_arena_alloc(&layout->arena, form->column_count * sizeof *layout->names);

@@ -23,8 +23,8 @@ typedef struct csv_file {
 typedef struct csv_source {
     tn_source base;
     const tn_file *file;
-    const tn_csv_options *options;
-    bool stopped; /* atomic: no later block has rows to give */
+    tn_csv_options options; /* with the defaults filled in, and 0 for no quote */
+    bool stopped;           /* atomic: no later block has rows to give */
 
     /* Used by claims: */
     const char *const *paths;
@@ -74,7 +74,7 @@ static csv_file *csv_open_file(csv_source *source, const char *path)
     source->files_end = &file->next;
     file->input = tn_input_open(source->file, path);
     file->origin = tn_origin_add(tn_input_name(path), "line");
-    file->layout.options = source->options;
+    file->layout.options = &source->options;
     file->to = UINT64_MAX;
     if (tn_input_splits(source->file))
         csv_choose_shard(file, tn_input_name(path));
@@ -139,7 +139,7 @@ static void csv_deliver(csv_source *source, tn_chunk *chunk, csv_part *part)
     source->line += part->line_count;
     source->position += size;
     chunk->skipped += tn_csv_count_skipped(part);
-    tn_source_count_trimmed(source->options->source, part->trimmed);
+    tn_source_count_trimmed(source->options.source, part->trimmed);
     tn_edge_rows_note(&source->edges, &file->layout.grid, &part->rows, tn_csv_line);
     if (part->rows.count > 0)
         chunk->parts[chunk->part_count++] = part->rows;
@@ -347,11 +347,15 @@ static void csv_close(tn_source *base)
     free(source);
 }
 
-tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *options)
+tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *given)
 {
-    const char *problem = tn_csv_separator_problem(options->separator, options);
+    tn_csv_options options = *given;
+    options.separator = given->separator ? given->separator : ",";
+    if (!given->quote && !given->is_unquoted)
+        options.quote = '"';
+    const char *problem = tn_csv_separator_problem(options.separator, &options);
     if (problem)
-        tn_fail(TN_EXIT_USAGE, "%s.separator cannot be '%s': %s", file->flow, options->separator, problem);
+        tn_fail(TN_EXIT_USAGE, "%s.separator cannot be '%s': %s", file->flow, options.separator, problem);
     csv_source *source = tn_alloc(sizeof *source);
     source->base = (tn_source){sizeof(csv_reader), csv_claim, csv_fill, csv_free_reader, csv_close};
     source->file = file;

@@ -66,7 +66,7 @@ static char *csv_put_quoted(char *at, tn_str text, const tn_csv_style *style)
 static bool csv_needs_quotes(tn_str text, const tn_csv_style *style)
 {
     if (text.len == 0)
-        return style->quote_all || style->quote_empty || style->alone;
+        return style->quote_all || !style->bare_empty || style->alone;
     return style->quote_all || text.ptr[0] == ' ' || text.ptr[text.len - 1] == ' ' || csv_breaks_row(text, style) ||
            tn_str_equal(text, style->null);
 }
@@ -112,7 +112,7 @@ void tn_csv_put_cells(tn_buffer *out, const void *row, const tn_cell *cells, siz
                       bool ends_row)
 {
     if (style->defers_quoting)
-        csv_put_unquoted_cells(out, row, cells, count, style->quote_empty);
+        csv_put_unquoted_cells(out, row, cells, count, !style->bare_empty);
     else
         csv_put_each_cell(out, row, cells, count, style);
     if (ends_row) {
@@ -210,9 +210,26 @@ static void csv_finish_rows(const void *subject, tn_buffer *rows)
         csv_add_quotes(style, rows);
 }
 
-tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
-                          bool bom)
+static void csv_complete_style(tn_csv_style *style, size_t column_count)
 {
+    style->separator = style->separator.len ? style->separator : TN_STR(",");
+    style->newline = style->newline.len ? style->newline : TN_STR("\n");
+    style->null = style->null.len ? style->null : TN_STR("");
+    style->decimal = style->decimal.len ? style->decimal : TN_STR(".");
+    style->thousands = style->thousands.len ? style->thousands : TN_STR("");
+    if (!style->quote && !style->is_unquoted)
+        style->quote = '"';
+    if (!style->escape)
+        style->escape = style->quote;
+    style->alone = column_count == 1;
+    const tn_str marks = TN_STR("\xfd\xfe"); /* of CR and LF */
+    const tn_str marked_newline = {marks.ptr + (*style->newline.ptr == '\n'), style->newline.len};
+    style->row_end = style->defers_quoting ? marked_newline : style->newline;
+}
+
+tn_sink *tn_csv_sink_open(const tn_file *file, tn_csv_style *style, const char *const *names, size_t count, bool bom)
+{
+    csv_complete_style(style, count);
     tn_buffer head = {0};
     tn_arena arena = {0};
     if (bom)

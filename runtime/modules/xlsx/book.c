@@ -234,7 +234,8 @@ static void xlsx_choose_sheets(xlsx_loader *loader, const tn_xlsx_input *wanted)
     xlsx_book *book = loader->book;
     xlsx_entry *sheets = (xlsx_entry *)loader->sheets.data;
     size_t count = tn_buffer_size(&loader->sheets) / sizeof *sheets;
-    bool takes_all = !strcmp(wanted->sheet, "*");
+    const char *named = wanted->sheet ? wanted->sheet : "";
+    bool takes_all = !strcmp(named, "*");
     book->sheet_names = "";
     for (size_t i = 0; i < count; i++) {
         sheets[i].part = xlsx_linked_part(loader, "worksheet", sheets[i].id);
@@ -247,11 +248,11 @@ static void xlsx_choose_sheets(xlsx_loader *loader, const tn_xlsx_input *wanted)
             book->sheet_names = tn_arena_printf(&book->arena, "%s%s%s", book->sheet_names, i ? ", " : "", shown).ptr;
         }
     }
-    for (uint32_t i = 0; !*wanted->sheet && i < wanted->sheet_count; i++)
+    for (uint32_t i = 0; !*named && i < wanted->sheet_count; i++)
         xlsx_choose(book, sheets, count, wanted->sheets[i]);
     if (!book->chosen.data)
-        xlsx_choose(book, sheets, count, (tn_xlsx_choice){takes_all ? NULL : wanted->sheet, 0});
-    for (size_t i = 0; !*wanted->sheet && !wanted->sheet_count && i < count; i++)
+        xlsx_choose(book, sheets, count, (tn_xlsx_choice){takes_all ? NULL : named, 0});
+    for (size_t i = 0; !*named && !wanted->sheet_count && i < count; i++)
         if (sheets[i].part && !sheets[i].is_hidden && sheets[i].id != ((xlsx_entry *)book->chosen.data)->id)
             tn_buffer_append(&book->unchosen, &sheets[i], sizeof *sheets);
 }

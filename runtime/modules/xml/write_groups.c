@@ -162,7 +162,7 @@ static void xml_grouper_finish(tn_sink *sink)
     tn_sink_finish(grouper->sorted);
     tn_buffer_cut(&grouper->scratch, 0);
     xml_grouper_write(grouper, tn_xml_head(shape->file, shape->head), false);
-    if (!xml_group_count(grouper))
+    if (!xml_group_count(grouper) && shape->bare_root.len)
         xml_grouper_write(grouper, shape->bare_root, false);
     tn_pipeline_run(&(tn_pipeline){
         .source = tn_sort_source(grouper->sorted),

@@ -36,6 +36,9 @@ TN_INLINE char *tn_buffer_reserve(tn_buffer *buffer, size_t room)
     return buffer->at;
 }
 
+/* Copies a string literal into reserved room, and gives the end. */
+#define TN_PUT_LITERAL(at, literal) ((char *)memcpy(at, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
+
 /* Adds `size` unset bytes: the way to push onto a buffer that holds an array. */
 TN_INLINE void *tn_buffer_push(tn_buffer *buffer, size_t size)
 {

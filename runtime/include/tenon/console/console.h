@@ -20,7 +20,7 @@ typedef struct tn_console_form {
     unsigned column_count;
 
     /* For the basic style: */
-    const char *separator;
+    const char *separator; /* NULL for "|" */
     bool header;
 } tn_console_form;
 

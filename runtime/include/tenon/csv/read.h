@@ -25,13 +25,15 @@ typedef enum tn_csv_blanks {
 
 typedef struct tn_csv_options {
     const tn_source_options *source;
-    const char *separator;
-    char quote, escape; /* 0 for none */
+    const char *separator; /* NULL for a comma */
+    char quote;            /* 0 for '"' */
+    char escape;           /* 0 for none */
+    bool is_unquoted;      /* there is no quote */
     tn_csv_blanks blanks;
 } tn_csv_options;
 
 /* Both arguments must outlive the source. */
-tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *options);
+tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *given);
 
 /* How many fields a row from that source has in the file, whatever `ragged` made of it. */
 uint32_t tn_csv_width(const tn_rows *rows, uint32_t row);

@@ -10,26 +10,29 @@
 #include <tenon/base/cells.h>
 #include <tenon/io/file.h>
 
+/* A member that is left zero gets its default when the sink is opened. */
 typedef struct tn_csv_style {
-    tn_str separator, newline;
-    tn_str row_end;            /* the newline, or its placeholders if quoting is deferred */
-    tn_str null;               /* the text that stands for null */
-    tn_str decimal, thousands; /* the second may be empty */
-    char quote;                /* 0 for none */
-    char escape;               /* the quote itself, where it is doubled */
-    bool quote_all, quote_empty;
+    tn_str separator, newline; /* "," and "\n" */
+    tn_str null;               /* the text for null; nothing */
+    tn_str decimal, thousands; /* "." and nothing */
+    char quote;                /* '"'; stays 0 with `is_unquoted` */
+    char escape;               /* the quote itself, which is then doubled */
+    bool is_unquoted, quote_all;
+    bool bare_empty;           /* the empty string gets no quotes, and so reads back as null */
     const char *escaping_flow; /* where formulas are escaped: the flow that they are counted for */
-    bool alone;                /* the row has one field, which may not leave its line blank */
 
     /* Needs a separator of one byte, doubled quotes, no null text, and neither `quote_all` nor `alone`. */
     bool defers_quoting;
+
+    /* Set when the sink is opened: */
+    tn_str row_end; /* the newline, or its placeholders if quoting is deferred */
+    bool alone;     /* the row has one field, which may not leave its line blank */
 } tn_csv_style;
 
 enum { TN_CSV_FORMULA_MARK = 0xfb }; /* just below the placeholders of tenon/kernels/kernels.h */
 
 /* `names` is NULL for no header. */
-tn_sink *tn_csv_sink_open(const tn_file *file, const tn_csv_style *style, const char *const *names, size_t count,
-                          bool bom);
+tn_sink *tn_csv_sink_open(const tn_file *file, tn_csv_style *style, const char *const *names, size_t count, bool bom);
 
 /* For a style that does not defer quoting. Writes at most 2 * text.len + 2 bytes, or the null text, and returns the
  * end. Without a quote, returns NULL for text that would not read back as one field. */

@@ -21,4 +21,12 @@ TN_INLINE char *tn_json_put(char *at, tn_str text)
     return TN_UNLIKELY(text.len) ? tn_json_put_rest(at, text) : at;
 }
 
+/* Separates an object's members, where those before may all have been null and left out. */
+TN_INLINE char *tn_json_put_comma(char *at)
+{
+    if (at[-1] != '{')
+        *at++ = ',';
+    return at;
+}
+
 #endif

@@ -20,7 +20,7 @@ typedef enum tn_xlsx_merged {
 typedef struct tn_xlsx_input {
     const tn_file *file;
     const tn_source_options *source;
-    const char *sheet; /* a name, "*" for all that show, or "" for the `sheets` */
+    const char *sheet; /* a name, "*" for all that show, or NULL or "" for the `sheets` */
     const tn_xlsx_choice *sheets;
     uint32_t sheet_count;
     tn_xlsx_merged merged;

@@ -25,7 +25,10 @@ typedef struct tn_xml_groups {
 
 tn_sink *tn_xml_groups_open(const tn_xml_groups *groups);
 
-/* A part is its size, then its text. This ends the one that starts at `*part`, and starts the next. */
+/* A part is a head, which holds its size, and then its text. */
+#define TN_XML_PART_HEAD sizeof(uint64_t)
+
+/* Ends the part that starts at `*part`, and starts the next. */
 TN_INLINE char *tn_xml_end_part(char **part, char *at)
 {
     uint64_t size = (uint64_t)(at - *part) - sizeof size;

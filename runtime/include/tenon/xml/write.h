@@ -5,8 +5,8 @@
 #include <tenon/escape/escape.h>
 #include <tenon/io/output.h>
 
-/* The most bytes that a text becomes. */
-#define TN_XML_ROOM(size) (6 * (size) + sizeof TN_XML_EMPTY_TEXT)
+/* The most bytes that one byte of text becomes, and that empty text does. */
+enum { TN_XML_GROWTH = 6, TN_XML_EMPTY_BYTES = sizeof TN_XML_EMPTY_TEXT };
 
 /* The declaration for the encoding that `file` has in this run, and then `rest`. It lasts for the job. */
 tn_str tn_xml_head(const tn_file *file, const char *rest);
