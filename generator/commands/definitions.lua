@@ -19,8 +19,8 @@ local LUA_TYPES = {
 ---@return string
 local function lua_type(option)
     local names = lists.map(option.choices or {}, function(choice)
- return lua.print(choice)
- end)
+        return lua.print(choice)
+    end)
     for _, kind in ipairs(flatten({ option.is })) do
         if not option.choices and not lists.index_of(names, LUA_TYPES[kind]) then
             table.insert(names, LUA_TYPES[kind])

@@ -3,7 +3,7 @@
 -- tenon/database/dialect.h describes every field that reaches the job, and the {holes} in statements.
 local c = require("c")
 local lists = require("lists")
-local template = require("template")
+local statics = require("emit.statics")
 
 local dialect = {}
 
@@ -51,27 +51,21 @@ local STANDARD = {
         .. "where not exists (select 1 from {marks} where n = {stage}._rowid_) order by _rowid_",
 }
 
----@param value Script|boolean|integer
----@return string
-local function literal(value)
-    if type(value) == "string" then
-        value = { value }
-    elseif type(value) ~= "table" then
-        return tostring(value)
-    end
-    local lines = lists.map(value, function(statement, index)
-        local text = statement:gsub("%s*\n%s*", " "):match("^%s*(.-)%s*$")
-        return c.string(index < #value and text .. "\n" or text)
-    end)
-    return table.concat(lines, "\n")
-end
-
+---Turns each script into a string literal, with a line for each statement.
 ---@param fields table<string|integer, Script|boolean|integer>
----@return string[]
-local function initializers(fields)
-    return lists.map(lists.keys(fields), function(name)
-        return fields[name] and (".%s = %s,"):format(name, literal(fields[name])) or nil
-    end)
+---@return Members
+local function members_of(fields)
+    local members = {}
+    for name, value in pairs(fields) do
+        local script = type(value) == "string" and { value } or value
+        local lines = type(script) == "table"
+            and lists.map(script, function(statement, index)
+                local text = statement:gsub("%s*\n%s*", " "):match("^%s*(.-)%s*$")
+                return c.string(index < #script and text .. "\n" or text)
+            end)
+        members[name] = lines and table.concat(lines, "\n") or value
+    end
+    return members
 end
 
 ---@param ... table
@@ -91,10 +85,8 @@ end
 ---@return string  The address of its `tn_db_dialect`.
 function dialect.define(self, unit)
     return unit:once(self.session, function()
-        local name = unit:name(self.name .. "_dialect")
-        local fields = initializers(dialect.merged(self.session, { numbers_placeholders = self.syntax.numbered }))
-        unit:define(template.render("database.dialect", { name = name, fields = fields }))
-        return "&" .. name
+        local members = members_of(dialect.merged(self.session, { numbers_placeholders = self.syntax.numbered }))
+        return "&" .. statics.struct(unit, "const tn_db_dialect", self.name .. "_dialect", members)
     end)
 end
 
@@ -103,18 +95,15 @@ end
 ---@return string  The address of its `tn_db_table_dialect`, which only a job that writes carries.
 function dialect.define_for_tables(self, unit)
     return unit:once(self.tables, function()
-        local name = unit:name(self.name .. "_tables")
         local rules = lists.map(self.column_rules, function(rule)
-            local traits = dialect.merged(rule, { holds = false })
-            traits[1], traits.limit = nil, nil
-            local holes =
-                { pattern = c.string(rule[1]), holds = rule.holds:upper(), limit = rule.limit or "TN_DB_UNLIMITED" }
-            holes.traits = table.concat(initializers(traits), " ")
-            return (template.render("database.column_rule", holes):gsub(",%s*}", "}"))
+            local members = members_of(rule)
+            members.pattern, members.holds = c.string(rule[1]), "TN_DB_HOLDS_" .. rule.holds:upper()
+            members.limit = rule.limit or "TN_DB_UNLIMITED"
+            return members
         end)
-        local fields = initializers(dialect.merged(STANDARD, self.tables))
-        unit:define(template.render("database.table_dialect", { name = name, rules = rules, fields = fields }))
-        return "&" .. name
+        local members = members_of(dialect.merged(STANDARD, self.tables))
+        members.types = statics.terminated_array(unit, "const tn_db_type", self.name .. "_types", rules)
+        return "&" .. statics.struct(unit, "const tn_db_table_dialect", self.name .. "_tables", members)
     end)
 end
 

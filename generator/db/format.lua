@@ -8,7 +8,7 @@ local params = require("params")
 local passwords = require("db.passwords")
 local sources = require("formats.shared.sources")
 local statements = require("db.statements")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local text = require("value.text")
 
 local database = {}
@@ -134,52 +134,44 @@ local function kind_of(type)
     return type.kind == "null" and "TN_STRING" or "TN_" .. type.kind:upper()
 end
 
----Defines an array that ends with an empty entry.
----@param unit Unit
----@param type string
----@param hint string
----@param entries string[]  The fields of each, without braces.
----@return string?
-local function define_list(unit, type, hint, entries)
-    return #entries > 0 and statics.array(unit, "const " .. type, hint, lists.extend(entries, { "0" })) or nil
-end
-
 ---@param statement CheckedStatement
 ---@param endpoint Endpoint
 ---@param unit Unit
----@return string
+---@return Members  A `tn_db_statement`.
 local function statement_entry(statement, endpoint, unit)
     local bound = lists.map(statement.params, function(name)
         local param = unit.job.param_named[name]
-        local builtin = param and "NULL" or "&" .. statements.BUILTINS[name]
-        return ("%s, %s, %s"):format(c.string(name), param and kind_of(param.type) or "TN_INT", builtin)
+        local builtin = not param and "&" .. statements.BUILTINS[name]
+        return { name = c.string(name), kind = param and kind_of(param.type) or "TN_INT", builtin = builtin }
     end)
-    return (".sql = %s, .params = %s%s%s%s"):format(
-        c.string(statement.text),
-        define_list(unit, "tn_db_param", endpoint.flow .. "_params", bound) or "NULL",
-        statement.outside and ", .outside = true" or "",
-        statement.opaque and ", .opaque = true" or "",
-        statement.truncates and ", .truncates = " .. c.string(statement.truncates) or ""
-    )
+    return {
+        sql = c.string(statement.text),
+        params = statics.terminated_array(unit, "const tn_db_param", endpoint.flow .. "_params", bound),
+        outside = statement.outside,
+        opaque = statement.opaque,
+        truncates = c.string(statement.truncates or nil),
+    }
 end
 
 ---Defines the tn_db_input or tn_db_output, and gives its address.
 ---@param endpoint Endpoint
 ---@param driver Driver
 ---@param unit Unit
----@param fields table<string, string|boolean|nil>
+---@param members Members
 ---@return string
-local function define_flow(endpoint, driver, unit, fields)
-    local given, address = endpoint.options, { (".driver = &tn_%s_driver"):format(driver.name) }
-    address[2] = ".dialect = " .. dialects.define(driver.dialect, unit)
-    for _, option in ipairs({ "url", "user", "password" }) do
-        address[#address + 1] = given[option] and (".%s = %s"):format(option, c.string(given[option]))
-    end
-    address[#address + 1] = given.path and ".file = " .. files.declare(endpoint, unit)
-    fields.flow, fields.address = c.string(endpoint.flow), ("{%s}"):format(table.concat(address, ", "))
+local function define_flow(endpoint, driver, unit, members)
+    local given, type = endpoint.options, endpoint.is_output and "const tn_db_output" or "const tn_db_input"
+    members.flow = c.string(endpoint.flow)
+    members.address = {
+        driver = ("&tn_%s_driver"):format(driver.name),
+        dialect = dialects.define(driver.dialect, unit),
+        url = c.string(given.url),
+        user = c.string(given.user),
+        password = c.string(given.password),
+        file = given.path and files.declare(endpoint, unit),
+    }
     unit:include(("tenon/%s/%s.h"):format(driver.name, driver.name))
-    local type = endpoint.is_output and "const tn_db_output" or "const tn_db_input"
-    return "&" .. statics.struct(unit, type, endpoint.flow .. "_database", fields)
+    return "&" .. statics.struct(unit, type, endpoint.flow .. "_database", members)
 end
 
 ---@param source Endpoint
@@ -209,12 +201,13 @@ local function open_sink(destination, driver, unit)
     local columns = lists.map(destination.columns, function(column)
         local is_key, is_updated = roles_of(destination, column)
         local sql_type = c.string(dialects.column_type(driver.dialect, column.type, is_key and #given.key or 0))
-        return ("%s, %s, %s, %s, %s"):format(c.string(column.name), kind_of(column.type), sql_type, is_key, is_updated)
+        local name, kind = c.string(column.name), kind_of(column.type)
+        return { name = name, kind = kind, sql_type = sql_type, is_key = is_key, is_updated = is_updated }
     end)
     local fields = {
         dialect = dialects.define_for_tables(driver.dialect, unit),
         table = c.string(given.table),
-        columns = define_list(unit, "tn_db_column", destination.flow .. "_columns", columns),
+        columns = statics.terminated_array(unit, "const tn_db_column", destination.flow .. "_columns", columns),
         mode = "TN_DB_" .. given.mode:upper(),
         clear = given.clear or nil,
         create = given.create or nil,
@@ -224,7 +217,8 @@ local function open_sink(destination, driver, unit)
         local entries = lists.map(checked[destination][option], function(statement)
             return statement_entry(statement, destination, unit)
         end)
-        fields[option] = define_list(unit, "tn_db_statement", destination.flow .. "_" .. option, entries)
+        fields[option] =
+            statics.terminated_array(unit, "const tn_db_statement", destination.flow .. "_" .. option, entries)
     end
     return ("tn_db_sink_open(%s)"):format(define_flow(destination, driver, unit, fields))
 end

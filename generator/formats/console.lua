@@ -2,7 +2,7 @@
 local c = require("c")
 local lists = require("lists")
 local params = require("params")
-local template = require("template")
+local statics = require("emit.statics")
 local text = require("value.text")
 
 ---@type table<string, Option>
@@ -30,22 +30,18 @@ end
 ---@param unit Unit
 ---@return string
 local function open(destination, unit)
-    local given, name = destination.options, unit:name(destination.flow .. "_console")
-    local names = lists.map(destination.columns, function(column)
-        return c.string(column.name)
-    end)
+    local given = destination.options
     unit:include("tenon/console/console.h")
-    unit:define(template.render("console.form", {
-        name = name,
-        style = "TN_CONSOLE_" .. given.style:upper(),
-        stderr = tostring(given.stderr),
-        order = assert(lists.index_of(unit.job.endpoints, destination)),
+    local name = statics.struct(unit, "const tn_console_form", destination.flow .. "_console", {
         title = c.string(given.title or (destination.flow:gsub("%${", "$${"))),
-        names = table.concat(names, ", "),
-        count = #names,
-        separator = c.string(given.separator),
-        header = tostring(given.header),
-    }))
+        style = given.style ~= "table" and "TN_CONSOLE_" .. given.style:upper(),
+        uses_stderr = given.stderr,
+        order = lists.index_of(unit.job.endpoints, destination),
+        names = statics.column_names(destination, unit),
+        column_count = #destination.columns,
+        separator = given.separator ~= "|" and c.string(given.separator),
+        header = given.header,
+    })
     return ("tn_console_open(&%s)"):format(name)
 end
 

@@ -4,11 +4,11 @@ local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local params = require("params")
 local sources = require("formats.shared.sources")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local writer = require("formats.csv.writer")
 
 local LONGEST_SEPARATOR = 16
-local BLANKS = { [true] = "TN_CSV_BARE_ROWS", lines = "TN_CSV_EMPTY_LINES", [false] = "TN_CSV_NO_BLANKS" }
+local BLANKS = { lines = "TN_CSV_EMPTY_LINES", [false] = "TN_CSV_NO_BLANKS" }
 
 ---@param own table<string, Option|false>
 ---@return table<string, Option|false>
@@ -36,7 +36,7 @@ local DESTINATION_OPTIONS = files.destination_options(with_dialect({
     nulls = { is = "strings", default = { "" }, doc = "The text written for null; of a list, the first." },
     quote_all = { is = "boolean", default = false, doc = "Quotes every field that is not null." },
     quote_empty = { is = "boolean", default = true, doc = "Quotes the empty string, which tells it from null." },
-    newline = { is = "string", choices = { "\n", "\r\n", "\r" }, default = "\n", doc = "What ends a row." },
+    newline = files.newline,
     bom = { is = "boolean", default = false, doc = "Starts the file with a byte order mark, for spreadsheets." },
     formulas = {
         is = "string",
@@ -48,78 +48,67 @@ local DESTINATION_OPTIONS = files.destination_options(with_dialect({
     append = files.append,
 }))
 
----@param endpoint Endpoint
----@param context CheckContext
----@param option string
----@param format string
----@param ... any
-local function refuse(endpoint, context, option, format, ...)
-    context.report:error(diagnostics.within(endpoint.place, option), format, ...)
-end
+---@alias Refuse fun(option: string, format: string, ...: any)  Reports an error in one of the endpoint's options.
 
----@param endpoint Endpoint
----@param context CheckContext
-local function check_quoting(endpoint, context)
-    local given = endpoint.options
+---@param given table
+---@param refuse Refuse
+local function check_quoting(given, refuse)
     given.quote = given.quote == true and '"' or given.quote
     for _, option in ipairs({ "quote", "escape" }) do
         if given[option] and not given[option]:match("^[!-~]$") then
             local instead = option == "quote" and ", or false for no quoting" or ""
-            refuse(endpoint, context, option, "'%s' takes one visible ASCII character%s", option, instead)
+            refuse(option, "'%s' takes one visible ASCII character%s", option, instead)
             given[option] = nil
         end
     end
     for _, option in ipairs({ "escape", "quote_all" }) do
         if given[option] and given.quote == false then
-            refuse(endpoint, context, option, "'%s' has no meaning with quote = false", option)
+            refuse(option, "'%s' has no meaning with quote = false", option)
         end
     end
 end
 
----@param endpoint Endpoint
----@param context CheckContext
-local function check_separator(endpoint, context)
-    local given = endpoint.options
+---@param given table
+---@param refuse Refuse
+local function check_separator(given, refuse)
     local separator = given.separator
     if params.has_holes(separator) then
         return
     elseif separator == "\\t" then
-        refuse(endpoint, context, "separator", 'this separator is a backslash and a t; a tab is "\\t"')
+        refuse("separator", 'this separator is a backslash and a t; a tab is "\\t"')
     elseif separator == "" or #separator > LONGEST_SEPARATOR or not utf8.len(separator) then
-        refuse(endpoint, context, "separator", "'separator' takes from 1 to %d bytes of text", LONGEST_SEPARATOR)
+        refuse("separator", "'separator' takes from 1 to %d bytes of text", LONGEST_SEPARATOR)
     elseif
         separator:find("[%z\r\n]")
         or separator:find(given.quote or "\0", 1, true)
         or separator:find(given.escape or "\0", 1, true)
     then
-        refuse(endpoint, context, "separator", "'separator' cannot hold a line break, the quote or the escape")
+        refuse("separator", "'separator' cannot hold a line break, the quote or the escape")
     end
 end
 
 ---@param endpoint Endpoint
 ---@param context CheckContext
+---@return Refuse
 local function check_dialect(endpoint, context)
+    local function refuse(option, ...)
+        context.report:error(diagnostics.within(endpoint.place, option), ...)
+    end
     files.check(endpoint, context)
-    check_quoting(endpoint, context)
-    check_separator(endpoint, context)
+    check_quoting(endpoint.options, refuse)
+    check_separator(endpoint.options, refuse)
     params.check_text(endpoint.options.separator, endpoint.place, context)
+    return refuse
 end
 
 ---@param destination Endpoint
 ---@param context CheckContext
 local function check_destination(destination, context)
-    check_dialect(destination, context)
+    local given, refuse = destination.options, check_dialect(destination, context)
     sources.check_number_marks(destination, context.report)
-    local given = destination.options
     for _, option in ipairs({ "separator", "decimal", "thousands" }) do
         if params.has_holes(given[option]) then
-            refuse(
-                destination,
-                context,
-                option,
-                "an output's '%s' is compiled in, so it cannot hold a parameter",
-                option
-            )
+            refuse(option, "an output's '%s' is compiled in, so it cannot hold a parameter", option)
         end
     end
     ---@param text string
@@ -129,16 +118,11 @@ local function check_destination(destination, context)
     end
     local null = given.nulls[1] or ""
     if breaks_row(null) or null:sub(1, 1) == given.quote then
-        refuse(
-            destination,
-            context,
-            "nulls",
-            "the text for null cannot hold the separator or a line break, or start with a quote"
-        )
+        refuse("nulls", "the text for null cannot hold the separator or a line break, or start with a quote")
     end
     for _, column in ipairs(given.header and given.quote == false and destination.columns or {}) do
         if breaks_row(column.name) then
-            refuse(destination, context, "quote", "the header cannot hold '%s' with quote = false", column.name)
+            refuse("quote", "the header cannot hold '%s' with quote = false", column.name)
         end
     end
 end
@@ -151,8 +135,9 @@ local function open_source(source, unit)
     unit:include("tenon/csv/read.h")
     local name = statics.struct(unit, "tn_csv_options", source.flow .. "_csv", {
         source = sources.declare(source, unit),
-        separator = c.string(given.separator),
-        quote = given.quote and c.char(given.quote) or nil,
+        separator = given.separator ~= "," and c.string(given.separator),
+        quote = given.quote and given.quote ~= '"' and c.char(given.quote),
+        is_unquoted = not given.quote,
         escape = given.escape and c.char(given.escape),
         blanks = BLANKS[given.skip_empty],
     })

@@ -1,11 +1,11 @@
 -- Text whose fields stand at fixed places.
-local PrintedRow = require("formats.shared.printed_row")
+local RowPrinter = require("formats.shared.row_printer")
 local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
 local sources = require("formats.shared.sources")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local text = require("value.text")
 local types = require("types")
 
@@ -141,7 +141,7 @@ local destination_format = {
             doc = "Each column's alignment. By default numbers go right, and the rest left.",
         },
         header = { is = "boolean", default = false, doc = "Writes the columns' names first, cut to their widths." },
-        newline = { is = "string", choices = { "\n", "\r\n", "\r" }, default = "\n", doc = "What ends a row." },
+        newline = files.newline,
         append = files.append,
     }),
     check = function(destination, context)
@@ -153,12 +153,12 @@ local destination_format = {
         return true
     end,
     append = function(destination, values, code)
-        local row = PrintedRow.new(code, #values)
+        local row = RowPrinter.new(code, #values)
         for index, value in ipairs(values) do
             local width, align = destination.options.widths[index], alignment(destination, index):upper()
             local name = c.string(destination.columns[index].name)
-            local arguments = ("%s, %d, TN_FIXED_%s, %s"):format(text.of(value, code), width, align, name)
-            row:try("tn_fixed_put", arguments, value.type.kind == "string" and 4 * width or width)
+            row:reserve(value.type.kind == "string" and 4 * width or width)
+            row:try("tn_fixed_put", text.of(value, code), width, "TN_FIXED_" .. align, name)
         end
         row:literal(destination.options.newline)
         row:finish()

@@ -1,10 +1,9 @@
 -- Rows that the spec lists. They are checked now, and typed like any other text when the job runs.
 local c = require("c")
 local diagnostics = require("diagnostics")
-local lists = require("lists")
 local options = require("options")
 local sources = require("formats.shared.sources")
-local template = require("template")
+local statics = require("emit.statics")
 local value_parse = require("value.parse")
 
 ---@param cell any
@@ -50,23 +49,22 @@ end
 ---@param unit Unit
 ---@return string
 local function open(source, unit)
-    local cells = lists.map(source.items, function(row)
-        local texts = lists.map(source.columns, function(column, index)
+    local cells = {}
+    for _, row in ipairs(source.items) do
+        for index, column in ipairs(source.columns) do
             local text = read_cell(row[index], column)
-            return ("{%s, %d},"):format(c.string(text), #(text or ""))
-        end)
-        return table.concat(texts, " ")
-    end)
+            table.insert(cells, ("{%s, %d}"):format(c.string(text), #(text or "")))
+        end
+    end
     unit:include("tenon/values/source.h")
-    unit:define(template.render("values.rows", {
-        name = source.id,
-        shown = c.string(("the values of '%s'"):format(source.flow)),
+    local name = statics.struct(unit, "const tn_literal_rows", source.flow .. "_values", {
+        name = c.string(("the values of '%s'"):format(source.flow)),
         source = sources.declare(source, unit),
-        cells = #cells > 0 and cells or "{NULL, 0},",
+        cells = statics.list(unit, "const tn_str", source.flow .. "_cells", cells),
         row_count = #source.items,
-        is_main = tostring(source.is_main == true),
-    }))
-    return ("tn_literal_rows_open(&%s)"):format(source.id)
+        is_main = source.is_main,
+    })
+    return ("tn_literal_rows_open(&%s)"):format(name)
 end
 
 ---@type Format

@@ -6,7 +6,7 @@ local lists = require("lists")
 local options = require("options")
 local params = require("params")
 local sources = require("formats.shared.sources")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local xlsx_writer = require("formats.xlsx.writer")
 
 local LAST_SHEET = 10000
@@ -39,16 +39,16 @@ end
 local function open_source(source, unit)
     local given = source.options
     local sheets = lists.map(listed_sheets(source), function(sheet)
-        return type(sheet) == "string" and c.string(sheet) .. ", 0" or "NULL, " .. sheet
+        return type(sheet) == "string" and { name = c.string(sheet) } or { number = sheet }
     end)
     unit:include("tenon/xlsx/read.h")
     local input = statics.struct(unit, "tn_xlsx_input", source.flow .. "_xlsx", {
         file = files.declare(source, unit),
         source = sources.declare(source, unit),
-        sheet = c.string(type(given.sheet) == "string" and given.sheet or ""),
+        sheet = type(given.sheet) == "string" and c.string(given.sheet),
         sheets = statics.array(unit, "const tn_xlsx_choice", source.flow .. "_sheets", sheets),
         sheet_count = #sheets,
-        merged = "TN_XLSX_MERGED_" .. (given.merged or "stop"):upper(),
+        merged = given.merged and "TN_XLSX_MERGED_" .. given.merged:upper(),
         trusts_formulas = given.formulas == "stored",
     })
     files.setting(source, unit, "sheet", "text", input .. ".sheet")

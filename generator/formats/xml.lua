@@ -1,12 +1,13 @@
 -- XML documents: a row for each element on the `loop` path in, and a `tree` of elements out.
 local diagnostics = require("diagnostics")
+local exact_names = require("formats.shared.exact_names")
 local files = require("formats.shared.files")
-local letter_case = require("formats.shared.letter_case")
 local lists = require("lists")
 local sources = require("formats.shared.sources")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local xml_names = require("formats.xml.names")
 local xml_paths = require("formats.xml.paths")
+local xml_text = require("formats.shared.xml_text")
 local xml_tree = require("formats.xml.tree")
 local xml_writer = require("formats.xml.writer")
 
@@ -28,7 +29,7 @@ local source_format = {
             doc = "Drops the spaces around text. By default only where it stands on its own lines.",
         },
         encoding = { is = "string", doc = "Overrides the encoding that the file declares, by iconv's name for it." },
-        exact_names = letter_case.exact_names,
+        exact_names = exact_names.option,
     })),
     null_flags = true,
     at = "path",
@@ -40,9 +41,8 @@ local source_format = {
         unit:include("tenon/xml/read.h")
         local fields = xml_paths.define(paths_of[source], source, unit)
         fields.file, fields.source = files.declare(source, unit), sources.declare(source, unit)
-        return ("tn_xml_source_open(&%s)"):format(
-            statics.struct(unit, "const tn_xml_input", source.flow .. "_xml", fields)
-        )
+        local input = statics.struct(unit, "const tn_xml_input", source.flow .. "_xml", fields)
+        return ("tn_xml_source_open(&%s)"):format(input)
     end,
 }
 
@@ -52,10 +52,8 @@ local function check_destination(destination, context)
     local given, report = destination.options, context.report
     files.check(destination, context)
     if given.encoding and not given.encoding:match("^%a[%w._-]*$") then
-        report:error(
-            diagnostics.within(destination.place, "encoding"),
-            "the file declares its encoding, so give a plain name"
-        )
+        local at = diagnostics.within(destination.place, "encoding")
+        report:error(at, "the file declares its encoding, so give a plain name")
     end
     if type(given.indent) == "number" and given.indent > WIDEST_INDENT then
         report:error(diagnostics.within(destination.place, "indent"), "'indent' takes at most %d", WIDEST_INDENT)
@@ -66,7 +64,7 @@ local function check_destination(destination, context)
     local root = xml_tree.check(destination, namespaces, report)
     if root then
         local declarations = lists.map(lists.keys(namespaces), function(prefix)
-            return (' xmlns%s="%s"'):format(prefix == "" and "" or ":" .. prefix, xml_names.escape(namespaces[prefix]))
+            return (' xmlns%s="%s"'):format(prefix == "" and "" or ":" .. prefix, xml_text.escape(namespaces[prefix]))
         end)
         root.constants = table.concat(declarations) .. root.constants
         layout_of[destination] = xml_writer.layout(destination, root)
@@ -76,7 +74,7 @@ end
 ---@type DestinationFormat
 local destination_format = {
     options = files.destination_options({
-        tree = { is = "node", doc = "The document's shape, from element, group and loop." },
+        tree = { is = "node", doc = "The document's structure, from element, group and loop." },
         indent = { is = { "boolean", "count" }, default = true, doc = "Spaces for each level; true is 2." },
         nulls = {
             is = "string",

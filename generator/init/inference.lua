@@ -160,7 +160,8 @@ local function settle_date_order(found)
         local sure = inferred.other_format
             and lists.find(found, function(other)
                 local order = other.format and not other.other_format and other.format:sub(1, #"%d/%m")
-                return order and (inferred.format:sub(1, #order) == order or inferred.other_format:sub(1, #order) == order)
+                return order
+                    and (inferred.format:sub(1, #order) == order or inferred.other_format:sub(1, #order) == order)
             end)
         if sure then
             local is_same = inferred.format:sub(1, #"%d") == sure.format:sub(1, #"%d")

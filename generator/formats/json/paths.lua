@@ -1,9 +1,9 @@
 -- Merges a JSON input's paths into the tree of steps that tenon/json/read.h describes.
 local c = require("c")
 local diagnostics = require("diagnostics")
-local letter_case = require("formats.shared.letter_case")
+local exact_names = require("formats.shared.exact_names")
 local lists = require("lists")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local types = require("types")
 
 local json_paths = {}
@@ -146,7 +146,7 @@ local function merge(source)
         leaves[#leaves + 1] = not columns_of[step] and step or nil
         columns_of[step] = lists.extend(columns_of[step] or {}, { column })
     end
-    letter_case.tell_twins_apart(source.columns, path_of, function(index)
+    exact_names.mark_lookalikes(source.columns, path_of, function(index)
         return trails[index]
     end)
     for _, step in ipairs(leaves) do
@@ -164,37 +164,32 @@ local function merge(source)
     end)
 end
 
----Gives the fields of a `tn_json_input`, but for its file and layout.
+---Gives the members of a `tn_json_input`, but for its file and layout.
 ---@param source Endpoint
 ---@param unit Unit
----@return table
+---@return Members
 function json_paths.define(source, unit)
     local steps, fields, field_of = merge(source)
-    ---@param step JsonStep
-    ---@return string
-    local function spell_step(step)
-        local field, is_exact =
-            step.field and step.field - 1 or "TN_JSON_NO_FIELD", step.is_exact or source.options.exact_names
-        return ("%d, %s, %d, %s, %s"):format(step.parent, c.string(step.name), step.index or 0, field, is_exact)
-    end
+    local is_exact = source.options.exact_names
     local loop = lists.map(assert(parse(source.options.loop or "", true)), function(selector)
-        return spell_step(new_step(0, selector, 0))
+        local step = new_step(0, selector, 0)
+        return { key = c.string(step.name), index = step.index, is_exact = is_exact }
     end)
-    local spelt_steps = lists.map(steps, spell_step)
-    local spelt_fields = lists.map(fields, function(field)
-        return ("%s, %s, %s, %s"):format(
-            c.string(field.column.name),
-            c.string(field.path),
-            field.is_text,
-            field.is_number
-        )
+    local step_members = lists.map(steps, function(step)
+        local members = { key = c.string(step.name), parent = step.parent, index = step.index }
+        members.field, members.is_exact = step.field and step.field - 1 or "TN_JSON_NO_FIELD", is_exact or step.is_exact
+        return members
+    end)
+    local field_members = lists.map(fields, function(field)
+        local name, path = c.string(field.column.name), c.string(field.path)
+        return { column = name, path = path, is_text = field.is_text, is_number = field.is_number }
     end)
     return {
         loop_path = c.string(source.options.loop),
         loop = statics.array(unit, "const tn_json_step", source.flow .. "_loop", loop),
-        steps = statics.array(unit, "const tn_json_step", source.flow .. "_steps", spelt_steps),
-        fields = statics.array(unit, "const tn_json_field", source.flow .. "_fields", spelt_fields),
-        field_of = ("(const uint32_t[]){%s}"):format(table.concat(field_of, ", ")),
+        steps = statics.array(unit, "const tn_json_step", source.flow .. "_steps", step_members),
+        fields = statics.array(unit, "const tn_json_field", source.flow .. "_fields", field_members),
+        field_of = statics.list(unit, "const uint32_t", source.flow .. "_field_of", lists.map(field_of, c.int)),
         loop_count = #loop,
         step_count = #steps,
         field_count = #fields,

@@ -5,6 +5,7 @@ local encoding = require("host.encoding")
 local failure = require("failure")
 local lists = require("lists")
 local params = require("params")
+local statics = require("emit.statics")
 
 local files = {}
 
@@ -44,6 +45,10 @@ files.append = {
     default = false,
     doc = 'Adds the rows to the end of the file, which must have their layout unless this is "unchecked".',
 }
+
+---For a destination that writes lines.
+---@type Option
+files.newline = { is = "string", choices = { "\n", "\r\n", "\r" }, default = "\n", doc = "What ends a row." }
 
 ---Has a text sink check the file that it appends to, if it appends.
 ---@param destination Endpoint
@@ -195,41 +200,36 @@ end
 ---@param unit Unit
 ---@return string
 local function define_file(endpoint, unit)
-    local given, variable = endpoint.options, unit:name(endpoint.flow .. "_file")
+    local given = endpoint.options
     local takes = (endpoint.is_output and endpoint.format.destination or endpoint.format.source).options
-    local fields = {
-        ".flow = " .. c.string(public_name(endpoint, unit.job)),
-        ".path = " .. c.string(given.path),
-    }
-    for _, option in ipairs(lists.keys(SHARED_OPTIONS)) do
-        fields[#fields + 1] = given[option] and (".%s = %s"):format(option, c.string(given[option]))
-        if takes[option] then
-            files.setting(endpoint, unit, option, "text", variable .. "." .. option)
-        end
-    end
-    if given.append then
-        unit:include("tenon/append/append.h")
-        table.insert(fields, ".append = &tn_appender")
-    end
-    local flags = {
+    local name = statics.struct(unit, "tn_file", endpoint.flow .. "_file", {
+        flow = c.string(public_name(endpoint, unit.job)),
+        path = c.string(given.path),
+        encoding = c.string(given.encoding),
+        compression = c.string(given.compression),
         is_output = endpoint.is_output,
+        append = given.append and "&tn_appender",
         sees_outputs = #endpoint.after > 0,
         is_main = endpoint.is_main,
         is_database = (takes.query or takes.table) ~= nil,
-    }
-    for _, flag in ipairs(lists.keys(flags)) do
-        fields[#fields + 1] = flags[flag] and (".%s = true"):format(flag) or nil
+    })
+    for _, option in ipairs(lists.keys(SHARED_OPTIONS)) do
+        if takes[option] then
+            files.setting(endpoint, unit, option, "text", name .. "." .. option)
+        end
     end
     if takes.compression then
         link_codecs(endpoint, unit)
+    end
+    if given.append then
+        unit:include("tenon/append/append.h")
     end
     if given.encoding and unit.target.static then
         link_encodings(endpoint, unit)
     end
     unit:include("tenon/job/job.h")
-    unit:define(("static tn_file %s = {%s};"):format(variable, table.concat(fields, ", ")))
-    table.insert(unit:list("files"), ("&%s"):format(variable))
-    return "&" .. variable
+    table.insert(unit:list("files"), "&" .. name)
+    return "&" .. name
 end
 
 ---Gives a C expression for the endpoint's `tn_file *`, the same at every call.

@@ -7,7 +7,7 @@ local files = require("formats.shared.files")
 local host = require("host.value")
 local lists = require("lists")
 local params = require("params")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local value_parse = require("value.parse")
 
 local sources = {}
@@ -43,7 +43,7 @@ local SHARED = {
     },
 }
 
-local HEADER_RULES = { [true] = "TN_HEADER_BY_NAME", skip = "TN_HEADER_SKIP", [false] = "TN_HEADER_NONE" }
+local HEADER_RULES = { skip = "TN_HEADER_SKIP", [false] = "TN_HEADER_NONE" }
 
 ---The shared options of a format whose values are text, and of one that is also laid out as a table.
 sources.TEXT = { "nulls", "decimal", "thousands", "trim" }
@@ -169,7 +169,7 @@ local function define(source, unit)
         decimal = given.decimal and c.string(given.decimal),
         thousands = given.thousands and c.string(given.thousands),
         trim = given.trim or nil,
-        header = format.options.header and (HEADER_RULES[given.header] or "TN_HEADER_IF_ANY"),
+        header = format.options.header and given.header ~= true and (HEADER_RULES[given.header] or "TN_HEADER_IF_ANY"),
         skip = (given.skip or 0) > 0 and c.int(given.skip) or nil,
         footer = (given.footer or 0) > 0 and c.int(given.footer) or nil,
         ragged = given.ragged or nil,

@@ -1,12 +1,12 @@
 -- Writes outputs as the sheets of workbooks. Outputs that give one path share its workbook.
-local PrintedRow = require("formats.shared.printed_row")
+local RowPrinter = require("formats.shared.row_printer")
 local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local text = require("value.text")
-local xml_names = require("formats.xml.names")
+local xml_text = require("formats.shared.xml_text")
 
 local xlsx_writer = {}
 
@@ -29,7 +29,7 @@ end
 ---@param destination Endpoint
 ---@param job Job
 ---@return Endpoint[]
-local function sharers(destination, job)
+local function workbook_sheets(destination, job)
     return lists.map(job.endpoints, function(other)
         return other.is_output
             and other.format == destination.format
@@ -41,12 +41,12 @@ end
 ---@param destination Endpoint
 ---@param context CheckContext
 function xlsx_writer.check(destination, context)
-    local report, name, others = context.report, sheet_name(destination), sharers(destination, context.job)
+    local report, name, others = context.report, sheet_name(destination), workbook_sheets(destination, context.job)
     local at = diagnostics.within(destination.place, destination.options.sheet)
     if others[1] == destination then
         files.check(destination, context)
     end
-    local is_spelt_well = xml_names.can_hold(name) and not name:find(FORBIDDEN_IN_NAME) and name:match("^[^']")
+    local is_spelt_well = xml_text.can_hold(name) and not name:find(FORBIDDEN_IN_NAME) and name:match("^[^']")
     if not is_spelt_well or utf8.len(name) > LONGEST_NAME or name:match("'$") then
         report:error(
             at,
@@ -63,7 +63,7 @@ function xlsx_writer.check(destination, context)
         report:error(destination.place, "a sheet holds at most %d columns", MOST_COLUMNS)
     end
     for _, column in ipairs(destination.columns) do
-        if not xml_names.can_hold(column.name) then
+        if not xml_text.can_hold(column.name) then
             report:error(column.place, "a heading cannot hold a control character; rename the column")
         end
     end
@@ -72,12 +72,12 @@ end
 ---@param name string
 ---@return string
 local function escape(name)
-    return xml_names.escape((name:gsub("_(x%x%x%x%x)", "_x005F_%1")))
+    return xml_text.escape((name:gsub("_(x%x%x%x%x)", "_x005F_%1")))
 end
 
 ---@param destination Endpoint
----@return string
-local function spell_tab(destination)
+---@return Members  A `tn_xlsx_tab`.
+local function tab_of(destination)
     local has_header, widths, headings = destination.options.header, {}, {}
     for index, column in ipairs(destination.columns) do
         local width = math.min(math.max(COLUMN_WIDTHS[column.type.kind] or 8, utf8.len(column.name)) + 2, 60)
@@ -87,41 +87,40 @@ local function spell_tab(destination)
     end
     local header = has_header and ("<row>%s</row>\n"):format(table.concat(headings)) or ""
     local head = ("<cols>%s</cols><sheetData>%s"):format(table.concat(widths), header)
-    return ("%s, TN_STR_INIT(%s), %s"):format(c.string(escape(sheet_name(destination))), c.string(head), has_header)
+    local name = c.string(escape(sheet_name(destination)))
+    return { name = name, head = ("TN_STR_INIT(%s)"):format(c.string(head)), has_header = has_header }
 end
 
 ---@param destination Endpoint
 ---@param unit Unit
 ---@return string
 function xlsx_writer.open(destination, unit)
-    local sheets = sharers(destination, unit.job)
+    local sheets = workbook_sheets(destination, unit.job)
     unit:include("tenon/xlsx/write.h")
     local workbook = unit:once("workbook " .. sheets[1].id, function()
         return statics.struct(unit, "tn_xlsx_workbook", sheets[1].flow .. "_workbook", {
             file = files.declare(sheets[1], unit),
-            tabs = statics.array(unit, "const tn_xlsx_tab", sheets[1].flow .. "_tabs", lists.map(sheets, spell_tab)),
+            tabs = statics.array(unit, "const tn_xlsx_tab", sheets[1].flow .. "_tabs", lists.map(sheets, tab_of)),
             tab_count = #sheets,
         })
     end)
     return ("tn_xlsx_sink_open(&%s, %d)"):format(workbook, lists.index_of(sheets, destination) - 1)
 end
 
----@param row PrintedRow
+---@param row RowPrinter
 ---@param value Value
 ---@param name string
----@param code Code
-local function print_cell(row, value, name, code)
-    local kind, most = value.type.kind, "TN_XLSX_CELL_BYTES"
-    local present = { type = value.type, value = value.value, text = value.text }
+local function print_cell(row, value, name)
+    local kind, present = value.type.kind, { type = value.type, value = value.value, text = value.text }
     if kind == "string" then
-        most = ("%s + TN_XLSX_GROWTH * (%s).len"):format(most, value.value)
-        row:try("tn_xlsx_put_text", ("%s, %s"):format(value.value, c.string(name)), most)
+        row:reserve_text(value.value, "TN_XLSX_GROWTH")
+        row:try("tn_xlsx_put_text", value.value, c.string(name))
     elseif kind == "int" or kind == "decimal" then
-        row:put("tn_xlsx_put_exact", ("%s, %d"):format(text.of(present, code), value.type.scale or 0), most)
+        row:put("tn_xlsx_put_exact", text.of(present, row.code), value.type.scale or 0)
     elseif kind == "double" or kind == "float" then
-        row:put("tn_xlsx_put_real", text.of(present, code), most)
+        row:put("tn_xlsx_put_real", text.of(present, row.code))
     else
-        row:put("tn_xlsx_put_" .. (kind == "null" and "bool" or kind), value.value, most)
+        row:put("tn_xlsx_put_" .. (kind == "null" and "bool" or kind), value.value)
     end
 end
 
@@ -129,14 +128,13 @@ end
 ---@param values Value[]
 ---@param code Code
 function xlsx_writer.append(destination, values, code)
-    local row = PrintedRow.new(code, #values)
+    local row = RowPrinter.new(code, #values)
+    row:reserve(#values, "TN_XLSX_CELL_BYTES")
     row:literal("<row>")
     for index, value in ipairs(values) do
         row:unless_null(value, function()
-            print_cell(row, value, destination.columns[index].name, code)
-        end, function()
-            row:literal("<c/>")
-        end)
+            print_cell(row, value, destination.columns[index].name)
+        end, "<c/>")
     end
     row:literal("</row>\n")
     row:finish()

@@ -1,13 +1,13 @@
--- XML's names, namespaces and escapes, as a spec spells them.
+-- XML's names and namespaces, as a spec spells them.
 local diagnostics = require("diagnostics")
 local lists = require("lists")
 local xml = require("host.xml")
+local xml_text = require("formats.shared.xml_text")
 
 local xml_names = {}
 
 local LONGEST = 255
 local XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
-local REFERENCES = { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }
 
 ---Whether `name` is a name with no prefix. Expat decides past ASCII, since it allows fewer characters than XML's
 ---fifth edition does, as many other parsers do.
@@ -54,23 +54,6 @@ function xml_names.resolve(spelt, namespaces)
     return { name = name or spelt, uri = uri }
 end
 
----@param text string
----@return boolean
-function xml_names.can_hold(text)
-    return utf8.len(text) ~= nil and not text:find("[%z\1-\8\11\12\14-\31]") and not text:find("\239\191[\190\191]")
-end
-
----For an attribute's value or an element's text.
----@param text string
----@return string
-function xml_names.escape(text)
-    return (
-        text:gsub('[&<>"\t\r\n]', function(byte)
-            return REFERENCES[byte] or ("&#%d;"):format(byte:byte())
-        end)
-    )
-end
-
 ---Gives the sound entries of the option.
 ---@param endpoint Endpoint
 ---@param report Report
@@ -81,7 +64,7 @@ function xml_names.check_namespaces(endpoint, report)
         local is_prefix = type(prefix) == "string"
             and prefix ~= "xmlns"
             and (prefix == "" or xml_names.is_plain(prefix))
-        if is_prefix and type(uri) == "string" and uri ~= "" and xml_names.can_hold(uri) then
+        if is_prefix and type(uri) == "string" and uri ~= "" and xml_text.can_hold(uri) then
             sound[prefix] = uri
         else
             is_sound = false

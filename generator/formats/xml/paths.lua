@@ -1,9 +1,9 @@
 -- Merges an XML input's loop and its columns' paths into the tree of steps that tenon/xml/read.h describes.
 local c = require("c")
 local diagnostics = require("diagnostics")
-local letter_case = require("formats.shared.letter_case")
+local exact_names = require("formats.shared.exact_names")
 local lists = require("lists")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 local xml_names = require("formats.xml.names")
 
 local xml_paths = {}
@@ -28,16 +28,21 @@ local xml_paths = {}
 ---@field targets XmlTarget[]
 
 ---@param name? XmlName
----@return string
-local function spell_name(name)
-    return name and ("{%s, %s, %s}"):format(c.string(name.name), c.string(name.uri), name.is_exact or false) or "{0}"
+---@return Members?  A `tn_xml_name`.
+local function name_members(name)
+    return name and { ["local"] = c.string(name.name), uri = c.string(name.uri), is_exact = name.is_exact }
 end
 
 ---@param step XmlStep
----@return string
-local function spell_step(step)
-    local parent, name, test = step.parent and step.parent.number or 0, spell_name(step.name), spell_name(step.test)
-    return ("%d, %s, %d, %s, %s"):format(parent, name, step.position or 0, test, c.string(step.test_value))
+---@return Members  A `tn_xml_step`.
+local function step_members(step)
+    return {
+        name = name_members(step.name),
+        parent = step.parent and step.parent.number,
+        position = step.position,
+        test = name_members(step.test),
+        test_value = c.string(step.test_value),
+    }
 end
 
 ---Splits at the slashes that stand outside quotes.
@@ -96,7 +101,7 @@ local function descend(paths, parent, part)
     if problem then
         return nil, problem
     end
-    local key = spell_step(step)
+    local key = statics.initialiser(step_members(step))
     if not paths.numbered[key] then
         paths.numbered[key] = step
         table.insert(paths.steps, step)
@@ -185,39 +190,38 @@ function xml_paths.check(source, report)
     return paths
 end
 
----Gives the fields of a `tn_xml_input`, but for its file.
+---Gives the members of a `tn_xml_input`, but for its file.
 ---@param paths XmlPaths
 ---@param source Endpoint
 ---@param unit Unit
----@return table
+---@return Members
 function xml_paths.define(paths, source, unit)
     local names = lists.extend(lists.pluck(paths.steps, "name"), lists.pluck(paths.steps, "test"))
     lists.extend(names, lists.pluck(paths.targets, "attribute"))
     for _, name in ipairs(names) do
         name.is_exact = source.options.exact_names
     end
-    letter_case.tell_twins_apart(source.columns, function(column)
+    exact_names.mark_lookalikes(source.columns, function(column)
         return path_of(paths, column)
     end, function(index)
         return names_on(paths.targets[index])
     end)
     local columns = lists.map(source.columns, function(column, index)
         local target, is_text = paths.targets[index], column.type.kind == "string"
-        local drops_layout = is_text and source.options.trim ~= false and not target.attribute
-        local spelt = c.string(column.name) .. ", " .. c.string(path_of(paths, column))
-        return ("%s, %d, %s, %s, %s"):format(
-            spelt,
-            target.step.number,
-            spell_name(target.attribute),
-            drops_layout,
-            is_text
-        )
+        return {
+            name = c.string(column.name),
+            path = c.string(path_of(paths, column)),
+            step = target.step.number,
+            attribute = name_members(target.attribute),
+            drops_layout = is_text and source.options.trim ~= false and not target.attribute,
+            is_text = is_text,
+        }
     end)
     return {
         loop_path = c.string(source.options.loop),
         loop = paths.loop.number,
-        steps = statics.array(unit, "const tn_xml_step", source.flow .. "_steps", lists.map(paths.steps, spell_step)),
-        columns = statics.array(unit, "const tn_xml_column", source.flow .. "_columns", columns),
+        steps = statics.array(unit, "const tn_xml_step", source.flow .. "_steps", lists.map(paths.steps, step_members)),
+        columns = statics.array(unit, "const tn_xml_column", source.flow .. "_paths", columns),
         step_count = #paths.steps,
         column_count = #columns,
         uses_namespaces = #lists.pluck(names, "uri") > 0,

@@ -3,6 +3,7 @@ local diagnostics = require("diagnostics")
 local lists = require("lists")
 local options = require("options")
 local xml_names = require("formats.xml.names")
+local xml_text = require("formats.shared.xml_text")
 
 local xml_tree = {}
 
@@ -71,13 +72,13 @@ end
 function Checker:constants(node, taken)
     return table.concat(lists.map(lists.keys(node.body), function(key)
         local at, value = diagnostics.within(node.place, key), node.body[key]
-        if key:sub(1, 1) ~= "@" or type(value) ~= "string" or not xml_names.can_hold(value) then
+        if key:sub(1, 1) ~= "@" or type(value) ~= "string" or not xml_text.can_hold(value) then
             self.report:error(at, '%s takes leaves, and fixed attributes such as ["@version"] = "1"', node.word)
             return nil
         end
         self:check_name(key:sub(2), at)
         taken[key:sub(2)] = true
-        return (' %s="%s"'):format(key:sub(2), xml_names.escape(value))
+        return (' %s="%s"'):format(key:sub(2), xml_text.escape(value))
     end))
 end
 

@@ -1,9 +1,9 @@
 -- Turns a checked tree into the text around the rows and the code that prints a row.
-local PrintedRow = require("formats.shared.printed_row")
+local RowPrinter = require("formats.shared.row_printer")
 local c = require("c")
 local files = require("formats.shared.files")
 local lists = require("lists")
-local statics = require("formats.shared.statics")
+local statics = require("emit.statics")
 
 local xml_writer = {}
 
@@ -121,12 +121,12 @@ function xml_writer.open(layout, destination, unit)
         levels = #layout.parts // 2,
         head = c.string(layout.head),
         tail = ("TN_STR_INIT(%s)"):format(c.string(layout.tail)),
-        bare_root = ("TN_STR_INIT(%s)"):format(c.string(layout.bare_root or "")),
+        bare_root = layout.bare_root and ("TN_STR_INIT(%s)"):format(c.string(layout.bare_root)),
     })
     return ("tn_xml_groups_open(&%s)"):format(groups)
 end
 
----@param row PrintedRow
+---@param row RowPrinter
 ---@param slot XmlSlot
 ---@param value Value
 ---@param name? string  Absent where a character that XML cannot hold is spelt out.
@@ -134,15 +134,14 @@ local function print_slot(row, slot, value, name)
     row:unless_null(value, function()
         row:literal(slot.before)
         if value.type.kind == "string" then
-            local arguments = ("%s, %s, %s"):format(value.value, slot.is_attribute, c.string(name))
-            row:try("tn_xml_put", arguments, ("TN_XML_ROOM((%s).len)"):format(value.value))
+            row:reserve(1, "TN_XML_EMPTY_BYTES")
+            row:reserve_text(value.value, "TN_XML_GROWTH")
+            row:try("tn_xml_put", value.value, tostring(slot.is_attribute), c.string(name))
         else
             row:plain(value)
         end
         row:literal(slot.after)
-    end, slot.if_null ~= "" and function()
-        row:literal(slot.if_null)
-    end or nil)
+    end, slot.if_null)
 end
 
 ---@param layout XmlLayout
@@ -150,31 +149,29 @@ end
 ---@param values Value[]
 ---@param code Code
 function xml_writer.append(layout, destination, values, code)
-    local row, start = PrintedRow.new(code, #values), code:temp("part")
-    local is_grouped = #layout.parts > 1
+    local row, is_grouped = RowPrinter.new(code, #values), #layout.parts > 1
     local is_bad_rows = destination.flow:find("%.bad_rows$") ~= nil
+    local start = is_grouped and code:temp("part")
     if is_grouped then
-        row:statement(("char *%s = %s;\n%s += sizeof(uint64_t);"):format(start, row.at, row.at), 8)
+        row:reserve(#layout.parts + 1, "TN_XML_PART_HEAD")
+        row:line("char *%s = %s;", start, row.at)
+        row:line("%s += TN_XML_PART_HEAD;", row.at)
     end
     for _, part in ipairs(layout.parts) do
         for _, item in ipairs(part) do
             if type(item) == "string" then
                 row:literal(item)
             else
-                print_slot(
-                    row,
-                    item,
-                    values[item.column],
-                    not is_bad_rows and destination.columns[item.column].name or nil
-                )
+                local name = not is_bad_rows and destination.columns[item.column].name or nil
+                print_slot(row, item, values[item.column], name)
             end
         end
         if is_grouped then
-            row:statement(("%s = tn_xml_end_part(&%s, %s);"):format(row.at, start, row.at), 8)
+            row:line("%s = tn_xml_end_part(&%s, %s);", row.at, start, row.at)
         end
     end
     if is_grouped then
-        row:statement(("%s = %s;"):format(row.at, start))
+        row:line("%s = %s;", row.at, start)
     end
     row:finish()
 end

@@ -199,9 +199,7 @@ local function sheets_of(component, spec)
     obstacle.unless(#sheets > 0, "a component with no sheet")
     local has_edges = settings.positive(component, "HEADER") or settings.positive(component, "FOOTER")
     if has_edges and (#sheets > 1 or sheets[1] == "*") and not component:flag("AFFECT_EACH_SHEET") then
-        spec.notes:differs(
-            "The header and footer are dropped from every sheet. Talend dropped them once for them all."
-        )
+        spec.notes:differs("The header and footer are dropped from every sheet. Talend dropped them once for them all.")
     end
     return #sheets == 1 and sheets[1] or sheets
 end

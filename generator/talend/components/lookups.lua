@@ -70,9 +70,7 @@ local function check_model(input, match, builder)
         "Talend gave a blank row for each match that failed"
     )
     if not input.is_inner then
-        builder.spec.notes:differs(
-            "An empty lookup with a filter and no key gives no rows. Talend kept the main rows."
-        )
+        builder.spec.notes:differs("An empty lookup with a filter and no key gives no rows. Talend kept the main rows.")
     end
     return true
 end

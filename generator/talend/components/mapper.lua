@@ -408,8 +408,7 @@ local function join_rows(component, spec)
     local link = lists.find(component.inputs, function(each)
         return each.is_lookup
     end)
-    local main, lookup =
-        assert(spec:incoming(component)), obstacle.unless(spec.streams[link], "a tJoin with no lookup")
+    local main, lookup = assert(spec:incoming(component)), obstacle.unless(spec.streams[link], "a tJoin with no lookup")
     local keys = lists.map(component:rows("JOIN_KEY"), function(row)
         return { column = schema.find(lookup.columns, row.LOOKUP_COLUMN), java = "main." .. (row.INPUT_COLUMN or "") }
     end)

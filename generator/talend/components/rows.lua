@@ -366,10 +366,7 @@ local function unite_rows(component, spec)
         return spec.streams[link]
     end)
     if #component.outputs > 0 then
-        spec:send(
-            component,
-            unite(specs.label(component.outputs[1], "united"), streams, specs.origin(component), spec)
-        )
+        spec:send(component, unite(specs.label(component.outputs[1], "united"), streams, specs.origin(component), spec))
     end
 end
 

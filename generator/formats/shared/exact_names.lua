@@ -2,33 +2,33 @@
 local lists = require("lists")
 local names = require("host.names")
 
-local letter_case = {}
+local exact_names = {}
 
 ---@type Option
-letter_case.exact_names = { is = "boolean", default = false, doc = "Matches names only as the spec spells them." }
+exact_names.option = { is = "boolean", default = false, doc = "Matches names only as the spec spells them." }
 
 ---Columns `e` and `E`, or two with such an `at`, say that the file has two names even where it shows only one.
 ---@param columns Column[]
 ---@param path_of fun(column: Column): string
 ---@return integer[][]  The indexes of each set of such columns.
-local function twins_among(columns, path_of)
-    local sets, twins = {}, {}
+local function lookalikes_among(columns, path_of)
+    local sets, lookalikes = {}, {}
     for index, column in ipairs(columns) do
         local key = (column.at and "at " or "name ") .. names.key(path_of(column))
         sets[key] = sets[key] or {}
         table.insert(sets[key], index)
-        twins[#twins + 1] = #sets[key] == 2 and sets[key] or nil
+        lookalikes[#lookalikes + 1] = #sets[key] == 2 and sets[key] or nil
     end
-    return twins
+    return lookalikes
 end
 
 ---Makes exact the names in which the paths of such columns differ.
 ---@param columns Column[]
 ---@param path_of fun(column: Column): string
 ---@param names_on fun(index: integer): { name?: string, is_exact?: boolean }[]  The names in a column's path, in order.
-function letter_case.tell_twins_apart(columns, path_of, names_on)
-    for _, twins in ipairs(twins_among(columns, path_of)) do
-        local paths = lists.map(twins, names_on)
+function exact_names.mark_lookalikes(columns, path_of, names_on)
+    for _, lookalikes in ipairs(lookalikes_among(columns, path_of)) do
+        local paths = lists.map(lookalikes, names_on)
         for depth, first in ipairs(paths[1]) do
             local row = lists.map(paths, function(path)
                 return path[depth]
@@ -43,4 +43,4 @@ function letter_case.tell_twins_apart(columns, path_of, names_on)
     end
 end
 
-return letter_case
+return exact_names
