@@ -141,7 +141,7 @@ local function open_source(source, unit)
         escape = given.escape and c.char(given.escape),
         blanks = BLANKS[given.skip_empty],
     })
-    files.setting(source, unit, "separator", "text", name .. ".separator")
+    files.settings(source, unit, "tn_csv_settings", name)
     return ("tn_csv_open(%s, &%s)"):format(files.declare(source, unit), name)
 end
 

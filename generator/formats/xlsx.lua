@@ -51,7 +51,7 @@ local function open_source(source, unit)
         merged = given.merged and "TN_XLSX_MERGED_" .. given.merged:upper(),
         trusts_formulas = given.formulas == "stored",
     })
-    files.setting(source, unit, "sheet", "text", input .. ".sheet")
+    files.settings(source, unit, "tn_xlsx_settings", input)
     return ("tn_xlsx_source_open(&%s)"):format(input)
 end
 

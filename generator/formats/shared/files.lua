@@ -25,8 +25,6 @@ local CODECS = {
 
 local SHARED_DEVICES = { ["/dev/null"] = true, ["/dev/stderr"] = true }
 
-local SETTING_KINDS = { text = "TN_SETTING_TEXT", count = "TN_SETTING_COUNT", bool = "TN_SETTING_BOOL" }
-
 ---@type table<string, Option>
 local SHARED_OPTIONS = {
     encoding = { is = "string", doc = "The file's encoding, by iconv's name for it. By default UTF-8." },
@@ -149,16 +147,15 @@ local function public_name(endpoint, job)
     return number == 1 and endpoint.flow or ("%s.%d"):format(endpoint.flow, number)
 end
 
----Lets `--set NAME.OPTION=VALUE` overwrite a variable at file scope before the job runs.
----The job fills in a text's `${...}` by itself.
+---Lets `--set NAME.OPTION=VALUE` overwrite members of a struct before the job runs. The job fills in the `${...}`
+---of those that are text.
 ---@param endpoint Endpoint
 ---@param unit Unit
----@param option string
----@param kind "text"|"count"|"bool"  `const char *`, `uint64_t` or `bool`.
----@param lvalue string
-function files.setting(endpoint, unit, option, kind, lvalue)
-    local name = c.string(public_name(endpoint, unit.job) .. "." .. option)
-    table.insert(unit:list("settings"), ("{%s, %s, &%s}"):format(name, SETTING_KINDS[kind], lvalue))
+---@param settings string  The runtime's table of `tn_setting` for the struct's type.
+---@param variable string  The struct, at file scope.
+function files.settings(endpoint, unit, settings, variable)
+    local name = c.string(public_name(endpoint, unit.job))
+    table.insert(unit:list("settings"), ("{%s, %s, &%s}"):format(name, settings, variable))
 end
 
 ---Links the codec that the spec names, and those that the build can spare, for paths given at run time.
@@ -213,12 +210,8 @@ local function define_file(endpoint, unit)
         is_main = endpoint.is_main,
         is_database = (takes.query or takes.table) ~= nil,
     })
-    for _, option in ipairs(lists.keys(SHARED_OPTIONS)) do
-        if takes[option] then
-            files.setting(endpoint, unit, option, "text", name .. "." .. option)
-        end
-    end
     if takes.compression then
+        files.settings(endpoint, unit, "tn_file_settings", name)
         link_codecs(endpoint, unit)
     end
     if given.append then

@@ -14,31 +14,25 @@ local sources = {}
 
 ---@class SharedOption: Option
 ---@field has_no_default? boolean
----@field setting? "text"|"count"|"bool"  What --set takes for it.
 
 ---@type table<string, SharedOption>
 local SHARED = {
     nulls = { is = "strings", default = {}, doc = "The texts that mean null." },
-    decimal = { is = "string", setting = "text", doc = "The decimal mark of numbers. By default a point." },
-    thousands = {
-        is = "string",
-        setting = "text",
-        doc = "What stands between groups of three digits. By default nothing.",
-    },
-    trim = { is = "boolean", default = false, setting = "bool", doc = "Drops the spaces around strings." },
+    decimal = { is = "string", doc = "The decimal mark of numbers. By default a point." },
+    thousands = { is = "string", doc = "What stands between groups of three digits. By default nothing." },
+    trim = { is = "boolean", default = false, doc = "Drops the spaces around strings." },
     header = {
         is = { "boolean", "string" },
         choices = { true, false, "skip" },
         default = true,
         doc = 'true finds the columns by name. false and "skip", which passes over the header, take them by position.',
     },
-    skip = { is = "count", default = 0, setting = "count", doc = "Lines to pass over at the start of each table." },
-    footer = { is = "count", default = 0, setting = "count", doc = "Rows to hold back at the end of each table." },
-    ragged = { is = "boolean", default = false, setting = "bool", doc = "Pads short rows, and cuts long ones." },
+    skip = { is = "count", default = 0, doc = "Lines to pass over at the start of each table." },
+    footer = { is = "count", default = 0, doc = "Rows to hold back at the end of each table." },
+    ragged = { is = "boolean", default = false, doc = "Pads short rows, and cuts long ones." },
     totals = {
         is = "string",
         choices = { "skip", "keep" },
-        setting = "text",
         doc = "Passes over rows that are labelled as totals, or reads them as data. By default they are bad rows.",
     },
 }
@@ -175,11 +169,8 @@ local function define(source, unit)
         ragged = given.ragged or nil,
         totals = given.totals and c.string(given.totals),
     })
-    for _, option in ipairs(lists.keys(SHARED)) do
-        local setting = (format.options[option] --[[@as SharedOption?]] or {}).setting
-        if setting then
-            files.setting(source, unit, option, setting, name .. "." .. option)
-        end
+    if format.options.decimal then
+        files.settings(source, unit, format.options.header and "tn_grid_settings" or "tn_text_settings", name)
     end
     for index, text in ipairs(given.nulls or {}) do
         expand(text, ("%s.nulls[%d]"):format(name, index - 1), unit)

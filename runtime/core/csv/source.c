@@ -347,6 +347,8 @@ static void csv_close(tn_source *base)
     free(source);
 }
 
+const tn_setting tn_csv_settings[] = {TN_SETTING(tn_csv_options, separator), {0}};
+
 tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *given)
 {
     tn_csv_options options = *given;

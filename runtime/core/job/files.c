@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+const tn_setting tn_file_settings[] = {TN_SETTING(tn_file, compression), TN_SETTING(tn_file, encoding), {0}};
+
 static tn_arena files_arena;
 
 static tn_option files_option_for(const tn_file *file)
@@ -83,32 +85,40 @@ static void files_place(tn_file *file, const char *dir)
         files_put_under(file, dir);
 }
 
-static void files_set(const tn_setting *setting, const char *given)
+static void files_set(const char *name, tn_setting_kind kind, void *member, const char *given)
 {
     tn_str text = tn_arena_copy(&files_arena, given, strlen(given));
-    if (setting->kind == TN_SETTING_TEXT) {
+    if (kind == TN_SETTING_TEXT) {
         bool is_tab = strcmp(given, "\\t") == 0 || strcmp(given, "tab") == 0;
-        *(const char **)setting->value = is_tab ? TN_STR("\t").ptr : text.ptr;
-    } else if (setting->kind == TN_SETTING_COUNT) {
-        if (!tn_options_parse_count(given, setting->value))
-            tn_fail(TN_EXIT_USAGE, "--set %s takes a whole number, not '%s'", setting->name, given);
+        *(const char **)member = is_tab ? TN_STR("\t").ptr : text.ptr;
+    } else if (kind == TN_SETTING_COUNT) {
+        if (!tn_options_parse_count(given, member))
+            tn_fail(TN_EXIT_USAGE, "--set %s takes a whole number, not '%s'", name, given);
     } else {
         tn_value value;
         if (!tn_value_parse(&(tn_value_rule){.type.kind = TN_BOOL}, &tn_plain_numbers, text, &value, NULL,
                             &files_arena))
-            tn_fail(TN_EXIT_USAGE, "--set %s takes true or false, not '%s'", setting->name, given);
-        *(bool *)setting->value = value.truth;
+            tn_fail(TN_EXIT_USAGE, "--set %s takes true or false, not '%s'", name, given);
+        *(bool *)member = value.truth;
     }
 }
 
 static void files_apply_setting(const char *assignment)
 {
     tn_buffer names = {0};
-    const tn_setting *setting = tn_this_job->settings;
-    for (; setting && setting->name; setting++)
-        *(const char **)tn_buffer_push(&names, sizeof(char *)) = setting->name;
-    setting = &tn_this_job->settings[tn_options_choose(&names, assignment, "--set", "setting")];
-    files_set(setting, tn_options_value_for(assignment, setting->name));
+    for (const tn_settings *each = tn_this_job->settings; each && each->flow; each++) {
+        for (const tn_setting *setting = each->table; setting->name; setting++) {
+            const char *name = tn_arena_printf(&files_arena, "%s.%s", each->flow, setting->name).ptr;
+            const char *given = tn_options_value_for(assignment, name);
+            if (given) {
+                files_set(name, setting->kind, (char *)each->options + setting->offset, given);
+                tn_buffer_free(&names);
+                return;
+            }
+            *(const char **)tn_buffer_push(&names, sizeof name) = name;
+        }
+    }
+    tn_options_choose(&names, assignment, "--set", "setting"); /* fails, and lists the names */
 }
 
 void tn_files_resolve(void)
@@ -121,10 +131,12 @@ void tn_files_resolve(void)
     for (tn_file *const *file = tn_this_job->files; file && *file; file++)
         files_place(*file, given);
 
-    for (const tn_setting *setting = tn_this_job->settings; setting && setting->name; setting++) {
-        const char **text = setting->value;
-        if (setting->kind == TN_SETTING_TEXT && *text)
-            *text = tn_job_expand(*text);
+    for (const tn_settings *each = tn_this_job->settings; each && each->flow; each++) {
+        for (const tn_setting *setting = each->table; setting->name; setting++) {
+            const char **text = (void *)((char *)each->options + setting->offset);
+            if (setting->kind == TN_SETTING_TEXT && *text)
+                *text = tn_job_expand(*text);
+        }
     }
     for (size_t cursor = 0; (given = tn_options_next(TN_OPTION_SET, &cursor));)
         files_apply_setting(given);

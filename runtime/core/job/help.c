@@ -27,11 +27,10 @@ static void help_start_entry(tn_buffer *out, const char **heading, const char *n
 
 static void help_list_settings(tn_buffer *out, const tn_file *file)
 {
-    size_t length = strlen(file->flow);
     const char *separator = "  (--set ";
-    for (const tn_setting *setting = tn_this_job->settings; setting && setting->name; setting++) {
-        if (strncmp(setting->name, file->flow, length) == 0 && strrchr(setting->name, '.') == setting->name + length) {
-            help_append(out, separator, setting->name + length + 1);
+    for (const tn_settings *each = tn_this_job->settings; each && each->flow; each++) {
+        for (const tn_setting *setting = each->table; setting->name && !strcmp(each->flow, file->flow); setting++) {
+            help_append(out, separator, setting->name);
             separator = ", ";
         }
     }

@@ -6,6 +6,20 @@
 /* Holds the null markers until the job ends. */
 static tn_arena source_arena;
 
+const tn_setting tn_text_settings[] = {
+    TN_SETTING(tn_source_options, decimal),
+    TN_SETTING(tn_source_options, thousands),
+    TN_SETTING(tn_source_options, trim),
+    {0},
+};
+
+const tn_setting tn_grid_settings[] = {
+    TN_SETTING(tn_source_options, decimal),   TN_SETTING(tn_source_options, footer),
+    TN_SETTING(tn_source_options, ragged),    TN_SETTING(tn_source_options, skip),
+    TN_SETTING(tn_source_options, thousands), TN_SETTING(tn_source_options, totals),
+    TN_SETTING(tn_source_options, trim),      {0},
+};
+
 static tn_totals_rule source_totals_rule(const tn_source_options *options)
 {
     if (!options->totals)

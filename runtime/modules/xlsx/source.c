@@ -348,6 +348,8 @@ static void xlsx_close(tn_source *base)
     free(source);
 }
 
+const tn_setting tn_xlsx_settings[] = {TN_SETTING(tn_xlsx_input, sheet), {0}};
+
 tn_source *tn_xlsx_source_open(const tn_xlsx_input *input)
 {
     xlsx_source *source = tn_alloc(sizeof *source);

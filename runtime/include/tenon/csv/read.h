@@ -32,6 +32,8 @@ typedef struct tn_csv_options {
     tn_csv_blanks blanks;
 } tn_csv_options;
 
+extern const tn_setting tn_csv_settings[];
+
 /* Both arguments must outlive the source. */
 tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *given);
 

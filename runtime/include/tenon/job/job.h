@@ -4,6 +4,7 @@
 #ifndef TENON_JOB_JOB_H
 #define TENON_JOB_JOB_H
 
+#include <tenon/base/setting.h>
 #include <tenon/io/file.h>
 #include <tenon/pipeline/counts.h>
 #include <tenon/value/params.h>
@@ -29,18 +30,14 @@ typedef struct tn_tally {
     bool kept; /* unmatched rows of a left join, which were passed on */
 } tn_tally;
 
-typedef enum tn_setting_kind {
-    TN_SETTING_TEXT,  /* const char * */
-    TN_SETTING_COUNT, /* uint64_t */
-    TN_SETTING_BOOL   /* bool */
-} tn_setting_kind;
+/* A struct whose members --set FLOW.NAME=VALUE overwrites. A text's ${...} is filled in before the job runs. */
+typedef struct tn_settings {
+    const char *flow;
+    const tn_setting *table;
+    void *options;
+} tn_settings;
 
-/* A variable that --set overwrites. A text's ${...} is filled in before the job runs. */
-typedef struct tn_setting {
-    const char *name; /* "FLOW.OPTION" */
-    tn_setting_kind kind;
-    void *value;
-} tn_setting;
+extern const tn_setting tn_file_settings[];
 
 typedef struct tn_param {
     const char *name;
@@ -63,7 +60,7 @@ typedef struct tn_job {
     const char *unshardable;     /* why the parts of --shard would not add up to the whole */
     const char *const *repeated; /* the flows that every shard handles in full; ends with NULL */
     const tn_param *params;
-    const tn_setting *settings;
+    const tn_settings *settings;
     tn_file *const *files;                /* ends with NULL */
     const struct tn_codec *const *codecs; /* likewise */
 } tn_job;

@@ -9,6 +9,7 @@
 #ifndef TENON_SOURCE_SOURCE_H
 #define TENON_SOURCE_SOURCE_H
 
+#include <tenon/base/setting.h>
 #include <tenon/value/value.h>
 
 typedef struct tn_source_column {
@@ -58,6 +59,9 @@ typedef struct tn_source_options {
     bool empty_is_null;
     bool has_typed_column;
 } tn_source_options;
+
+/* For formats whose values are text, and for those that are also laid out as a table. */
+extern const tn_setting tn_text_settings[], tn_grid_settings[];
 
 /* Checks the options, once parameters and --set have been applied, and derives the rest. */
 void tn_source_resolve(tn_source_options *options);

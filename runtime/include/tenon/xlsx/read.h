@@ -27,6 +27,8 @@ typedef struct tn_xlsx_input {
     bool trusts_formulas; /* takes a stored 0 even from a workbook that was never calculated */
 } tn_xlsx_input;
 
+extern const tn_setting tn_xlsx_settings[];
+
 tn_source *tn_xlsx_source_open(const tn_xlsx_input *input);
 
 #endif
