@@ -116,10 +116,10 @@ end
 ---An array of the names of an endpoint's columns.
 ---@param endpoint Endpoint
 ---@param unit Unit
----@return string  Its name, the same at every call.
+---@return string  Its name. A flow's destinations share one array.
 function statics.column_names(endpoint, unit)
-    return unit:once("column names " .. endpoint.id, function()
-        local names = lists.map(lists.pluck(endpoint.columns, "name"), c.string)
+    local names = lists.map(lists.pluck(endpoint.columns, "name"), c.string)
+    return unit:once(("names of %s: %s"):format(endpoint.flow, table.concat(names)), function()
         return statics.list(unit, "const char *const", endpoint.flow .. "_names", names)
     end)
 end

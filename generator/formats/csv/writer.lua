@@ -37,7 +37,7 @@ local ALPHABETS = {
 ---@field given table
 ---@field columns Column[]
 ---@field style string  The address of its `tn_csv_style`.
----@field defers_quotes boolean  Fields are bare, and the sink adds their quotes. Numbers and dates alone need none.
+---@field defers_quoting boolean  Fields are bare, and the sink adds their quotes. Numbers and dates alone need none.
 ---@field escapes_formulas boolean
 ---@field spells_null boolean    Null is written as something: a text, or quotes for a field that is alone.
 
@@ -50,7 +50,7 @@ local function new_writer(destination, unit)
     local csv = { given = given, columns = columns, spells_null = null ~= "" or #columns == 1 }
     local is_usual = given.quote and (given.escape or given.quote) == given.quote and #given.separator == 1
     local has_strings = lists.index_of(lists.pluck(columns, "type"), types.string) ~= nil
-    csv.defers_quotes = is_usual and has_strings and not (given.quote_all or csv.spells_null)
+    csv.defers_quoting = is_usual and has_strings and not (given.quote_all or csv.spells_null)
     csv.escapes_formulas = given.formulas == "escape" or (given.bom and not given.formulas)
 
     local function text_unless(default, value)
@@ -69,7 +69,7 @@ local function new_writer(destination, unit)
         quote_all = given.quote_all,
         bare_empty = not given.quote_empty,
         escaping_flow = csv.escapes_formulas and c.string(destination.flow),
-        defers_quoting = csv.defers_quotes,
+        defers_quoting = csv.defers_quoting,
     })
     csv.style = "&" .. style
     return csv
@@ -116,8 +116,8 @@ local function print_string(csv, row, value, column)
     local content, is_null = assert(value.text or value.value), value.null or "false"
     local field = csv.escapes_formulas and ("tn_csv_escape_formula(&ev->arena, %s)"):format(content) or content
     row:reserve(csv.escapes_formulas and 2 or 0)
-    row:reserve_text(content, csv.defers_quotes and "1" or "2")
-    if csv.defers_quotes then
+    row:reserve_text(content, csv.defers_quoting and "1" or "2")
+    if csv.defers_quoting then
         row:put("tn_csv_put_unquoted", field, csv.given.quote_empty and is_null or "true")
     else
         row:put("tn_csv_put", field, is_null, csv.style)
@@ -133,7 +133,7 @@ local function treatment_of(csv, type)
     local given, is_number = csv.given, types.is_number(type)
     local has_point = is_number and type.kind ~= "int" and type.scale ~= 0
     local point = has_point and given.decimal ~= "" and given.decimal or "."
-    local special = csv.defers_quotes and "" or given.separator .. (given.quote or "") .. (given.escape or "")
+    local special = csv.defers_quoting and "" or given.separator .. (given.quote or "") .. (given.escape or "")
     if special:find(ALPHABETS[type.kind]) or (is_number and (given.thousands or "") ~= "") then
         return "reprinting"
     elseif point == "." then
@@ -186,7 +186,7 @@ end
 ---@param row RowPrinter
 ---@param ends_row boolean
 local function end_field(csv, row, ends_row)
-    if not csv.defers_quotes then
+    if not csv.defers_quoting then
         return row:literal(ends_row and csv.given.newline or csv.given.separator)
     end
     for byte in (ends_row and csv.given.newline or ","):gmatch(".") do
