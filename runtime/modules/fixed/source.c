@@ -8,6 +8,7 @@ typedef struct fixed_source {
     tn_source source;
     const tn_fixed_input *input;
     tn_grid grid;
+    tn_grid line_order; /* the same columns from left to right, since a total is known by what stands before it */
     tn_line_reader feed;
     bool is_in_file;
     tn_buffer header;   /* of the file at hand */
@@ -97,6 +98,17 @@ TN_INLINE tn_str fixed_take_line(tn_str *text)
     return (tn_str){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
 }
 
+static const tn_fault *fixed_total_fault(const fixed_source *source, tn_str line, tn_buffer *cells, bool is_last)
+{
+    const tn_grid *grid = &source->line_order;
+    fixed_cursor cursor = fixed_cursor_of(line);
+    tn_buffer_cut(cells, 0);
+    tn_str *ordered = tn_buffer_push(cells, grid->width * sizeof *ordered);
+    for (uint32_t column = 0; column < grid->width; column++)
+        ordered[grid->field_of[column]] = tn_without_spaces(fixed_cell(&cursor, source->input->places[column]));
+    return tn_grid_total_fault(grid, tn_line_in(cells), is_last);
+}
+
 static void fixed_index_lines(const fixed_source *source, tn_chunk *chunk)
 {
     fixed_reader *reader = chunk->reader;
@@ -110,7 +122,7 @@ static void fixed_index_lines(const fixed_source *source, tn_chunk *chunk)
         const bool is_last = reader->lines.ends_file && rest.ptr >= content.ptr + content.len;
         const tn_fault *fault = NULL;
         if (TN_UNLIKELY(total < rest.ptr || is_last) && !is_blank) {
-            fault = tn_grid_total_fault(&source->grid, tn_fixed_line(source->input, line, &reader->cells), is_last);
+            fault = fixed_total_fault(source, line, &reader->cells, is_last);
             total = tn_find_total(rest.ptr, end);
         }
         if (is_blank || fault == &tn_skipped_row) {
@@ -180,8 +192,22 @@ static void fixed_close(tn_source *base)
     fixed_source *source = (fixed_source *)base;
     tn_line_reader_close(&source->feed);
     tn_grid_close(&source->grid);
+    tn_grid_close(&source->line_order);
     tn_buffer_free(&source->header);
     free(source);
+}
+
+static void fixed_open_line_order(tn_grid *grid, const tn_fixed_input *input)
+{
+    tn_grid_open(grid, input->source);
+    for (uint32_t column = 0; column < grid->width; column++) {
+        const uint32_t start = input->places[column].start;
+        uint32_t field = 0;
+        for (uint32_t other = 0; other < grid->width; other++)
+            field += input->places[other].start < start || (input->places[other].start == start && other < column);
+        grid->field_of[column] = field;
+        grid->is_typed[field] = !tn_column_is_text(&input->source->columns[column]);
+    }
 }
 
 tn_source *tn_fixed_source_open(const tn_fixed_input *input)
@@ -194,6 +220,7 @@ tn_source *tn_fixed_source_open(const tn_fixed_input *input)
                                  .close = fixed_close};
     source->input = input;
     tn_grid_open(&source->grid, input->source);
+    fixed_open_line_order(&source->line_order, input);
     source->feed = tn_line_reader_of(input->file);
     source->feed.footer = input->source->footer;
     source->feed.holds_last = input->source->totals_rule == TN_TOTALS_KEEP ? NULL : tn_may_be_total;
