@@ -60,7 +60,7 @@ def test_an_export_with_a_title_a_footer_and_local_spellings(tenon):
     ("id,town\n1,Ayr\n2\n3,Ely\n", "id,town\n1,Ayr\n3,Ely\n"),
     ('"]] --\nend",not,2x\n1,2,3\n', "end,not,2x\n1,2,3\n"),
 ])
-def test_odd_shapes(tenon, content, printed):
+def test_odd_layouts(tenon, content, printed):
     assert started(tenon, {"result.csv": content})[1] == printed
 
 

@@ -1,4 +1,4 @@
-/* The start of a fixed-width file. A header's names are cut to their widths, so it is harder to know than in others. */
+/* The start of a fixed-width file. A header's names are cut to their widths, which makes it hard to recognise. */
 #include <tenon/fixed/read.h>
 
 #include "modules/fixed/line.h"
@@ -57,20 +57,20 @@ static bool fixed_is_rule(tn_str line)
            (memmem(line.ptr, line.len, "--", 2) || memmem(line.ptr, line.len, "==", 2));
 }
 
-static bool fixed_skip_line(tn_line_reader *feed, tn_str *line)
+static bool fixed_skip_line(tn_line_reader *line_reader, tn_str *line)
 {
     size_t end = 0;
-    const bool is_line = tn_line_reader_line_at(feed, &end, line);
-    tn_line_reader_advance(feed, end);
+    const bool is_line = tn_line_reader_line_at(line_reader, &end, line);
+    tn_line_reader_advance(line_reader, end);
     return is_line;
 }
 
 /* How many lines below `from` one has all the names, or 0. A header with only some may be that of earlier rows. */
-static uint32_t fixed_find_fuller_header(const tn_fixed_input *input, tn_line_reader *feed, size_t from, uint32_t most,
-                                         tn_buffer *cells)
+static uint32_t fixed_find_fuller_header(const tn_fixed_input *input, tn_line_reader *line_reader, size_t from,
+                                         uint32_t most, tn_buffer *cells)
 {
     tn_str text;
-    for (uint32_t below = 1; below < most && tn_line_reader_line_at(feed, &from, &text); below++) {
+    for (uint32_t below = 1; below < most && tn_line_reader_line_at(line_reader, &from, &text); below++) {
         const fixed_headings found = fixed_count_headings(input, tn_fixed_line(input, text, cells));
         if (found.count == input->source->column_count && found.are_telling)
             return below;
@@ -79,13 +79,13 @@ static uint32_t fixed_find_fuller_header(const tn_fixed_input *input, tn_line_re
 }
 
 /* Returns how many lines stand above the header, or TN_HEADER_LINES if there is none. */
-static uint32_t fixed_find_header(const tn_fixed_input *input, tn_line_reader *feed, const tn_grid *grid,
+static uint32_t fixed_find_header(const tn_fixed_input *input, tn_line_reader *line_reader, const tn_grid *grid,
                                   tn_buffer *cells)
 {
     size_t end = 0;
     tn_str text;
     bool is_first = true;
-    for (uint32_t above = 0; above < TN_HEADER_LINES && tn_line_reader_line_at(feed, &end, &text); above++) {
+    for (uint32_t above = 0; above < TN_HEADER_LINES && tn_line_reader_line_at(line_reader, &end, &text); above++) {
         if (!tn_without_blanks(text).len)
             continue;
         const tn_line line = tn_fixed_line(input, text, cells);
@@ -93,11 +93,12 @@ static uint32_t fixed_find_header(const tn_fixed_input *input, tn_line_reader *f
         if (input->source->header == TN_HEADER_SKIP)
             return above;
         if (fixed_is_header(input, grid, line, is_first))
-            return above + (has_all ? 0 : fixed_find_fuller_header(input, feed, end, TN_HEADER_LINES - above, cells));
+            return above +
+                   (has_all ? 0 : fixed_find_fuller_header(input, line_reader, end, TN_HEADER_LINES - above, cells));
         if (is_first && !input->source->has_typed_column && !input->source->quiet && has_all)
             tn_warn("%s: the first line spells the starts of the columns' names, and is read as data; header = true "
                     "or false settles it",
-                    feed->name);
+                    line_reader->name);
         is_first = false;
     }
     return TN_HEADER_LINES;
@@ -110,44 +111,45 @@ static bool fixed_is_sentence(const tn_fixed_input *input, tn_str text)
     return !input->source->has_typed_column && words.len != input->width && !memmem(words.ptr, words.len, "  ", 2);
 }
 
-static void fixed_pass_titles(const tn_fixed_input *input, tn_line_reader *feed, const tn_grid *grid, uint32_t count,
-                              tn_buffer *cells)
+static void fixed_pass_titles(const tn_fixed_input *input, tn_line_reader *line_reader, const tn_grid *grid,
+                              uint32_t count, tn_buffer *cells)
 {
     tn_titles titles = {0};
-    for (tn_str text; count > 0 && fixed_skip_line(feed, &text); count--) {
+    for (tn_str text; count > 0 && fixed_skip_line(line_reader, &text); count--) {
         if (fixed_is_rule(text) || fixed_is_sentence(input, text))
             continue;
-        tn_titles_note(&titles, grid, tn_fixed_line(input, text, cells), feed->line - 1);
+        tn_titles_note(&titles, grid, tn_fixed_line(input, text, cells), line_reader->line - 1);
         titles.header_cells *= titles.shares_names; /* every line has as many cells here, so that proves nothing */
     }
-    const char *problem = tn_titles_problem(&titles, feed->line);
+    const char *problem = tn_titles_problem(&titles, line_reader->line);
     if (problem)
-        tn_fail(TN_EXIT_DATA, "%s, line %llu: %s", feed->name, (unsigned long long)titles.line, problem);
+        tn_fail(TN_EXIT_DATA, "%s, line %llu: %s", line_reader->name, (unsigned long long)titles.line, problem);
 }
 
-uint64_t tn_fixed_pass_head(const tn_fixed_input *input, tn_line_reader *feed, const tn_grid *grid, tn_buffer *header)
+uint64_t tn_fixed_pass_head(const tn_fixed_input *input, tn_line_reader *line_reader, const tn_grid *grid,
+                            tn_buffer *header)
 {
     const tn_source_options *options = input->source;
     tn_str text;
-    for (uint64_t count = 0; count < options->skip && fixed_skip_line(feed, &text); count++)
+    for (uint64_t count = 0; count < options->skip && fixed_skip_line(line_reader, &text); count++)
         continue;
     tn_buffer cells = {0};
     const uint32_t above =
-        options->header == TN_HEADER_NONE ? TN_HEADER_LINES : fixed_find_header(input, feed, grid, &cells);
+        options->header == TN_HEADER_NONE ? TN_HEADER_LINES : fixed_find_header(input, line_reader, grid, &cells);
     const bool has_header = above < TN_HEADER_LINES;
     if (has_header) {
-        fixed_pass_titles(input, feed, grid, above, &cells);
-        fixed_skip_line(feed, &text);
+        fixed_pass_titles(input, line_reader, grid, above, &cells);
+        fixed_skip_line(line_reader, &text);
         if (options->header != TN_HEADER_SKIP)
             tn_buffer_append(header, text.ptr, text.len);
-        if (tn_line_reader_line_at(feed, &(size_t){0}, &text) && fixed_is_rule(text))
-            fixed_skip_line(feed, &text);
+        if (tn_line_reader_line_at(line_reader, &(size_t){0}, &text) && fixed_is_rule(text))
+            fixed_skip_line(line_reader, &text);
     } else if (options->header == TN_HEADER_BY_NAME) {
         tn_fail(TN_EXIT_DATA,
                 "%s: none of the first %d lines has the columns' names in their places; check the widths, or set "
                 "header = \"skip\" or false",
-                feed->name, TN_HEADER_LINES);
+                line_reader->name, TN_HEADER_LINES);
     }
     tn_buffer_free(&cells);
-    return feed->line - 1 - (has_header && feed->line > 1);
+    return line_reader->line - 1 - (has_header && line_reader->line > 1);
 }

@@ -48,6 +48,7 @@ tn_line tn_fixed_line(const tn_fixed_input *input, tn_str text, tn_buffer *cells
 
 /* Passes over all that stands above the rows of the file at hand, and returns how many lines count as skipped.
  * `header` gains the line of names, if there is one. */
-uint64_t tn_fixed_pass_head(const tn_fixed_input *input, tn_line_reader *feed, const tn_grid *grid, tn_buffer *header);
+uint64_t tn_fixed_pass_head(const tn_fixed_input *input, tn_line_reader *line_reader, const tn_grid *grid,
+                            tn_buffer *header);
 
 #endif

@@ -1,3 +1,4 @@
+/* The source of a fixed-width file: cuts each line into fields at the columns' places. */
 #include <tenon/fixed/read.h>
 
 #include "modules/fixed/line.h"
@@ -9,7 +10,7 @@ typedef struct fixed_source {
     const tn_fixed_input *input;
     tn_grid grid;
     tn_grid line_order; /* the same columns from left to right, since a total is known by what stands before it */
-    tn_line_reader feed;
+    tn_line_reader line_reader;
     bool is_in_file;
     tn_buffer header;   /* of the file at hand */
     tn_edge_rows edges; /* in the source's stage */
@@ -26,18 +27,18 @@ static bool fixed_claim(tn_source *base, tn_chunk *chunk)
 {
     fixed_source *source = (fixed_source *)base;
     fixed_reader *reader = chunk->reader;
-    tn_line_reader *feed = &source->feed;
+    tn_line_reader *line_reader = &source->line_reader;
     if (!source->is_in_file) {
-        if (!tn_line_reader_next_file(feed))
+        if (!tn_line_reader_next_file(line_reader))
             return false;
-        tn_line_reader_begin_lines(feed);
+        tn_line_reader_begin_lines(line_reader);
         tn_buffer_cut(&source->header, 0);
-        const uint64_t skipped = tn_fixed_pass_head(source->input, feed, &source->grid, &source->header);
-        chunk->skipped += !tn_input_splits(feed->file) || tn_shard.number == 1 ? skipped : 0;
+        const uint64_t skipped = tn_fixed_pass_head(source->input, line_reader, &source->grid, &source->header);
+        chunk->skipped += !tn_input_splits(line_reader->file) || tn_shard.number == 1 ? skipped : 0;
     }
     tn_buffer_cut(&reader->header, 0);
     tn_buffer_append(&reader->header, source->header.data, tn_buffer_size(&source->header));
-    reader->lines = tn_line_reader_lines(feed, &reader->text);
+    reader->lines = tn_line_reader_lines(line_reader, &reader->text);
     source->is_in_file = !reader->lines.last;
     return true;
 }
@@ -190,7 +191,7 @@ static void fixed_free_reader(tn_source *base, void *state)
 static void fixed_close(tn_source *base)
 {
     fixed_source *source = (fixed_source *)base;
-    tn_line_reader_close(&source->feed);
+    tn_line_reader_close(&source->line_reader);
     tn_grid_close(&source->grid);
     tn_grid_close(&source->line_order);
     tn_buffer_free(&source->header);
@@ -221,8 +222,8 @@ tn_source *tn_fixed_source_open(const tn_fixed_input *input)
     source->input = input;
     tn_grid_open(&source->grid, input->source);
     fixed_open_line_order(&source->line_order, input);
-    source->feed = tn_line_reader_of(input->file);
-    source->feed.footer = input->source->footer;
-    source->feed.holds_last = input->source->totals_rule == TN_TOTALS_KEEP ? NULL : tn_may_be_total;
+    source->line_reader = tn_line_reader_of(input->file);
+    source->line_reader.footer = input->source->footer;
+    source->line_reader.holds_last = input->source->totals_rule == TN_TOTALS_KEEP ? NULL : tn_may_be_total;
     return &source->source;
 }

@@ -1,3 +1,4 @@
+/* Pads a value to its width, counted in characters. */
 #include <tenon/fixed/write.h>
 
 static char *fixed_fill_with(char *at, char filler, size_t count)

@@ -1,7 +1,6 @@
-/* The parts of the JSON reader. One thread at a time finds where rows start and
- * end: by line, or in json_split.c. All threads then check and index their own
- * rows in json_parse.c. json_survey.c gathers what they show of the file,
- * and json_source.c joins the three. */
+/* The parts of the JSON reader. One thread at a time finds where rows start and end: by line, or in split.c.
+ * All threads then check and index their own rows in parse.c. survey.c records which keys the file has and how it
+ * spells them, and source.c joins the three. */
 #ifndef TENON_MODULES_JSON_JSON_H
 #define TENON_MODULES_JSON_JSON_H
 
@@ -15,10 +14,10 @@ typedef struct json_node {
     uint32_t first_item, next_item, index, field;
     uint32_t next_alike;   /* the next sibling whose key is like this one's, or 0 */
     uint32_t number_field; /* where a number needs more than `field` gets: the field that takes it */
-    uint64_t row;          /* the latest that reached it */
+    uint64_t row;          /* the latest row that reached it */
     bool is_plain;         /* it fills its field, and has nothing more to do */
-    bool takes_key;        /* the one at hand */
-    tn_spelling spelling;  /* `taken` is this thread's guess at the file's */
+    bool takes_key;        /* the key being parsed is spelt as this node's */
+    tn_spelling spelling;  /* `taken` is the one that this thread assumes the file has */
 } json_node;
 
 /* Text is followed by a control character, at which any token ends. */
@@ -33,7 +32,7 @@ typedef struct json_parser {
     uint32_t spare_rate; /* the most bytes of `spare` that a byte of text needs */
 
     uint64_t row, rows_forgotten;
-    uint64_t rival_row; /* the latest that may have had the second of a pair */
+    uint64_t rival_row; /* the latest row that may have had the second node of a pair */
     bool has_unwanted_keys;
     uint64_t trimmed;
     const char *text;
@@ -52,7 +51,7 @@ TN_INLINE void tn_json_start_spelling(tn_spelling *spelling, const tn_json_step 
     tn_spelling_start(spelling, step->key, step->key && step->is_exact);
 }
 
-/* Guesses these spellings from now on, and the wanted ones where they have none. */
+/* Assumes these spellings from now on. A key that has none yet is assumed to be spelt as in the spec. */
 void tn_json_parser_respell(json_parser *parser, const tn_spelling *spellings);
 
 /* Forgets which keys the rows so far have had. */
@@ -70,7 +69,7 @@ const char *tn_json_skip(json_parser *parser, const char *at);
 /* Undoes the escapes of a string that has been checked. Returns the end, or NULL for half a surrogate pair. */
 char *tn_json_unescape(char *to, tn_str text);
 
-/* Words the problem. `end` is the end of the text. */
+/* Gives the message for the parser's problem. `end` is the end of the text. */
 const char *tn_json_explain(const json_parser *parser, const char *end, tn_arena *arena);
 
 extern const char tn_json_too_deep[];
@@ -112,23 +111,23 @@ typedef enum json_expectation {
 
 typedef struct json_container {
     char closer;
-    uint32_t matched; /* how many steps of the loop lead to it, or JSON_ASTRAY */
+    uint32_t matched; /* how many steps of the loop lead to it, or JSON_OFF_LOOP */
     uint32_t position;
 } json_container;
 
-#define JSON_ASTRAY UINT32_MAX
+#define JSON_OFF_LOOP UINT32_MAX
 
 /* Walks a document token by token, so that only a row need fit in memory. */
 typedef struct json_splitter {
     const tn_json_input *input;
-    tn_line_reader *feed;
+    tn_line_reader *line_reader;
     json_parser checker;
     json_expectation expects;
     json_container open[TN_JSON_MAX_DEPTH];
     uint32_t depth;
-    uint32_t matched; /* the same for the next value */
+    uint32_t matched; /* how many steps of the loop lead to the next value */
     uint32_t most_matched;
-    bool has_other_shape; /* the loop met a value that its next step cannot enter */
+    bool met_other_kind; /* the loop met a value that its next step cannot enter */
     bool has_value, has_top_array;
 
     /* The value at the top that is being walked: */
@@ -142,12 +141,12 @@ typedef struct json_splitter {
     tn_buffer key;
 } json_splitter;
 
-json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_line_reader *feed);
+json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_line_reader *line_reader);
 void tn_json_splitter_close(json_splitter *splitter);
 
-/* The feed must hold the file's head at first. Puts about a chunk of rows in `text`, and a json_row for each in `rows`,
- * with lines counted from the feed's present one. Returns false at the end of the file, or when it has failed the
- * chunk. */
+/* Puts about a chunk of rows in `text`, and a json_row for each in `rows`, with lines counted from the line reader's
+ * present line. At the first call the line reader must hold the file's head. Returns false at the end of the file,
+ * or when it has failed the chunk. */
 bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows);
 
 #endif

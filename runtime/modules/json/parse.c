@@ -1,3 +1,4 @@
+/* Checks the syntax of one row, and gives each wanted value to its field. */
 #include <tenon/json/read.h>
 
 #include <tenon/base/unicode.h>
@@ -137,8 +138,8 @@ static const char *json_column_under(const json_parser *parser, const json_node 
     return NULL;
 }
 
-/* A value of another shape than a path needs would otherwise give nulls in silence. */
-static TN_COLD void json_refuse_shape(json_parser *parser, const json_node *node, tn_str value)
+/* A value of another kind than a path needs would otherwise give nulls in silence. */
+static TN_COLD void json_refuse_kind(json_parser *parser, const json_node *node, tn_str value)
 {
     tn_row_builder *index = parser->index;
     const char *wanted = node->keys.known ? "an object" : "an array";
@@ -198,7 +199,7 @@ __attribute__((noinline)) static void json_finish_value(json_parser *parser, con
 {
     parser->rival_row = parser->row;
     if (node->field == TN_JSON_NO_FIELD)
-        json_refuse_shape(parser, node, value);
+        json_refuse_kind(parser, node, value);
     else if (node->number_field != TN_JSON_NO_FIELD)
         json_keep_number(parser, node->number_field, value);
 }

@@ -1,3 +1,4 @@
+/* Escapes strings, and writes rows as the items of an array. */
 #include <tenon/json/write.h>
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* The source of a JSON file: decides whether it is lines or a document, and fills chunks with its rows. */
 #include <tenon/json/read.h>
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 typedef struct json_source {
     tn_source source;
     const tn_json_input *input;
-    tn_line_reader feed;
+    tn_line_reader line_reader;
     json_splitter *splitter; /* NULL for a file that is read by lines */
     bool is_in_file;
     json_survey survey;
@@ -23,25 +24,26 @@ typedef struct json_reader {
 } json_reader;
 
 /* The name counts for nothing if the file opens with an array while its rows should be objects, or is indented. */
-static bool json_is_named_as_lines(const tn_line_reader *feed, const tn_json_input *input)
+static bool json_is_named_as_lines(const tn_line_reader *line_reader, const tn_json_input *input)
 {
-    tn_str start = tn_without_blanks(tn_line_reader_rest(feed));
+    tn_str start = tn_without_blanks(tn_line_reader_rest(line_reader));
     bool is_one_array = start.len && *start.ptr == '[' && input->step_count > 1 && input->steps[1].key;
     bool is_indented = start.len > 1 && (*start.ptr | 0x20) == '{' && (start.ptr[1] == '\n' || start.ptr[1] == '\r');
-    return !is_one_array && !is_indented && (strcasestr(feed->name, ".jsonl") || strcasestr(feed->name, ".ndjson"));
+    return !is_one_array && !is_indented &&
+           (strcasestr(line_reader->name, ".jsonl") || strcasestr(line_reader->name, ".ndjson"));
 }
 
-/* A file is JSON Lines if it opens with an object whose first line does not lead on to the next. */
-static bool json_looks_like_lines(tn_line_reader *feed)
+/* A file is JSON Lines if it opens with an object whose first line does not continue on the next. */
+static bool json_looks_like_lines(tn_line_reader *line_reader)
 {
     enum { JSON_LOOKAHEAD = 1 << 20 };
     tn_str start;
     const char *end;
     do {
-        start = tn_without_blanks(
-            (tn_str){tn_line_reader_rest(feed).ptr, TN_MIN(tn_line_reader_rest(feed).len, JSON_LOOKAHEAD)});
+        start = tn_without_blanks((tn_str){tn_line_reader_rest(line_reader).ptr,
+                                           TN_MIN(tn_line_reader_rest(line_reader).len, JSON_LOOKAHEAD)});
         end = memchr(start.ptr, '\n', start.len);
-    } while (!end && tn_line_reader_rest(feed).len < JSON_LOOKAHEAD && tn_line_reader_more(feed));
+    } while (!end && tn_line_reader_rest(line_reader).len < JSON_LOOKAHEAD && tn_line_reader_more(line_reader));
     if (!end)
         return false;
     tn_str line = tn_without_blanks((tn_str){start.ptr, (size_t)(end - start.ptr)});
@@ -145,7 +147,7 @@ static void json_parse_chunk(json_reader *reader, tn_chunk *chunk, const tn_json
     tn_row_builder_finish_index(&reader->index, *text, reader->lines.origin, input->field_of, rows);
 }
 
-/* Adds the rows to the survey, after parsing them again if their keys' spellings were guessed wrongly. */
+/* Adds the rows to the survey, after parsing them again if the thread assumed a wrong spelling. */
 static void json_survey_chunk(json_source *source, json_reader *reader, tn_chunk *chunk, tn_rows *rows)
 {
     if (!tn_json_survey_agrees(&source->survey, &reader->parser)) {
@@ -183,14 +185,14 @@ static void json_free_reader(tn_source *base, void *state)
 /* Every shard surveys the file's head, so that all take the same spellings. No other chunk has been claimed yet. */
 static void json_survey_head(json_source *source, tn_chunk *chunk)
 {
-    const tn_line_reader *feed = &source->feed;
-    tn_str rest = tn_line_reader_rest(feed);
+    const tn_line_reader *line_reader = &source->line_reader;
+    tn_str rest = tn_line_reader_rest(line_reader);
     const char *last = memrchr(rest.ptr, '\n', TN_MIN(rest.len, TN_NAMES_HEAD));
-    json_reader head = {.lines.origin = feed->origin + feed->line, .by_line = true};
+    json_reader head = {.lines.origin = line_reader->origin + line_reader->line, .by_line = true};
     tn_buffer_append(&head.text, rest.ptr,
-                     feed->has_ended && rest.len < TN_NAMES_HEAD ? rest.len
-                     : last                                      ? (size_t)(last - rest.ptr)
-                                                                 : 0);
+                     line_reader->has_ended && rest.len < TN_NAMES_HEAD ? rest.len
+                     : last                                             ? (size_t)(last - rest.ptr)
+                                                                        : 0);
     tn_buffer_append(&head.text, "\n", 1);
     head.lines.text = tn_buffer_text(&head.text);
     tn_rows rows;
@@ -202,18 +204,18 @@ static void json_survey_head(json_source *source, tn_chunk *chunk)
 static bool json_open_next(json_source *source, tn_chunk *chunk)
 {
     const tn_json_input *input = source->input;
-    tn_line_reader *feed = &source->feed;
-    if (!tn_line_reader_next_file(feed))
+    tn_line_reader *line_reader = &source->line_reader;
+    if (!tn_line_reader_next_file(line_reader))
         return false;
-    tn_line_reader_begin_lines(feed);
-    while (tn_line_reader_rest(feed).len <= TN_NAMES_HEAD + sizeof "\r\n" && tn_line_reader_more(feed))
+    tn_line_reader_begin_lines(line_reader);
+    while (tn_line_reader_rest(line_reader).len <= TN_NAMES_HEAD + sizeof "\r\n" && tn_line_reader_more(line_reader))
         continue;
     bool by_line = input->layout == TN_JSON_LINES;
     if (input->layout == TN_JSON_DETECT)
-        by_line = json_is_named_as_lines(feed, input) || json_looks_like_lines(feed);
+        by_line = json_is_named_as_lines(line_reader, input) || json_looks_like_lines(line_reader);
     if (!by_line) {
-        tn_line_reader_require_whole(feed, "not JSON Lines");
-        source->splitter = tn_json_splitter_open(input, feed);
+        tn_line_reader_require_whole(line_reader, "not JSON Lines");
+        source->splitter = tn_json_splitter_open(input, line_reader);
     } else if (tn_input_splits(input->file)) {
         json_survey_head(source, chunk);
     }
@@ -226,12 +228,12 @@ static bool json_claim(tn_source *base, tn_chunk *chunk)
     json_reader *reader = chunk->reader;
     if (!source->is_in_file && !json_open_next(source, chunk))
         return false;
-    reader->file_name = source->feed.name;
+    reader->file_name = source->line_reader.name;
     reader->by_line = !source->splitter;
     if (reader->by_line) {
-        reader->lines = tn_line_reader_lines(&source->feed, &reader->text);
+        reader->lines = tn_line_reader_lines(&source->line_reader, &reader->text);
     } else {
-        reader->lines.origin = source->feed.origin + source->feed.line;
+        reader->lines.origin = source->line_reader.origin + source->line_reader.line;
         reader->lines.last = !tn_json_split(source->splitter, chunk, &reader->text, &reader->rows);
         reader->lines.text = tn_buffer_text(&reader->text);
     }
@@ -246,7 +248,7 @@ static bool json_claim(tn_source *base, tn_chunk *chunk)
 static void json_close(tn_source *base)
 {
     json_source *source = (json_source *)base;
-    tn_line_reader_close(&source->feed);
+    tn_line_reader_close(&source->line_reader);
     tn_json_survey_close(&source->survey);
     free(source);
 }
@@ -260,7 +262,7 @@ tn_source *tn_json_source_open(const tn_json_input *input)
                                  .free_reader = json_free_reader,
                                  .close = json_close};
     source->input = input;
-    source->feed = tn_line_reader_of(input->file);
+    source->line_reader = tn_line_reader_of(input->file);
     tn_json_survey_open(&source->survey, input);
     return &source->source;
 }

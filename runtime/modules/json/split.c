@@ -1,14 +1,15 @@
+/* Follows the loop through a document of any size, and finds where each row starts and ends. */
 #include <tenon/json/read.h>
 
 #include <stdlib.h>
 
 #include "modules/json/json.h"
 
-json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_line_reader *feed)
+json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_line_reader *line_reader)
 {
     json_splitter *splitter = tn_alloc(sizeof *splitter);
     splitter->input = input;
-    splitter->feed = feed;
+    splitter->line_reader = line_reader;
     splitter->loop_keys = tn_alloc((input->loop_count + 1) * sizeof(tn_names));
     splitter->spellings = tn_alloc((input->loop_count + 1) * sizeof(tn_spelling));
     for (uint32_t step = 0; step < input->loop_count; step++) {
@@ -66,27 +67,27 @@ static size_t json_extent(tn_str text)
 
 static bool json_stop(json_splitter *splitter, tn_chunk *chunk, const char *at, const char *problem)
 {
-    const tn_line_reader *feed = splitter->feed;
+    const tn_line_reader *line_reader = splitter->line_reader;
     splitter->checker.problem = problem;
     splitter->checker.problem_at = at;
-    tn_str passed = {tn_line_reader_rest(feed).ptr, (size_t)(at - tn_line_reader_rest(feed).ptr)};
+    tn_str passed = {tn_line_reader_rest(line_reader).ptr, (size_t)(at - tn_line_reader_rest(line_reader).ptr)};
     tn_chunk_fail(chunk, problem == tn_json_too_deep ? TN_EXIT_LIMIT : TN_EXIT_DATA,
-                  feed->origin + feed->line + tn_count_line_ends(passed), "%s",
-                  tn_json_explain(&splitter->checker, feed->text.at, &chunk->eval.arena));
+                  line_reader->origin + line_reader->line + tn_count_line_ends(passed), "%s",
+                  tn_json_explain(&splitter->checker, line_reader->text.at, &chunk->eval.arena));
     return false;
 }
 
-/* Brings the whole of the next value into the feed. One that the file cuts short is given as it is. */
-static bool json_load_value(tn_line_reader *feed, tn_chunk *chunk, tn_str *value)
+/* Brings the whole of the next value into the line reader. One that the file cuts short is given as it is. */
+static bool json_load_value(tn_line_reader *line_reader, tn_chunk *chunk, tn_str *value)
 {
     size_t size;
-    while (!(size = json_extent(tn_line_reader_rest(feed))) && tn_line_reader_rest(feed).len <= TN_MAX_ROW_BYTES &&
-           tn_line_reader_more(feed))
+    while (!(size = json_extent(tn_line_reader_rest(line_reader))) &&
+           tn_line_reader_rest(line_reader).len <= TN_MAX_ROW_BYTES && tn_line_reader_more(line_reader))
         continue;
-    *value = tn_line_reader_rest(feed);
+    *value = tn_line_reader_rest(line_reader);
     value->len = size ? size : value->len;
     if (value->len > TN_MAX_ROW_BYTES)
-        tn_chunk_fail(chunk, TN_EXIT_LIMIT, feed->origin + feed->line,
+        tn_chunk_fail(chunk, TN_EXIT_LIMIT, line_reader->origin + line_reader->line,
                       "a value is longer than the limit of %zu MiB; if it holds the rows, name their array in `loop`",
                       TN_MAX_ROW_BYTES >> 20);
     return value->len <= TN_MAX_ROW_BYTES;
@@ -95,23 +96,23 @@ static bool json_load_value(tn_line_reader *feed, tn_chunk *chunk, tn_str *value
 /* Checks and passes a key, or a value that is no container and no row. */
 static bool json_pass_token(json_splitter *splitter, tn_chunk *chunk, tn_str *token)
 {
-    if (!json_load_value(splitter->feed, chunk, token))
+    if (!json_load_value(splitter->line_reader, chunk, token))
         return false;
     const char *end = tn_json_skip(&splitter->checker, token->ptr);
     if (!end)
         return json_stop(splitter, chunk, splitter->checker.problem_at, splitter->checker.problem);
     token->len = (size_t)(end - token->ptr);
-    tn_line_reader_advance(splitter->feed, token->len);
+    tn_line_reader_advance(splitter->line_reader, token->len);
     return true;
 }
 
 /* The loop's key was taken loosely, and now has a second spelling. */
 static bool json_stop_at_clash(json_splitter *splitter, tn_chunk *chunk, uint32_t step, tn_str other)
 {
-    const tn_line_reader *feed = splitter->feed;
-    splitter->must_restart = feed->offset < TN_NAMES_HEAD;
+    const tn_line_reader *line_reader = splitter->line_reader;
+    splitter->must_restart = line_reader->offset < TN_NAMES_HEAD;
     if (!splitter->must_restart) {
-        tn_chunk_fail(chunk, TN_EXIT_DATA, feed->origin + feed->line, "%s",
+        tn_chunk_fail(chunk, TN_EXIT_DATA, line_reader->origin + line_reader->line, "%s",
                       tn_spelling_clash(&splitter->spellings[step], other, &chunk->eval.arena));
         return false;
     }
@@ -128,8 +129,8 @@ static bool json_pass_key(json_splitter *splitter, tn_chunk *chunk)
         return false;
     uint32_t matched = splitter->open[splitter->depth - 1].matched;
     splitter->expects = JSON_COLON;
-    splitter->matched = JSON_ASTRAY;
-    if (matched == JSON_ASTRAY || !splitter->loop_keys[matched].known)
+    splitter->matched = JSON_OFF_LOOP;
+    if (matched == JSON_OFF_LOOP || !splitter->loop_keys[matched].known)
         return true;
     char *start = tn_buffer_reserve(&splitter->key, key.len);
     const char *end = tn_json_unescape(start, (tn_str){key.ptr + 1, key.len - 2});
@@ -154,7 +155,7 @@ static void json_expect_item(json_splitter *splitter, json_expectation expects)
     splitter->expects = expects;
     splitter->matched = array->matched;
     if (array->matched < input->loop_count && !input->loop[array->matched].key)
-        splitter->matched = array->position++ == input->loop[array->matched].index ? array->matched + 1 : JSON_ASTRAY;
+        splitter->matched = array->position++ == input->loop[array->matched].index ? array->matched + 1 : JSON_OFF_LOOP;
 }
 
 static void json_end_value(json_splitter *splitter)
@@ -174,13 +175,13 @@ static bool json_is_row(const json_splitter *splitter, char first)
 /* Takes one step over anything but a row. */
 static bool json_pass_structure(json_splitter *splitter, tn_chunk *chunk)
 {
-    const char *at = tn_line_reader_rest(splitter->feed).ptr;
+    const char *at = tn_line_reader_rest(splitter->line_reader).ptr;
     json_expectation expects = splitter->expects;
     char closer = (char)(splitter->depth ? splitter->open[splitter->depth - 1].closer : '\0');
     if (*at == closer && (expects == JSON_COMMA || expects == JSON_FIRST_KEY || expects == JSON_FIRST_VALUE)) {
         splitter->depth--;
         splitter->value_has_loop |=
-            expects == JSON_FIRST_VALUE && splitter->open[splitter->depth].matched != JSON_ASTRAY;
+            expects == JSON_FIRST_VALUE && splitter->open[splitter->depth].matched != JSON_OFF_LOOP;
         json_end_value(splitter);
     } else if (expects == JSON_KEY || expects == JSON_FIRST_KEY) {
         return *at == '"' ? json_pass_key(splitter, chunk)
@@ -207,23 +208,23 @@ static bool json_pass_structure(json_splitter *splitter, tn_chunk *chunk)
         json_end_value(splitter);
         return json_pass_token(splitter, chunk, &token);
     }
-    tn_line_reader_advance(splitter->feed, 1);
+    tn_line_reader_advance(splitter->line_reader, 1);
     return true;
 }
 
 /* Returns false at the end of the file. */
-static bool json_pass_space(tn_line_reader *feed)
+static bool json_pass_space(tn_line_reader *line_reader)
 {
     for (;;) {
-        tn_str rest = tn_line_reader_rest(feed);
+        tn_str rest = tn_line_reader_rest(line_reader);
         size_t size = 0;
         while (tn_is_blank(rest.ptr[size]))
             size++;
         if (size)
-            tn_line_reader_advance(feed, size);
+            tn_line_reader_advance(line_reader, size);
         if (size < rest.len)
             return true;
-        if (!tn_line_reader_more(feed))
+        if (!tn_line_reader_more(line_reader))
             return false;
     }
 }
@@ -236,7 +237,7 @@ static void json_note_progress(json_splitter *splitter, char first)
     if (!splitter->depth) {
         splitter->has_value = true;
         splitter->has_top_array |= first == '[';
-        splitter->value_line = splitter->feed->line;
+        splitter->value_line = splitter->line_reader->line;
         splitter->value_matched = 0;
         splitter->value_has_loop = false;
     }
@@ -244,7 +245,7 @@ static void json_note_progress(json_splitter *splitter, char first)
     splitter->value_matched = TN_MAX(splitter->value_matched, matched);
     splitter->value_has_loop |= matched == input->loop_count || (first == '[' && input->loop[matched].key);
     if (matched < input->loop_count && first != '[' && first != 'n')
-        splitter->has_other_shape |= first != '{' || !input->loop[matched].key;
+        splitter->met_other_kind |= first != '{' || !input->loop[matched].key;
 }
 
 /* What stands in the place of a step of the loop, or NULL if nothing does. */
@@ -253,8 +254,8 @@ static const char *json_explain_miss(const json_splitter *splitter, uint32_t ste
     const char *others = tn_names_others(&splitter->loop_keys[step], arena);
     if (*others)
         return tn_arena_printf(arena, "in place of '%s' the file has %s", splitter->input->loop[step].key, others).ptr;
-    return splitter->has_other_shape ? tn_arena_printf(arena, "its step %u meets another kind of value", step + 1).ptr
-                                     : NULL;
+    return splitter->met_other_kind ? tn_arena_printf(arena, "its step %u meets another kind of value", step + 1).ptr
+                                    : NULL;
 }
 
 /* A value without the loop is mostly an error that was saved in the place of a page of rows. */
@@ -263,7 +264,7 @@ static bool json_judge_value(const json_splitter *splitter, tn_chunk *chunk)
     if (splitter->value_has_loop || splitter->input->optional_loop)
         return true;
     const char *miss = json_explain_miss(splitter, splitter->value_matched, &chunk->eval.arena);
-    tn_chunk_fail(chunk, TN_EXIT_DATA, splitter->feed->origin + splitter->value_line,
+    tn_chunk_fail(chunk, TN_EXIT_DATA, splitter->line_reader->origin + splitter->value_line,
                   "loop = \"%s\" matches nothing in this value%s%s; if a value may lack it, set optional_loop = true",
                   splitter->input->loop_path, miss ? ": " : "", miss ? miss : "");
     return false;
@@ -272,11 +273,11 @@ static bool json_judge_value(const json_splitter *splitter, tn_chunk *chunk)
 static void json_judge_end(json_splitter *splitter, tn_chunk *chunk)
 {
     const tn_json_input *input = splitter->input;
-    const char *name = splitter->feed->name, *problem = NULL;
+    const char *name = splitter->line_reader->name, *problem = NULL;
     tn_arena *arena = &chunk->eval.arena;
     if (splitter->depth) {
         bool in_object = splitter->open[splitter->depth - 1].closer == '}';
-        json_stop(splitter, chunk, splitter->feed->text.at,
+        json_stop(splitter, chunk, splitter->line_reader->text.at,
                   in_object ? "an object is still open" : "an array is still open");
         return;
     }
@@ -295,17 +296,17 @@ static void json_judge_end(json_splitter *splitter, tn_chunk *chunk)
 
 static bool json_split_rows(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows)
 {
-    tn_line_reader *feed = splitter->feed;
-    uint64_t first_line = feed->line;
+    tn_line_reader *line_reader = splitter->line_reader;
+    uint64_t first_line = line_reader->line;
     size_t enough = splitter->has_value ? tn_limits.chunk_bytes : TN_MAX(tn_limits.chunk_bytes, TN_NAMES_HEAD);
-    while (tn_buffer_size(text) < enough || feed->offset < TN_NAMES_HEAD) {
-        if (!json_pass_space(feed)) {
+    while (tn_buffer_size(text) < enough || line_reader->offset < TN_NAMES_HEAD) {
+        if (!json_pass_space(line_reader)) {
             json_judge_end(splitter, chunk);
             return false;
         }
-        char first = *tn_line_reader_rest(feed).ptr;
+        char first = *tn_line_reader_rest(line_reader).ptr;
         bool is_value = splitter->expects == JSON_VALUE || (splitter->expects == JSON_FIRST_VALUE && first != ']');
-        if (is_value && splitter->matched != JSON_ASTRAY)
+        if (is_value && splitter->matched != JSON_OFF_LOOP)
             json_note_progress(splitter, first);
         if (!is_value || !json_is_row(splitter, first)) {
             if (!json_pass_structure(splitter, chunk) || (!splitter->depth && !json_judge_value(splitter, chunk)))
@@ -313,34 +314,34 @@ static bool json_split_rows(json_splitter *splitter, tn_chunk *chunk, tn_buffer 
             continue;
         }
         tn_str value;
-        if (!json_load_value(feed, chunk, &value))
+        if (!json_load_value(line_reader, chunk, &value))
             return false;
         /* A row that runs to the file's end has its fault within, and that tells more than the brackets left open. */
-        if (value.len == tn_line_reader_rest(feed).len && feed->has_ended &&
+        if (value.len == tn_line_reader_rest(line_reader).len && line_reader->has_ended &&
             !tn_json_skip(&splitter->checker, value.ptr))
             return json_stop(splitter, chunk, splitter->checker.problem_at, splitter->checker.problem);
         uint32_t start = (uint32_t)tn_buffer_size(text);
         *(json_row *)tn_buffer_push(rows, sizeof(json_row)) =
-            (json_row){start, start + (uint32_t)value.len, (uint32_t)(feed->line - first_line),
+            (json_row){start, start + (uint32_t)value.len, (uint32_t)(line_reader->line - first_line),
                        !splitter->depth && splitter->has_top_array};
         *tn_put(tn_buffer_push(text, value.len + 1), value) = '\0';
-        tn_line_reader_advance(feed, value.len);
+        tn_line_reader_advance(line_reader, value.len);
         json_end_value(splitter);
     }
     return true;
 }
 
-/* Within the head the feed reads nothing more, so a copy of it can go back to the start. */
+/* Within the head the line reader reads nothing more, so a copy of it can go back to the start. */
 bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows)
 {
-    for (const tn_line_reader start = *splitter->feed;; *splitter->feed = start) {
+    for (const tn_line_reader start = *splitter->line_reader;; *splitter->line_reader = start) {
         tn_buffer_cut(text, 0);
         tn_buffer_cut(rows, 0);
         bool has_more = json_split_rows(splitter, chunk, text, rows);
         if (!splitter->must_restart)
             return has_more;
         *splitter = (json_splitter){.input = splitter->input,
-                                    .feed = splitter->feed,
+                                    .line_reader = splitter->line_reader,
                                     .loop_keys = splitter->loop_keys,
                                     .spellings = splitter->spellings,
                                     .key = splitter->key};

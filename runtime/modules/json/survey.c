@@ -1,6 +1,8 @@
-/* A thread parses its chunk with the spellings that it used last, which is a guess. The chunks then come here in
- * order. Where the guess may be wrong, the rows are gone over again to settle the file's own spellings: those of
- * the head together, and later ones singly, so that the outcome does not depend on where chunks end. */
+/* Settles how a JSON file spells each key.
+ *
+ * A thread parses its chunk with the spellings that it used last. The chunks then come here in order, and are
+ * parsed again if those spellings may be wrong. The rows of the file's head settle the spellings together, and
+ * later rows one by one, so that the outcome does not depend on where chunks end. */
 #include <tenon/json/read.h>
 
 #include <stdlib.h>
@@ -37,10 +39,10 @@ void tn_json_survey_close(json_survey *survey)
 bool tn_json_survey_agrees(const json_survey *survey, const json_parser *parser)
 {
     for (uint32_t step = 1; step < survey->input->step_count; step++) {
-        const tn_spelling *known = &survey->spellings[step], *guess = &parser->nodes[step].spelling;
-        if (guess->other.ptr && (!known->taken.ptr || known->is_loose || guess->is_loose))
+        const tn_spelling *known = &survey->spellings[step], *assumed = &parser->nodes[step].spelling;
+        if (assumed->other.ptr && (!known->taken.ptr || known->is_loose || assumed->is_loose))
             return false;
-        if (tn_json_was_met(parser, step) && known->taken.ptr && !tn_str_equal(known->taken, guess->taken))
+        if (tn_json_was_met(parser, step) && known->taken.ptr && !tn_str_equal(known->taken, assumed->taken))
             return false;
     }
     return true;

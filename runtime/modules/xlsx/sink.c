@@ -1,3 +1,4 @@
+/* The sinks of a workbook's sheets, and the fixed parts of its archive. */
 #include <tenon/xlsx/write.h>
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Writes the headers and the directory of a zip archive, and compresses its pieces. */
 #include <tenon/xlsx/write.h>
 
 #include <stdlib.h>

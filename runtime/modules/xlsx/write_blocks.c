@@ -1,3 +1,4 @@
+/* Queues a sheet's blocks, so that any thread can compress them while their order is kept. */
 #include <tenon/xlsx/write.h>
 
 #include <stdlib.h>
@@ -66,7 +67,7 @@ static void xlsx_compress_task(void *blocks, size_t number)
     tn_xlsx_blocks_compress(blocks);
 }
 
-/* Hands on the blocks that are done, and as many more as it takes to leave at most `most_left`. */
+/* Passes on the compressed blocks, and compresses or waits for more until at most `most_left` remain. */
 static void xlsx_hand_on(xlsx_blocks *blocks, size_t most_left)
 {
     for (; blocks->handed < blocks->filled; blocks->handed++) {
@@ -74,7 +75,7 @@ static void xlsx_hand_on(xlsx_blocks *blocks, size_t most_left)
         bool is_needed = blocks->filled - blocks->handed > most_left;
         pthread_mutex_lock(&blocks->lock);
         if (is_needed && blocks->claimed == blocks->handed) {
-            /* The pipeline's threads have not come by, so they are idle or gone. */
+            /* No other thread has claimed this block, so none is likely to. */
             size_t waiting = blocks->filled - blocks->claimed;
             pthread_mutex_unlock(&blocks->lock);
             tn_parallel(waiting, xlsx_compress_task, blocks);

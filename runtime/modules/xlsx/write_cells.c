@@ -1,3 +1,4 @@
+/* Prints a value of each type as a cell. */
 #include <tenon/xlsx/write.h>
 
 #include <math.h>

@@ -19,8 +19,8 @@ static void xml_link_steps(xml_document *document)
         *node =
             (xml_node){.step = step, .depth = parent->depth + 1, .spelling = &document->spellings[(size_t)index * 2]};
         node->test = xml_want_attribute(node, step->test, UINT32_MAX, node->spelling + 1);
-        if (step->name.local && !parent->sightings)
-            parent->sightings = tn_alloc(XML_SIGHTINGS * sizeof(xml_sighting));
+        if (step->name.local && !parent->cached_tags)
+            parent->cached_tags = tn_alloc(XML_CACHED_TAGS * sizeof(xml_cached_tag));
         if (!step->name.local && !parent->any_child)
             parent->any_child = index;
         uint32_t first =
@@ -100,7 +100,7 @@ void tn_xml_document_close(xml_document *document)
     for (uint32_t column = 0; column < document->input->column_count; column++)
         tn_buffer_free(&document->values[column].text);
     for (uint32_t step = 0; step < document->input->step_count; step++) {
-        free(document->nodes[step].sightings);
+        free(document->nodes[step].cached_tags);
         tn_names_free(&document->nodes[step].children);
         tn_names_free(&document->nodes[step].attributes);
     }

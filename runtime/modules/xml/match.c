@@ -1,3 +1,4 @@
+/* Matches the parser's events against the tree of steps, and collects the columns' values. */
 #include <tenon/xml/read.h>
 
 #include <expat.h>
@@ -109,7 +110,7 @@ static void xml_on_text(void *subject, const char *text, int size)
 static void xml_open_node(xml_document *document, xml_node *node, const char **attributes)
 {
     document->open[document->open_count++] = node;
-    if (TN_UNLIKELY(!node->visits++) && node->sightings)
+    if (TN_UNLIKELY(!node->match_count++) && node->cached_tags)
         tn_xml_note_attributes(document, node, attributes);
     node->child_count = 0;
     if (node->level) {
@@ -162,8 +163,8 @@ static bool xml_passes_tests(xml_document *document, xml_node *node, const xml_n
         if (!found.text || (step->test_value && strcmp(found.text, step->test_value) != 0))
             return false;
     }
-    node->position = node->parent_visit == parent->visits ? node->position + 1 : 1;
-    node->parent_visit = parent->visits;
+    node->position = node->parent_match == parent->match_count ? node->position + 1 : 1;
+    node->parent_match = parent->match_count;
     return !step->position || node->position == step->position;
 }
 
@@ -189,7 +190,7 @@ TN_INLINE bool xml_try_steps(xml_document *document, const xml_node *parent, uin
 }
 
 /* Finds the steps whose names are like the tag's, and which of them take its spelling. */
-static void xml_sight_anew(xml_document *document, xml_node *parent, const char *name, xml_sighting *sighting)
+static void xml_look_up_tag(xml_document *document, xml_node *parent, const char *name, xml_cached_tag *cached)
 {
     const tn_name_match *match = tn_names_find(&parent->children, tn_xml_local_name(document, name));
     xml_node *nodes = document->nodes;
@@ -204,19 +205,19 @@ static void xml_sight_anew(xml_document *document, xml_node *parent, const char 
     for (uint32_t step = match->target; step && !is_settled; step = nodes[step].next_alike)
         if (xml_fits_namespace(&nodes[step], name) && !nodes[step].takes_tag)
             tn_spelling_note(nodes[step].spelling, match, is_read);
-    sighting->step = match->target;
-    sighting->is_settled = is_settled;
-    if (!is_settled || !memccpy(sighting->name, name, '\0', sizeof sighting->name))
-        sighting->name[0] = '\0';
+    cached->step = match->target;
+    cached->is_settled = is_settled;
+    if (!is_settled || !memccpy(cached->name, name, '\0', sizeof cached->name))
+        cached->name[0] = '\0';
 }
 
-TN_INLINE const xml_sighting *xml_sight(xml_document *document, xml_node *parent, const char *name)
+TN_INLINE const xml_cached_tag *xml_find_tag(xml_document *document, xml_node *parent, const char *name)
 {
-    xml_sighting *sighting = &parent->sightings[TN_MIN(parent->child_count, XML_SIGHTINGS - 1)];
+    xml_cached_tag *cached = &parent->cached_tags[TN_MIN(parent->child_count, XML_CACHED_TAGS - 1)];
     parent->child_count++;
-    if (TN_UNLIKELY(strcmp(sighting->name, name) != 0))
-        xml_sight_anew(document, parent, name, sighting);
-    return sighting;
+    if (TN_UNLIKELY(strcmp(cached->name, name) != 0))
+        xml_look_up_tag(document, parent, name, cached);
+    return cached;
 }
 
 static void xml_on_start(void *subject, const char *name, const char **attributes)
@@ -229,16 +230,16 @@ static void xml_on_start(void *subject, const char *name, const char **attribute
     bool is_named = false, is_beside_loop = false;
     for (uint32_t i = document->open_count; i > 0 && document->open[i - 1]->depth == depth - 1; i--) {
         xml_node *parent = document->open[i - 1];
-        if (parent->sightings) {
-            const xml_sighting *sighting = xml_sight(document, parent, name);
-            is_named |= xml_try_steps(document, parent, sighting->step, sighting->is_settled, name, attributes);
+        if (parent->cached_tags) {
+            const xml_cached_tag *cached = xml_find_tag(document, parent, name);
+            is_named |= xml_try_steps(document, parent, cached->step, cached->is_settled, name, attributes);
         }
         if (TN_UNLIKELY(parent->any_child))
             is_named |= xml_try_steps(document, parent, parent->any_child, true, name, attributes);
         is_beside_loop |= parent->level != NULL;
     }
     if (is_beside_loop && !is_named)
-        document->survey.deepest_stranger = TN_MAX(document->survey.deepest_stranger, depth);
+        document->survey.deepest_unmatched = TN_MAX(document->survey.deepest_unmatched, depth);
 }
 
 static void xml_on_end(void *subject, const char *name)

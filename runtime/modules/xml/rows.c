@@ -1,3 +1,4 @@
+/* Makes rows of the collected values, and holds them until their ancestors' values are known. */
 #include <tenon/xml/read.h>
 
 #include <tenon/base/record.h>
@@ -6,7 +7,7 @@
 
 /* Rows wait for their ancestor's end, in case one of its values repeats, until
  * they fill this much. It is fixed, so that the outcome is the same on any machine. */
-enum { XML_PATIENCE = 256 << 10, XML_MOST_READY = 2 << 20 };
+enum { XML_MOST_WAITING = 256 << 10, XML_MOST_READY = 2 << 20 };
 
 void tn_xml_queue_free(xml_queue *queue)
 {
@@ -16,7 +17,7 @@ void tn_xml_queue_free(xml_queue *queue)
     *queue = (xml_queue){0};
 }
 
-static void xml_queue_shelve(xml_queue *queue)
+static void xml_queue_store(xml_queue *queue)
 {
     if (!queue->earlier)
         queue->earlier = tn_store_new();
@@ -65,14 +66,14 @@ static tn_buffer *xml_next_stop(xml_document *document, const xml_level *level)
 static void xml_flush(xml_document *document, const xml_level *level)
 {
     size_t size = tn_buffer_size(xml_next_stop(document, level));
-    if (size < (level->outer ? XML_PATIENCE : XML_MOST_READY))
+    if (size < (level->outer ? XML_MOST_WAITING : XML_MOST_READY))
         return;
     if (!level->outer)
-        xml_queue_shelve(&document->ready);
+        xml_queue_store(&document->ready);
     else if (xml_values_known(document, level->outer))
         xml_release(document, level->outer);
     else
-        xml_queue_shelve(&level->outer->waiting);
+        xml_queue_store(&level->outer->waiting);
 }
 
 static void xml_pass_on(xml_document *document, const xml_level *level, tn_str rows)

@@ -1,3 +1,4 @@
+/* The source of an XML file: one thread at a time parses, and every thread unpacks rows. */
 #include <tenon/xml/read.h>
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 typedef struct xml_source {
     tn_source source;
     const tn_xml_input *input;
-    tn_line_reader feed;
+    tn_line_reader line_reader;
     xml_document *document; /* NULL between files */
     tn_spelling *spellings;
     tn_origin origin; /* of the line before the first that the parser is given */
@@ -54,62 +55,62 @@ static void xml_doubt_encoding(xml_source *source, tn_str bytes)
     if (source->has_seen_accents && tn_utf8_valid(bytes))
         tn_warn("%s is declared as %s, but looks like UTF-8; if its accents come out garbled, give --set "
                 "%s.encoding=UTF-8",
-                source->feed.name, declared, source->input->file->flow);
+                source->line_reader.name, declared, source->input->file->flow);
 }
 
-/* Parses the first `size` bytes of the feed's rest, and uses them up unless the document must start again. */
+/* Parses the first `size` bytes of the line reader's rest, and uses them up unless the document must start again. */
 static void xml_parse(xml_source *source, size_t size)
 {
     xml_document *document = source->document;
-    tn_line_reader *feed = &source->feed;
-    tn_str bytes = {tn_line_reader_rest(feed).ptr, size};
-    bool is_last = feed->has_ended && size == tn_line_reader_rest(feed).len;
+    tn_line_reader *line_reader = &source->line_reader;
+    tn_str bytes = {tn_line_reader_rest(line_reader).ptr, size};
+    bool is_last = line_reader->has_ended && size == tn_line_reader_rest(line_reader).len;
     bool is_sound = tn_markup_parse(&document->markup, bytes, is_last);
     if (document->must_restart)
         return;
     xml_doubt_encoding(source, bytes);
-    feed->at += size;
+    line_reader->at += size;
     if (is_sound && is_last) {
         tn_xml_level_end(document, &document->levels[0]);
-        tn_xml_survey_judge(document, feed->name);
+        tn_xml_survey_judge(document, line_reader->name);
     }
     source->is_parsed = !is_sound || is_last;
 }
 
 static void xml_parse_more(xml_source *source)
 {
-    tn_line_reader *feed = &source->feed;
+    tn_line_reader *line_reader = &source->line_reader;
     size_t least = TN_MIN(tn_markup_pending(&source->document->markup), TN_MAX_ROW_BYTES / 16);
-    while (tn_line_reader_rest(feed).len <= least && tn_line_reader_more(feed))
+    while (tn_line_reader_rest(line_reader).len <= least && tn_line_reader_more(line_reader))
         continue;
-    xml_parse(source, tn_line_reader_rest(feed).len);
+    xml_parse(source, tn_line_reader_rest(line_reader).len);
 }
 
 /* Passes over blanks before the declaration, as templates leave. Returns whether there is a byte order mark, which
  * outranks the declaration: an editor that saves in another encoding changes only the mark. */
-static bool xml_pass_preamble(tn_line_reader *feed)
+static bool xml_pass_preamble(tn_line_reader *line_reader)
 {
-    tn_str rest = tn_line_reader_rest(feed);
+    tn_str rest = tn_line_reader_rest(line_reader);
     size_t size = tn_starts_with_mark(rest) ? sizeof TN_BYTE_ORDER_MARK - 1 : 0;
     bool has_mark = size || !strncmp(rest.ptr, "\xff\xfe", 2) || !strncmp(rest.ptr, "\xfe\xff", 2);
     size += strspn(rest.ptr + size, " \t\r\n");
     if (!strncmp(rest.ptr + size, "<?xml", 5))
-        tn_line_reader_advance(feed, size);
+        tn_line_reader_advance(line_reader, size);
     return has_mark;
 }
 
 /* Opens a file and parses its head, once more each time that a name proves to have been taken in the wrong spelling. */
 static bool xml_open_next(xml_source *source)
 {
-    tn_line_reader *feed = &source->feed;
-    if (!tn_line_reader_next_file(feed))
+    tn_line_reader *line_reader = &source->line_reader;
+    if (!tn_line_reader_next_file(line_reader))
         return false;
-    tn_line_reader_require_whole(feed, "an XML document");
-    while (tn_line_reader_rest(feed).len <= TN_NAMES_HEAD && tn_line_reader_more(feed))
+    tn_line_reader_require_whole(line_reader, "an XML document");
+    while (tn_line_reader_rest(line_reader).len <= TN_NAMES_HEAD && tn_line_reader_more(line_reader))
         continue;
-    size_t head_end = TN_MIN(tn_line_reader_rest(feed).len, TN_NAMES_HEAD);
-    bool is_decoded = xml_pass_preamble(feed) || source->input->file->encoding;
-    source->origin = feed->origin + feed->line - 1;
+    size_t head_end = TN_MIN(tn_line_reader_rest(line_reader).len, TN_NAMES_HEAD);
+    bool is_decoded = xml_pass_preamble(line_reader) || source->input->file->encoding;
+    source->origin = line_reader->origin + line_reader->line - 1;
     source->has_seen_accents = false;
     xml_forget_spellings(source);
     do {
@@ -117,7 +118,7 @@ static bool xml_open_next(xml_source *source)
             tn_xml_document_close(source->document);
         source->document = tn_xml_document_open(source->input, source->spellings, is_decoded);
         source->document->is_in_head = true;
-        xml_parse(source, head_end - TN_MIN(feed->at, head_end));
+        xml_parse(source, head_end - TN_MIN(line_reader->at, head_end));
     } while (source->document->must_restart);
     source->document->is_in_head = false;
     return true;
@@ -163,7 +164,7 @@ static bool xml_claim(tn_source *base, tn_chunk *chunk)
         if (markup->problem && markup->line)
             tn_chunk_fail(chunk, markup->status, reader->origin + markup->line, "%s", markup->problem);
         else if (markup->problem)
-            tn_chunk_fail(chunk, markup->status, 0, "%s: %s", source->feed.name, markup->problem);
+            tn_chunk_fail(chunk, markup->status, 0, "%s: %s", source->line_reader.name, markup->problem);
         tn_xml_document_close(source->document);
         source->document = NULL;
         if (chunk->failed)
@@ -247,7 +248,7 @@ static void xml_free_reader(tn_source *base, void *state)
 static void xml_close(tn_source *base)
 {
     xml_source *source = (xml_source *)base;
-    tn_line_reader_close(&source->feed);
+    tn_line_reader_close(&source->line_reader);
     xml_forget_spellings(source);
     free(source->spellings);
     free(source->column_at);
@@ -263,7 +264,7 @@ tn_source *tn_xml_source_open(const tn_xml_input *input)
                                  .free_reader = xml_free_reader,
                                  .close = xml_close};
     source->input = input;
-    source->feed = tn_line_reader_of(input->file);
+    source->line_reader = tn_line_reader_of(input->file);
     source->column_at = tn_alloc(input->column_count * sizeof(uint32_t));
     source->spellings = tn_alloc(tn_xml_spelling_count(input) * sizeof(tn_spelling));
 

@@ -1,4 +1,4 @@
-/* Settles how a file spells each name, where the first spelling to come was not the last word. */
+/* Settles how a file spells each name, where it has more than one spelling of it. */
 #include <tenon/xml/read.h>
 
 #include "modules/xml/xml.h"
@@ -47,10 +47,10 @@ static void xml_forget_node(xml_document *document, const xml_node *node)
 {
     for (uint32_t step = 0; step < document->input->step_count; step++) {
         xml_node *inner = &document->nodes[step];
-        if (inner->sightings)
-            memset(inner->sightings, 0, XML_SIGHTINGS * sizeof(xml_sighting));
+        if (inner->cached_tags)
+            memset(inner->cached_tags, 0, XML_CACHED_TAGS * sizeof(xml_cached_tag));
         if (xml_is_within(document, step, node)) {
-            inner->parent_visit = 0;
+            inner->parent_match = 0;
             xml_restart_spelling(inner->spelling);
             xml_restart_spelling(inner->test.spelling);
         }
@@ -74,14 +74,14 @@ bool tn_xml_takes_element(xml_document *document, xml_node *node, const xml_node
 {
     tn_spelling *spelling = node->spelling;
     if (!spelling->taken.ptr)
-        node->spelt_in_visit = parent->visits;
+        node->spelt_in_match = parent->match_count;
     if (tn_spelling_meet(spelling, match))
         return true;
     if (match->likeness == TN_NAME_NEAR || !spelling->is_loose)
         return false;
 
     /* A loose spelling gives way to the wanted one beside it, so long as no row has gone on with its value. */
-    if (node->spelt_in_visit == parent->visits && xml_is_wanted_spelling(spelling, match->name) && !node->level &&
+    if (node->spelt_in_match == parent->match_count && xml_is_wanted_spelling(spelling, match->name) && !node->level &&
         !tn_xml_level_of(document, node->step->parent)->has_released) {
         xml_forget_node(document, node);
         return tn_spelling_meet(spelling, match);

@@ -1,3 +1,4 @@
+/* Notes the paths that a document has, to explain why the spec's paths found nothing. */
 #include <tenon/xml/read.h>
 
 #include <stdlib.h>
@@ -76,11 +77,11 @@ void tn_xml_survey_judge(xml_document *document, const char *file_name)
     const xml_survey *survey = &document->survey;
     uint32_t loop_depth = document->nodes[input->loop].depth;
     char *found = NULL;
-    if (!document->row_count && survey->deepest_stranger == survey->deepest_level + 1) {
+    if (!document->row_count && survey->deepest_unmatched == survey->deepest_level + 1) {
         found = xml_survey_list(survey, 1, loop_depth + 1, false);
         tn_markup_stop(&document->markup, TN_EXIT_DATA, "loop = \"%s\" matches nothing%s; the file has %s",
                        input->loop_path, input->uses_namespaces ? " in the namespaces given" : "", found);
-    } else if (document->row_count && !xml_any_value_found(document) && survey->deepest_stranger > loop_depth) {
+    } else if (document->row_count && !xml_any_value_found(document) && survey->deepest_unmatched > loop_depth) {
         found = xml_survey_list(survey, loop_depth, UINT32_MAX, true);
         tn_markup_stop(&document->markup, TN_EXIT_DATA,
                        "no column occurs in any '%s'; correct `loop`, or give the columns an `at`: the file has %s",

@@ -1,3 +1,4 @@
+/* Numbers the groups of an XML output, sorts its rows by them, and writes each group once. */
 #include <tenon/xml/groups.h>
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ typedef struct xml_group {
 
 typedef struct xml_grouper {
     tn_sink sink;
-    const tn_xml_groups *shape;
+    const tn_xml_groups *spec;
     tn_output *output;
     tn_sink *sorted;
 
@@ -73,8 +74,8 @@ static uint32_t xml_group_number(xml_grouper *grouper, uint32_t parent, tn_str o
     if (*slot)
         return *slot;
 
-    const char *path = grouper->shape->file->path;
-    if (!parent && grouper->shape->bare_root.len && xml_group_count(grouper))
+    const char *path = grouper->spec->file->path;
+    if (!parent && grouper->spec->bare_root.len && xml_group_count(grouper))
         tn_fail(TN_EXIT_DATA,
                 "%s: the rows differ in a leaf that stands outside every group and loop; move it into one", path);
     grouper->text_size += opening.len + closing.len + 2 * sizeof group;
@@ -90,7 +91,7 @@ static uint32_t xml_group_number(xml_grouper *grouper, uint32_t parent, tn_str o
 static void xml_grouper_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
 {
     xml_grouper *grouper = (xml_grouper *)sink;
-    size_t levels = grouper->shape->levels;
+    size_t levels = grouper->spec->levels;
     tn_buffer_cut(&grouper->scratch, 0);
     for (const char *at = bytes.ptr; at < bytes.ptr + bytes.len;) {
         tn_str parts[2 * TN_XML_MAX_LEVELS + 1];
@@ -124,7 +125,7 @@ static void xml_grouper_write(xml_grouper *grouper, tn_str text, bool flushes)
 
 static void xml_close_groups(xml_grouper *grouper, size_t from)
 {
-    for (size_t level = grouper->shape->levels; level-- > from && grouper->open[level];) {
+    for (size_t level = grouper->spec->levels; level-- > from && grouper->open[level];) {
         xml_grouper_write(grouper, xml_group_numbered(grouper, grouper->open[level])->closing, false);
         grouper->open[level] = 0;
     }
@@ -137,7 +138,7 @@ static void xml_printer_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint6
     for (const char *at = bytes.ptr; at < bytes.ptr + bytes.len;) {
         tn_record record;
         at = tn_record_read(at, &record);
-        for (size_t level = 0; level < grouper->shape->levels; level++) {
+        for (size_t level = 0; level < grouper->spec->levels; level++) {
             uint32_t number = (uint32_t)(tn_key_word(record.key, level * sizeof number) >> 32);
             if (number == grouper->open[level])
                 continue;
@@ -157,13 +158,13 @@ static void xml_pass_records(tn_chunk *chunk)
 static void xml_grouper_finish(tn_sink *sink)
 {
     xml_grouper *grouper = (xml_grouper *)sink;
-    const tn_xml_groups *shape = grouper->shape;
+    const tn_xml_groups *spec = grouper->spec;
     xml_printer printer = {{.lanes = 1, .commit = xml_printer_commit}, grouper};
     tn_sink_finish(grouper->sorted);
     tn_buffer_cut(&grouper->scratch, 0);
-    xml_grouper_write(grouper, tn_xml_head(shape->file, shape->head), false);
-    if (!xml_group_count(grouper) && shape->bare_root.len)
-        xml_grouper_write(grouper, shape->bare_root, false);
+    xml_grouper_write(grouper, tn_xml_head(spec->file, spec->head), false);
+    if (!xml_group_count(grouper) && spec->bare_root.len)
+        xml_grouper_write(grouper, spec->bare_root, false);
     tn_pipeline_run(&(tn_pipeline){
         .source = tn_sort_source(grouper->sorted),
         .process = xml_pass_records,
@@ -172,7 +173,7 @@ static void xml_grouper_finish(tn_sink *sink)
         .stage_count = 1,
     });
     xml_close_groups(grouper, 0);
-    xml_grouper_write(grouper, shape->tail, true);
+    xml_grouper_write(grouper, spec->tail, true);
     tn_output_finish(grouper->output);
 
     tn_buffer_free(&grouper->groups);
@@ -191,7 +192,7 @@ tn_sink *tn_xml_groups_open(const tn_xml_groups *groups)
     xml_grouper *grouper = tn_alloc(sizeof *grouper);
     grouper->sink =
         (tn_sink){.lanes = 1, .begin = xml_grouper_begin, .commit = xml_grouper_commit, .finish = xml_grouper_finish};
-    grouper->shape = groups;
+    grouper->spec = groups;
     grouper->output = tn_output_open(groups->file);
     grouper->sorted = tn_sort_open(TN_NO_LIMIT);
     tn_on_success(TN_PHASE_RELEASE, free, grouper);

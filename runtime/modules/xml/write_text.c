@@ -1,3 +1,4 @@
+/* Escapes text for XML, and writes the declaration. */
 #include <tenon/xml/write.h>
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-/* The parts of the XML reader: xml_document.c sets up the state below,
- * xml_match.c turns parser events into values, xml_rows.c makes rows of them,
- * and xml_source.c hands those out.
+/* The parts of the XML reader: document.c sets up the state below,
+ * match.c turns parser events into values, rows.c makes rows of them,
+ * and source.c hands those out.
  *
  * Each element on the loop's path is a level, from the document (0) down to the
  * row. A column belongs to the deepest level that holds its node. A row starts
@@ -58,14 +58,14 @@ typedef struct xml_level {
     tn_buffer packed;
 } xml_level;
 
-/* Which steps a tag named when it last stood in some place. Rows are mostly alike, so it tends to stand there again. */
-typedef struct xml_sighting {
+/* Caches the steps that a tag named, by its place among its siblings. Rows are mostly alike, so it tends to recur. */
+typedef struct xml_cached_tag {
     char name[120];
     uint32_t step;
     bool is_settled; /* each of those steps takes this spelling */
-} xml_sighting;
+} xml_cached_tag;
 
-enum { XML_SIGHTINGS = 128 };
+enum { XML_CACHED_TAGS = 128 };
 
 enum { XML_MARK_EMPTY = 1, XML_MARK_FIRST_BREAK = 2, XML_MARK_SOME_BREAK = 4 };
 
@@ -74,19 +74,19 @@ typedef struct xml_node {
     const tn_xml_step *step;
     tn_names children, attributes;
     tn_spelling *spelling;
-    uint64_t spelt_in_visit; /* of its parent, where that spelling was taken */
-    bool takes_tag;          /* the one at hand, where its sighting is not settled */
+    uint64_t spelt_in_match; /* its parent's `match_count` when that spelling was taken */
+    bool takes_tag;          /* the open tag is spelt as this node's; set where the cache entry is not settled */
     xml_attribute test;
     uint32_t any_child;  /* the first child step that takes any name, or 0 */
     uint32_t next_alike; /* the next sibling of the same name, or 0 */
     xml_value *texts, *attribute_values;
     xml_level *level; /* if it is on the loop's path */
     uint32_t depth;
-    uint64_t visits;                 /* numbers the elements that it has matched */
-    uint64_t position, parent_visit; /* how many it has counted in that visit of its parent */
+    uint64_t match_count;            /* the elements that it has matched */
+    uint64_t position, parent_match; /* it has counted `position` elements within that match of its parent */
     size_t text_start;
-    unsigned char marks;     /* XML_MARK_ bits, for the text being read */
-    xml_sighting *sightings; /* by place among its element's children */
+    unsigned char marks;         /* XML_MARK_ bits, for the text being read */
+    xml_cached_tag *cached_tags; /* by place among its element's children */
     uint32_t child_count;
 } xml_node;
 
@@ -94,7 +94,7 @@ typedef struct xml_node {
 typedef struct xml_survey {
     bool is_active;
     tn_buffer path, found; /* "/a/b", and a list of such, each terminated */
-    uint32_t found_count, deepest_level, deepest_stranger;
+    uint32_t found_count, deepest_level, deepest_unmatched;
 } xml_survey;
 
 typedef struct xml_document {
@@ -125,7 +125,7 @@ TN_INLINE uint32_t tn_xml_spelling_count(const tn_xml_input *input)
     return 2 * input->step_count + input->column_count;
 }
 
-/* Leaves those that were insisted on as they are. */
+/* Resets the spellings, but for those that tn_spelling_insist() has fixed. */
 void tn_xml_spellings_start(const tn_xml_input *input, tn_spelling *spellings);
 
 /* `spellings` must outlive it. `is_decoded` is as for tn_markup_open(). */
@@ -161,7 +161,7 @@ TN_INLINE bool tn_xml_attribute_fits(const char *name, const char *uri)
 /* Whether an element whose name is like the node's has the spelling that the node takes. */
 bool tn_xml_takes_element(xml_document *document, xml_node *node, const xml_node *parent, const tn_name_match *match);
 
-/* Shows a wanted attribute's spelling all that a tag has. */
+/* Settles a wanted attribute's spelling against all the attributes of a tag. */
 void tn_xml_spell_attribute(xml_document *document, xml_node *node, const xml_attribute *wanted,
                             const char **attributes);
 
