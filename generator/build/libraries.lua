@@ -69,13 +69,9 @@ end
 function libraries.require_static(used)
     for _, library in ipairs(used) do
         if library.linking == "shared" then
-            failure.raise(
-                failure.USAGE,
-                "this job cannot be static: it uses lib%s, which needs shared libraries at run time.\n"
-                    .. "Build it without --static, and install lib%s where it runs.",
-                library.links[1],
-                library.links[1]
-            )
+            local message = "this job cannot be static: it uses lib%s, which needs shared libraries at run time.\n"
+                .. "Build it without --static, and install lib%s where it runs."
+            failure.raise(failure.USAGE, message, library.links[1], library.links[1])
         end
     end
 end

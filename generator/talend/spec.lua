@@ -298,8 +298,9 @@ end
 ---@class Delivery
 ---@field destination LuaNode
 ---@field place? string
----@field columns TalendColumn[]  The component's own, each filled from the stream's of its name.
----@field present fun(term: Term, column: TalendColumn): Term, string?  What is written, and under which name.
+---@field columns? TalendColumn[]  Each is filled from the stream's column of its name. By default the component's.
+---Gives what is written, and under which name. By default that is the text that Talend prints.
+---@field present? fun(term: Term, column: TalendColumn): Term, string?
 
 ---@param from Selection[]
 ---@param delivery Delivery
@@ -327,6 +328,11 @@ end
 ---@param delivery Delivery
 ---@return Access
 function Spec:write(component, delivery)
+    delivery.columns = delivery.columns or schema.columns(component)
+    delivery.present = delivery.present
+        or function(term, column)
+            return schema.printed(term, column, self.notes)
+        end
     local stream = assert(self:incoming(component))
     local is_shared, written = stream.is_shared or #component.outputs > 0, stream
     local selected, is_same = delivered(specs.whole(stream), delivery)

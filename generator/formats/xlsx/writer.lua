@@ -48,11 +48,8 @@ function xlsx_writer.check(destination, context)
     end
     local is_spelt_well = xml_text.can_hold(name) and not name:find(FORBIDDEN_IN_NAME) and name:match("^[^']")
     if not is_spelt_well or utf8.len(name) > LONGEST_NAME or name:match("'$") then
-        report:error(
-            at,
-            "a sheet's name has 1 to %d characters, none of : \\ / ? * [ ] and no ' at either end",
-            LONGEST_NAME
-        )
+        local message = "a sheet's name has 1 to %d characters, none of : \\ / ? * [ ] and no ' at either end"
+        report:error(at, message, LONGEST_NAME)
     end
     for _, other in ipairs(others) do
         if other ~= destination and sheet_name(other):lower() == name:lower() then

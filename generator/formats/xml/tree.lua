@@ -23,6 +23,14 @@ local MOST_ELEMENTS = 100000
 ---@field content (XmlLeaf|XmlElement)[]
 ---@field has_text boolean
 
+---@param kind "element"|"group"|"loop"
+---@param name string
+---@param content (XmlLeaf|XmlElement)[]
+---@return XmlElement
+local function new_element(kind, name, content)
+    return { kind = kind, name = name, constants = "", attributes = {}, content = content, has_text = false }
+end
+
 ---@class TreeChecker
 ---@field destination Endpoint
 ---@field report Report
@@ -90,11 +98,8 @@ function Checker:check_repeater(element, outer, place)
     if outer and outer.kind == "loop" then
         self.report:error(place, "a loop cannot hold a %s; make the outer one a group", element.kind)
     elseif self.repeater ~= outer then
-        self.report:error(
-            place,
-            "this %s stands beside another; a tree has one line of groups and one loop",
-            element.kind
-        )
+        local message = "this %s stands beside another; a tree has one line of groups and one loop"
+        self.report:error(place, message, element.kind)
     end
     self.repeater = element
 end
@@ -105,12 +110,8 @@ end
 ---@param place Place
 function Checker:add_leaf(element, leaf, taken, place)
     if leaf.kind ~= "child" and taken[leaf.name] then
-        self.report:error(
-            place,
-            "'%s' already has %s",
-            element.name,
-            leaf.kind == "text" and "its text" or "this attribute"
-        )
+        local message = "'%s' already has %s"
+        self.report:error(place, message, element.name, leaf.kind == "text" and "its text" or "this attribute")
     end
     taken[leaf.name] = taken[leaf.name] or leaf.kind ~= "child"
     element.has_text = element.has_text or leaf.kind == "text"
@@ -123,24 +124,13 @@ end
 ---@return XmlElement
 function Checker:element(node, outer, depth)
     local taken, at = {}, diagnostics.within(node.place, tostring(node.name))
-    ---@type XmlElement
-    local element = {
-        kind = node.word,
-        name = tostring(node.name),
-        attributes = {},
-        content = {},
-        has_text = false,
-        constants = self:constants(node, taken),
-    }
+    local element = new_element(node.word, tostring(node.name), {})
+    element.constants = self:constants(node, taken)
     self:check_name(node.name, at)
     self.count = self.count + 1
     if depth > DEEPEST or self.count > MOST_ELEMENTS then
-        self.report:error(
-            self.destination.place,
-            "a tree is limited to %d levels and %d elements",
-            DEEPEST,
-            MOST_ELEMENTS
-        )
+        local message = "a tree is limited to %d levels and %d elements"
+        self.report:error(self.destination.place, message, DEEPEST, MOST_ELEMENTS)
         return element
     elseif element.kind ~= "element" then
         self:check_repeater(element, outer, at)
@@ -153,11 +143,8 @@ function Checker:element(node, outer, depth)
         elseif xml_tree.is_element(item) then
             table.insert(element.content, self:element(item, outer, depth + 1))
         elseif type(item) ~= "string" then
-            self.report:error(
-                node.place,
-                "a tree holds leaves, element, group and loop, not %s",
-                options.describe(item)
-            )
+            local message = "a tree holds leaves, element, group and loop, not %s"
+            self.report:error(node.place, message, options.describe(item))
         end
     end
     return element
@@ -180,26 +167,13 @@ local function flat_tree(destination, report)
     local leaves = lists.map(destination.columns, function(column, index)
         local name = xml_names.of_column(column.name)
         if owners[name] then
-            report:error(
-                destination.place,
-                "'%s' and '%s' would both be <%s>; rename one",
-                owners[name],
-                column.name,
-                name
-            )
+            local message = "'%s' and '%s' would both be <%s>; rename one"
+            report:error(destination.place, message, owners[name], column.name, name)
         end
         owners[name] = column.name
         return { kind = "child", name = name, column = index }
     end)
-    local row = { kind = "loop", name = "row", constants = "", attributes = {}, content = leaves, has_text = false }
-    return {
-        kind = "element",
-        name = xml_names.of_column(destination.flow),
-        constants = "",
-        attributes = {},
-        content = { row },
-        has_text = false,
-    }
+    return new_element("element", xml_names.of_column(destination.flow), { new_element("loop", "row", leaves) })
 end
 
 ---@param destination Endpoint
@@ -211,10 +185,8 @@ function xml_tree.check(destination, namespaces, report)
     if not node then
         return flat_tree(destination, report)
     elseif not xml_tree.is_element(node) or node.word ~= "element" then
-        report:error(
-            diagnostics.within(destination.place, "tree"),
-            "'tree' takes the root, as element \"name\" { ... }"
-        )
+        local at = diagnostics.within(destination.place, "tree")
+        report:error(at, "'tree' takes the root, as element \"name\" { ... }")
         return nil
     end
     local checker = setmetatable(
@@ -227,11 +199,8 @@ function xml_tree.check(destination, namespaces, report)
     elseif checker.repeater.kind ~= "loop" then
         for index, column in ipairs(destination.columns) do
             if not checker.used[index] then
-                report:error(
-                    node.place,
-                    "the tree has no loop and no leaf for '%s', so rows would be lost in its groups",
-                    column.name
-                )
+                local message = "the tree has no loop and no leaf for '%s', so rows would be lost in its groups"
+                report:error(node.place, message, column.name)
             end
         end
     end

@@ -40,13 +40,7 @@ local function log_rows(component, spec)
         spec:send(component, assert(spec:incoming(component)))
         return
     end
-    spec:write(component, {
-        destination = console.destination(component, spec),
-        columns = schema.columns(component),
-        present = function(term, column)
-            return schema.printed(term, column, spec.notes)
-        end,
-    })
+    spec:write(component, { destination = console.destination(component, spec) })
 end
 
 ---@type table<string, ComponentRule>

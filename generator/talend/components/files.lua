@@ -119,14 +119,7 @@ local function write_text(component, destination, path, spec)
         :set("header", component:flag("INCLUDEHEADER"))
         :set("newline", ending ~= "\n" and ending or nil)
         :set("append", component:flag("APPEND") or nil)
-    spec:write(component, {
-        destination = destination,
-        place = path,
-        columns = schema.columns(component),
-        present = function(term, column)
-            return schema.printed(term, column, spec.notes)
-        end,
-    })
+    spec:write(component, { destination = destination, place = path })
 end
 
 ---@param component Component
@@ -247,7 +240,6 @@ local function write_excel(component, spec)
             :set("sheet", settings.text(component:setting("SHEETNAME") or '"Sheet1"', spec))
             :set("header", component:flag("INCLUDEHEADER")),
         place = path,
-        columns = schema.columns(component),
         present = function(term, column)
             return term.java == "BigDecimal" and column.precision and values.rescale(term, column.precision) or term
         end,
@@ -287,7 +279,6 @@ local function write_json(component, spec)
     spec:write(component, {
         destination = lua.table("json"):set("path", path):set("loop", block or nil),
         place = path,
-        columns = schema.columns(component),
         present = function(term, column)
             return term.java == "Date" and schema.printed(term, column, spec.notes) or term
         end,

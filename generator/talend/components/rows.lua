@@ -33,6 +33,16 @@ local function only_output(component, spec, map, suffix, selected)
     return stream.output.node
 end
 
+---The columns of the component's schema. Those for which `term_of` gives nothing are blank.
+---@param component Component
+---@param term_of fun(column: TalendColumn): Term?
+---@return Selection[]
+local function select_schema(component, term_of)
+    return lists.map(schema.columns(component), function(column)
+        return { column = column, term = term_of(column) or values.blank(column) }
+    end)
+end
+
 ---Makes a rule for a step that has no effect unless its rows go somewhere.
 ---@param translate fun(component: Component, spec: ImportedSpec, stream: Stream, map: LuaNode)
 ---@return ComponentRule
@@ -112,16 +122,10 @@ end)
 
 local filter_columns = mapping_rule(function(component, spec, stream, map)
     local names = lists.pluck(stream.columns, "name")
-    only_output(
-        component,
-        spec,
-        map,
-        "columns",
-        lists.map(schema.columns(component), function(column)
-            local term = lists.index_of(names, column.name) and column_of(stream, column.name)
-            return { column = column, term = term and values.assign(term, column) or values.blank(column) }
-        end)
-    )
+    local selected = select_schema(component, function(column)
+        return lists.index_of(names, column.name) and values.assign(column_of(stream, column.name), column)
+    end)
+    only_output(component, spec, map, "columns", selected)
 end)
 
 ---A tJavaRow is a map if it only assigns to its output's columns, each from its input's.
@@ -137,15 +141,10 @@ local assign_columns = mapping_rule(function(component, spec, stream, map)
         made[name] =
             expressions.assigned(statement.value, schema.find(columns, name), row_scope(component, spec, stream))
     end
-    only_output(
-        component,
-        spec,
-        map,
-        "computed",
-        lists.map(columns, function(column)
-            return { column = column, term = made[column.name] or values.blank(column) }
-        end)
-    )
+    local selected = select_schema(component, function(column)
+        return made[column.name]
+    end)
+    only_output(component, spec, map, "computed", selected)
 end)
 
 local sort_rows = mapping_rule(function(component, spec, stream, map)
@@ -234,8 +233,8 @@ local aggregate_rows = mapping_rule(function(component, spec, stream, map)
         #group_by > 0 and "Groups come in order of first appearance. Talend's order was that of a hash table."
             or "With no rows, aggregates alone give one row. Talend gave none."
     )
-    local selected = lists.map(columns, function(column)
-        return { column = column, term = made[column.name] or values.blank(column) }
+    local selected = select_schema(component, function(column)
+        return made[column.name]
     end)
     only_output(component, spec, map, "totals", selected):set("group_by", #group_by > 0 and group_by or nil)
 end)
@@ -299,24 +298,19 @@ local convert_types = mapping_rule(function(component, spec, stream, map)
     for _, row in ipairs(component:flag("AUTOCAST") and {} or component:rows("MANUALTABLE")) do
         sources[row.OUTPUT_COLUMN or ""] = row.INPUT_COLUMN
     end
-    only_output(
-        component,
-        spec,
-        map,
-        "converted",
-        lists.map(schema.columns(component), function(column)
-            local name = sources[column.name] or lists.index_of(names, column.name) and column.name
-            local from = name and schema.find(stream.columns, name)
-            if not from or not (sources[column.name] or component:flag("AUTOCAST") or from.java == column.java) then
-                return { column = column, term = values.blank(column) }
-            end
-            local term = column_of(stream, name)
-            if term.java == "String" and component:flag("EMPTYTONULL") then
-                term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
-            end
-            return { column = column, term = converted(term, from, column, spec.notes) }
-        end)
-    )
+    local selected = select_schema(component, function(column)
+        local name = sources[column.name] or lists.index_of(names, column.name) and column.name
+        local from = name and schema.find(stream.columns, name)
+        if not from or not (sources[column.name] or component:flag("AUTOCAST") or from.java == column.java) then
+            return nil
+        end
+        local term = column_of(stream, name)
+        if term.java == "String" and component:flag("EMPTYTONULL") then
+            term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
+        end
+        return converted(term, from, column, spec.notes)
+    end)
+    only_output(component, spec, map, "converted", selected)
     if not component:flag("DIEONERROR") then
         map:add(spec:dropped_errors(component))
     end

@@ -77,7 +77,7 @@ end
 
 ---@param branch XmlBranch
 ---@return LuaValue
-local function branch_form(branch)
+local function branch_node(branch)
     local target = (branch.is_attribute and "@" or "") .. branch.name
     if branch.column and #branch.children == 0 and not branch.word then
         return branch.column == branch.name and target or branch.column .. " as " .. target
@@ -87,7 +87,7 @@ local function branch_form(branch)
         if child.is_attribute and not child.column then
             element:set("@" .. child.name, child.text)
         else
-            element:add(branch_form(child))
+            element:add(branch_node(child))
         end
     end
     return element
@@ -115,12 +115,9 @@ local function write_tree(component, tree, columns, spec)
             :set("encoding", settings.encoding(component, spec))
             :set("namespaces", #tree.namespaces.entries > 0 and tree.namespaces or nil)
             :set("nulls", not tree.omits_empty and "empty" or nil)
-            :set("tree", branch_form(tree.root)),
+            :set("tree", branch_node(tree.root)),
         place = path,
         columns = columns,
-        present = function(term, column)
-            return schema.printed(term, column, spec.notes)
-        end,
     })
 end
 
@@ -203,14 +200,10 @@ local function write_advanced(component, spec)
     local root = obstacle.unless(top.children[1], "an XML tree with no root")
     local tree =
         { root = root, namespaces = namespaces, omits_empty = component.settings.CREATE_EMPTY_ELEMENT == "false" }
-    write_tree(
-        component,
-        tree,
-        lists.filter(columns, function(column)
-            return used[column.name]
-        end),
-        spec
-    )
+    local mapped = lists.filter(columns, function(column)
+        return used[column.name]
+    end)
+    write_tree(component, tree, mapped, spec)
 end
 
 ---@type table<string, ComponentRule>
