@@ -12,7 +12,7 @@ local WIDTH = 110
 local INDENT = 4
 
 ---The members that say what a struct describes stand first. The others follow in alphabetical order.
-local LEADING = { "name", "flow", "title", "key", "column", "path", "file", "source" }
+local LEADING = { "name", "flow", "title", "key", "column", "pattern", "sql", "path", "file", "source" }
 
 local ZEROS = { [false] = true, [0] = true, NULL = true }
 
@@ -62,7 +62,7 @@ end
 ---@param members Members|string  Or all the members in order, as C.
 ---@return string
 function statics.initialiser(members)
-    local listed = type(members) == "string" and members or table.concat(designations(members), ", ")
+    local listed = type(members) == "table" and table.concat(designations(members), ", ") or members
     return ("{%s}"):format(listed == "" and "0" or listed)
 end
 

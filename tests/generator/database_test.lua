@@ -31,7 +31,8 @@ end
 ---The statements in the generated C, each marked if it runs outside the transaction.
 local function emitted(job, messages)
     local found = {}
-    for literal, rest in compiler.generate(assert(job, messages), {}):gmatch('{%.sql = (".-"), %.params([^\n]*)') do
+    local source = compiler.generate(assert(job, messages), {}):gsub('\\"', "\\034")
+    for literal, rest in source:gmatch('%.sql = ("[^"]*")([^}\n]*)') do
         found[#found + 1] = load("return " .. literal:gsub("\\%?", "?"))()
             .. (rest:find("outside") and " (outside)" or "")
     end
