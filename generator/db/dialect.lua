@@ -3,7 +3,7 @@
 -- tenon/database/dialect.h describes every field that reaches the job, and the {holes} in statements.
 local c = require("c")
 local lists = require("lists")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 
 local dialect = {}
 

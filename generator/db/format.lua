@@ -8,7 +8,7 @@ local params = require("params")
 local passwords = require("db.passwords")
 local sources = require("formats.shared.sources")
 local statements = require("db.statements")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local text = require("value.text")
 
 local database = {}

@@ -2,7 +2,7 @@
 local c = require("c")
 local lists = require("lists")
 local params = require("params")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local text = require("value.text")
 
 ---@type table<string, Option>

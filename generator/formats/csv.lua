@@ -4,7 +4,7 @@ local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local params = require("params")
 local sources = require("formats.shared.sources")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local writer = require("formats.csv.writer")
 
 local LONGEST_SEPARATOR = 16

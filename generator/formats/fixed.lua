@@ -5,7 +5,7 @@ local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
 local sources = require("formats.shared.sources")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local text = require("value.text")
 local types = require("types")
 

@@ -4,7 +4,7 @@ local files = require("formats.shared.files")
 local json_paths = require("formats.json.paths")
 local json_writer = require("formats.json.writer")
 local sources = require("formats.shared.sources")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 
 ---@type SourceFormat
 local source_format = {

@@ -3,7 +3,7 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local options = require("options")
 local sources = require("formats.shared.sources")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local value_parse = require("value.parse")
 
 ---@param cell any

@@ -6,7 +6,7 @@ local lists = require("lists")
 local options = require("options")
 local params = require("params")
 local sources = require("formats.shared.sources")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local xlsx_writer = require("formats.xlsx.writer")
 
 local LAST_SHEET = 10000

@@ -32,7 +32,7 @@ end
 local function emitted(job, messages)
     local found = {}
     local source = compiler.generate(assert(job, messages), {}):gsub('\\"', "\\034")
-    for literal, rest in source:gmatch('%.sql = ("[^"]*")([^}\n]*)') do
+    for literal, rest in source:gmatch('%.sql = ("[^"]*")([^}]*)') do
         found[#found + 1] = load("return " .. literal:gsub("\\%?", "?"))()
             .. (rest:find("outside") and " (outside)" or "")
     end

@@ -104,7 +104,7 @@ end
 local GENERATOR = {
     "host argparse lists failure types kinds",
     "source_text diagnostics options template",
-    "c",
+    "c lua_code",
     "value",
     "params",
     "expr",

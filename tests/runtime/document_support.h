@@ -33,8 +33,7 @@ static void transcribe_row(tn_chunk *chunk, const tn_rows *rows, uint32_t row)
         tn_buffer_printf(chunk->buffers, "bad: %s\n", rows->faults[row]->reason);
         return;
     }
-    tn_bad_rows bad_rows;
-    tn_bad_rows_start(&bad_rows, rows, row, 1);
+    tn_bad_rows bad_rows = {0};
     const tn_field_batch batch = {&options, rows, row, 1, sizeof(tn_str), &chunk->eval.arena, &bad_rows};
     for (uint32_t column = 0; column < options.column_count; column++) {
         tn_str text;

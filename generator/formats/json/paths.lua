@@ -3,7 +3,7 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local exact_names = require("formats.shared.exact_names")
 local lists = require("lists")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local types = require("types")
 
 local json_paths = {}

@@ -5,7 +5,7 @@ local encoding = require("host.encoding")
 local failure = require("failure")
 local lists = require("lists")
 local params = require("params")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 
 local files = {}
 

@@ -35,8 +35,7 @@ end
 ---@return RowPrinter
 function RowPrinter.new(code, column_count)
     local row = { code = code, at = code:temp("at"), outline = column_count > MOST_INLINED }
-    code:line("")
-    row.first_line, row.pending, row.counts, row.lengths = #code.lines, "", {}, {}
+    row.first_line, row.pending, row.counts, row.lengths = #code.lines + 1, "", {}, {}
     return setmetatable(row, RowPrinter)
 end
 
@@ -108,7 +107,7 @@ function RowPrinter:unless_null(value, present, absent)
     if not value.null then
         return present()
     end
-    self:line("if (!%s) {", operand(value.null))
+    self:line("if (%s) {", c.negation(value.null))
     present()
     if absent and absent ~= "" then
         self:line("} else {")
@@ -131,7 +130,7 @@ function RowPrinter:finish()
         table.insert(terms, times(growth, table.concat(self.lengths[growth], " + ")))
     end
     local room = table.concat(terms, " + ")
-    self.code.lines[self.first_line] = ("char *%s = tn_buffer_reserve(out, %s);"):format(self.at, room)
+    table.insert(self.code.lines, self.first_line, ("char *%s = tn_buffer_reserve(out, %s);"):format(self.at, room))
 end
 
 return RowPrinter

@@ -7,7 +7,7 @@ local files = require("formats.shared.files")
 local host = require("host.value")
 local lists = require("lists")
 local params = require("params")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local value_parse = require("value.parse")
 
 local sources = {}

@@ -4,7 +4,7 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 local text = require("value.text")
 local xml_text = require("formats.shared.xml_text")
 

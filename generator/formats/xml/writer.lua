@@ -3,7 +3,7 @@ local RowPrinter = require("formats.shared.row_printer")
 local c = require("c")
 local files = require("formats.shared.files")
 local lists = require("lists")
-local statics = require("emit.statics")
+local statics = require("c.statics")
 
 local xml_writer = {}
 
