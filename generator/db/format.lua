@@ -182,11 +182,11 @@ local function open_source(source, driver, unit)
     local query = assert(checked[source].query)
     local takes_part = lists.index_of(query.params, "shard") and lists.index_of(query.params, "shards")
     local input = define_flow(source, driver, unit, {
-        query = ("{%s}"):format(statement_entry(query, source, unit)),
+        query = statement_entry(query, source, unit),
         source = sources.declare(source, unit),
-        by_position = source.options.by_position or nil,
-        sees_outputs = #source.after > 0 or nil,
-        refuses_shards = source.is_main and not takes_part or nil,
+        by_position = source.options.by_position,
+        sees_outputs = #source.after > 0,
+        refuses_shards = source.is_main and not takes_part,
     })
     table.insert(unit:list("setup"), ("tn_db_input_declare(%s);"):format(input))
     return ("tn_db_source_open(%s)"):format(input)
@@ -209,9 +209,9 @@ local function open_sink(destination, driver, unit)
         table = c.string(given.table),
         columns = statics.terminated_array(unit, "const tn_db_column", destination.flow .. "_columns", columns),
         mode = "TN_DB_" .. given.mode:upper(),
-        clear = given.clear or nil,
-        create = given.create or nil,
-        follows_outputs = #destination.after > 0 or nil,
+        clear = given.clear,
+        create = given.create,
+        follows_outputs = #destination.after > 0,
     }
     for _, option in ipairs({ "sql_before", "sql_after" }) do
         local entries = lists.map(checked[destination][option], function(statement)

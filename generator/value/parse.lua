@@ -23,7 +23,7 @@ local PLAIN = "&tn_plain_numbers"
 ---@param type Type
 ---@return string
 function parse.c_type(type)
-    return ("{TN_%s, %d, %d}"):format(type.kind:upper(), type.precision or 0, type.scale or 0)
+    return (type.scale and "{TN_%s, %d, %d}" or "{.kind = TN_%s}"):format(type.kind:upper(), type.precision, type.scale)
 end
 
 ---An initialiser for a `tn_value_rule`.
