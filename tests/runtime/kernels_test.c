@@ -104,7 +104,7 @@ static void quoting_whole_rows_gives_what_a_field_at_a_time_does(void **state)
         tn_csv_style plain = {.separator = separators[random_below(TN_COUNT(separators))], .null = TN_STR_INIT("")};
         plain.row_end = is_crlf ? TN_STR("\r\n") : TN_STR("\n");
         plain.quote = plain.escape = random_below(4) ? '"' : '\'';
-        plain.quote_empty = random_below(2);
+        plain.bare_empty = random_below(2);
         tn_csv_style deferred = plain;
         deferred.defers_quoting = true;
         deferred.row_end = is_crlf ? TN_STR("\xfd\xfe") : TN_STR("\xfe");
