@@ -18,7 +18,7 @@ local MOST_INLINED_IN_JOB = 48
 local SHORTEST_RUN = 3
 
 ---What stands for the separator and the line end until the sink has added the quotes.
-local MARKS = { [","] = "TN_CSV_SEPARATOR_MARK", ["\r"] = "TN_CSV_CR_MARK", ["\n"] = "TN_CSV_LF_MARK" }
+local PLACEHOLDERS = { [","] = "TN_SEPARATOR_PLACEHOLDER", ["\r"] = "TN_CR_PLACEHOLDER", ["\n"] = "TN_LF_PLACEHOLDER" }
 
 ---The bytes that each type's default text may hold.
 local ALPHABETS = {
@@ -191,7 +191,7 @@ local function end_field(csv, row, ends_row)
     end
     for byte in (ends_row and csv.given.newline or ","):gmatch(".") do
         row:reserve(1)
-        row:line("*%s++ = (char)%s;", row.at, MARKS[byte])
+        row:line("*%s++ = (char)%s;", row.at, PLACEHOLDERS[byte])
     end
 end
 

@@ -9,6 +9,7 @@
 
 #include <tenon/base/cells.h>
 #include <tenon/io/file.h>
+#include <tenon/kernels/kernels.h>
 
 /* A member that is left zero gets its default when the sink is opened. */
 typedef struct tn_csv_style {
