@@ -88,6 +88,17 @@ def test_long_flat_expressions(tenon):
                                       ["false", "true", None], ["1500", "600", None]]
 
 
+def test_a_long_case_takes_the_first_branch_that_holds(tenon):
+    names = " ".join(f"when 'k{n % 20}' then 'v{n}'" for n in range(30))
+    sums = " ".join(f"when n in ({k}, {k + 100}) then 60 // (n - 3)" for k in range(10))
+    tenths = " ".join(f"when {k}e-1 then {k}" for k in range(-5, 6))
+    expect(tenon, ["s string", "n int", "x double"], [("k3", 104, "-0.0"), ("k19", 3, "0.5"), ("k", 50, "0.7"), (None, None, None)], {
+        f"case s {names} end": ["v3", "v19", None, None],
+        f"case when n = 50 then -1 {sums} when n is null then -2 end": ["0", Error("zero"), "-1", "-2"],
+        f"case x {tenths} else 9 end": ["0", "5", "9", "9"],
+    })
+
+
 def test_a_text_past_the_limit_stops_the_job(tenon):
     job = tenon.build('''input "t" { from = csv { path = "-" }, columns = { "a int", "b int" } }
         map "t" { output "o" { columns = { "length(repeat('ab', a) || lpad('', b, 'é')) as n" }, to = csv { path = "-" } } }''')

@@ -1,6 +1,6 @@
 -- Comparisons, `between` and `in`.
 local coerce = require("expr.coerce")
-local lists = require("lists")
+local constants = require("expr.constants")
 local nodes = require("expr.nodes")
 local types = require("types")
 
@@ -80,7 +80,7 @@ end
 ---@return Expr?
 local function check_in(call, args)
     local value, items = args[1], table.move(args, 2, #args, 1, {})
-    local constants, tests = { value }, {}
+    local members, tests = { value }, {}
     for _, item in ipairs(items) do
         if not coerce.common_type(value.type, item.type) then
             return call:refuse_pair("compare", value, item)
@@ -94,36 +94,15 @@ local function check_in(call, args)
             constant
             and (item.type ~= types.int or not coerce.is_binary(value.type) or coerce.holds_exactly(value.type, item))
         then
-            table.insert(constants, constant)
+            table.insert(members, constant)
         else
             table.insert(tests, call:delegate("=", value, item))
         end
     end
-    if #constants > 1 then
-        table.insert(tests, 1, call:result(types.bool, constants))
+    if #members > 1 then
+        table.insert(tests, 1, call:result(types.bool, members))
     end
     return call:delegate_all("or", tests)
-end
-
----@param e Expr
----@param unit Unit
----@param items string[]  C constants.
----@return string name
-local function define_set(e, unit, items)
-    local type = e.args[1].type
-    local rows = {}
-    for index = 1, #items, 4 do
-        table.insert(rows, table.concat(items, ", ", index, math.min(index + 3, #items)) .. ",")
-    end
-    local listed = table.concat(rows, "\n")
-    unit:include("tenon/functions/set.h")
-    return unit:once(("set of %s %s"):format(type.c, listed), function()
-        local name = unit:name("in_list")
-        unit:define(("static const %s %s_items[] = {\n%s\n};\nstatic tn_fn_set %s;"):format(type.c, name, listed, name))
-        local size = type == types.string and "TN_FN_SET_OF_TEXT" or ("sizeof(%s)"):format(type.c)
-        table.insert(unit:list("setup"), ("tn_fn_set_fill(&%s, %s_items, %d, %s);"):format(name, name, #items, size))
-        return name
-    end)
 end
 
 ---@param e Expr
@@ -131,7 +110,6 @@ end
 ---@param values Value[]
 ---@return string
 local function spell_in(e, out, values)
-    local type = values[1].type
     if #values - 1 <= LONGEST_SCANNED_LIST then
         local tests = {}
         for index = 2, #values do
@@ -139,15 +117,7 @@ local function spell_in(e, out, values)
         end
         return table.concat(tests, " || ")
     end
-    local unsigned_zero = coerce.is_binary(type) and " + 0" or ""
-    local items = lists.map(table.move(e.args, 2, #e.args, 1, {}), function(item)
-        return item.c:gsub("^TN_STR", "TN_STR_INIT") .. unsigned_zero
-    end)
-    local set = define_set(e, out.unit, items)
-    if type == types.string then
-        return ("tn_fn_set_has_text(&%s, $1)"):format(set)
-    end
-    return ("tn_fn_set_has(&%s, &(%s){$1%s}, sizeof(%s))"):format(set, type.c, unsigned_zero, type.c)
+    return constants.position(out.unit, table.move(e.args, 2, #e.args, 1, {}), "$1") .. " != 0"
 end
 
 ---@type Family

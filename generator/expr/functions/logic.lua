@@ -1,10 +1,12 @@
 -- Three-valued logic, and the functions that choose among values.
 local coerce = require("expr.coerce")
+local constants = require("expr.constants")
 local lists = require("lists")
 local nodes = require("expr.nodes")
 local types = require("types")
 
 local MOST_CHEAP_BRANCHES = 4
+local FEWEST_TABLED_BRANCHES = 8
 
 ---@return Type
 local function always_bool()
@@ -148,6 +150,57 @@ local function emit_cheap_case(e, out)
     return { type = e.type, value = value, null = nulls and pick("bool", "chosen_null", nulls) or nil }
 end
 
+---The branches from `first` on that all compare one value with constants.
+---@param e Expr
+---@param first integer
+---@return Expr[] literals
+---@return Expr[] results  One for each of those.
+---@return integer next    The first test that is not among them.
+local function tabled_branches(e, first)
+    local subject, literals, results, index = e.args[first].args[1], {}, {}, first
+    while index < #e.args do
+        local test = e.args[index]
+        local items = (test.name == "=" or test.name == "in") and table.move(test.args, 2, #test.args, 1, {})
+        local item = test.kind == "call" and items and items[1]
+        if not (item and nodes.constant(item) and item.type == subject.type and nodes.same(test.args[1], subject)) then
+            break
+        end
+        for _, literal in ipairs(items or {}) do
+            literals[#literals + 1], results[#results + 1] = literal, e.args[index + 1]
+        end
+        index = index + 2
+    end
+    return literals, results, index
+end
+
+---Finds the branch in a hash table. Results that are all constants are in a table too.
+---@param subject Expr
+---@param literals Expr[]
+---@param results Expr[]
+---@param out Emitter
+---@param choice Choice
+local function emit_table(subject, literals, results, out, choice)
+    local value = out:value(subject)
+    local found = constants.position(out.unit, literals, value.value)
+    local position = out:constant("uint32_t", "branch", value.null and ("%s ? 0 : %s"):format(value.null, found) or found)
+    if #lists.filter(results, nodes.constant) == #results then
+        return choice.take(position, ("%s[%s - 1]"):format(constants.array(out.unit, "case_results", results), position))
+    end
+    out:line("switch (%s) {", position)
+    for index, e in ipairs(results) do
+        out:line("case %d:", index)
+        if e ~= results[index + 1] then
+            out:line("{")
+            out:conditionally(function()
+                local result = out:value(e)
+                choice.take(nil, result.value, result.null)
+            end)
+            out:line("}")
+        end
+    end
+    out:line("}")
+end
+
 ---@param e Expr
 ---@param out Emitter
 ---@return Value
@@ -156,13 +209,21 @@ local function emit_case(e, out)
         return emit_cheap_case(e, out)
     end
     return out:choose(e.type, "chosen", function(choice)
-        for index = 1, #e.args - 1, 2 do
-            out:line("if (%s) {", out:truth(e.args[index]))
-            out:conditionally(function()
-                local result = out:value(e.args[index + 1])
-                choice.take(nil, result.value, result.null)
-            end)
-            out:line("}")
+        local index = 1
+        while index < #e.args do
+            local literals, results, next = tabled_branches(e, index)
+            if next - index >= 2 * FEWEST_TABLED_BRANCHES then
+                emit_table(e.args[index].args[1], literals, results, out, choice)
+                index = next
+            else
+                out:line("if (%s) {", out:truth(e.args[index]))
+                out:conditionally(function()
+                    local result = out:value(e.args[index + 1])
+                    choice.take(nil, result.value, result.null)
+                end)
+                out:line("}")
+                index = index + 2
+            end
         end
         local result = out:value(e.args[#e.args])
         choice.otherwise(result.value, result.null)

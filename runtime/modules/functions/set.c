@@ -1,4 +1,4 @@
-/* Builds the hash table of an `in` list. */
+/* Builds the hash table of a list of constants. */
 #include <tenon/functions/set.h>
 
 void tn_fn_set_fill(tn_fn_set *set, const void *items, uint32_t count, size_t size)
@@ -11,7 +11,7 @@ void tn_fn_set_fill(tn_fn_set *set, const void *items, uint32_t count, size_t si
         bool is_text = size == TN_FN_SET_OF_TEXT;
         const char *item = (const char *)items + i * size;
         const tn_str *texts = items;
-        if (is_text ? tn_fn_set_has_text(set, texts[i]) : tn_fn_set_has(set, item, size))
+        if (is_text ? tn_fn_set_find_text(set, texts[i]) : tn_fn_set_find(set, item, size))
             continue;
         uint32_t slot = (is_text ? (uint32_t)tn_hash(texts[i]) : tn_fn_set_hash(item, size)) & set->mask;
         while (set->slots[slot])

@@ -1,4 +1,5 @@
-/* The constants of an `in` list: filled once, then read by any thread. */
+/* The constants of an `in` list or a `case`: filled once, then read by any thread. A search gives the position, from
+ * 1, of the first item that is equal, or 0. */
 #ifndef TENON_FUNCTIONS_SET_H
 #define TENON_FUNCTIONS_SET_H
 
@@ -16,12 +17,12 @@ typedef struct tn_fn_set {
 /* Keeps `items`. An item has at most 16 bytes, unless it is text. */
 void tn_fn_set_fill(tn_fn_set *set, const void *items, uint32_t count, size_t size);
 
-TN_INLINE bool tn_fn_set_has_text(const tn_fn_set *set, tn_str text)
+TN_INLINE uint32_t tn_fn_set_find_text(const tn_fn_set *set, tn_str text)
 {
     for (uint32_t slot = (uint32_t)tn_hash(text) & set->mask; set->slots[slot]; slot = (slot + 1) & set->mask)
         if (tn_str_equal(((const tn_str *)set->items)[set->slots[slot] - 1], text))
-            return true;
-    return false;
+            return set->slots[slot];
+    return 0;
 }
 
 TN_INLINE uint32_t tn_fn_set_hash(const void *item, size_t size)
@@ -32,12 +33,12 @@ TN_INLINE uint32_t tn_fn_set_hash(const void *item, size_t size)
                                  tn_hash_seeds[4]);
 }
 
-TN_INLINE bool tn_fn_set_has(const tn_fn_set *set, const void *item, size_t size)
+TN_INLINE uint32_t tn_fn_set_find(const tn_fn_set *set, const void *item, size_t size)
 {
     for (uint32_t slot = tn_fn_set_hash(item, size) & set->mask; set->slots[slot]; slot = (slot + 1) & set->mask)
         if (memcmp((const char *)set->items + (set->slots[slot] - 1) * size, item, size) == 0)
-            return true;
-    return false;
+            return set->slots[slot];
+    return 0;
 }
 
 #endif
