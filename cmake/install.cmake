@@ -12,7 +12,7 @@ install(DIRECTORY "${fallbacks}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/tenon")
 configure_package_config_file("${templates}/TenonConfig.cmake.in" "${staged}/TenonConfig.cmake"
     INSTALL_DESTINATION "${package_folder}" NO_SET_AND_CHECK_MACRO NO_CHECK_REQUIRED_COMPONENTS_MACRO
     PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_LIBDIR CMAKE_INSTALL_INCLUDEDIR)
-write_basic_package_version_file("${staged}/TenonConfigVersion.cmake" COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file("${staged}/TenonConfigVersion.cmake" COMPATIBILITY SameMajorVersion)
 install(FILES "${staged}/TenonConfig.cmake" "${staged}/TenonConfigVersion.cmake" "${templates}/TenonJobs.cmake"
     DESTINATION "${package_folder}")
 
