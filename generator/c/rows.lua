@@ -5,6 +5,9 @@ local types = require("types")
 
 local rows = {}
 
+---A record of more parts than this has its texts packed by calls, as the compiler would take too long over them inline.
+local MOST_INLINED_PARTS = 64
+
 ---@type Type
 local ORIGIN = { kind = "int", name = "origin", c = "tn_origin", zero = "0" }
 
@@ -169,8 +172,10 @@ end
 ---@param values Value[]
 ---@return string
 function rows.packed_size(values)
-    local sizes = lists.map(rows.parts(values), function(part)
-        return part.fixed and ("sizeof(%s)"):format(part.fixed) or ("tn_packed_size(%s.len)"):format(part.c)
+    local parts = rows.parts(values)
+    local of_text = #parts > MOST_INLINED_PARTS and "tn_wide_packed_size(%s.len)" or "tn_packed_size(%s.len)"
+    local sizes = lists.map(parts, function(part)
+        return part.fixed and ("sizeof(%s)"):format(part.fixed) or of_text:format(part.c)
     end)
     return #sizes > 0 and table.concat(sizes, " + ") or "0"
 end
@@ -185,10 +190,11 @@ function rows.pack(values, start, code)
     if #parts ~= 1 then
         code:line(#parts > 1 and ("char *%s = %s;"):format(at, start) or start .. ";")
     end
+    local pack_text = #parts > MOST_INLINED_PARTS and "tn_wide_pack_text" or "tn_pack_text"
     for index, part in ipairs(parts) do
         local call = part.fixed
                 and ("tn_pack_value(%s, &(%s){%s}, sizeof(%s))"):format(at, part.fixed, part.c, part.fixed)
-            or ("tn_pack_text(%s, %s, %s)"):format(at, part.c, part.null or "false")
+            or ("%s(%s, %s, %s)"):format(pack_text, at, part.c, part.null or "false")
         code:line(index < #parts and ("%s = %s;"):format(at, call) or call .. ";")
     end
 end
@@ -204,13 +210,16 @@ function rows.unpack(targets, start, code)
     end
     local at = code:temp("at")
     code:line("const char *%s = %s;", at, start)
-    for _, part in ipairs(rows.parts(targets)) do
-        if part.null then
-            code:line("%s = tn_packed_is_null(%s);", part.null, at)
+    local parts = rows.parts(targets)
+    for _, part in ipairs(parts) do
+        if part.fixed then
+            code:line("%s = tn_unpack_value(%s, &%s, sizeof(%s));", at, at, part.c, part.fixed)
+        elseif #parts > MOST_INLINED_PARTS then
+            code:line("%s = tn_wide_unpack_text(%s, &%s, %s);", at, at, part.c, part.null and "&" .. part.null or "NULL")
+        else
+            code:line(part.null and ("%s = tn_packed_is_null(%s);"):format(part.null, at))
+            code:line("%s = tn_unpack_text(%s, &%s);", at, at, part.c)
         end
-        local call = part.fixed and "tn_unpack_value(%s, &%s, sizeof(" .. part.fixed .. "))"
-            or "tn_unpack_text(%s, &%s)"
-        code:line("%s = %s;", at, call:format(at, part.c))
     end
     return at
 end

@@ -7,7 +7,6 @@ local graph = require("graph")
 local lists = require("lists")
 local rows = require("c.rows")
 local template = require("template")
-local types = require("types")
 
 local outputs = {}
 
@@ -34,14 +33,14 @@ end
 ---@param code Code
 function outputs.make(output, code)
     local flow = assert(output.flow)
-    local row, targets, sources = rows.in_struct(flow, "out->"), {}, {} -- Those two, of text that is only passed on.
+    local row, passed_on = rows.in_struct(flow, "out->"), {}
     code:line(flow.needs_origin and "out->origin = in->origin;")
     for index, e in ipairs(output.columns) do
         local target = row[flow.columns[index]]
         if target.value or target.text then
-            local value, is_text = expr.emit(e, code), e.type == types.string or not target.value
-            if is_text and #output.columns >= cells.FEWEST and cells.row_of(value) == "*in" then
-                targets[#targets + 1], sources[#sources + 1] = target, value
+            local value = expr.emit(e, code)
+            if e.kind == "ref" and #output.columns >= cells.FEWEST then
+                table.insert(passed_on, { target = target, value = value })
             else
                 rows.assign(target, value, code)
             end
@@ -50,10 +49,7 @@ function outputs.make(output, code)
             code:line("(void)%s, (void)%s;", value.value, value.null or "0")
         end
     end
-    if #targets > 0 then
-        local to, from = cells.table(targets, code), cells.table(sources, code)
-        code:line("tn_cells_copy(out, %s, in, %s, %d);", to, from, #targets)
-    end
+    cells.copy(passed_on, code)
     charge(output, row, code)
     if (flow.sinks[1] or {}).has_early_key then
         flow.sinks[1]:build_key(row, code)

@@ -139,3 +139,15 @@ def test_threads_leave_address_space_for_rows(tenon, limit):
                           preexec_fn=lambda: resource.setrlimit(limit, (256 << 20, 256 << 20)))
     assert done.returncode == 0, done.stderr
     assert done.stdout == "".join(lines([id] for id in range(count)))
+
+
+def test_hundreds_of_columns_are_kept_sorted_and_told_apart(tenon):
+    kinds = [("int", "{}"), ("string", "s{}"), ("decimal(6,1)", "{}.5"), ("double", "{}.25")] * 50
+    columns = ", ".join(f'"c{index} {kind}"' for index, (kind, _) in enumerate(kinds))
+    rows = [[str(key)] + ["" if (key + index) % 7 == 0 else form.format(index) for index, (_, form) in enumerate(kinds)][1:]
+            for key in (3, 1, 2, 1, 3)]
+    rows[-1][-1] = "9.5"
+    tenon.write({"wide.csv": "".join(lines(rows))})
+    done = tenon.run(f'''input "a" {{ from = csv {{ path = "wide.csv", header = false }}, columns = {{ {columns} }} }}
+        map "a" {{ output "o" {{ distinct = true, order_by = {{ "c0" }}, columns = {{ "*" }}, to = csv {{ path = "-", header = false }} }} }}''')
+    assert done.stdout == "".join(lines(rows[index] for index in (1, 2, 0, 4)))

@@ -201,9 +201,9 @@ end
 ---@return boolean
 local function is_cell(csv, value)
     if value.type.kind == "string" then
-        return cells.row_of(value) == "*row" and not csv.escapes_formulas
+        return cells.row_of(value) ~= nil and not csv.escapes_formulas
     end
-    return cells.row_of(value) == "*row" and treatment_of(csv, value.type) == "nothing"
+    return cells.row_of(value) ~= nil and treatment_of(csv, value.type) == "nothing"
 end
 
 ---Straight code for the values from `first` to `last`. It adds nothing to the buffer unless it adds them all.
@@ -242,8 +242,8 @@ function writer.append(destination, values, code)
                 append_straight(csv, values, written + 1, first - 1, code)
             end
             written = first + #run - 1
-            local name = cells.table(run, code)
-            code:line("tn_csv_put_cells(out, row, %s, %d, %s, %s);", name, #run, csv.style, written == #values)
+            local name, struct = cells.table(run, code)
+            code:line("tn_csv_put_cells(out, %s, %s, %d, %s, %s);", struct, name, #run, csv.style, written == #values)
         end
         first = first + #run + 1
     end

@@ -2,6 +2,7 @@
 #ifndef TENON_MAP_MAP_H
 #define TENON_MAP_MAP_H
 
+#include <tenon/base/cells.h>
 #include <tenon/base/record.h>
 #include <tenon/pipeline/pipeline.h>
 #include <tenon/source/column.h>
