@@ -121,6 +121,33 @@ TN_INLINE void fields_copy(const tn_field_batch *batch, const char *values, cons
     }
 }
 
+TN_INLINE void fields_copy_present(const tn_field_batch *batch, const char *values, const size_t size, char *to,
+                                   bool *null)
+{
+    const size_t count = batch->count, row_size = batch->row_size;
+    values += batch->first * size;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row++) {
+        memcpy(to + row * row_size, values + row * size, size);
+        null[row * row_size] = false;
+    }
+}
+
+/* The commonest vector has no nulls and nothing to parse, and takes one short loop. Returns false for any other. */
+TN_INLINE bool fields_take_plain_vector(const tn_field_batch *batch, uint32_t index, const size_t size,
+                                        const fields_target target)
+{
+    const tn_source_options *options = batch->options;
+    const tn_vector *vector = &batch->rows->vectors[index];
+    const bool is_plain_text =
+        tn_column_is_text(&options->columns[index]) && options->null_marker_count == 0 && !options->empty_is_null;
+    const void *values = is_plain_text ? vector->texts : vector->values;
+    if (vector->forms || !values || !target.value || !target.null || target.text)
+        return false;
+    fields_copy_present(batch, values, size, target.value, target.null);
+    return true;
+}
+
 /* Fills the target from a vector as if each cell were a value or a null. Returns the union of the forms' bits. */
 static unsigned fields_copy_vector(const tn_field_batch *batch, const tn_vector *vector, const char *values,
                                    size_t size, const fields_absent *absent, fields_target target)
@@ -154,6 +181,10 @@ static unsigned fields_copy_vector(const tn_field_batch *batch, const tn_vector 
 __attribute__((noinline)) static void fields_take_vector(const tn_field_batch *given, uint32_t index,
                                                          fields_reader *read, size_t size, const fields_target target)
 {
+    if (size == 8    ? fields_take_plain_vector(given, index, 8, target)
+        : size == 16 ? fields_take_plain_vector(given, index, 16, target)
+                     : size == 4 && fields_take_plain_vector(given, index, 4, target))
+        return;
     const tn_field_batch batch = *given;
     const tn_source_options *options = batch.options;
     const tn_source_column *declared = &options->columns[index], plain = fields_without_formats(declared);
