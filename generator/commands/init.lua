@@ -1,9 +1,10 @@
--- `tenon init`: prints a starter spec for delimited files.
+-- `tenon init`: prints a starter spec for delimited or Parquet files.
 local encoding = require("host.encoding")
 local failure = require("failure")
 local files = require("build.files")
 local keys = require("init.keys")
 local lists = require("lists")
+local parquet = require("init.parquet")
 local spec = require("init.spec")
 local tables = require("init.tables")
 
@@ -28,7 +29,7 @@ end
 
 ---@type Command
 return {
-    summary = "Print a starter spec for delimited files, with their types and likely join keys.",
+    summary = "Print a starter spec for delimited or Parquet files, with their types and likely join keys.",
     arguments = function(command)
         command:argument("file", "The main file, then any lookups."):args("+")
         command:option("--separator", "By default the likeliest of comma, semicolon, tab and |."):argname("TEXT")
@@ -43,11 +44,8 @@ return {
         local taken = {}
         local flows = lists.map(args.file, function(path)
             require_plain_file(path)
-            return tables.of(
-                path,
-                tables.name(path:match("([^/]-)%.[^./]*$") or path:match("[^/]*$"), "rows", taken),
-                args
-            )
+            local name = tables.name(path:match("([^/]-)%.[^./]*$") or path:match("[^/]*$"), "rows", taken)
+            return parquet.is_parquet(path) and parquet.table_of(path, name) or tables.of(path, name, args)
         end)
         local joined, joins = { flows[1] }, {}
         for index = 2, #flows do

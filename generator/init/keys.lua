@@ -83,7 +83,8 @@ local function score(join)
     local overlap, names = shared / math.max(compared, 1), likeness_of_names(join)
     local seems_unique = #keys_seen.values == #join.key.sample
     join.is_unique = seems_unique and join.lookup.is_all_sampled
-    if overlap == 0 and join.lookup.is_all_sampled then
+    local has_no_values = join.lookup.format == "parquet" or join.source.format == "parquet"
+    if overlap == 0 and (join.lookup.is_all_sampled or has_no_values) then
         return names >= 3 and 1 or 0
     elseif names == 0 and (overlap < 0.5 or not seems_unique) then
         return 0

@@ -23,10 +23,11 @@ local function reference(flow, column)
     return identifier(flow.name) .. "." .. identifier(column.name)
 end
 
----@param reading Reading
+---@param flow InitTable
 ---@return LuaNode
-local function source_of(reading)
-    local source = lua.table("csv"):set("path", (reading.path:gsub("%${", "$${")))
+local function source_of(flow)
+    local reading = flow.reading
+    local source = lua.table(flow.format):set("path", (reading.path:gsub("%${", "$${")))
     for _, name in ipairs({ "encoding", "separator", "header", "skip", "footer", "decimal", "thousands" }) do
         local value = reading[name]
         if value ~= true and value ~= 0 and (name ~= "separator" or value ~= ",") then
@@ -60,7 +61,8 @@ local function input_of(flow, note)
     local reading, count, first = flow.reading, flow.findings.bad_count, flow.findings.bad[1]
     local doubt = reading.header == false and "the first row was taken for data, not for a header"
         or reading.footer and "the last rows do not fit the columns, and are held back as a footer"
-    local input = lua.table("input", flow.name):set("from", source_of(reading)):remark(note(flow.name, doubt))
+        or flow.doubt
+    local input = lua.table("input", flow.name):set("from", source_of(flow)):remark(note(flow.name, doubt))
     input:set("columns", columns_of(flow, note))
     if first and not reading.footer then
         local rows = count == 1 and "1 bad row is" or count .. " bad rows are"

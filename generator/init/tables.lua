@@ -24,6 +24,8 @@ local LONGEST_FOOTER = 5
 
 ---@class InitTable
 ---@field name string
+---@field format "csv"|"parquet"
+---@field doubt? string
 ---@field reading Reading
 ---@field columns InitColumn[]
 ---@field findings Findings
@@ -91,6 +93,30 @@ local function settle(reading, columns)
     end
 end
 
+---Names the columns after their titles.
+---@param found ColumnType[]
+---@param titles string[]
+---@param samples string[][]
+---@param by_name boolean  The job finds them by those titles.
+---@return InitColumn[]
+function tables.columns(found, titles, samples, by_name)
+    local taken, spellings = {}, {}
+    for _, title in ipairs(titles) do
+        spellings[names.key(title)] = (spellings[names.key(title)] or 0) + 1
+    end
+    return lists.map(found, function(inferred, index)
+        local column = {
+            name = tables.name(titles[index] or "", "column_" .. index, taken),
+            type = inferred,
+            sample = samples[index] or {},
+        }
+        local is_plain = names.key(column.name) == names.key(titles[index] or "")
+            and spellings[names.key(column.name)] == 1
+        column.at = by_name and not is_plain and titles[index] or nil
+        return column
+    end)
+end
+
 ---@param path string
 ---@param name string
 ---@param given InitOptions
@@ -108,25 +134,11 @@ function tables.of(path, name, given)
         reading.footer = findings.rows > findings.bad_count and findings.bad_count or nil
     end
 
-    local taken, spellings = {}, {}
-    for _, title in ipairs(titles) do
-        spellings[names.key(title)] = (spellings[names.key(title)] or 0) + 1
-    end
-    local columns = lists.map(found, function(inferred, index)
-        local column = {
-            name = tables.name(titles[index] or "", "column_" .. index, taken),
-            type = inferred,
-            sample = samples[index],
-        }
-        local is_plain = names.key(column.name) == names.key(titles[index] or "")
-            and spellings[names.key(column.name)] == 1
-        column.at = reading.header == true and not is_plain and titles[index] or nil
-        return column
-    end)
     return {
         name = name,
+        format = "csv",
         reading = reading,
-        columns = columns,
+        columns = tables.columns(found, titles, samples, reading.header == true),
         findings = findings,
         is_all_sampled = #rows == findings.rows,
     }
