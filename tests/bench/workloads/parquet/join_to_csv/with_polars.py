@@ -1,0 +1,7 @@
+import polars as pl
+
+
+def outputs():
+    joined = pl.scan_parquet("orders.parquet").join(
+        pl.scan_parquet("customers.parquet"), left_on="customer_id", right_on="id")
+    return {"matched": joined.select("order_id", "product", "quantity", "price", "ordered", "name", "country")}
