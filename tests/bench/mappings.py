@@ -46,14 +46,15 @@ def main():
     for name in options.workloads:
         timings = race(name, options)
         job = timings.pop("Tenon")
-        polars = min((each.seconds for runner, each in timings.items() if runner != "DuckDB"), default=None)
+        duckdb, polars = (min((each.seconds for runner, each in timings.items() if runner.startswith(peer)), default=None)
+                          for peer in ("DuckDB", "Polars"))
         ratio = min(each.seconds for each in timings.values()) / job.seconds
         leanest = min(each.mebibytes for each in timings.values())
         target, memory_share = 5 if name in workload.HEADLINE else 4, 2 if name == "big_lookup" else 3
-        table.row(f"`{name}`", f"{job.seconds:.2f} s", f"{timings['DuckDB'].seconds:.2f} s",
+        table.row(f"`{name}`", f"{job.seconds:.2f} s", f"{duckdb:.2f} s",
                   f"{polars:.2f} s" if polars else "", f"{ratio:.1f}x", f"{target}x", f"{job.mebibytes:.0f} MiB",
                   f"{leanest:.0f} MiB", met=ratio >= target and job.mebibytes * memory_share <= leanest)
-        results[name] = {"Tenon": job.seconds, "DuckDB": timings["DuckDB"].seconds, "Polars": polars, "ratio": ratio}
+        results[name] = {"Tenon": job.seconds, "DuckDB": duckdb, "Polars": polars, "ratio": ratio}
 
     if set(workload.HEADLINE) <= set(results):
         mean = statistics.geometric_mean(results[name]["ratio"] for name in workload.HEADLINE)

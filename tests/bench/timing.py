@@ -34,6 +34,13 @@ def install_peers():
                         "duckdb-cli", "polars", "python=3.12"], check=True, stdout=sys.stderr)
 
 
+def install_duckdb_2():
+    """conda-forge has only DuckDB 1."""
+    if not (PEERS / "node_modules/@duckdb").exists():
+        subprocess.run(["npm", "install", "--prefix", PEERS, "--ignore-scripts", "@duckdb/node-api@2.0.0-r.1"],
+                       check=True, stdout=sys.stderr)
+
+
 def timed(command, folder, reports_own_time=False):
     """Run a list of arguments, or a line of bash, once."""
     arguments = ["bash", "-o", "pipefail", "-ec", command] if isinstance(command, str) else command

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from timing import DUCKDB, PEER_PYTHON
+from timing import DUCKDB, PEER_PYTHON, PEERS, install_duckdb_2
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 HEADLINE = ["join_reject", "text_key", "big_lookup", "star_calc", "state_split", "wide_filter", "group_sort"]
@@ -31,6 +31,8 @@ def peers(name):
     """The peers get every advantage: they need not keep the rows' order, and Polars has both its engines."""
     commands = {"DuckDB": [DUCKDB, "-bail", "-c", "SET preserve_insertion_order=false",
                            "-f", WORKLOADS / name / "duckdb.sql"]}
+    install_duckdb_2()
+    commands["DuckDB 2"] = ["node", WORKLOADS / "run_duckdb.js", PEERS, WORKLOADS / name / "duckdb.sql"]
     script = WORKLOADS / name / "with_polars.py"
     for engine in ("streaming", "in-memory") if script.exists() else ():
         commands[f"Polars {engine}"] = [PEER_PYTHON, WORKLOADS / "run_polars.py", script, engine]
@@ -38,8 +40,8 @@ def peers(name):
 
 
 def self_timed(commands):
-    """Polars is timed without Python's start-up."""
-    return [name for name in commands if name.startswith("Polars")]
+    """Polars is timed without Python's start-up, and DuckDB 2 without Node's."""
+    return [name for name in commands if name.startswith(("Polars", "DuckDB 2"))]
 
 
 def empty_outputs(folder):

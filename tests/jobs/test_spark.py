@@ -69,3 +69,25 @@ def test_bad_data_is_reported_and_not_tried_again(example):
     assert tries == ["1", "2", "3"]
     assert "shard 3/3" in done.stdout and "line 12" in done.stdout and "much" in done.stdout
     assert example.read("totals.json") == ""
+
+
+def test_spark_reads_parquet_and_writes_it_back(example):
+    """Snappy is left out: where musl is installed, as it is for other tests, Spark loads the wrong build of it."""
+    columns = """columns = { "i int", "s string", "a decimal(9,2)", "b decimal(18,0)", "c decimal(38,5)", "x double",
+        "f float", "yes bool", "d date", "t timestamp" }"""
+    rows = ["i,s,a,b,c,x,f,yes,d,t", ",,,,,,,,,"] + [
+        f"{n * 7919 - 9000},é{n % limit},{n % limit}.25,{-n * 10**12},{n * 10**25}.00001,{n}.5,{n % limit}.25,"
+        f"{str(n % 3 == 0).lower()},{1990 + n % 50}-02-28,2024-03-31 02:30:{n % 60:02}.123456"
+        for limit in (7, 10**9) for n in range(1, 70_000)]
+    example.write({"rows.csv": "\n".join(rows) + "\n", "round_trip.py": """
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.getOrCreate()
+spark.read.parquet("zstd.parquet", "plain.parquet").coalesce(1).write.parquet("theirs", compression="gzip")
+"""})
+    example.run(f"""input "r" {{ from = csv {{ path = "rows.csv", skip_empty = "lines" }}, {columns} }}
+        map "r" {{ output "o" {{ columns = {{ "*" }}, to = {{
+          parquet {{ path = "zstd.parquet" }}, parquet {{ path = "plain.parquet", compression = "none" }} }} }} }}""")
+    example.program("./submit")("--master", "local[1]", "round_trip.py", timeout=MOST_SECONDS)
+    done = example.run(f"""input "r" {{ from = parquet {{ path = "theirs/*.parquet" }}, {columns} }}
+        map "r" {{ output "o" {{ columns = {{ "*" }}, to = csv {{ path = "-" }} }} }}""")
+    assert done.stdout.splitlines() == rows + rows[1:]
