@@ -17,6 +17,17 @@ function failure.raise(status, format, ...)
     error(setmetatable({ status = status, message = format and format:format(...) }, Failure))
 end
 
+---Gives the value, or raises if it is nil or false.
+---@generic T
+---@param value T|false|nil
+---@param status integer
+---@param format? string
+---@param ... any
+---@return T
+function failure.unless(value, status, format, ...)
+    return value or failure.raise(status, format, ...) --[[@as any]]
+end
+
 ---@param raised any
 ---@return boolean
 function failure.is(raised)

@@ -90,6 +90,19 @@ function Unit:define(text)
     table.insert(self.definitions, text)
 end
 
+---Defines something at file scope, unless the same is there already.
+---@param before string  The C that stands before its name.
+---@param hint string
+---@param after string
+---@return string name
+function Unit:share(before, hint, after)
+    return self:once(before .. hint .. after, function()
+        local name = self:name(hint)
+        self:define(before .. name .. after)
+        return name
+    end)
+end
+
 ---A list that many modules add to and one renders. "setup" holds statements that run
 ---once the parameters are known, before any source or sink is opened.
 ---@param name string
