@@ -30,14 +30,7 @@ local TEXT_TYPES = { File = true, Directory = true, Password = true, ["List Of V
 ---@param wanted string
 ---@return string
 function Contexts:free_name(wanted)
-    local stem = wanted:gsub("[^%w_]", "_"):gsub("^%d", "_%0")
-    local name, number = stem, 1
-    while self.taken[name] do
-        number = number + 1
-        name = stem .. "_" .. number
-    end
-    self.taken[name] = true
-    return name
+    return lists.claim(self.taken, (wanted:gsub("[^%w_]", "_"):gsub("^%d", "_%0")))
 end
 
 ---@param name string
@@ -79,7 +72,7 @@ function Contexts:declare(given, is_password, notes)
     local typed = TEXT_TYPES[class] and terms.STRING or class ~= "Object" and values.CLASSES[class] or nil
     value = value:match('^"(.*)"$') or class == "Date" and value:match(";(.*)") or value
     ---@type ContextVariable
-    local variable = { name = self:free_name(given.name), typed = typed and terms.with(typed, { primitive = false }) }
+    local variable = { name = self:free_name(given.name), typed = typed and lists.with(typed, { primitive = false }) }
     variable.secret = is_password or class == "Password" or (typed == terms.STRING and looks_secret(given.name, value))
     variable.help = (given.comment or ""):find("%S") and not variable.secret and notes:excerpt(given.comment) or nil
     if variable.secret then
@@ -126,13 +119,6 @@ function Contexts:use(name)
     local variable = self:find(name)
     variable.is_used = true
     return variable
-end
-
----@param name string
----@return Term
-function Contexts:term(name)
-    local variable = self:use(name)
-    return terms.new(variable.typed, ":" .. variable.name)
 end
 
 ---@param name string

@@ -73,9 +73,7 @@ end
 
 ---@param text string
 function Findings:differs(text)
-    local difference = lists.find(self.differences, function(each)
-        return each.text == text
-    end)
+    local difference = lists.where(self.differences, "text", text)[1]
     if not difference then
         difference = { text = text, components = {} }
         table.insert(self.differences, difference)

@@ -76,11 +76,9 @@ end
 ---@return string[]  The newest .item of each name in each folder, as paths from `folder`.
 local function newest_items(folder, below, found)
     local names, problem = system.list(folder .. "/" .. below)
-    if not names then
-        failure.raise(failure.USAGE, "%s", problem)
-    end
+
     local newest = {}
-    for _, name in ipairs(assert(names)) do
+    for _, name in ipairs(failure.unless(names, failure.USAGE, "%s", problem)) do
         local status = system.stat(folder .. "/" .. below .. name, true)
         if status and status.kind == "folder" and not name:find("^%.") then
             newest_items(folder, below .. name .. "/", found)
@@ -107,16 +105,6 @@ local function ranking(blocked)
     end)
 end
 
----@param notes ImportNotes
----@return string[]
-local function kinds_of(notes)
-    local kinds = {}
-    for _, blocker in ipairs(notes.blockers) do
-        kinds[blocker.kind] = true
-    end
-    return lists.keys(kinds)
-end
-
 ---Writes NAME.lua and its report NAME.txt for each job.
 ---@param folder string
 ---@param output? string  With none, nothing is written.
@@ -132,7 +120,7 @@ function import.project(folder, output, context)
         local name, kinds = (path:match("^.*/") or "") .. import.name_of(path), { "a file that cannot be read" }
         if job then
             local spec, notes = import.job(job, path, context)
-            kinds = kinds_of(notes)
+            kinds = lists.keys(lists.set(lists.pluck(notes.blockers, "kind")))
             for ending, text in pairs(output and { lua = spec, txt = notes:render() } or {}) do
                 files.write(("%s/%s.%s"):format(output, name, ending), text)
             end

@@ -32,7 +32,7 @@ function schema.column(given)
         values.CLASSES[class] or values.CLASSES.Object, math.tointeger(tonumber(given.precision or ""))
     local primitive = typed.primitive and given.nullable ~= "true"
     precision = precision and precision >= 0 and math.min(precision, MOST_PLACES) or nil
-    return terms.with(terms.typed(typed), {
+    return lists.with(terms.typed(typed), {
         name = name,
         class = class,
         primitive = primitive or false,
@@ -75,10 +75,7 @@ end
 ---@param name? string
 ---@return TalendColumn
 function schema.find(columns, name)
-    local found = lists.find(columns, function(column)
-        return column.name == name
-    end)
-    return obstacle.unless(found, "an unknown column", "%s", name)
+    return obstacle.unless(lists.where(columns, "name", name)[1], "an unknown column", "%s", name)
 end
 
 ---@param column TalendColumn

@@ -69,12 +69,8 @@ end
 ---@return string
 function settings.constant(java)
     local pieces = settings.pieces(java)
-    return obstacle.unless(
-        #pieces <= 1 and (pieces[1] or { text = "" }).text,
-        "a setting that must be constant",
-        "%s",
-        java
-    )
+    local text = #pieces <= 1 and (pieces[1] or { text = "" }).text
+    return obstacle.unless(text, "a setting that must be constant", "%s", java)
 end
 
 ---@param text string
@@ -207,10 +203,8 @@ function settings.sql(java, dialect, spec)
     end)
     local sql = table.concat(marked):gsub("[ \t]*\r?\n", "\n"):gsub("\r", "\n"):match("^%s*(.*%S)")
     obstacle.unless(sql, "a component with no SQL")
-    obstacle.unless(
-        not sql:lower():find("identified%s+by") and not sql:lower():find("password%s+'"),
-        "a password in SQL"
-    )
+    local has_password = sql:lower():find("identified%s+by") or sql:lower():find("password%s+'")
+    obstacle.unless(not has_password, "a password in SQL")
     sql = bind_quoted(sql, dialect, spec)
 
     local code, pending = {}, ""

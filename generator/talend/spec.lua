@@ -25,7 +25,7 @@ local specs = {}
 ---@field columns TalendColumn[]
 ---@field output? ImportedOutput      Can be given destinations.
 ---@field is_shared? boolean       Others depend on its columns, so a destination may not change them.
----@field document? XmlDocument    It is one XML file, to be read by a tXMLMap.
+---@field document? Component     Its reader, if it is one XML file whose loop and columns only a tXMLMap knows.
 ---@field tree? XmlTree            Its rows make one XML document.
 
 ---A use of a file or a database.
@@ -85,13 +85,7 @@ end
 function Spec:name(wanted)
     local stem =
         wanted:gsub("[^%w_]+", "_"):gsub("^_+", ""):gsub("_+$", ""):gsub("^%f[%d%z]", "rows_"):gsub("^$", "rows")
-    local name, number = stem, 1
-    while self.taken[name:lower()] do
-        number = number + 1
-        name = stem .. "_" .. number
-    end
-    self.taken[name:lower()] = true
-    return name
+    return lists.claim(self.taken, stem, string.lower)
 end
 
 ---A link's own name, unless that is just "row1".
@@ -175,14 +169,8 @@ function Spec:star_width(selected, from)
     local columns = flow and self.columns_of[flow] or {}
     for offset, column in ipairs(columns) do
         local next = selected[from + offset - 1]
-        if
-            not (
-                next
-                and next.term.flow == flow
-                and next.term.column == column.name
-                and next.column.name == column.name
-            )
-        then
+        local is_kept = next and next.term.flow == flow and next.term.column == column.name
+        if not (is_kept and next.column.name == column.name) then
             return 0
         end
     end
@@ -213,8 +201,8 @@ function Spec:output(map, name, selected, head)
         return self:column_list(output.selected)
     end))
     self.columns_of[name] = lists.map(selected, function(each)
-        local typed = terms.with(terms.typed(each.term), { primitive = each.column.primitive })
-        return terms.with(terms.with(each.column, typed), { format = false, at = false })
+        local typed = lists.with(terms.typed(each.term), { primitive = each.column.primitive })
+        return lists.with(lists.with(each.column, typed), { format = false, at = false })
     end)
     return { flow = name, columns = self.columns_of[name], output = output }
 end
@@ -236,10 +224,7 @@ end
 ---@param component Component
 ---@return Stream?  Its main flow.
 function Spec:incoming(component)
-    local link = lists.find(component.inputs, function(each)
-        return not each.is_lookup
-    end)
-    return self.streams[link]
+    return self.streams[lists.where(component.inputs, "is_lookup", false)[1]]
 end
 
 ---Gives the rows to each of a component's links but its rejects.
@@ -250,7 +235,7 @@ function Spec:send(component, stream)
         return link.kind ~= "REJECT"
     end)
     for _, link in ipairs(links) do
-        self.streams[link] = #links > 1 and terms.with(stream, { is_shared = true }) or stream
+        self.streams[link] = #links > 1 and lists.with(stream, { is_shared = true }) or stream
     end
 end
 
@@ -258,9 +243,7 @@ end
 ---@param kind string
 ---@return Link?
 function specs.link(component, kind)
-    return (lists.find(component.outputs, function(link)
-        return link.kind == kind
-    end))
+    return lists.where(component.outputs, "kind", kind)[1]
 end
 
 ---The outputs of earlier subjobs that this one must wait for before it uses a file or a database: the last ones
@@ -318,7 +301,7 @@ local function delivered(from, delivery)
             and source == from[index]
             and term.text == source.term.text
             and (name or column.name) == column.name
-        return { column = terms.with(column, { name = name }), term = term, todo = source.todo }
+        return { column = lists.with(column, { name = name }), term = term, todo = source.todo }
     end)
     return selected, is_same
 end
@@ -353,15 +336,12 @@ function Spec:write(component, delivery)
         end)
     end
     table.insert(output.destinations, delivery.destination)
-    lists.extend(
-        output.after,
-        lists.filter(delivery.place and self:waits(delivery.place, true) or {}, function(flow)
-            return not lists.index_of(output.after, flow)
-        end)
-    )
+    for _, flow in ipairs(delivery.place and self:waits(delivery.place, true) or {}) do
+        output.after[#output.after + 1] = not lists.index_of(output.after, flow) and flow or nil
+    end
     local access = { place = delivery.place or "", subjob = self.subjob, output = output, flow = written.flow }
     table.insert(self.accesses, access)
-    self:send(component, terms.with(stream, { is_shared = true }))
+    self:send(component, lists.with(stream, { is_shared = true }))
     return access
 end
 

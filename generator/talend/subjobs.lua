@@ -8,14 +8,11 @@ local STAGES = { tPrejob = 1, tPostjob = 3 }
 ---@param component Component
 ---@return Link[]  Those that tie it to its subjob.
 local function incoming_links(component)
-    local loops = lists.filter(component.causes, function(link)
-        return link.kind == "ITERATE"
-    end)
-    return lists.extend(loops, component.inputs)
+    return lists.extend(lists.where(component.causes, "kind", "ITERATE"), component.inputs)
 end
 
 ---@param components Component[]
----@return table<Component, Component>  For each, one member that stands for its subjob.
+---@return fun(component: Component): Component  Gives one member that stands for its subjob.
 local function group(components)
     local parents = {}
     local function root_of(component)
@@ -30,17 +27,13 @@ local function group(components)
             parents[own] = own ~= other and other or nil
         end
     end
-    local groups = {}
-    for _, component in ipairs(components) do
-        groups[component] = root_of(component)
-    end
-    return groups
+    return root_of
 end
 
 ---@param job TalendJob
 ---@return Subjob[]
 return function(job)
-    local groups, members, found, is_placed = group(job.components), {}, {}, {}
+    local root_of, members, found, is_placed = group(job.components), {}, {}, {}
     ---@param component Component
     local function place(component)
         if is_placed[component] then
@@ -50,7 +43,7 @@ return function(job)
         for _, link in ipairs(incoming_links(component)) do
             place(link.source)
         end
-        local root = groups[component]
+        local root = root_of(component)
         if not members[root] then
             members[root] = {}
             table.insert(found, members[root])
@@ -74,7 +67,7 @@ return function(job)
             for _, component in ipairs(subjob) do
                 for _, link in ipairs(component.effects) do
                     if (link.kind:find("^SUBJOB") ~= nil) == after_subjob then
-                        run(members[groups[link.target]])
+                        run(members[root_of(link.target)])
                     end
                 end
             end
@@ -83,9 +76,7 @@ return function(job)
     for stage = 1, 4 do
         for _, subjob in ipairs(found) do
             local is_caused = lists.find(subjob, function(component)
-                return lists.find(component.causes, function(link)
-                    return link.kind ~= "ITERATE"
-                end)
+                return #lists.where(component.causes, "kind", "ITERATE") < #component.causes
             end)
             if stage == 4 or (not is_caused and (STAGES[subjob[1].kind] or 2) == stage) then
                 run(subjob)

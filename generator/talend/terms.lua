@@ -45,21 +45,6 @@ terms.DOUBLE = { java = "Double", type = "double", primitive = true }
 terms.BOOL = { java = "Boolean", type = "bool", primitive = true }
 terms.TIMESTAMP = { java = "Date", type = "timestamp" }
 
----A copy of a table, with changes.
----@generic T: table
----@param original T
----@param changes table
----@return T
-function terms.with(original, changes)
-    local copy = {}
-    for _, fields in ipairs({ original, changes }) do
-        for key, value in pairs(fields) do
-            copy[key] = value
-        end
-    end
-    return copy
-end
-
 ---@param typed Typed
 ---@return Typed  Only those fields.
 function terms.typed(typed)
@@ -78,10 +63,10 @@ end
 ---@param power? integer
 ---@return Term
 function terms.new(typed, text, power)
-    return terms.with(terms.typed(typed), { text = text, power = power or ATOM }) --[[@as Term]]
+    return lists.with(terms.typed(typed), { text = text, power = power or ATOM }) --[[@as Term]]
 end
 
-terms.NULL = terms.with(terms.new({ java = "null", type = "null", nullable = true }, "null"), { is_null = true })
+terms.NULL = lists.with(terms.new({ java = "null", type = "null", nullable = true }, "null"), { is_null = true })
 
 ---@param name string
 ---@return string
@@ -96,25 +81,25 @@ end
 ---@return Term
 function terms.column(column, flow, qualified)
     local text = (qualified and terms.identifier(flow) .. "." or "") .. terms.identifier(column.name)
-    return terms.with(terms.new(column, text), { flow = flow, column = column.name })
+    return lists.with(terms.new(column, text), { flow = flow, column = column.name })
 end
 
 ---@param text string
 ---@return Term
 function terms.string(text)
-    return terms.with(terms.new(terms.STRING, "'" .. text:gsub("'", "''") .. "'"), { constant = text })
+    return lists.with(terms.new(terms.STRING, "'" .. text:gsub("'", "''") .. "'"), { constant = text })
 end
 
 ---@param number integer
 ---@return Term
 function terms.int(number)
-    return terms.with(terms.new(terms.INT, tostring(number), number < 0 and POWERS.sign or ATOM), { constant = number })
+    return lists.with(terms.new(terms.INT, tostring(number), number < 0 and POWERS.sign or ATOM), { constant = number })
 end
 
 ---@param truth boolean
 ---@return Term
 function terms.bool(truth)
-    return terms.with(terms.new(terms.BOOL, tostring(truth)), { constant = truth })
+    return lists.with(terms.new(terms.BOOL, tostring(truth)), { constant = truth })
 end
 
 ---@param term Term
@@ -135,7 +120,7 @@ function terms.call(typed, name, ...)
         nullable = nullable or arg.nullable == true
         return arg.text
     end)
-    return terms.with(terms.new(typed, ("%s(%s)"):format(name, table.concat(texts, ", "))), { nullable = nullable })
+    return lists.with(terms.new(typed, ("%s(%s)"):format(name, table.concat(texts, ", "))), { nullable = nullable })
 end
 
 ---@param typed Typed
@@ -148,7 +133,7 @@ function terms.binary(typed, left, operator, right)
     local regroups = operator == "and" or operator == "or" or operator == "||"
     local left_text = operand(left, power == COMPARISON and power + 1 or power)
     local text = ("%s %s %s"):format(left_text, operator, operand(right, regroups and power or power + 1))
-    return terms.with(terms.new(typed, text, power), { nullable = left.nullable or right.nullable })
+    return lists.with(terms.new(typed, text, power), { nullable = left.nullable or right.nullable })
 end
 
 ---Adds a constant to an int.
@@ -190,14 +175,14 @@ end
 ---@param typed Typed
 ---@return Term
 function terms.cast(term, typed)
-    local wanted = terms.with(terms.typed(typed), { nullable = term.nullable })
+    local wanted = lists.with(terms.typed(typed), { nullable = term.nullable })
     if term.is_null then
         local text = typed.type == "string" and "null" or ("cast(null as %s)"):format(terms.type_name(typed))
-        return terms.with(terms.new(wanted, text), { is_null = true })
+        return lists.with(terms.new(wanted, text), { is_null = true })
     elseif term.type == typed.type and typed.type ~= "decimal" then
-        return terms.with(term, wanted)
+        return lists.with(term, wanted)
     elseif typed.type == "double" and type(term.constant) == "number" and term.java ~= "Float" then
-        return terms.with(terms.new(wanted, term.text .. "e0", term.power), { constant = term.constant })
+        return lists.with(terms.new(wanted, term.text .. "e0", term.power), { constant = term.constant })
     end
     return terms.new(wanted, ("cast(%s as %s)"):format(term.text, terms.type_name(typed)))
 end
@@ -211,7 +196,13 @@ function terms.coalesce(term, otherwise)
     end
     local rest = otherwise.power == ATOM and otherwise.text:match("^coalesce(%b())$")
     local text = ("coalesce(%s, %s)"):format(term.text, rest and rest:sub(2, -2) or otherwise.text)
-    return terms.with(terms.new(term, text), { nullable = otherwise.nullable })
+    return lists.with(terms.new(term, text), { nullable = otherwise.nullable })
+end
+
+---@param text Term
+---@return Term  Null for empty text.
+function terms.unless_empty(text)
+    return lists.with(terms.call(text, "nullif", text, ""), { nullable = true })
 end
 
 ---@param term Term
@@ -237,7 +228,7 @@ function terms.negate(term)
         return terms.bool(not term.constant)
     end
     local opposite = term.negated or terms.new(term, "not " .. operand(term, POWERS["not"]), POWERS["not"])
-    return terms.with(opposite, { negated = term, if_true = term.if_false, if_false = term.if_true })
+    return lists.with(opposite, { negated = term, if_true = term.if_false, if_false = term.if_true })
 end
 
 ---Equality as Java has it: never null, and true of two nulls.
@@ -251,11 +242,11 @@ function terms.equal(a, b)
     local plain = terms.binary(terms.BOOL, a, "=", b)
     plain.choices = b.constant ~= nil and { a, b } or nil
     if not (a.nullable or b.nullable) then
-        return terms.with(plain, { negated = terms.binary(terms.BOOL, a, "<>", b) })
+        return lists.with(plain, { negated = terms.binary(terms.BOOL, a, "<>", b) })
     end
-    return terms.with(terms.binary(terms.BOOL, a, "is not distinct from", b), {
+    return lists.with(terms.binary(terms.BOOL, a, "is not distinct from", b), {
         nullable = false,
-        negated = terms.with(terms.binary(terms.BOOL, a, "is distinct from", b), { nullable = false }),
+        negated = lists.with(terms.binary(terms.BOOL, a, "is distinct from", b), { nullable = false }),
         loose = not (a.nullable and b.nullable) and plain or nil,
     })
 end
@@ -271,7 +262,7 @@ local function connect(a, operator, b)
     local choices = table.move(b.choices, 2, #b.choices, #a.choices + 1, lists.extend({}, a.choices))
     local list = terms.new(terms.BOOL, "(" .. table.concat(lists.pluck(choices, "text"), ", ", 2) .. ")")
     local negated = terms.binary(terms.BOOL, choices[1], "not in", list)
-    return terms.with(terms.binary(terms.BOOL, choices[1], "in", list), { choices = choices, negated = negated })
+    return lists.with(terms.binary(terms.BOOL, choices[1], "in", list), { choices = choices, negated = negated })
 end
 
 ---@param a Term?  Nil gives `b`.
@@ -298,9 +289,9 @@ function terms.choose(typed, condition, yes, no)
     if type(yes.constant) == "boolean" and no.constant == not yes.constant then
         return yes.constant and condition or terms.negate(condition)
     elseif is_null and is_null.text == no.text then
-        return yes.java == "null" and is_null or terms.with(terms.coalesce(is_null, yes), typed)
+        return yes.java == "null" and is_null or lists.with(terms.coalesce(is_null, yes), typed)
     elseif is_present and is_present.text == yes.text then
-        return no.java == "null" and is_present or terms.with(terms.coalesce(is_present, no), typed)
+        return no.java == "null" and is_present or lists.with(terms.coalesce(is_present, no), typed)
     end
     condition = terms.loose(condition)
     local cases = lists.extend({ condition, yes }, no.cases or { no })
@@ -318,7 +309,7 @@ function terms.choose(typed, condition, yes, no)
     elseif yes.java == "null" and choices and #choices == 2 and choices[1].text == cases[3].text then
         text = ("nullif(%s, %s)"):format(choices[1].text, choices[2].text)
     end
-    return terms.with(terms.new(typed, text), { cases = cases })
+    return lists.with(terms.new(typed, text), { cases = cases })
 end
 
 return terms

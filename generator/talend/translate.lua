@@ -12,16 +12,20 @@ local schema = require("talend.schema")
 local specs = require("talend.spec")
 local subjobs = require("talend.subjobs")
 
----@class ComponentRule
----@field role "source"|"step"|"control"  A source needs rows to go somewhere, and a step needs them to come.
----@field translate? fun(component: Component, spec: ImportedSpec)
----@field cleans_up? boolean  May run after a failure, since Tenon does as much by itself.
+---Each file of components/ has a table of these for each role that its components play, by their kind.
+---@alias Translations table<string, fun(component: Component, spec: ImportedSpec)>
 
----@type table<string, ComponentRule>
-local RULES = { tPrejob = { role = "control" }, tPostjob = { role = "control" } }
+---A source needs rows to go somewhere, and a step needs them to come. A cleanup may run after a failure, since Tenon
+---does as much by itself.
+local ROLES = { "sources", "steps", "controls", "cleanups" }
+
+---@type table<string, { role: string, translate: function? }>
+local RULES = { tPrejob = { role = "controls" }, tPostjob = { role = "controls" } }
 for _, family in ipairs({ "console", "databases", "files", "fixed_rows", "mapper", "rows", "xml", "xml_mapper" }) do
-    for kind, rule in pairs(require("talend.components." .. family).rules) do
-        RULES[kind] = rule
+    for _, role in ipairs(ROLES) do
+        for kind, translate in pairs(require("talend.components." .. family)[role] or {}) do
+            RULES[kind] = { role = role, translate = translate }
+        end
     end
 end
 
@@ -29,12 +33,12 @@ local PLAIN_TRIGGERS = { SUBJOB_OK = true, COMPONENT_OK = true }
 local CODE_SETTINGS = { "CODE", "CODE_MAIN", "QUERY", "COMMAND" }
 
 ---@param component Component
----@param rule? ComponentRule
+---@param role? string
 ---@param spec ImportedSpec
-local function check_causes(component, rule, spec)
+local function check_causes(component, role, spec)
     for _, link in ipairs(component.causes) do
         local is_glob = link.kind == "ITERATE" and link.source.kind == "tFileList"
-        if not (PLAIN_TRIGGERS[link.kind] or is_glob or (rule and rule.cleans_up)) then
+        if not (PLAIN_TRIGGERS[link.kind] or is_glob or role == "cleanups") then
             local met = { kind = ("a link of kind %s"):format(link.kind), detail = "from " .. link.source.name }
             spec:declare(spec:todo(met, link.kind == "RUN_IF" and link.condition or nil))
         end
@@ -59,11 +63,9 @@ end
 ---@param spec ImportedSpec
 local function translate_component(component, spec)
     local rule = RULES[component.kind]
-    check_causes(component, rule, spec)
-    if
-        rule
-        and (rule.role == "source" and #component.outputs == 0 or rule.role == "step" and not spec:incoming(component))
-    then
+    local role = rule and rule.role
+    check_causes(component, role, spec)
+    if role == "sources" and #component.outputs == 0 or role == "steps" and not spec:incoming(component) then
         if #component.inputs == 0 then
             spec.notes:differs("A component that no rows come to or leave is left out.")
         end

@@ -3,7 +3,9 @@ local lua = require("lua_code")
 local schema = require("talend.schema")
 local settings = require("talend.settings")
 
-local console = {}
+---@type Translations
+local steps = {}
+local console = { steps = steps }
 
 ---@param component Component
 ---@param spec ImportedSpec
@@ -32,9 +34,7 @@ function console.destination(component, spec)
         :set("header", component:flag("PRINT_HEADER") or nil)
 end
 
----@param component Component
----@param spec ImportedSpec
-local function log_rows(component, spec)
+function steps.tLogRow(component, spec)
     if #component.inputs > 0 and #schema.columns(component) == 0 then
         spec.notes:differs("A tLogRow with no columns printed no values, and is left out.")
         spec:send(component, assert(spec:incoming(component)))
@@ -42,8 +42,5 @@ local function log_rows(component, spec)
     end
     spec:write(component, { destination = console.destination(component, spec) })
 end
-
----@type table<string, ComponentRule>
-console.rules = { tLogRow = { role = "step", translate = log_rows } }
 
 return console

@@ -9,7 +9,9 @@ local settings = require("talend.settings")
 local specs = require("talend.spec")
 local terms = require("talend.terms")
 
-local databases = { rules = {} }
+---@type Translations, Translations, Translations, Translations
+local sources, steps, controls, cleanups = {}, {}, {}, {}
+local databases = { sources = sources, steps = steps, controls = controls, cleanups = cleanups }
 
 ---@class Database
 ---@field format string
@@ -46,6 +48,12 @@ local TABLE_ACTIONS = {
     DROP_CREATE = { creates = true, drops = true },
     DROP_IF_EXISTS_AND_CREATE = { creates = true, drops = true },
 }
+
+---@param component Component
+---@return string
+local function format_of(component)
+    return FORMATS[component.kind:match("^t(%a+)%u%l+$")]
+end
 
 ---@param component Component
 ---@param spec ImportedSpec
@@ -100,11 +108,10 @@ local function url_part(text)
 end
 
 ---@param component Component
----@param format string
 ---@param spec ImportedSpec
 ---@return Database
-local function database_of(component, format, spec)
-    local connection = connection_of(component, spec)
+local function database_of(component, spec)
+    local connection, format = connection_of(component, spec), format_of(component)
     settings.refuse(connection, "SPECIFY_DATASOURCE_ALIAS")
     if format == "sqlite" then
         local path = settings.path(connection, "DBNAME", spec)
@@ -139,30 +146,26 @@ local function address_of(database)
 end
 
 ---@param columns TalendColumn[]
----@return boolean
-local function has_dates(columns)
-    return lists.index_of(lists.pluck(columns, "java"), "Date") ~= nil
-end
-
----@param columns TalendColumn[]
 ---@param format string
 ---@param spec ImportedSpec
+---@return boolean  Whether there are any.
 local function check_dates(columns, format, spec)
-    obstacle.unless(not lists.index_of(lists.pluck(columns, "database_type"), "TIME"), "a column of SQL type TIME")
-    if format == "sqlite" and has_dates(columns) then
+    local has_dates = #lists.where(columns, "java", "Date") > 0
+    obstacle.unless(#lists.where(columns, "database_type", "TIME") == 0, "a column of SQL type TIME")
+    if format == "sqlite" and has_dates then
         spec.notes:differs("Dates in SQLite are text. Talend's driver wrote them as counts of milliseconds.")
     end
+    return has_dates
 end
 
 ---@param component Component
----@param format string
 ---@param spec ImportedSpec
-local function read_query(component, format, spec)
-    local database, columns = database_of(component, format, spec), schema.source_columns(component, spec.notes)
-    local query, text = settings.sql(component:setting("QUERY"), format, spec)
-    check_dates(columns, format, spec)
+local function read_query(component, spec)
+    local database, columns = database_of(component, spec), schema.source_columns(component, spec.notes)
+    local query, text = settings.sql(component:setting("QUERY"), database.format, spec)
+    local has_dates = check_dates(columns, database.format, spec)
     local source = address_of(database):set("query", query):set("by_position", true)
-    source:set("nulls", format == "mysql" and has_dates(columns) and { "0000-00-00", "0000-00-00 00:00:00" } or nil)
+    source:set("nulls", database.format == "mysql" and has_dates and { "0000-00-00", "0000-00-00 00:00:00" } or nil)
 
     local trims = settings.by_column(component, "TRIM_COLUMN")
     local function is_trimmed(column)
@@ -174,12 +177,10 @@ local function read_query(component, format, spec)
         spec:input(trims_any and spec:name(name .. "_fields") or name, source, columns, specs.origin(component))
     spec:reads(input, database.place, text)
     if trims_any then
-        local selected = lists.map(specs.whole(stream), function(each)
-            return {
-                column = each.column,
-                term = is_trimmed(each.column) and methods.trim("trim", each.term) or each.term,
-            }
-        end)
+        local selected = specs.whole(stream)
+        for _, each in ipairs(selected) do
+            each.term = is_trimmed(each.column) and methods.trim("trim", each.term) or each.term
+        end
         stream = spec:output(spec:map(stream), name, selected)
     end
     spec:send(component, stream)
@@ -245,17 +246,6 @@ local function roles_of(component, mode)
     return written, key, (mode == "update" or mode == "upsert") and #key + #updated < #written and updated or nil
 end
 
----@param connection Component
----@param spec ImportedSpec
----@return boolean
-local function is_committed(connection, spec)
-    return connection:flag("AUTO_COMMIT")
-        or lists.find(spec.job.components, function(other)
-                return other.kind:find("Commit$") and other:setting("CONNECTION") == connection.name
-            end)
-            ~= nil
-end
-
 ---@param component Component
 ---@param spec ImportedSpec
 local function note_writing(component, spec)
@@ -265,22 +255,26 @@ local function note_writing(component, spec)
     if not component:flag("DIE_ON_ERROR") then
         spec.notes:differs("A row or a statement that the database refuses stops the job. Talend went on.")
     end
-    if component:flag("USE_EXISTING_CONNECTION") and not is_committed(connection_of(component, spec), spec) then
+    local connection = connection_of(component, spec)
+    local commit = lists.find(spec.job.components, function(other)
+        return other.kind:find("Commit$") and other:setting("CONNECTION") == connection.name
+    end)
+    if component:flag("USE_EXISTING_CONNECTION") and not (commit or connection:flag("AUTO_COMMIT")) then
         spec.notes:differs("The rows are committed. The job had no commit for this connection.")
     end
 end
 
 ---@param component Component
----@param format string
 ---@param spec ImportedSpec
-local function write_table(component, format, spec)
+local function write_table(component, spec)
     settings.refuse(component, "USE_SPATIAL_OPTIONS", "USE_HINT_OPTIONS")
     obstacle.unless(#component:rows("ADD_COLS") == 0, "a table's additional columns")
     obstacle.unless(not specs.link(component, "REJECT"), "the rows that a database rejects")
     local given = { component:setting("DATA_ACTION") or "INSERT", component:setting("TABLE_ACTION") or "NONE" }
     local mode = obstacle.unless(MODES[given[1]], "the action " .. given[1])
     local action = obstacle.unless(TABLE_ACTIONS[given[2]], "the action " .. given[2])
-    local database, name, parts = database_of(component, format, spec), table_of(component, format, spec)
+    local database = database_of(component, spec)
+    local format, name, parts = database.format, table_of(component, database.format, spec)
     local columns, key, updated = roles_of(component, mode)
     check_dates(columns, format, spec)
     note_writing(component, spec)
@@ -327,18 +321,15 @@ local function write_table(component, format, spec)
 end
 
 ---@param component Component
----@param format string
 ---@param spec ImportedSpec
-local function run_statement(component, format, spec)
+local function run_statement(component, spec)
     obstacle.unless(#component.inputs + #component.outputs == 0, "a statement that is run for each row")
     settings.refuse(component, "USE_PREPAREDSTATEMENT")
-    local option, text = settings.sql(component:setting("QUERY"), format, spec)
-    local place = database_of(component, format, spec).place
+    local option, text = settings.sql(component:setting("QUERY"), format_of(component), spec)
+    local place = database_of(component, spec).place
     note_writing(component, spec)
-    table.insert(
-        spec.statements,
-        { component = component, place = place, subjob = spec.subjob, option = option, text = text }
-    )
+    local statement = { component = component, place = place, subjob = spec.subjob, option = option, text = text }
+    table.insert(spec.statements, statement)
 end
 
 ---Whether a query may see what a statement does. Views and triggers are out of sight.
@@ -413,24 +404,15 @@ local function pass_rows(component, spec)
     return stream and spec:send(component, stream)
 end
 
-for vendor, format in pairs(FORMATS) do
-    ---@param translate fun(component: Component, format: string, spec: ImportedSpec)
-    local function with_format(translate)
-        return function(component, spec)
-            return translate(component, format, spec)
-        end
-    end
-    for action, rule in pairs({
-        Input = { role = "source", translate = with_format(read_query) },
-        Output = { role = "step", translate = with_format(write_table) },
-        Row = { role = "control", translate = with_format(run_statement) },
-        Connection = { role = "control" },
-        Commit = { role = "control", translate = pass_rows },
-        Rollback = { role = "control", translate = roll_back, cleans_up = true },
-        Close = { role = "control", cleans_up = true },
-    }) do
-        databases.rules["t" .. vendor .. action] = rule
-    end
+for vendor in pairs(FORMATS) do
+    local kind = "t" .. vendor
+    sources[kind .. "Input"] = read_query
+    steps[kind .. "Output"] = write_table
+    controls[kind .. "Row"] = run_statement
+    controls[kind .. "Connection"] = function() end
+    controls[kind .. "Commit"] = pass_rows
+    cleanups[kind .. "Rollback"] = roll_back
+    cleanups[kind .. "Close"] = function() end
 end
 
 return databases

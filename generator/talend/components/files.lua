@@ -7,14 +7,16 @@ local schema = require("talend.schema")
 local settings = require("talend.settings")
 local values = require("talend.java.values")
 
+---@type Translations, Translations, Translations
+local sources, steps, controls = {}, {}, {}
+
 local LINE_ENDS = { ["\n"] = true, ["\r\n"] = true, ["\r"] = true }
 
 ---@param component Component
 ---@return string
 local function line_end(component)
-    local ending = settings.constant(
-        component:setting(component:flag("CSV_OPTION") and "CSVROWSEPARATOR" or "ROWSEPARATOR") or '"\\n"'
-    )
+    local name = component:flag("CSV_OPTION") and "CSVROWSEPARATOR" or "ROWSEPARATOR"
+    local ending = settings.constant(component:setting(name) or '"\\n"')
     return obstacle.unless(LINE_ENDS[ending] and ending, "a row separator that is not a line break")
 end
 
@@ -74,7 +76,6 @@ local function read_text(component, source, path, spec)
     reading.read(component, {
         source = source,
         place = path,
-        name = reading.stem(path),
         columns = has_columns and schema.source_columns(component, spec.notes)
             or { schema.column({ name = "unused" }) },
         keeps_empty = true,
@@ -82,9 +83,7 @@ local function read_text(component, source, path, spec)
     }, spec)
 end
 
----@param component Component
----@param spec ImportedSpec
-local function read_delimited(component, spec)
+function sources.tFileInputDelimited(component, spec)
     settings.refuse(component, "UNCOMPRESS", "RANDOM", "SPLITRECORD", "ENABLE_DECODE")
     line_end(component)
     local path = settings.path(component, "FILENAME", spec)
@@ -122,9 +121,7 @@ local function write_text(component, destination, path, spec)
     spec:write(component, { destination = destination, place = path })
 end
 
----@param component Component
----@param spec ImportedSpec
-local function write_delimited(component, spec)
+function steps.tFileOutputDelimited(component, spec)
     local path = settings.path(component, "FILENAME", spec)
     local destination = set_dialect(component, lua.table("csv"):set("path", path), spec)
     if component:flag("CSV_OPTION") then
@@ -145,15 +142,11 @@ local function widths_of(sizes)
     end)
 end
 
----@param component Component
----@param spec ImportedSpec
-local function read_positional(component, spec)
+function sources.tFileInputPositional(component, spec)
     settings.refuse(component, "UNCOMPRESS", "USE_BYTE", "ADVANCED_OPTION", "USE_EXISTING_DYNAMIC")
     line_end(component)
-    local path, sizes = settings.path(component, "FILENAME", spec), {}
-    for size in settings.constant(component:setting("PATTERN")):gmatch("[^,]+") do
-        table.insert(sizes, size)
-    end
+    local path = settings.path(component, "FILENAME", spec)
+    local sizes = lists.matches(settings.constant(component:setting("PATTERN")), "[^,]+")
     local source = lua.table("fixed"):set("path", path):set("widths", widths_of(sizes))
     reading.number_marks(component, source:set("encoding", settings.encoding(component, spec)), spec)
     set_extent(component, source)
@@ -165,9 +158,7 @@ end
 
 local ALIGNMENTS = { ["L' '"] = "left", ["R' '"] = "right", ["R'0'"] = "zeros" }
 
----@param component Component
----@param spec ImportedSpec
-local function write_positional(component, spec)
+function steps.tFileOutputPositional(component, spec)
     settings.refuse(component, "USE_BYTE", "ADVANCED_SEPARATOR", "USE_EXISTING_DYNAMIC")
     local path, formats = settings.path(component, "FILENAME", spec), component:rows("FORMATS")
     local alignments = lists.map(formats, function(format)
@@ -197,9 +188,7 @@ local function sheets_of(component, spec)
     return #sheets == 1 and sheets[1] or sheets
 end
 
----@param component Component
----@param spec ImportedSpec
-local function read_excel(component, spec)
+function sources.tFileInputExcel(component, spec)
     obstacle.unless(component:flag("VERSION_2007"), "an Excel 97 (.xls) file")
     settings.refuse(component, "CONVERTDATETOSTRING")
     local path, columns = settings.path(component, "FILENAME", spec), schema.source_columns(component, spec.notes)
@@ -219,16 +208,13 @@ local function read_excel(component, spec)
     reading.read(component, {
         source = source,
         place = path,
-        name = reading.stem(path),
         columns = columns,
         has_typed_cells = true,
         trimmed = trimmed_columns(component),
     }, spec)
 end
 
----@param component Component
----@param spec ImportedSpec
-local function write_excel(component, spec)
+function steps.tFileOutputExcel(component, spec)
     settings.refuse(component, "USESTREAM", "APPEND_FILE", "ADVANCED_SEPARATOR")
     local is_moved = settings.positive(component, "FIRST_CELL_X") or settings.positive(component, "FIRST_CELL_Y")
     obstacle.unless(not (is_moved and component:flag("FIRST_CELL_Y_ABSOLUTE")), "a first cell other than A1")
@@ -254,9 +240,7 @@ local function json_path(query)
     return path
 end
 
----@param component Component
----@param spec ImportedSpec
-local function read_json(component, spec)
+function sources.tFileInputJSON(component, spec)
     settings.refuse(component, "USEURL", "ADVANCED_SEPARATOR")
     obstacle.unless(component.settings.READ_BY == "JSONPATH", "JSON that is not read by JSONPath with a loop")
     local path, columns = settings.path(component, "FILENAME", spec), schema.source_columns(component, spec.notes)
@@ -268,12 +252,10 @@ local function read_json(component, spec)
     end
     local source = lua.table("json"):set("path", path):set("loop", loop ~= "" and loop or nil)
     source:set("encoding", settings.encoding(component, spec))
-    reading.read(component, { source = source, place = path, name = reading.stem(path), columns = columns }, spec)
+    reading.read(component, { source = source, place = path, columns = columns }, spec)
 end
 
----@param component Component
----@param spec ImportedSpec
-local function write_json(component, spec)
+function steps.tFileOutputJSON(component, spec)
     local path = settings.path(component, "FILENAME", spec)
     local block = not component:flag("GENERATE_JSON_ARRAY") and settings.constant(component:setting("DATABLOCKNAME"))
     spec:write(component, {
@@ -286,7 +268,8 @@ local function write_json(component, spec)
 end
 
 ---Components for which one run over all the files is the same as a run for each.
-local ROW_BY_ROW = "tMap tFilterRow tFilterColumns tConvertType tReplicate tJoin tLogRow"
+local ROW_BY_ROW =
+    lists.set({ "tMap", "tFilterRow", "tFilterColumns", "tConvertType", "tReplicate", "tJoin", "tLogRow" })
 
 ---@param component Component
 ---@param seen table<Component, boolean>
@@ -295,16 +278,14 @@ local function check_row_by_row(component, seen)
         local target = link.target
         local action = target.settings.TABLE_ACTION
         local adds = target:flag("APPEND") or action == "NONE" or action == "CREATE_IF_NOT_EXISTS"
-        local is_plain = (" " .. ROW_BY_ROW .. " "):find(" " .. target.kind .. " ", 1, true) and not link.is_lookup
+        local is_plain = ROW_BY_ROW[target.kind] and not link.is_lookup
         obstacle.unless(adds or is_plain, "a component that starts afresh for each file", "%s", target.name)
         seen[component] = true
         check_row_by_row(target, seen)
     end
 end
 
----@param component Component
----@param spec ImportedSpec
-local function list_files(component, spec)
+function controls.tFileList(component, spec)
     local key = component.name .. "_CURRENT_FILEPATH"
     spec.globals[key] = "*" -- If this fails, the reader is still written.
     settings.refuse(
@@ -340,17 +321,4 @@ local function list_files(component, spec)
     spec.globals[key] = settings.path(component, "DIRECTORY", spec):gsub("/$", "") .. "/" .. mask
 end
 
----@type table<string, ComponentRule>
-local rules = {
-    tFileInputDelimited = { role = "source", translate = read_delimited },
-    tFileOutputDelimited = { role = "step", translate = write_delimited },
-    tFileInputPositional = { role = "source", translate = read_positional },
-    tFileOutputPositional = { role = "step", translate = write_positional },
-    tFileInputExcel = { role = "source", translate = read_excel },
-    tFileOutputExcel = { role = "step", translate = write_excel },
-    tFileInputJSON = { role = "source", translate = read_json },
-    tFileOutputJSON = { role = "step", translate = write_json },
-    tFileList = { role = "control", translate = list_files },
-}
-
-return { rules = rules }
+return { sources = sources, steps = steps, controls = controls }

@@ -10,6 +10,9 @@ local specs = require("talend.spec")
 local terms = require("talend.terms")
 local values = require("talend.java.values")
 
+---@type Translations
+local sources = {}
+
 local MOST_ROWS = 10000
 
 ---@param text string
@@ -17,11 +20,7 @@ local MOST_ROWS = 10000
 ---@return string[]
 local function split(text, separator)
     obstacle.unless(separator ~= "", "an empty field separator")
-    local parts = {}
-    for part in (text .. separator):gmatch("(.-)" .. separator:gsub("%p", "%%%0")) do
-        table.insert(parts, part)
-    end
-    return parts
+    return lists.matches(text .. separator, "(.-)" .. separator:gsub("%p", "%%%0"))
 end
 
 ---@param rows LuaValue[]
@@ -76,24 +75,19 @@ local function computed(cells, columns, number)
         local term = values.assign(cells[#cells][index], column)
         for row = #cells - 1, 1, -1 do
             local cell = values.assign(cells[row][index], column)
-            local typed = terms.with(terms.typed(column), { nullable = term.nullable or cell.nullable })
+            local typed = lists.with(terms.typed(column), { nullable = term.nullable or cell.nullable })
             term = terms.choose(typed, terms.equal(number, terms.int(row)), cell, term)
         end
         return { column = column, term = term }
     end)
 end
 
----@param component Component
----@param spec ImportedSpec
-local function fixed_rows(component, spec)
+function sources.tFixedFlowInput(component, spec)
     local columns, times = schema.source_columns(component, spec.notes), settings.count(component, "NB_ROWS") or 1
     if component:flag("USE_INLINECONTENT") then
         local source = source_of(inline_rows(component.settings.INLINECONTENT or "", component, columns), times)
-        reading.read(
-            component,
-            { source = source, place = component.name, columns = columns, stops_at_bad_row = true },
-            spec
-        )
+        local how = { source = source, place = component.name, name = "", columns = columns, stops_at_bad_row = true }
+        reading.read(component, how, spec)
         return
     end
     local is_constant, scope = true, { notes = spec.notes, contexts = spec.contexts }
@@ -132,10 +126,8 @@ local function fixed_rows(component, spec)
     end
     local number = schema.column({ name = "number", type = "id_Integer" })
     local numbers = spec:input(spec:name(name .. "_numbers"), source_of(rows, times), { number }, origin)
-    spec:send(
-        component,
-        spec:output(spec:map(numbers), name, computed(cells, columns, terms.column(number, numbers.flow)))
-    )
+    local selected = computed(cells, columns, terms.column(number, numbers.flow))
+    spec:send(component, spec:output(spec:map(numbers), name, selected))
 end
 
-return { rules = { tFixedFlowInput = { role = "source", translate = fixed_rows } } }
+return { sources = sources }

@@ -64,11 +64,8 @@ local function check_model(input, match, builder)
         return input.is_inner or false
     end
     local adds_rows = builder:catches("unmatched") or (#input.keys > 0 and not input.is_inner)
-    obstacle.unless(
-        not adds_rows,
-        "a filter on a lookup of all matches",
-        "Talend gave a blank row for each match that failed"
-    )
+    local reason = "Talend gave a blank row for each match that failed"
+    obstacle.unless(not adds_rows, "a filter on a lookup of all matches", reason)
     if not input.is_inner then
         builder.spec.notes:differs("An empty lookup with a filter and no key gives no rows. Talend kept the main rows.")
     end

@@ -10,7 +10,9 @@ local specs = require("talend.spec")
 local terms = require("talend.terms")
 local values = require("talend.java.values")
 
-local mapper = {}
+---@type Translations
+local steps = {}
+local mapper = { steps = steps }
 
 local LONGEST_VARIABLE = 20000
 
@@ -57,11 +59,7 @@ Builder.__index = Builder
 ---@param scope JavaScope
 ---@return Term
 local function assigned(mapped, scope)
-    local column = mapped.column
-    if mapped.java then
-        return expressions.assigned(mapped.java, column, scope)
-    end
-    return values.blank(column)
+    return mapped.java and expressions.assigned(mapped.java, mapped.column, scope) or values.blank(mapped.column)
 end
 
 ---@param kind string
@@ -72,27 +70,16 @@ function Builder:catches(kind)
     end) ~= nil
 end
 
----@param name string
----@param count Term
----@return Term
-function Builder:start_sequence(name, count)
-    obstacle.unless(not self.spec.sequences[name], "a sequence that is used in several places", "%s", name)
-    self.spec.sequences[name] = true
-    return count
-end
-
 ---@param input MappedInput
 ---@param name string
 ---@param may_be_blank boolean
 ---@return Term
 function Builder:column(input, name, may_be_blank)
-    local is_qualified = #self.mapping.inputs > 1
-        or lists.find(self.mapping.vars, function(var)
-                return var.column.name:lower() == name:lower()
-            end)
-            ~= nil
+    local is_hidden = lists.find(self.mapping.vars, function(var)
+        return var.column.name:lower() == name:lower()
+    end)
     local column = schema.find(input.stream.columns, name)
-    local term = terms.column(column, assert(input.alias), is_qualified)
+    local term = terms.column(column, assert(input.alias), #self.mapping.inputs > 1 or is_hidden ~= nil)
     if not may_be_blank then
         return term
     end
@@ -115,9 +102,13 @@ function Builder:scope(options)
         notes = self.spec.notes,
         contexts = self.spec.contexts,
         catches_errors = options.is_guarded and self.mapping.survives_errors,
-        row_number = options.count and function(name)
-            return options.is_repeat and options.count or self:start_sequence(name, options.count)
-        end,
+        row_number = options.count
+            and function(name)
+                local is_first_use = options.is_repeat or not self.spec.sequences[name]
+                obstacle.unless(is_first_use, "a sequence that is used in several places", "%s", name)
+                self.spec.sequences[name] = self.spec.sequences[name] or not options.is_repeat
+                return options.count
+            end,
     }
     function scope.column(flow, name)
         local input = self.visible[flow]
@@ -149,11 +140,8 @@ function Builder:select(mapped, scope)
         obstacle.unless(values.CLASSES[column.class], "a column of type " .. column.class)
         return assigned(mapped, scope)
     end)
-    return {
-        column = column,
-        term = term or values.assign(terms.NULL, terms.with(column, { primitive = false })),
-        todo = todo,
-    }
+    term = term or values.assign(terms.NULL, lists.with(column, { primitive = false }))
+    return { column = column, term = term, todo = todo }
 end
 
 ---@param java string
@@ -200,8 +188,8 @@ function Builder:add_vars(map, multiplies)
             self:select(var, self:scope({ is_guarded = true, count = self.var_count })), var.column.name
         self.is_sound[var] = not selection.todo
         let:add(selection.todo):add(selection.term.text .. " as " .. terms.identifier(name))
-        local typed = terms.with(selection.term, { primitive = var.column.primitive })
-        self.vars[name] = terms.with(terms.new(typed, terms.identifier(name)), { column = name })
+        local typed = lists.with(selection.term, { primitive = var.column.primitive })
+        self.vars[name] = lists.with(terms.new(typed, terms.identifier(name)), { column = name })
     end
     map:add(#self.mapping.vars > 0 and let or nil)
 end
@@ -258,15 +246,10 @@ function Builder:live_outputs()
     local live = lists.filter(self.mapping.outputs, function(output)
         return #output.columns > 0 and (is_live(output) or catches_filtered and #output.catches == 0)
     end)
-    local ordered = lists.filter(live, function(output)
-        return not output.into
+    local joined = lists.filter(live, function(output)
+        return output.into
     end)
-    return lists.extend(
-        ordered,
-        lists.filter(live, function(output)
-            return output.into
-        end)
-    )
+    return lists.extend(lists.where(live, "into", nil), joined)
 end
 
 ---@param component Component
@@ -284,14 +267,14 @@ function mapper.translate(component, mapping, spec)
     end
     builder:prepare_main(main, component.name)
 
-    local steps, multiplies = lua.table(), false
-    local condition = main.filter and builder:filter(main.filter, builder:scope({}), steps)
-    steps:add(condition and lua.word("where", condition.text))
+    local head, multiplies = lua.table(), false
+    local condition = main.filter and builder:filter(main.filter, builder:scope({}), head)
+    head:add(condition and lua.word("where", condition.text))
     for index = 2, #mapping.inputs do
-        multiplies = lookups.join(mapping.inputs[index], steps, builder) or multiplies
+        multiplies = lookups.join(mapping.inputs[index], head, builder) or multiplies
     end
     local map, streams = spec:map(main.stream, specs.origin(component)), {}
-    map.entries = steps.entries
+    map.entries = head.entries
     builder:add_vars(map, multiplies)
     for _, output in ipairs(mapping.outputs) do
         builder:add_output(output, map, streams)
@@ -320,9 +303,7 @@ end
 ---@return MappedInput?  Nil if no rows come to it.
 ---@return Link?
 function mapper.input(component, attributes, columns, spec)
-    local link = lists.find(component.inputs, function(each)
-        return each.label == attributes.name
-    end)
+    local link = lists.where(component.inputs, "label", attributes.name)[1]
     if attributes.persistent == "true" then
         spec.notes:differs("Rows keep their order. With a lookup stored on disk, Talend gave them in key order.")
     end
@@ -348,12 +329,9 @@ function mapper.output(component, attributes, columns)
     local catches = {}
     catches[#catches + 1] = attributes.rejectInnerJoin == "true" and "unmatched" or nil
     catches[#catches + 1] = attributes.reject == "true" and "filtered" or nil
-    local link = lists.find(component.outputs, function(each)
-        return each.label == attributes.name
-    end)
     return {
         name = attributes.name or "",
-        link = link,
+        link = lists.where(component.outputs, "label", attributes.name)[1],
         columns = columns,
         filter = filter_of(attributes),
         catches = attributes.isErrorRejectTable == "true" and { "errors" } or catches,
@@ -376,9 +354,7 @@ function mapper.add_input(mapping, input, link)
     end
 end
 
----@param component Component
----@param spec ImportedSpec
-local function map_rows(component, spec)
+function steps.tMap(component, spec)
     local data = mapper.data(component)
     local function columns_of(element)
         return lists.map(lists.pluck(item.children(element, "mapperTableEntries"), "attributes"), mapper.column)
@@ -389,10 +365,8 @@ local function map_rows(component, spec)
     for _, element in ipairs(item.children(data, "inputTables")) do
         mapper.add_input(mapping, mapper.input(component, element.attributes, columns_of(element), spec))
     end
-    obstacle.unless(
-        mapping.inputs[1] and mapping.inputs[1].stream == spec:incoming(component),
-        "a map with no table for its main flow"
-    )
+    local main = mapping.inputs[1]
+    obstacle.unless(main and main.stream == spec:incoming(component), "a map with no table for its main flow")
     for _, element in ipairs(item.children(data, "varTables")) do
         lists.extend(mapping.vars, columns_of(element))
     end
@@ -402,12 +376,8 @@ local function map_rows(component, spec)
     mapper.translate(component, mapping, spec)
 end
 
----@param component Component
----@param spec ImportedSpec
-local function join_rows(component, spec)
-    local link = lists.find(component.inputs, function(each)
-        return each.is_lookup
-    end)
+function steps.tJoin(component, spec)
+    local link = lists.where(component.inputs, "is_lookup", true)[1]
     local main, lookup = assert(spec:incoming(component)), obstacle.unless(spec.streams[link], "a tJoin with no lookup")
     local keys = lists.map(component:rows("JOIN_KEY"), function(row)
         return { column = schema.find(lookup.columns, row.LOOKUP_COLUMN), java = "main." .. (row.INPUT_COLUMN or "") }
@@ -417,10 +387,8 @@ local function join_rows(component, spec)
         looked_up[row.OUTPUT_COLUMN or ""] = "lookup." .. (row.LOOKUP_COLUMN or "")
     end
     local columns = lists.map(schema.columns(component), function(column, index)
-        return {
-            column = column,
-            java = looked_up[column.name] or main.columns[index] and "main." .. main.columns[index].name,
-        }
+        local java = looked_up[column.name] or main.columns[index] and "main." .. main.columns[index].name
+        return { column = column, java = java }
     end)
     mapper.translate(component, {
         inputs = {
@@ -429,17 +397,10 @@ local function join_rows(component, spec)
         },
         vars = {},
         outputs = lists.map(component.outputs, function(each)
-            return {
-                name = each.label,
-                link = each,
-                columns = columns,
-                catches = { each.kind == "REJECT" and "unmatched" or nil },
-            }
+            local catches = { each.kind == "REJECT" and "unmatched" or nil }
+            return { name = each.label, link = each, columns = columns, catches = catches }
         end),
     }, spec)
 end
-
----@type table<string, ComponentRule>
-mapper.rules = { tMap = { role = "step", translate = map_rows }, tJoin = { role = "step", translate = join_rows } }
 
 return mapper

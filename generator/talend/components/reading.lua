@@ -16,18 +16,12 @@ local reading = {}
 ---@class FileReading
 ---@field source LuaNode
 ---@field place string
----@field name? string                     Better than "row1".
+---@field name? string                     Better than "row1". By default the file's, with no folder or ending.
 ---@field columns TalendColumn[]
 ---@field keeps_empty? boolean             An empty field is empty text, not null.
 ---@field has_typed_cells? boolean         Dates and booleans are not read from text.
 ---@field stops_at_bad_row? boolean       Whatever the component says.
 ---@field trimmed? fun(column: TalendColumn): boolean
-
----@param path string
----@return string  The file's name with no folder, ending or parameter.
-function reading.stem(path)
-    return (path:gsub("%${.-}", ""):match("[^/\\]*$"):gsub("%.%w+$", ""))
-end
 
 ---@param component Component
 ---@param source LuaNode
@@ -47,7 +41,7 @@ end
 ---@return TalendColumn declared
 ---@return fun(term: Term): Term
 local function plan_column(column, how, spec)
-    local declared, default = terms.with(column, {}), nil
+    local declared, default = lists.with(column), nil
     if column.default and column.default ~= "null" and column.default ~= '""' then
         default = expressions.assigned(column.default, column, { notes = spec.notes, contexts = spec.contexts })
         declared.primitive, declared.nullable = false, true
@@ -66,7 +60,7 @@ local function plan_column(column, how, spec)
         function(term)
             term = is_text and how.trimmed and how.trimmed(column) and methods.trim("trim", term) or term
             if how.keeps_empty and is_text and (default or is_truth or column.java == "Character") then
-                term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
+                term = terms.unless_empty(term)
             end
             if is_truth then
                 local truths = terms.new(terms.STRING, "('true', '1')")
@@ -96,23 +90,6 @@ local function reject_destination(link, spec)
         :set("append", target:flag("APPEND") or nil)
 end
 
----@param component Component
----@param input LuaNode
----@param spec ImportedSpec
-local function route_bad_rows(component, input, spec)
-    local link = specs.link(component, "REJECT")
-    if link then
-        input:set("bad_rows", reject_destination(link, spec))
-    else
-        input:set(
-            "bad_rows",
-            specs.stderr(),
-            "As in Talend, a bad row is shown and dropped. Without this line it stops the job."
-        )
-    end
-    spec.notes:differs("A missing file stops the job. Talend went on with no rows.")
-end
-
 ---Declares the input, and after it a map if Talend did more to the fields than Tenon's reader does.
 ---@param component Component
 ---@param how FileReading
@@ -126,11 +103,19 @@ function reading.read(component, how, spec)
         needs_map = needs_map or not mends[index](terms.column(declared[index], "")).column
     end
     local link = specs.link(component, "FLOW") or component.outputs[1]
-    local name = spec:name(specs.label(link, component:label() or how.name))
+    local stem = how.place:gsub("%${.-}", ""):match("[^/\\]*$"):gsub("%.%w+$", "")
+    local name = spec:name(specs.label(link, component:label() or how.name or stem))
     local read_as = needs_map and spec:name(name .. "_fields") or name
     local stream, input = spec:input(read_as, how.source, declared, specs.origin(component))
     if not (how.stops_at_bad_row or component:flag("DIE_ON_ERROR")) then
-        route_bad_rows(component, input, spec)
+        local rejects = specs.link(component, "REJECT")
+        local comment = "As in Talend, a bad row is shown and dropped. Without this line it stops the job."
+        input:set(
+            "bad_rows",
+            rejects and reject_destination(rejects, spec) or specs.stderr(),
+            not rejects and comment or nil
+        )
+        spec.notes:differs("A missing file stops the job. Talend went on with no rows.")
     end
     spec:reads(input, how.place)
     if needs_map then

@@ -11,6 +11,9 @@ local specs = require("talend.spec")
 local terms = require("talend.terms")
 local values = require("talend.java.values")
 
+---@type Translations, Translations
+local sources, steps = {}, {}
+
 ---@param stream Stream
 ---@param name? string
 ---@param qualified? boolean
@@ -45,17 +48,14 @@ end
 
 ---Makes a rule for a step that has no effect unless its rows go somewhere.
 ---@param translate fun(component: Component, spec: ImportedSpec, stream: Stream, map: LuaNode)
----@return ComponentRule
+---@return fun(component: Component, spec: ImportedSpec)
 local function mapping_rule(translate)
-    return {
-        role = "step",
-        translate = function(component, spec)
-            local stream = assert(spec:incoming(component))
-            if #component.outputs > 0 then
-                translate(component, spec, stream, spec:map(stream, specs.origin(component)))
-            end
-        end,
-    }
+    return function(component, spec)
+        local stream = assert(spec:incoming(component))
+        if #component.outputs > 0 then
+            translate(component, spec, stream, spec:map(stream, specs.origin(component)))
+        end
+    end
 end
 
 ---@param component Component
@@ -82,7 +82,7 @@ local function condition_java(row, stream)
         template = "$source $operator $target"
     elseif template == "" then
         template = "$source != null && $source.compareTo($target) $operator 0"
-        if values.is_number(column) or column.java == "BigDecimal" then
+        if values.is_numeric(column) then
             target = ('new %s(%s + "")'):format(column.java, target)
             target = values.is_number(column) and (row.RVALUE or ""):find("^%s*%-?%d+%s*$") and row.RVALUE or target
             template = target == row.RVALUE and "$source != null && $source $operator $target" or template
@@ -92,7 +92,7 @@ local function condition_java(row, stream)
     return "(" .. template:gsub("^$source == null%? false : ", "$source != null && "):gsub("%$(%l+)", holes) .. ")"
 end
 
-local filter_rows = mapping_rule(function(component, spec, stream, map)
+steps.tFilterRow = mapping_rule(function(component, spec, stream, map)
     local parts = lists.map(component:rows("CONDITIONS"), function(row)
         return condition_java(row, stream)
     end)
@@ -107,10 +107,8 @@ local filter_rows = mapping_rule(function(component, spec, stream, map)
         local name = spec:name(specs.label(link, stream.flow .. (is_reject and "_rejected" or "_filtered")))
         if is_reject then
             spec.notes:differs("The errorMessage of a filtered row does not say which condition failed.")
-            table.insert(
-                selected,
-                { column = schema.column({ name = "errorMessage" }), term = terms.new(terms.STRING, "reject.reason") }
-            )
+            local column = schema.column({ name = "errorMessage" })
+            table.insert(selected, { column = column, term = terms.new(terms.STRING, "reject.reason") })
         end
         local head = lua.table("output", name):set("catch", is_reject and "filtered" or nil)
         spec.streams[link] = spec:output(map, name, selected, head)
@@ -120,10 +118,10 @@ local filter_rows = mapping_rule(function(component, spec, stream, map)
     end
 end)
 
-local filter_columns = mapping_rule(function(component, spec, stream, map)
-    local names = lists.pluck(stream.columns, "name")
+steps.tFilterColumns = mapping_rule(function(component, spec, stream, map)
     local selected = select_schema(component, function(column)
-        return lists.index_of(names, column.name) and values.assign(column_of(stream, column.name), column)
+        return lists.where(stream.columns, "name", column.name)[1]
+            and values.assign(column_of(stream, column.name), column)
     end)
     only_output(component, spec, map, "columns", selected)
 end)
@@ -131,10 +129,10 @@ end)
 ---A tJavaRow is a map if it only assigns to its output's columns, each from its input's.
 local assign_columns = mapping_rule(function(component, spec, stream, map)
     local columns, made = schema.columns(component), {}
-    local statements, met = obstacle.catch(function()
+    local statements = obstacle.catch(function()
         return parser.assignments(component:setting("CODE") or "")
     end)
-    for _, statement in ipairs(obstacle.unless(not met and statements, "a tJavaRow that does more than assign columns")) do
+    for _, statement in ipairs(obstacle.unless(statements, "a tJavaRow that does more than assign columns")) do
         local flow, name = (statement.target or ""):match("^(.*)%.(.*)$")
         local is_output = flow == "output_row" or flow == component.outputs[1].label
         obstacle.unless(is_output, "a tJavaRow that does more than assign columns")
@@ -147,15 +145,18 @@ local assign_columns = mapping_rule(function(component, spec, stream, map)
     only_output(component, spec, map, "computed", selected)
 end)
 
-local sort_rows = mapping_rule(function(component, spec, stream, map)
+function steps.tJavaRow(component, spec)
+    obstacle.unless(#component.outputs > 0, "a tJavaRow that does more than assign columns")
+    assign_columns(component, spec)
+end
+
+steps.tSortRow = mapping_rule(function(component, spec, stream, map)
     local order_by = lists.map(component:rows("CRITERIA"), function(row)
         local term, is_ascending = column_of(stream, row.COLNAME, true), row.ORDER == "asc"
         if row.SORT == "alpha" and not values.is_text(term) then
             local pattern = term.java == "Date" and schema.pattern(schema.find(schema.columns(component), row.COLNAME))
-            term = terms.cast(
-                values.shown(pattern and dates.print(term, pattern, spec.notes) or term, spec.notes),
-                terms.STRING
-            )
+            term = pattern and dates.print(term, pattern, spec.notes) or term
+            term = terms.cast(values.shown(term, spec.notes), terms.STRING)
         elseif row.SORT ~= "alpha" and values.is_text(term) then
             values.mismatch("text cannot be sorted as %s", row.SORT)
         end
@@ -182,24 +183,15 @@ local function aggregate(row, term, column, component, spec)
         return counted(("count(distinct %s)%s"):format(term.text, null_too))
     elseif name == "list" then
         local text = terms.cast(takes_null and values.shown(term, spec.notes) or term, terms.STRING)
-        local list = terms.call(
-            terms.STRING,
-            "string_agg",
-            text,
-            settings.constant(component:setting("LIST_DELIMITER") or '","')
-        )
-        return terms.coalesce(list, terms.string(""))
-    elseif name == "first" or name == "last" then
-        obstacle.unless(takes_null or not term.nullable, ("the aggregate %s that ignores nulls"):format(name))
-        return values.assign(terms.call(term, name, term), column)
-    elseif name == "min" or name == "max" then
+        local delimiter = settings.constant(component:setting("LIST_DELIMITER") or '","')
+        return terms.coalesce(terms.call(terms.STRING, "string_agg", text, delimiter), terms.string(""))
+    elseif name == "first" or name == "last" or name == "min" or name == "max" then
+        local skips_nulls = term.nullable and not takes_null and (name == "first" or name == "last")
+        obstacle.unless(not skips_nulls, ("the aggregate %s that ignores nulls"):format(name))
         return values.assign(terms.call(term, name, term), column)
     end
     obstacle.unless(name == "sum" or name == "avg", "the aggregate " .. tostring(name))
-    obstacle.unless(
-        (values.is_number(term) or term.scale) and (values.is_number(column) or column.scale),
-        "a sum of what is not a number"
-    )
+    obstacle.unless(values.is_numeric(term) and values.is_numeric(column), "a sum of what is not a number")
     local is_exact = column.scale
         or (component:flag("USE_FINANCIAL_PRECISION") and term.type ~= "int" and column.type ~= "int")
     if is_exact and not term.scale then
@@ -211,7 +203,7 @@ local function aggregate(row, term, column, component, spec)
     local total = terms.call(term, "sum", term)
     total = takes_null and terms.coalesce(total, terms.int(0)) or total
     if name == "avg" then
-        local typed = term.scale and terms.with(term, { scale = math.max(term.scale, 12), padded = true })
+        local typed = term.scale and lists.with(term, { scale = math.max(term.scale, 12), padded = true })
             or terms.DOUBLE
         total = takes_null and terms.binary(typed, total, "/", terms.new(terms.INT, "count(*)"))
             or terms.call(typed, "avg", term)
@@ -219,7 +211,7 @@ local function aggregate(row, term, column, component, spec)
     return column.scale and total or values.convert(total, column)
 end
 
-local aggregate_rows = mapping_rule(function(component, spec, stream, map)
+steps.tAggregateRow = mapping_rule(function(component, spec, stream, map)
     local columns, made, group_by = schema.columns(component), {}, {}
     for _, row in ipairs(component:rows("GROUPBYS")) do
         made[row.OUTPUT_COLUMN or ""] = column_of(stream, row.INPUT_COLUMN)
@@ -239,15 +231,13 @@ local aggregate_rows = mapping_rule(function(component, spec, stream, map)
     only_output(component, spec, map, "totals", selected):set("group_by", #group_by > 0 and group_by or nil)
 end)
 
-local unique_rows = mapping_rule(function(component, spec, stream, map)
+steps.tUniqRow = mapping_rule(function(component, spec, stream, map)
     local unique = lua.table("unique")
     for _, row in ipairs(component:rows("UNIQUE_KEY")) do
         local term = row.KEY_ATTRIBUTE == "true" and column_of(stream, row.SCHEMA_COLUMN)
         if term then
-            unique:add(
-                term.java == "String" and row.CASE_SENSITIVE ~= "true" and terms.call(term, "lower", term).text
-                    or term.text
-            )
+            local ignores_case = term.java == "String" and row.CASE_SENSITIVE ~= "true"
+            unique:add((ignores_case and terms.call(term, "lower", term) or term).text)
         end
     end
     map:add(#unique.entries > 0 and unique or nil)
@@ -270,9 +260,6 @@ end)
 ---@param notes ImportNotes
 ---@return Term
 local function converted(term, from, to, notes)
-    local function is_numeric(typed)
-        return values.is_number(typed) or typed.java == "BigDecimal"
-    end
     if term.java == to.java or to.java == "Object" then
         return term
     elseif term.java == "String" and to.java == "Date" then
@@ -282,31 +269,26 @@ local function converted(term, from, to, notes)
     elseif to.java == "String" then
         return terms.cast(term.java == "BigDecimal" and values.decimal_text(term, notes) or term, terms.STRING)
     end
-    obstacle.unless(
-        is_numeric(to) and (term.java == "String" or is_numeric(term)),
-        "a conversion",
-        "from %s to %s",
-        term.java,
-        to.java
-    )
+    local can_convert = values.is_numeric(to) and (term.java == "String" or values.is_numeric(term))
+    obstacle.unless(can_convert, "a conversion", "from %s to %s", term.java, to.java)
     return term.java == "String" and terms.cast(term, to) or values.convert(term, to)
 end
 
-local convert_types = mapping_rule(function(component, spec, stream, map)
+steps.tConvertType = mapping_rule(function(component, spec, stream, map)
     obstacle.unless(not specs.link(component, "REJECT"), "the rows that tConvertType rejects")
-    local sources, names = {}, lists.pluck(stream.columns, "name")
+    local source_of, names = {}, lists.pluck(stream.columns, "name")
     for _, row in ipairs(component:flag("AUTOCAST") and {} or component:rows("MANUALTABLE")) do
-        sources[row.OUTPUT_COLUMN or ""] = row.INPUT_COLUMN
+        source_of[row.OUTPUT_COLUMN or ""] = row.INPUT_COLUMN
     end
     local selected = select_schema(component, function(column)
-        local name = sources[column.name] or lists.index_of(names, column.name) and column.name
+        local name = source_of[column.name] or lists.index_of(names, column.name) and column.name
         local from = name and schema.find(stream.columns, name)
-        if not from or not (sources[column.name] or component:flag("AUTOCAST") or from.java == column.java) then
+        if not from or not (source_of[column.name] or component:flag("AUTOCAST") or from.java == column.java) then
             return nil
         end
         local term = column_of(stream, name)
         if term.java == "String" and component:flag("EMPTYTONULL") then
-            term = terms.with(terms.call(term, "nullif", term, ""), { nullable = true })
+            term = terms.unless_empty(term)
         end
         return converted(term, from, column, spec.notes)
     end)
@@ -323,7 +305,7 @@ end)
 ---@return Stream
 local function unite(name, streams, comment, spec)
     local columns = lists.map(streams[1].columns, function(first)
-        local column = terms.with(first, { format = false, at = false, primitive = false })
+        local column = lists.with(first, { format = false, at = false, primitive = false })
         for _, stream in ipairs(streams) do
             local other = schema.find(stream.columns, column.name)
             if other.java ~= column.java and not (values.is_number(other) and other.type == column.type) then
@@ -342,14 +324,12 @@ local function unite(name, streams, comment, spec)
     end
     local stream = spec:input(spec:name(name), source, columns, comment)
     stream.columns = lists.map(columns, function(column, index)
-        return terms.with(column, { primitive = streams[1].columns[index].primitive })
+        return lists.with(column, { primitive = streams[1].columns[index].primitive })
     end)
     return stream
 end
 
----@param component Component
----@param spec ImportedSpec
-local function unite_rows(component, spec)
+function steps.tUnite(component, spec)
     local links = lists.filter(component.inputs, function(link)
         return spec.streams[link]
     end)
@@ -364,9 +344,7 @@ local function unite_rows(component, spec)
     end
 end
 
----@param component Component
----@param spec ImportedSpec
-local function replicate(component, spec)
+function steps.tReplicate(component, spec)
     spec:send(component, assert(spec:incoming(component)))
 end
 
@@ -383,21 +361,15 @@ local function hash_owner(component, spec)
     return owner
 end
 
----@param component Component
----@param spec ImportedSpec
-local function keep_rows(component, spec)
-    obstacle.unless(
-        (component:setting("KEYS_MANAGEMENT") or "KEEP_ALL") == "KEEP_ALL",
-        "a hash that keeps one row of a key"
-    )
+function steps.tHashOutput(component, spec)
+    local keeps = component:setting("KEYS_MANAGEMENT") or "KEEP_ALL"
+    obstacle.unless(keeps == "KEEP_ALL", "a hash that keeps one row of a key")
     local owner, stream = hash_owner(component, spec), assert(spec:incoming(component))
     spec.kept[owner] = lists.extend(spec.kept[owner] or {}, { { flow = stream.flow, columns = stream.columns } })
-    spec:send(component, terms.with(stream, { is_shared = true }))
+    spec:send(component, lists.with(stream, { is_shared = true }))
 end
 
----@param component Component
----@param spec ImportedSpec
-local function read_kept(component, spec)
+function sources.tHashInput(component, spec)
     local owner = hash_owner(component, spec)
     local kept = obstacle.unless(spec.kept[owner], "a hash that is read before it is filled")
     local name = specs.label(component.outputs[1], kept[1].flow .. "_all")
@@ -405,25 +377,4 @@ local function read_kept(component, spec)
     spec.kept[owner] = not component:flag("RELEASE_CACHE") and kept or nil
 end
 
----@type table<string, ComponentRule>
-local rules = {
-    tFilterRow = filter_rows,
-    tFilterColumns = filter_columns,
-    tJavaRow = {
-        role = "step",
-        translate = function(component, spec)
-            obstacle.unless(#component.outputs > 0, "a tJavaRow that does more than assign columns")
-            assign_columns.translate(component, spec)
-        end,
-    },
-    tSortRow = sort_rows,
-    tAggregateRow = aggregate_rows,
-    tUniqRow = unique_rows,
-    tConvertType = convert_types,
-    tUnite = { role = "step", translate = unite_rows },
-    tReplicate = { role = "step", translate = replicate },
-    tHashOutput = { role = "step", translate = keep_rows },
-    tHashInput = { role = "source", translate = read_kept },
-}
-
-return { rules = rules }
+return { sources = sources, steps = steps }

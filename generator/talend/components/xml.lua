@@ -6,11 +6,9 @@ local reading = require("talend.components.reading")
 local schema = require("talend.schema")
 local settings = require("talend.settings")
 
-local xml = {}
-
----A file whose loop and columns only the tXMLMap after it knows.
----@class XmlDocument
----@field component Component
+---@type Translations, Translations
+local sources, steps = {}, {}
+local xml = { sources = sources, steps = steps }
 
 ---@class XmlBranch
 ---@field name string
@@ -29,12 +27,8 @@ local xml = {}
 ---@return string  The same, if it has only the steps that Tenon's paths have.
 function xml.path(query)
     local plain = query:gsub("%[%d+%]", ""):gsub("%[@[%w_:.-]+%s*=%s*'[^']*'%]", ""):gsub("text%(%)$", "")
-    obstacle.unless(
-        query ~= "" and not plain:find("//") and not plain:find("::") and not plain:find("[][()|=%s]"),
-        "an XPath",
-        "%s",
-        query
-    )
+    local has_other_steps = plain:find("//") or plain:find("::") or plain:find("[][()|=%s]")
+    obstacle.unless(query ~= "" and not has_other_steps, "an XPath", "%s", query)
     return (query:gsub("^%./(.)", "%1"))
 end
 
@@ -54,15 +48,13 @@ function xml.reading(component, loop, columns, namespaces, spec)
     return { source = source, place = path, name = loop:match("([%w_]*)$"), columns = columns }
 end
 
----@param component Component
----@param spec ImportedSpec
-local function read_xml(component, spec)
+function sources.tFileInputXML(component, spec)
     local loop, queries = settings.constant(component:setting("LOOP_QUERY")), settings.by_column(component, "MAPPING")
     local declared = schema.columns(component)
     if #declared == 1 and declared[1].class == "Document" then
         local is_whole = loop:find("^/[^/]*$") and settings.constant(queries[declared[1].name].QUERY) == "."
         obstacle.unless(is_whole, "a part of an XML file as a value")
-        spec:send(component, { flow = component.name, columns = declared, document = { component = component } })
+        spec:send(component, { flow = component.name, columns = declared, document = component })
         return
     end
     local columns = schema.source_columns(component, spec.notes)
@@ -121,9 +113,7 @@ local function write_tree(component, tree, columns, spec)
     })
 end
 
----@param component Component
----@param spec ImportedSpec
-local function write_flat(component, spec)
+function steps.tFileOutputXML(component, spec)
     local stream = assert(spec:incoming(component))
     if component:flag("INPUT_IS_DOCUMENT") then
         write_tree(component, obstacle.unless(stream.tree, "a whole XML document as a value"), stream.columns, spec)
@@ -170,9 +160,7 @@ local function tree_rows(component)
     return rows
 end
 
----@param component Component
----@param spec ImportedSpec
-local function write_advanced(component, spec)
+function steps.tAdvancedFileOutputXML(component, spec)
     settings.refuse(component, "ADD_DOCUMENT_AS_NODE", "OUTPUT_AS_XSD")
     local top, namespaces, columns, used = { children = {} }, lua.table(), schema.columns(component), {}
     local at, last = { [""] = top }, top
@@ -182,10 +170,8 @@ local function write_advanced(component, spec)
         if row.ATTRIBUTE == "ns" then
             namespaces:set(path, obstacle.unless(text, "a namespace that varies"))
         elseif row.ATTRIBUTE == "attri" then
-            table.insert(
-                last.children,
-                { name = path, is_attribute = true, column = column, text = text, children = {} }
-            )
+            local attribute = { name = path, is_attribute = true, column = column, text = text, children = {} }
+            table.insert(last.children, attribute)
         else
             obstacle.unless(column or not text, "an XML element with fixed text", "%s", path)
             local parent, name = path:match("^(.*)/([^/]+)$")
@@ -205,12 +191,5 @@ local function write_advanced(component, spec)
     end)
     write_tree(component, tree, mapped, spec)
 end
-
----@type table<string, ComponentRule>
-xml.rules = {
-    tFileInputXML = { role = "source", translate = read_xml },
-    tFileOutputXML = { role = "step", translate = write_flat },
-    tAdvancedFileOutputXML = { role = "step", translate = write_advanced },
-}
 
 return xml

@@ -6,19 +6,18 @@ local lua = require("lua_code")
 local mapper = require("talend.components.mapper")
 local obstacle = require("talend.obstacle")
 local reading = require("talend.components.reading")
-local terms = require("talend.terms")
 local xml = require("talend.components.xml")
+
+---@type Translations
+local steps = {}
 
 ---@param node ParsedElement
 ---@param path? string
 ---@param on_node fun(node: ParsedElement, path: string)
 local function walk(node, path, on_node)
     for _, child in ipairs(item.children(node, "children")) do
-        local own = ("%s/%s%s"):format(
-            path or "",
-            child.attributes.nodeType == "ATTRIBUT" and "@" or "",
-            child.attributes.name or ""
-        )
+        local given = child.attributes
+        local own = ("%s/%s%s"):format(path or "", given.nodeType == "ATTRIBUT" and "@" or "", given.name or "")
         on_node(child, own)
         walk(child, own, on_node)
     end
@@ -36,7 +35,7 @@ local function node_column(node, taken, path)
     until not taken[name:lower()]
     taken[name:lower()] = true
     return mapper.column(
-        terms.with({ nullable = "true" }, terms.with(node.attributes, { name = (name:gsub("^%d", "_%0")) }))
+        lists.with({ nullable = "true" }, lists.with(node.attributes, { name = (name:gsub("^%d", "_%0")) }))
     )
 end
 
@@ -91,9 +90,9 @@ local function read_document(link, column, java, renamed, spec)
         local at = relative(loop, each.at)
         each.at = at ~= each.name and at or nil
     end
-    local reader = spec.streams[link].document.component
+    local reader = spec.streams[link].document --[[@as Component]]
     local how = xml.reading(reader, loop, columns, #namespaces.entries > 0 and namespaces or nil, spec)
-    spec.streams[link] = reading.read(reader, terms.with(how, { stops_at_bad_row = true }), spec)
+    spec.streams[link] = reading.read(reader, lists.with(how, { stops_at_bad_row = true }), spec)
     return mapped
 end
 
@@ -143,7 +142,7 @@ local function columns_of(element)
     end)
     obstacle.unless(not document or #nodes == 1, "an XML document beside other columns")
     return lists.map(nodes, function(node)
-        return mapper.column(terms.with({ nullable = "true" }, node.attributes))
+        return mapper.column(lists.with({ nullable = "true" }, node.attributes))
     end),
         document
 end
@@ -168,9 +167,7 @@ local function rename_paths(mapping, renamed)
     end
 end
 
----@param component Component
----@param spec ImportedSpec
-local function map_documents(component, spec)
+function steps.tXMLMap(component, spec)
     local data, renamed, trees = mapper.data(component), {}, {}
     ---@type Mapping
     local mapping = { inputs = {}, vars = {}, outputs = {} }
@@ -204,4 +201,4 @@ local function map_documents(component, spec)
     end
 end
 
-return { rules = { tXMLMap = { role = "step", translate = map_documents } } }
+return { steps = steps }

@@ -53,7 +53,7 @@ function Translator:value(term)
     elseif term.nullable then
         self:may_throw("a method or an operator applied to null")
     end
-    return terms.with(term, { nullable = false })
+    return lists.with(term, { nullable = false })
 end
 
 ---@param node JavaNode
@@ -95,7 +95,7 @@ function Translator:arithmetic(operator, a, b)
     local class, left, right = values.promote(self:value(a), self:value(b))
     if OPPOSITES[operator] then
         local negated = terms.binary(terms.BOOL, left, OPPOSITES[operator], right)
-        return terms.with(terms.binary(terms.BOOL, left, operator, right), { negated = negated })
+        return lists.with(terms.binary(terms.BOOL, left, operator, right), { negated = negated })
     elseif class.type == "int" and operator ~= "/" and operator ~= "%" then
         self.notes:differs("Whole numbers have 64 bits, and overflow is an error. Java's wrapped round.")
     elseif class.type ~= "int" and operator == "/" then
@@ -145,13 +145,8 @@ end
 ---@return Term?
 function Translator:ordering(operator, node)
     local call, zero = node.args[1], node.args[2]
-    if
-        call.kind ~= "call"
-        or call.text ~= "compareTo"
-        or #call.args ~= 1
-        or zero.kind ~= "number"
-        or zero.text ~= "0"
-    then
+    local is_comparison = call.kind == "call" and call.text == "compareTo" and #call.args == 1
+    if not (is_comparison and zero.kind == "number" and zero.text == "0") then
         return nil
     end
     local a, b = self:value(self:term(call.target)), self:value(self:term(call.args[1]))
@@ -172,24 +167,22 @@ function KINDS.string(_, node)
 end
 
 function KINDS.character(translator, node)
-    return terms.with(KINDS.string(translator, node), terms.typed(values.CLASSES.Character))
+    return lists.with(KINDS.string(translator, node), terms.typed(values.CLASSES.Character))
 end
 
 function KINDS.number(_, node)
     local digits, suffix = node.text:gsub("_", ""):lower():match("^(.-)([lfd]?)$")
     if digits:find("^%d+$") and (suffix == "" or suffix == "l") then
         local number = math.tointeger(tonumber(digits, digits:find("^0") and 8 or nil))
-        return terms.with(
-            terms.int(obstacle.unless(number, "a number", node.text)),
-            { java = suffix == "l" and "Long" or nil }
-        )
+        local term = terms.int(obstacle.unless(number, "a number", node.text))
+        return lists.with(term, { java = suffix == "l" and "Long" or nil })
     end
     local number = obstacle.unless(not digits:find("x") and suffix ~= "l" and tonumber(digits), "a number", node.text)
     local class = suffix == "f" and terms.FLOAT or terms.DOUBLE
     -- To Tenon, a number with no exponent is a decimal until it meets a double or a float.
     local type = digits:find("e") and "double" or digits:find("%.") and "decimal" or "int"
     local text = digits:gsub("^%.", "0."):gsub("%.$", ".0")
-    local term = terms.with(terms.new(class, text), { type = type, constant = number })
+    local term = lists.with(terms.new(class, text), { type = type, constant = number })
     return suffix == "f" and terms.cast(term, class) or term
 end
 
@@ -202,33 +195,31 @@ end
 
 function KINDS.field(translator, node)
     local owner = obstacle.unless(parser.dotted(node.target), "a Java field", "%s", node.text)
-    local term = owner == "context" and translator.scope.contexts:term(node.text)
+    local variable = owner == "context" and translator.scope.contexts:use(node.text)
+    local term = variable and terms.new(variable.typed, ":" .. variable.name)
         or translator.scope.column and translator.scope.column(owner, node.text)
         or routines.constants[owner:match("[^.]*$") .. "." .. node.text]
     obstacle.unless(term, "an unknown column", "%s.%s", owner, node.text)
-    return (translator.present[term.text] or 0) > 0 and terms.with(term, { nullable = false }) or term
+    return (translator.present[term.text] or 0) > 0 and lists.with(term, { nullable = false }) or term
 end
 
----@param name string
----@param overloads Overload[]
----@param args Term[]
+---@param name string  For a message.
+---@param key string   In `methods.named`.
+---@param nodes JavaNode[]
+---@param receiver? Term
 ---@return Term
-function Translator:apply(name, overloads, args)
+function Translator:apply(name, key, nodes, receiver)
+    local overloads, args = obstacle.unless(methods.named[key], "the call " .. name), { receiver }
+    for _, node in ipairs(nodes) do
+        table.insert(args, self:term(node))
+    end
     for _, overload in ipairs(overloads) do
-        local taken = methods.match(overload[1], args, self)
+        local taken = methods.match(overload.signature, args, self)
         if taken then
-            return overload[2](self, table.unpack(taken))
+            return overload.build(self, table.unpack(taken))
         end
     end
     return obstacle.unless(nil, "the call " .. name, "with %s", table.concat(lists.pluck(args, "java"), ", "))
-end
-
----@param nodes JavaNode[]
----@return Term[]
-function Translator:terms(nodes)
-    return lists.map(nodes, function(node)
-        return self:term(node)
-    end)
 end
 
 function KINDS.call(translator, node)
@@ -239,29 +230,20 @@ function KINDS.call(translator, node)
     if owner ~= "" and LIBRARY_PACKAGES[package] then
         obstacle.unless(routines.classes[class], "a user routine", "%s.%s", class, node.text)
         local name = class .. "." .. node.text
-        return translator:apply(
-            name,
-            obstacle.unless(routines.classes[class][node.text], "the call " .. name),
-            translator:terms(node.args)
-        )
+        return translator:apply(name, name, node.args)
     end
     local receiver = translator:value(translator:term(node.target))
-    local name = receiver.java .. "." .. node.text
-    local overloads = obstacle.unless(methods.named[node.text], "the call " .. name)
-    return translator:apply(name, overloads, lists.extend({ receiver }, translator:terms(node.args)))
+    return translator:apply(receiver.java .. "." .. node.text, node.text, node.args, receiver)
 end
 
 function KINDS.new(translator, node)
-    local name = "new " .. node.text
-    local overloads = obstacle.unless((routines.classes[node.text] or {}).new, "the call " .. name)
-    return translator:apply(name, overloads, translator:terms(node.args))
+    return translator:apply("new " .. node.text, node.text .. ".new", node.args)
 end
 
 function KINDS.index(translator, node)
     local call = node.target --[[@as JavaNode]]
     obstacle.unless(call.kind == "call" and call.text == "split" and call.target and #call.args == 1, "an array")
-    local args = translator:terms({ call.target, call.args[1], node.args[1] })
-    return translator:apply("String.split", methods.split_part, args)
+    return translator:apply("String.split", "split[]", { call.target, call.args[1], node.args[1] })
 end
 
 function KINDS.cast(translator, node)
@@ -270,7 +252,7 @@ function KINDS.cast(translator, node)
         return values.convert(translator:value(term), number_class)
     end
     obstacle.unless(term.java == node.text or term.java == "null", "a cast", "from %s to %s", term.java, node.text)
-    return terms.with(term, { primitive = false })
+    return lists.with(term, { primitive = false })
 end
 
 function KINDS.unary(translator, node)
@@ -316,26 +298,20 @@ function KINDS.choice(translator, node)
     local yes = translator:branch(condition.if_true, translator.term, node.args[2])
     local no = translator:branch(condition.if_false, translator.term, node.args[3])
     local class = terms.typed(yes.java == "null" and no or yes)
-    if values.is_number(yes) and values.is_number(no) and yes.java ~= no.java then
+    if values.is_number(yes) and values.is_number(no) and (yes.java ~= no.java or yes.type ~= no.type) then
         class, yes, no = values.promote(yes, no)
     elseif yes.java ~= no.java and yes.java ~= "null" and no.java ~= "null" then
         values.mismatch("one branch is %s and the other %s", yes.java, no.java)
-    elseif values.is_number(yes) and values.is_number(no) and yes.type ~= no.type then
-        class, yes, no = values.promote(yes, no)
     end
     local has_null = yes.java == "null" or no.java == "null"
-    return terms.choose(
-        terms.with(terms.typed(class), {
-            type = (yes.type == "timestamp" or no.type == "timestamp") and "timestamp" or nil,
-            scale = (yes.scale or no.scale) and math.max(yes.scale or 0, no.scale or 0),
-            padded = yes.padded or no.padded or (not has_null and yes.scale ~= no.scale),
-            primitive = not has_null and (yes.primitive or no.primitive) or false,
-            nullable = yes.nullable or no.nullable,
-        }),
-        condition,
-        yes,
-        no
-    )
+    local typed = lists.with(terms.typed(class), {
+        type = (yes.type == "timestamp" or no.type == "timestamp") and "timestamp" or nil,
+        scale = (yes.scale or no.scale) and math.max(yes.scale or 0, no.scale or 0),
+        padded = yes.padded or no.padded or (not has_null and yes.scale ~= no.scale),
+        primitive = not has_null and (yes.primitive or no.primitive) or false,
+        nullable = yes.nullable or no.nullable,
+    })
+    return terms.choose(typed, condition, yes, no)
 end
 
 ---@param node JavaNode

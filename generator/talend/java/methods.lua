@@ -8,9 +8,15 @@ local methods = {}
 
 local STRING, INT, BOOL = terms.STRING, terms.INT, terms.BOOL
 
----The kinds of its arguments, a method's receiver first, and what makes its term. A kind is a class or one of
----GROUPS. It may end in `?` if Java takes a null there, or in `!` for a constant, which is passed as a Lua value.
----@alias Overload { [1]: string, [2]: fun(translator: JavaTranslator, ...: any): Term }
+---@class Overload
+---The kinds of its arguments, a method's receiver first. A kind is a class or one of GROUPS. It may end in `?` if
+---Java takes a null there, or in `!` for a constant, which is passed as a Lua value.
+---@field signature string
+---@field build fun(translator: JavaTranslator, ...: any): Term
+
+---By "method", or by "Class.method" for a static one. A constructor is "Class.new".
+---@type table<string, Overload[]>
+methods.named = {}
 
 ---@type table<string, fun(term: Term): boolean>
 local GROUPS = {
@@ -50,19 +56,38 @@ function methods.match(signature, args, translator)
     return taken
 end
 
----An overload that is one of Tenon's functions, with the same arguments.
----@param signature string
----@param result Typed
----@param name string
----@return Overload
-function methods.plain(signature, result, name)
-    return {
-        signature,
-        function(_, ...)
-            return terms.call(result, name, ...)
-        end,
-    }
+---@param names string       With spaces between them.
+---@param signatures string  With commas between them.
+---@param build fun(translator: JavaTranslator, ...: any): Term
+function methods.define(names, signatures, build)
+    for name in names:gmatch("%S+") do
+        for signature in (signatures .. ","):gmatch("(.-),") do
+            methods.named[name] = lists.extend(methods.named[name] or {}, { { signature = signature, build = build } })
+        end
+    end
 end
+
+---Defines a method that needs nothing but its arguments.
+---@param names string
+---@param signatures string
+---@param build fun(...: any): Term
+function methods.forward(names, signatures, build)
+    methods.define(names, signatures, function(_, ...)
+        return build(...)
+    end)
+end
+
+---@param names string
+---@param signatures string
+---@param result Typed
+---@param name string  Tenon's function, which takes the same arguments.
+function methods.rename(names, signatures, result, name)
+    methods.define(names, signatures, function(_, ...)
+        return terms.call(result, name, ...)
+    end)
+end
+
+local define, forward, rename = methods.define, methods.forward, methods.rename
 
 ---@param name "trim"|"ltrim"|"rtrim"
 ---@param term Term
@@ -111,20 +136,6 @@ function methods.compare(a, b)
     return terms.choose(INT, terms.binary(BOOL, a, "<", b), terms.int(-1), greater)
 end
 
----@param translator JavaTranslator
----@param text Term
----@param from Term
----@param to? Term
----@return Term
-local function substring(translator, text, from, to)
-    translator:may_throw("a position past the end of a text")
-    if to and from.constant == 0 then
-        return terms.call(STRING, "left", text, to)
-    end
-    local count = to and (from.constant and terms.plus(to, -from.constant) or terms.binary(INT, to, "-", from))
-    return terms.call(STRING, "substring", text, terms.plus(from, 1), count)
-end
-
 local ROUNDINGS = { HALF_UP = "round", HALF_EVEN = "round_even", DOWN = "trunc" }
 
 ---@param term Term
@@ -135,70 +146,44 @@ local function round(term, places, mode)
     return values.rescale(term, places, obstacle.unless(ROUNDINGS[mode], "a rounding mode", "%s", mode))
 end
 
----@param operator string
----@param scale_of fun(a: integer, b: integer): integer
----@return Overload
-local function decimal_operator(operator, scale_of)
-    return {
-        "BigDecimal BigDecimal",
-        function(_, a, b)
-            local result = terms.binary(a, a, operator, b)
-            return terms.with(result, { scale = scale_of(a.scale, b.scale), padded = a.padded or b.padded })
-        end,
-    }
-end
-
 ---@param a Term
 ---@param b Term
 ---@return Term
 local function quotient(a, b)
-    return terms.with(terms.binary(a, a, "/", b), { scale = math.max(a.scale, b.scale, 12), padded = true })
+    return lists.with(terms.binary(a, a, "/", b), { scale = math.max(a.scale, b.scale, 12), padded = true })
 end
 
----@param signature string
----@param operator string
----@return Overload[]
-local function comparison(signature, operator)
-    return {
-        {
-            signature,
-            function(_, a, b)
-                return terms.binary(BOOL, a, operator, b)
-            end,
-        },
-    }
+rename("toUpperCase", "String", STRING, "upper")
+rename("toLowerCase", "String", STRING, "lower")
+rename("length", "String", INT, "length")
+rename("contains", "String String", BOOL, "contains")
+rename("startsWith", "String String", BOOL, "starts_with")
+rename("endsWith", "String String", BOOL, "ends_with")
+rename("replace", "String text text", STRING, "replace")
+rename("repeat", "String whole", STRING, "repeat")
+rename("getTime", "Date", terms.LONG, "epoch_ms")
+rename("signum", "BigDecimal", INT, "sign")
+
+define("substring", "String whole, String whole whole", function(translator, text, from, to)
+    translator:may_throw("a position past the end of a text")
+    if to and from.constant == 0 then
+        return terms.call(STRING, "left", text, to)
+    end
+    local count = to and (from.constant and terms.plus(to, -from.constant) or terms.binary(INT, to, "-", from))
+    return terms.call(STRING, "substring", text, terms.plus(from, 1), count)
+end)
+
+for name, operator in pairs({ before = "<", after = ">" }) do
+    define(name, "Date Date", function(_, a, b)
+        return terms.binary(BOOL, a, operator, b)
+    end)
 end
 
----@type table<string, Overload[]>
-local named = {
-    toUpperCase = { methods.plain("String", STRING, "upper") },
-    toLowerCase = { methods.plain("String", STRING, "lower") },
-    length = { methods.plain("String", INT, "length") },
-    contains = { methods.plain("String String", BOOL, "contains") },
-    startsWith = { methods.plain("String String", BOOL, "starts_with") },
-    endsWith = { methods.plain("String String", BOOL, "ends_with") },
-    replace = { methods.plain("String text text", STRING, "replace") },
-    ["repeat"] = { methods.plain("String whole", STRING, "repeat") },
-    substring = { { "String whole", substring }, { "String whole whole", substring } },
-    before = comparison("Date Date", "<"),
-    after = comparison("Date Date", ">"),
-    getTime = { methods.plain("Date", terms.LONG, "epoch_ms") },
-    signum = { methods.plain("BigDecimal", INT, "sign") },
-    add = { decimal_operator("+", math.max) },
-    subtract = { decimal_operator("-", math.max) },
-    multiply = {
-        decimal_operator("*", function(a, b)
-            return a + b
-        end),
-    },
-}
-methods.named = named
-
----@param name string
----@param signature string
----@param build fun(translator: JavaTranslator, ...: any): Term
-local function define(name, signature, build)
-    named[name] = lists.extend(named[name] or {}, { { signature, build } })
+for name, operator in pairs({ add = "+", subtract = "-", multiply = "*" }) do
+    define(name, "BigDecimal BigDecimal", function(_, a, b)
+        local scale = operator == "*" and a.scale + b.scale or math.max(a.scale, b.scale)
+        return lists.with(terms.binary(a, a, operator, b), { scale = scale, padded = a.padded or b.padded })
+    end)
 end
 
 define("equals", "any any?", function(translator, a, b)
@@ -251,43 +236,32 @@ define("replaceAll", "String String! String!", function(_, text, pattern, replac
     return methods.replace_matches(text, pattern, replacement, "g")
 end)
 
-define("replaceFirst", "String String! String!", function(_, text, pattern, replacement)
-    return methods.replace_matches(text, pattern, replacement)
-end)
+forward("replaceFirst", "String String! String!", methods.replace_matches)
 
-define("toString", "any", function(translator, term)
+define("toString toPlainString", "any", function(translator, term)
     return terms.cast(values.shown(term, translator.notes), STRING)
 end)
-named.toPlainString = named.toString
 
 for name, class in pairs({ int = "Integer", long = "Long", short = "Short", float = "Float", double = "Double" }) do
-    for _, signature in ipairs({ "number", "BigDecimal" }) do
-        define(name .. "Value", signature, function(_, term)
-            return values.convert(term, values.CLASSES[class])
-        end)
-    end
-end
-
-define("booleanValue", "Boolean", function(_, term)
-    return terms.with(term, { primitive = true })
-end)
-
-for _, class in ipairs({ "BigDecimal", "Date", "Integer", "Long", "Double", "Float" }) do
-    define("compareTo", class .. " " .. class, function(_, a, b)
-        return methods.compare(a, b)
+    define(name .. "Value", "number, BigDecimal", function(_, term)
+        return values.convert(term, values.CLASSES[class])
     end)
 end
 
-define("negate", "BigDecimal", function(_, term)
-    return terms.minus(term)
+define("booleanValue", "Boolean", function(_, term)
+    return lists.with(term, { primitive = true })
 end)
+
+for _, class in ipairs({ "BigDecimal", "Date", "Integer", "Long", "Double", "Float" }) do
+    forward("compareTo", class .. " " .. class, methods.compare)
+end
+
+forward("negate", "BigDecimal", terms.minus)
+forward("setScale", "BigDecimal whole! RoundingMode!", round)
+forward("divide", "BigDecimal BigDecimal", quotient)
 
 define("abs", "BigDecimal", function(_, term)
     return terms.call(term, "abs", term)
-end)
-
-define("divide", "BigDecimal BigDecimal", function(_, a, b)
-    return quotient(a, b)
 end)
 
 define("divide", "BigDecimal BigDecimal whole! RoundingMode!", function(_, a, b, places, mode)
@@ -295,21 +269,11 @@ define("divide", "BigDecimal BigDecimal whole! RoundingMode!", function(_, a, b,
     return round(quotient(a, b), places, mode)
 end)
 
-define("setScale", "BigDecimal whole! RoundingMode!", function(_, term, places, mode)
-    return round(term, places, mode)
+-- `text.split(separator)[index]`
+define("split[]", "String String! whole", function(translator, text, pattern, index)
+    translator:may_throw("an index past the end of an array")
+    local separator = obstacle.unless(literal_of(pattern), "the call String.split", "on a pattern")
+    return terms.call(STRING, "split_part", text, separator, terms.plus(index, 1))
 end)
-
----`text.split(separator)[index]`
----@type Overload[]
-methods.split_part = {
-    {
-        "String String! whole",
-        function(translator, text, pattern, index)
-            translator:may_throw("an index past the end of an array")
-            local separator = obstacle.unless(literal_of(pattern), "the call String.split", "on a pattern")
-            return terms.call(STRING, "split_part", text, separator, terms.plus(index, 1))
-        end,
-    },
-}
 
 return methods

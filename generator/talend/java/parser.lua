@@ -31,18 +31,12 @@ local function unicode(high, low)
     return utf8.char(low and 0x10000 + ((code - 0xD800) << 10) + tonumber(low, 16) - 0xDC00 or code)
 end
 
----@param digits string
----@return string
-local function octal(digits)
-    return utf8.char(tonumber(digits, 8))
-end
-
 local digit, hex = R("09"), R("09", "af", "AF")
 local letter = R("az", "AZ", "\128\255") + S("_$")
 local gap = (S(" \t\r\n\f") + "//" * (1 - S("\r\n")) ^ 0 + "/*" * (1 - P("*/")) ^ 0 * "*/") ^ 0
 local high_half = "\\u" * C(S("dD") * S("89abAB") * hex * hex) * "\\u" * C(S("dD") * R("cf", "CF") * hex * hex)
 local escape = (high_half + "\\u" * C(hex * hex * hex * hex)) / unicode
-    + "\\" * C(R("03") * R("07") * R("07") + R("07") * R("07") ^ -1) / octal
+    + "\\" * C(R("03") * R("07") * R("07") + R("07") * R("07") ^ -1) * Cc(8) / tonumber / utf8.char
     + ("\\" * C(S("ntrbf\"'\\"))) / ESCAPES
 local number = (digit ^ 1 * ("." * digit ^ 0) ^ -1 + "." * digit ^ 1) * (S("eE") * S("+-") ^ -1 * digit ^ 1) ^ -1
 
@@ -71,11 +65,8 @@ end
 
 function Parser:refuse()
     local kind, text = self:peek()
-    obstacle.raise(
-        "Java that is not a plain expression",
-        kind == "end" and "it ends early" or "at '%s'",
-        text:sub(1, 1)
-    )
+    local where = kind == "end" and "it ends early" or "at '%s'"
+    obstacle.raise("Java that is not a plain expression", where, text:sub(1, 1))
 end
 
 ---@param symbol string

@@ -7,35 +7,14 @@ local terms = require("talend.terms")
 local values = require("talend.java.values")
 
 local STRING, INT, LONG, DOUBLE, BOOL = terms.STRING, terms.INT, terms.LONG, terms.DOUBLE, terms.BOOL
-local call = terms.call
-
----@type table<string, table<string, Overload[]>>
-local classes = { DataOperation = {} }
-
----@param names string  "Class.method", or several with spaces between. A constructor is "Class.new".
----@param signature string
----@param build fun(translator: JavaTranslator, ...: any): Term
-local function define(names, signature, build)
-    for class, name in names:gmatch("([%w_]+)%.([%w_]+)") do
-        classes[class] = classes[class] or {}
-        classes[class][name] = lists.extend(classes[class][name] or {}, { { signature, build } })
-    end
-end
-
----@param names string
----@param signature string
----@param result Typed
----@param name string  Tenon's function, which takes the same arguments.
-local function rename(names, signature, result, name)
-    define(names, table.unpack(methods.plain(signature, result, name)))
-end
+local call, define, forward, rename = terms.call, methods.define, methods.forward, methods.rename
 
 ---@param text string  Digits, with or without a point.
 ---@return Term
 local function decimal_literal(text)
     local class = { java = "BigDecimal", type = "decimal", scale = #(text:match("%.(%d+)") or "") }
     local literal = terms.new(class, text, terms.int(text:find("^%-") and -1 or 1).power)
-    return class.scale > 0 and literal or terms.cast(terms.with(literal, { type = "int" }), class)
+    return class.scale > 0 and literal or terms.cast(lists.with(literal, { type = "int" }), class)
 end
 
 ---@type table<string, Term>
@@ -50,14 +29,14 @@ local constants = {
     ["Math.PI"] = call(DOUBLE, "pi"),
 }
 for mode in ("UP DOWN CEILING FLOOR HALF_UP HALF_DOWN HALF_EVEN"):gmatch("%S+") do
-    local term = terms.with(terms.string(mode), { java = "RoundingMode" })
+    local term = lists.with(terms.string(mode), { java = "RoundingMode" })
     constants["RoundingMode." .. mode], constants["BigDecimal.ROUND_" .. mode] = term, term
 end
 
 -- Numbers
 
 for _, name in ipairs({ "Short", "Integer", "Long", "Float", "Double" }) do
-    local class, boxed = values.CLASSES[name], terms.with(values.CLASSES[name], { primitive = false })
+    local class, boxed = values.CLASSES[name], lists.with(values.CLASSES[name], { primitive = false })
     define(("%s.parse%s"):format(name, name == "Integer" and "Int" or name), "String", function(_, text)
         return terms.cast(text, class)
     end)
@@ -71,7 +50,8 @@ for _, name in ipairs({ "Short", "Integer", "Long", "Float", "Double" }) do
         return terms.cast(terms.cast(number, class), STRING)
     end)
 end
-classes.Mathematical = { INT = classes.Integer.parseInt, REAL = classes.Double.parseDouble }
+methods.named["Mathematical.INT"] = methods.named["Integer.parseInt"]
+methods.named["Mathematical.REAL"] = methods.named["Double.parseDouble"]
 
 define("Boolean.parseBoolean Boolean.valueOf Boolean.new", "String?", function(_, text)
     return terms.equal(call(STRING, "lower", text), terms.string("true"))
@@ -113,7 +93,7 @@ rename("Math.pow Mathematical.PWR", "number number", DOUBLE, "pow")
 rename("Math.random", "", DOUBLE, "random")
 
 define("Math.abs", "number", function(_, number)
-    return call(terms.with(number, { primitive = true }), "abs", number)
+    return call(lists.with(number, { primitive = true }), "abs", number)
 end)
 
 for name, picker in pairs({ max = "greatest", min = "least" }) do
@@ -200,35 +180,27 @@ for name, trimmer in pairs({ TRIM = "trim", FTRIM = "ltrim", BTRIM = "rtrim" }) 
     end)
 end
 
----Some routines give null for empty text.
----@param text Term
----@return Term
-local function unless_empty(text)
-    return terms.with(call(STRING, "nullif", text, ""), { nullable = true })
-end
-
+-- These, the pads and SUBSTR give null for empty text.
 for name, trimmer in pairs({ LTRIM = "ltrim", RTRIM = "rtrim" }) do
     define("StringHandling." .. name, "String?", function(_, text)
-        return methods.trim(trimmer, unless_empty(text))
+        return methods.trim(trimmer, terms.unless_empty(text))
     end)
     define("StringHandling." .. name, "String? String", function(_, text, set)
-        return call(STRING, trimmer, unless_empty(text), set)
+        return call(STRING, trimmer, terms.unless_empty(text), set)
     end)
 end
 
 for name, padder in pairs({ LPAD = "lpad", RPAD = "rpad" }) do
-    local function pad(_, text, length, fill)
+    define("StringHandling." .. name, "String? whole!, String? whole! String!", function(_, text, length, fill)
         obstacle.unless(length > 0, "the call StringHandling." .. name, "with a length of %d", length)
         local longest = call(INT, "greatest", call(INT, "length", text), length)
-        return call(STRING, padder, unless_empty(text), longest, fill or " ")
-    end
-    define("StringHandling." .. name, "String? whole!", pad)
-    define("StringHandling." .. name, "String? whole! String!", pad)
+        return call(STRING, padder, terms.unless_empty(text), longest, fill or " ")
+    end)
 end
 
 define("StringHandling.SUBSTR", "String? whole! whole!", function(_, text, start, count)
     obstacle.unless(start >= 0, "the call StringHandling.SUBSTR", "from the end")
-    return call(STRING, "substring", unless_empty(text), math.max(start, 1), math.max(count, 0))
+    return call(STRING, "substring", terms.unless_empty(text), math.max(start, 1), math.max(count, 0))
 end)
 
 define("StringHandling.LEN", "String?", function(_, text)
@@ -268,16 +240,11 @@ define("TalendString.talendTrim", "String? Character whole!", function(_, text, 
     return call(STRING, side > 0 and "ltrim" or side < 0 and "rtrim" or "trim", text, padding)
 end)
 
-define("Relational.ISNULL Objects.isNull", "any?", function(_, term)
-    return terms.is_null(term)
-end)
+forward("Relational.ISNULL Objects.isNull", "any?", terms.is_null)
+forward("Relational.NOT", "Boolean", terms.negate)
 
 define("Relational.isNull", "any?", function(_, term)
     return terms.choose(INT, terms.is_null(term), terms.int(1), terms.int(0))
-end)
-
-define("Relational.NOT", "Boolean", function(_, term)
-    return terms.negate(term)
 end)
 
 -- Dates
@@ -310,17 +277,15 @@ define("TalendDate.formatDate", "String! Date", function(translator, pattern, da
     return dates.print(date, pattern, translator.notes)
 end)
 
-for _, signature in ipairs({ "String! String", "String! String Boolean!" }) do
-    define("TalendDate.parseDate", signature, function(translator, pattern, text)
-        return dates.read(text, pattern, translator.notes)
-    end)
-end
+define("TalendDate.parseDate", "String! String, String! String Boolean!", function(translator, pattern, text)
+    return dates.read(text, pattern, translator.notes)
+end)
 
 define("TalendDate.isDate", "String? String!", function(translator, text, pattern)
     local read = call(terms.TIMESTAMP, "try_strptime", text, (dates.format(pattern, true, translator.notes)))
     local printed = dates.print(read, pattern, translator.notes)
     local same = terms.binary(BOOL, call(STRING, "lower", printed), "=", call(STRING, "lower", text))
-    return terms.coalesce(terms.with(same, { nullable = true }), terms.bool(false))
+    return terms.coalesce(lists.with(same, { nullable = true }), terms.bool(false))
 end)
 
 define("TalendDate.addDate", "Date? whole String!", function(_, date, amount, unit)
@@ -329,12 +294,9 @@ define("TalendDate.addDate", "Date? whole String!", function(_, date, amount, un
     return terms.shift(is_within_day and terms.cast(date, terms.TIMESTAMP) or date, amount, name)
 end)
 
----@param _ JavaTranslator
----@param later Term
----@param earlier Term
----@param unit? string
----@return Term
-local function difference(_, later, earlier, unit)
+local TWO_DATES = "Date? Date?, Date? Date? String!"
+
+define("TalendDate.diffDate TalendDate.diffDateIgnoreDST", TWO_DATES, function(_, later, earlier, unit)
     local name, epoch = unit_named(unit or "dd"), terms.new(terms.TIMESTAMP, "date '1970-01-01'")
     later, earlier = terms.coalesce(later, epoch), terms.coalesce(earlier, epoch)
     local are_days = name == "day" and later.type == "date" and earlier.type == "date"
@@ -343,16 +305,9 @@ local function difference(_, later, earlier, unit)
     end
     local elapsed = call(LONG, "date_diff", "millisecond", earlier, later)
     return name == "millisecond" and elapsed or terms.binary(LONG, elapsed, "//", terms.int(MILLISECONDS[name]))
-end
-define("TalendDate.diffDate TalendDate.diffDateIgnoreDST", "Date? Date?", difference)
-define("TalendDate.diffDate TalendDate.diffDateIgnoreDST", "Date? Date? String!", difference)
+end)
 
----@param translator JavaTranslator
----@param a Term
----@param b Term
----@param pattern? string
----@return Term
-local function compare_dates(translator, a, b, pattern)
+define("TalendDate.compareDate", TWO_DATES, function(translator, a, b, pattern)
     local function comparable(date)
         if pattern then
             return terms.coalesce(dates.print(date, pattern, translator.notes), terms.string(""))
@@ -360,9 +315,7 @@ local function compare_dates(translator, a, b, pattern)
         return terms.coalesce(date, terms.new(terms.TIMESTAMP, "date '0001-01-01'"))
     end
     return methods.compare(comparable(a), comparable(b))
-end
-define("TalendDate.compareDate", "Date? Date?", compare_dates)
-define("TalendDate.compareDate", "Date? Date? String!", compare_dates)
+end)
 
 ---Tenon's function for each part, and what Java's calendar adds to it.
 local PARTS = {
@@ -392,5 +345,9 @@ define("TalendDate.getLastDayOfMonth", "Date?", function(_, date)
     local days_left = terms.binary(INT, call(INT, "day", last), "-", call(INT, "day", date))
     return date.type == "date" and last or terms.shift(date, days_left, "day")
 end)
+
+local classes = lists.set(lists.map(lists.keys(methods.named), function(name)
+    return name:match("^(.*)%.")
+end))
 
 return { classes = classes, constants = constants }

@@ -1,4 +1,5 @@
 -- Java's types, and its conversions between them.
+local lists = require("lists")
 local obstacle = require("talend.obstacle")
 local terms = require("talend.terms")
 
@@ -30,6 +31,12 @@ local RANKS = { Byte = 1, Short = 2, Integer = 3, Long = 4, Float = 5, Double = 
 ---@return boolean  False for BigDecimal, which takes no operators.
 function values.is_number(typed)
     return RANKS[typed.java] ~= nil
+end
+
+---@param typed Typed
+---@return boolean
+function values.is_numeric(typed)
+    return values.is_number(typed) or typed.java == "BigDecimal"
 end
 
 ---@param typed Typed
@@ -84,7 +91,7 @@ end
 ---@return Term
 function values.zero(typed)
     if typed.java == "Character" then
-        return terms.with(terms.string(" "), { java = "Character" })
+        return lists.with(terms.string(" "), { java = "Character" })
     end
     return typed.java == "Boolean" and terms.bool(false) or terms.int(0)
 end
@@ -131,7 +138,7 @@ function values.rescale(term, places, rounding)
     if term.type ~= "decimal" or term.scale < places then
         return terms.cast(term, class)
     end
-    return term.scale == places and terms.with(term, { padded = false })
+    return term.scale == places and lists.with(term, { padded = false })
         or terms.call(class, rounding or "round", term, places)
 end
 
@@ -140,17 +147,13 @@ end
 ---@param column Typed
 ---@return Term
 function values.assign(term, column)
-    local class = terms.with(terms.typed(column), { nullable = term.nullable })
-    if term.java == "null" then
-        if column.primitive then
-            values.mismatch("null cannot stand in a column that is not nullable")
-        end
-        return terms.cast(term, class)
-    elseif values.is_number(term) and values.is_number(column) then
-        local fits = RANKS[term.java] <= RANKS[column.java] or math.type(term.constant) == "integer"
-        if not fits then
-            values.mismatch("%s cannot stand in a column of %s", term.java, column.java)
-        end
+    local class = lists.with(terms.typed(column), { nullable = term.nullable })
+    if term.java == "null" and column.primitive then
+        values.mismatch("null cannot stand in a column that is not nullable")
+    end
+    local are_numbers = values.is_number(term) and values.is_number(column)
+    local widens = are_numbers and (RANKS[term.java] <= RANKS[column.java] or math.type(term.constant) == "integer")
+    if widens or term.java == "null" then
         return terms.cast(term, class)
     elseif term.java ~= column.java and column.java ~= "Object" then
         values.mismatch("%s cannot stand in a column of %s", term.java, column.java)
