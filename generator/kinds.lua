@@ -1,4 +1,4 @@
--- Finds the kinds of step, sink and format by their place: each file in `steps/`, `sinks/` or `formats/` is one.
+-- Finds the kinds of step, sink, format and command by their place: each file in such a folder is one.
 local resources = require("host.resources")
 
 local kinds = {}

@@ -1,35 +1,15 @@
 -- The command line. Each commands/NAME.lua is a subcommand.
 local argparse = require("argparse")
 local failure = require("failure")
-local resources = require("host.resources")
+local kinds = require("kinds")
+local lists = require("lists")
 local system = require("host.system")
 
 ---@class Command
 ---@field summary string
 ---@field arguments fun(command: table)  Declares them to argparse.
----@field run fun(args: table): integer  Gives the exit status, or calls failure.raise.
+---@field run fun(args: table): integer? Gives the exit status if it is not 0, or calls failure.raise.
 ---@field passes_on? boolean             All that follows its first argument is for another program.
-
----@param name string
----@return Command
-local function command_named(name)
-    return (require("commands." .. name))
-end
-
----Only the command that was asked for, if there is one: the others would load the passes for nothing.
----@param wanted? string
----@return string[]
-local function command_names(wanted)
-    local names = {}
-    for _, path in ipairs(resources.list("generator/commands/")) do
-        local name = path:match("^generator/commands/([%w_]+)%.lua$")
-        if name and name == wanted then
-            return { name }
-        end
-        names[#names + 1] = name
-    end
-    return names
-end
 
 ---@param words string[]
 ---@return table
@@ -44,8 +24,10 @@ local function parse(words)
         failure.raise(failure.USAGE, "%s\n\n%s", message, refusing:get_usage())
     end
     parser.error = refuse
-    for _, name in ipairs(command_names(words[1])) do
-        local command = command_named(name)
+    -- Only the command that was asked for, if there is one: the others would load the passes for nothing.
+    local names = kinds.names("commands")
+    for _, name in ipairs(lists.index_of(names, words[1]) and { words[1] } or names) do
+        local command = require("commands." .. name) --[[@as Command]]
         local subparser = parser:command(name, command.summary)
         subparser.error = refuse
         command.arguments(subparser)
@@ -67,7 +49,7 @@ end
 return function(words)
     local finished, result = xpcall(function()
         local args = parse(words)
-        return command_named(args.command).run(args)
+        return require("commands." .. args.command).run(args) or 0
     end, with_traceback)
     if finished then
         return result

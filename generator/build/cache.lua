@@ -71,11 +71,9 @@ function cache.trim()
         local path = cache.folder() .. "/" .. name
         local status = system.stat(path, true)
         if status and name:find("^%x+$") then
-            table.insert(
-                entries,
-                { path = path, size = math.max(status.size, LEAST_ENTRY_BYTES), used = status.modified }
-            )
-            total = total + entries[#entries].size
+            local size = math.max(status.size, LEAST_ENTRY_BYTES)
+            table.insert(entries, { path = path, size = size, used = status.modified })
+            total = total + size
         elseif status and name:find("^%.tenon%-") and now - status.modified > ABANDONED_SECONDS then
             files.remove(path)
         end

@@ -98,11 +98,7 @@ function Compiler:start(arguments, log)
         failure.raise(failure.SYSTEM, "cannot start the C compiler %s\n%s", message, advice)
     end
     return function()
-        local status = system.wait(process --[[@as integer]])
-        if not status then
-            failure.raise(failure.SYSTEM)
-        end
-        return status == 0, files.read(log) or ""
+        return failure.unless(system.wait(process --[[@as integer]]), failure.SYSTEM) == 0, files.read(log) or ""
     end
 end
 

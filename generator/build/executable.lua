@@ -93,12 +93,8 @@ function Build:require_toolchain(used)
     end)
     if #absent > 0 then
         local where = self.native and "" or " for the machine that CC compiles for"
-        failure.raise(
-            failure.SYSTEM,
-            "this job needs a library that is not installed%s: install %s",
-            where,
-            libraries.packages(absent)
-        )
+        local message = "this job needs a library that is not installed%s: install %s"
+        failure.raise(failure.SYSTEM, message, where, libraries.packages(absent))
     end
 end
 

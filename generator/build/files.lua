@@ -61,9 +61,7 @@ function files.scratch(parent)
     local temporary = os.getenv("TMPDIR")
     parent = parent or (temporary ~= "" and temporary) or "/tmp"
     local path, message = system.make_temporary_folder(parent .. "/.tenon-")
-    if not path then
-        failure.raise(failure.SYSTEM, "cannot write in %s: %s", parent, message)
-    end
+    failure.unless(path, failure.SYSTEM, "cannot write in %s: %s", parent, message)
     return setmetatable({ path = path }, Scratch)
 end
 
@@ -98,9 +96,7 @@ function files.publish(path, make)
     local scratch <close> = files.scratch(files.folder_of(target))
     make(scratch.path .. "/output")
     local moved, message = os.rename(scratch.path .. "/output", target)
-    if not moved then
-        failure.raise(failure.SYSTEM, "cannot write %s: %s", path, message)
-    end
+    failure.unless(moved, failure.SYSTEM, "cannot write %s: %s", path, message)
 end
 
 ---Writes a file whole or not at all.

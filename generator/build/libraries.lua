@@ -15,22 +15,18 @@ local libraries = {}
 libraries.all = {}
 for row in assert(resources.read("generator/build/libraries.txt")):gmatch("\n([^#\n][^\n]*)") do
     local header, package, linking, names = row:match("^(%S+)%s+(%S+)%s+(%S+)%s+(.*)$")
-    local links = {}
-    for name in names:gmatch("%S+") do
-        table.insert(links, name)
-    end
+    local links = lists.matches(names, "%S+")
     table.insert(libraries.all, { header = header, package = package, linking = linking, links = links })
 end
 
 ---@param header string
 ---@return Library?
+---@return integer? index
 function libraries.of_header(header)
     local folder = header:match("^[^/]+/")
-    return (
-        lists.find(libraries.all, function(library)
-            return library.header == header or (folder and library.header:match("^[^/]+/") == folder)
-        end)
-    )
+    return lists.find(libraries.all, function(library)
+        return library.header == header or (folder and library.header:match("^[^/]+/") == folder)
+    end)
 end
 
 ---@param values string[]
@@ -67,12 +63,11 @@ end
 
 ---@param used Library[]
 function libraries.require_static(used)
-    for _, library in ipairs(used) do
-        if library.linking == "shared" then
-            local message = "this job cannot be static: it uses lib%s, which needs shared libraries at run time.\n"
-                .. "Build it without --static, and install lib%s where it runs."
-            failure.raise(failure.USAGE, message, library.links[1], library.links[1])
-        end
+    local library = lists.where(used, "linking", "shared")[1]
+    if library then
+        local message = "this job cannot be static: it uses lib%s, which needs shared libraries at run time.\n"
+            .. "Build it without --static, and install lib%s where it runs."
+        failure.raise(failure.USAGE, message, library.links[1], library.links[1])
     end
 end
 

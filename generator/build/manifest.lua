@@ -22,11 +22,7 @@ function manifest.first_include(text)
     return ("\n" .. text):match(INCLUDE)
 end
 
----@type table<string, boolean>
-local in_runtime = {}
-for _, path in ipairs(resources.list("runtime/")) do
-    in_runtime[path] = true
-end
+local in_runtime = lists.set(resources.list("runtime/"))
 
 ---@param header string
 ---@param includer? string  A runtime file. A job sees only the public headers.
@@ -44,11 +40,7 @@ end
 ---@param text string
 ---@return string[]
 local function includes_in(text)
-    local headers = {}
-    for header in ("\n" .. text):gmatch(INCLUDE) do
-        table.insert(headers, header)
-    end
-    return headers
+    return lists.matches("\n" .. text, INCLUDE)
 end
 
 ---@type table<string, string[]>

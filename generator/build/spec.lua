@@ -12,10 +12,7 @@ function spec.analyse(path)
     local job, report = require("compiler").analyse(path)
     local messages = report:render()
     io.stderr:write(messages)
-    if not job then
-        failure.raise(failure.USAGE)
-    end
-    return assert(job), messages
+    return failure.unless(job, failure.USAGE), messages
 end
 
 ---@param job Job

@@ -19,6 +19,5 @@ return {
         local scratch <close> = files.scratch()
         local build = Build.new(cc.from_environment(), scratch, args.static)
         build:link(require("compiler").generate(job, build.target), output)
-        return 0
     end,
 }

@@ -9,6 +9,5 @@ return {
     end,
     run = function(args)
         spec.analyse(args.spec)
-        return 0
     end,
 }

@@ -40,10 +40,8 @@ local function add_class(lines, class, options)
         local option = options[name]
         local shows_default = option.default ~= nil and type(option.default) ~= "table"
         local doc = option.doc .. (shows_default and (" Default: `%s`."):format(lua.print(option.default)) or "")
-        table.insert(
-            lines,
-            ("---@field %s%s %s # %s"):format(name, option.required and "" or "?", lua_type(option), doc)
-        )
+        local mark = option.required and "" or "?"
+        table.insert(lines, ("---@field %s%s %s # %s"):format(name, mark, lua_type(option), doc))
     end
     table.insert(lines, "")
 end
@@ -113,6 +111,5 @@ return {
     end,
     run = function(args)
         files.write(args.output or "-", definitions())
-        return 0
     end,
 }

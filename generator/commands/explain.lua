@@ -11,6 +11,5 @@ return {
     run = function(args)
         local describe = require(args.dot and "explain.picture" or "explain.plan")
         io.stdout:write(describe(spec.analyse(args.spec)))
-        return 0
     end,
 }

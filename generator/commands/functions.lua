@@ -43,6 +43,5 @@ return {
                 io.stdout:write(row.usage and describe(row) .. "\n" or "")
             end
         end
-        return 0
     end,
 }

@@ -22,11 +22,8 @@ local function dependency_rules(output, job)
     local paths = lists.extend({}, job.files_read)
     paths[#paths + 1] = system.realpath("/proc/self/exe")
     local names = lists.map(paths, escaped_for_make)
-    return ("%s: %s\n\n%s:\n"):format(
-        escaped_for_make(output),
-        table.concat(names, " \\\n  "),
-        table.concat(names, ":\n")
-    )
+    local rule = ("%s: %s"):format(escaped_for_make(output), table.concat(names, " \\\n  "))
+    return ("%s\n\n%s:\n"):format(rule, table.concat(names, ":\n"))
 end
 
 ---@type Command
@@ -58,6 +55,5 @@ return {
             files.write(args.depfile, dependency_rules(output, job))
         end
         files.write(output, source_file.assemble(text, needs, target))
-        return 0
     end,
 }

@@ -9,10 +9,7 @@ local system = require("host.system")
 local function import_job(args)
     local import = require("talend.import")
     local job, problem = import.read(args.item)
-    if not job then
-        failure.raise(failure.USAGE, "cannot import %s: %s", args.item, problem)
-    end
-    assert(job)
+    job = failure.unless(job, failure.USAGE, "cannot import %s: %s", args.item, problem)
     if args.context and not job.contexts[args.context] then
         local known = table.concat(lists.keys(job.contexts), ", ")
         failure.raise(failure.USAGE, "%s has no context '%s'; it has %s", args.item, args.context, known)

@@ -14,17 +14,9 @@ local function require_plain_file(path)
     if path:lower():find("%.gz$") or path:lower():find("%.zst$") then
         failure.raise(failure.USAGE, "init reads plain files: expand %s, or its first lines, and give that", path)
     end
-    local file, problem = io.open(path, "rb")
-    if path ~= "-" and not file then
-        failure.raise(failure.SYSTEM, "cannot open %s", problem)
-    end
-    local size = file and file:seek("end")
-    if file then
-        file:close()
-    end
-    if not size then
-        failure.raise(failure.USAGE, "init reads plain files, and %s is not one", path)
-    end
+    local file <close>, problem = io.open(path, "rb")
+    failure.unless(file or path == "-", failure.SYSTEM, "cannot open %s", problem)
+    failure.unless(file and file:seek("end"), failure.USAGE, "init reads plain files, and %s is not one", path)
 end
 
 ---@type Command
@@ -59,6 +51,5 @@ return {
         for _, doubt in ipairs(doubts) do
             io.stderr:write("check ", doubt, "\n")
         end
-        return 0
     end,
 }

@@ -78,6 +78,5 @@ return {
         local _, message = system.exec(command, executable)
         local advice = "CC must compile for this machine, and the cache's file system must allow programs."
         failure.raise(failure.SYSTEM, "cannot start the job %s\n%s", message, advice)
-        return failure.SYSTEM
     end,
 }

@@ -68,24 +68,12 @@ local function members_of(fields)
     return members
 end
 
----@param ... table
----@return table  Later tables take the place of earlier ones.
-function dialect.merged(...)
-    local all = {}
-    for _, some in ipairs({ ... }) do
-        for name, value in pairs(some) do
-            all[name] = value
-        end
-    end
-    return all
-end
-
 ---@param self Dialect
 ---@param unit Unit
 ---@return string  The address of its `tn_db_dialect`.
 function dialect.define(self, unit)
     return unit:once(self.session, function()
-        local members = members_of(dialect.merged(self.session, { numbers_placeholders = self.syntax.numbered }))
+        local members = members_of(lists.with(self.session, { numbers_placeholders = self.syntax.numbered }))
         return "&" .. statics.struct(unit, "const tn_db_dialect", self.name .. "_dialect", members)
     end)
 end
@@ -101,7 +89,7 @@ function dialect.define_for_tables(self, unit)
             members.limit = rule.limit or "TN_DB_UNLIMITED"
             return members
         end)
-        local members = members_of(dialect.merged(STANDARD, self.tables))
+        local members = members_of(lists.with(STANDARD, self.tables))
         members.types = statics.terminated_array(unit, "const tn_db_type", self.name .. "_types", rules)
         return "&" .. statics.struct(unit, "const tn_db_table_dialect", self.name .. "_tables", members)
     end)

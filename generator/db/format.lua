@@ -77,16 +77,6 @@ local function check_texts(endpoint, context)
     end
 end
 
----@param source Endpoint
----@param report Report
-local function check_positions(source, report)
-    for _, column in ipairs(source.options.by_position and source.columns or {}) do
-        if column.at then
-            report:error(diagnostics.within(column.place, column.at), "'at' has no use with by_position = true")
-        end
-    end
-end
-
 ---@param destination Endpoint
 ---@param column Column
 ---@return boolean is_key
@@ -223,15 +213,6 @@ local function open_sink(destination, driver, unit)
     return ("tn_db_sink_open(%s)"):format(define_flow(destination, driver, unit, fields))
 end
 
----@param _ Endpoint
----@param values Value[]
----@param code Code
-local function append(_, values, code)
-    for _, value in ipairs(values) do
-        code:line("tn_db_append(out, %s, %s);", text.of(value, code), value.null or "false")
-    end
-end
-
 ---@param driver Driver
 ---@return Format
 function database.new(driver)
@@ -239,14 +220,19 @@ function database.new(driver)
     return {
         name = driver.name,
         source = {
-            options = dialects.merged(address_options, SOURCE_OPTIONS),
+            options = lists.with(address_options, SOURCE_OPTIONS),
             null_flags = true,
             typed = true,
             numbers_as_text = driver.numbers_as_text,
             at = "name",
             check = function(source, context)
                 check_texts(source, context)
-                check_positions(source, context.report)
+                for _, column in ipairs(source.options.by_position and source.columns or {}) do
+                    if column.at then
+                        local at = diagnostics.within(column.place, column.at)
+                        context.report:error(at, "'at' has no use with by_position = true")
+                    end
+                end
                 checked[source] = { query = statements.check_query(source, driver.dialect, context) }
             end,
             open = function(source, unit)
@@ -254,7 +240,7 @@ function database.new(driver)
             end,
         },
         destination = {
-            options = dialects.merged(address_options, DESTINATION_OPTIONS),
+            options = lists.with(address_options, DESTINATION_OPTIONS),
             check = function(destination, context)
                 check_texts(destination, context)
                 check_mode(destination, context.report)
@@ -270,7 +256,11 @@ function database.new(driver)
             open = function(destination, unit)
                 return open_sink(destination, driver, unit)
             end,
-            append = append,
+            append = function(_, values, code)
+                for _, value in ipairs(values) do
+                    code:line("tn_db_append(out, %s, %s);", text.of(value, code), value.null or "false")
+                end
+            end,
         },
     }
 end

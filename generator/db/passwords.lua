@@ -1,5 +1,6 @@
 -- Keeps passwords out of the job's binary: each must come from a secret parameter.
 local diagnostics = require("diagnostics")
+local lists = require("lists")
 
 local passwords = {}
 
@@ -9,17 +10,13 @@ local ADVICE = 'declare param "password" { secret = true, env = "DB_PASSWORD" },
 ---@param url string
 ---@return string[]
 local function found_in(url)
-    local found = {}
     local hidden = url:gsub("%${[^}]*}", function(hole)
         return (hole:gsub("[:@ &]", "_"))
     end)
     -- As at run time, the password reaches to the last "@" before any setting.
     local before_settings = hidden:match("^(%a+://.-[/@][^?]*)%?[^@]*=") or hidden
-    found[#found + 1] = before_settings:match("://[^:@]*:(.+)@")
-    for value in hidden:gmatch("[Pp][Aa][Ss][Ss][Ww][Oo][Rr][Dd]%s*=%s*'?([^&%s']+)") do
-        found[#found + 1] = value
-    end
-    return found
+    local found = { before_settings:match("://[^:@]*:(.+)@") }
+    return lists.extend(found, lists.matches(hidden, "[Pp][Aa][Ss][Ss][Ww][Oo][Rr][Dd]%s*=%s*'?([^&%s']+)"))
 end
 
 ---@param text string

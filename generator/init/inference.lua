@@ -69,12 +69,7 @@ end
 ---@param reading Reading
 ---@param texts string[]
 ---@return ColumnType?
-local function date_type(reading, texts)
-    for _, kind in ipairs({ "date", "timestamp" }) do
-        if survey.fits(reading, { kind = kind }, texts) then
-            return { kind = kind }
-        end
-    end
+local function formatted_date_type(reading, texts)
     for _, time in ipairs(TIME_FORMATS) do
         local kind = time == "" and "date" or "timestamp"
         for _, rivals in ipairs(DATE_FORMATS) do
@@ -93,12 +88,11 @@ end
 ---@param texts string[]  None is empty.
 ---@return ColumnType
 function inference.of_column(reading, texts)
-    for _, kind in ipairs({ "null", "bool" }) do
-        if survey.fits(reading, { kind = kind }, texts) then
-            return { kind = kind }
-        end
+    local function plain(kind)
+        return survey.fits(reading, { kind = kind }, texts) and { kind = kind }
     end
-    return number_type(reading, texts) or date_type(reading, texts) or { kind = "string" }
+    local found = plain("null") or plain("bool") or number_type(reading, texts)
+    return found or plain("date") or plain("timestamp") or formatted_date_type(reading, texts) or { kind = "string" }
 end
 
 ---@param reading Reading
@@ -176,11 +170,12 @@ end
 ---@return ColumnType[]
 function inference.of_file(reading, columns)
     ---@param text string
-    ---@param among fun(index: integer): boolean
+    ---@param found? ColumnType[]  Then only the columns that are strings or empty count.
     ---@return boolean
-    local function occurs(text, among)
+    local function occurs(text, found)
         for index, texts in ipairs(columns) do
-            if among(index) and lists.index_of(texts, text) then
+            local kind = found and found[index].kind or "string"
+            if (kind == "string" or kind == "null") and lists.index_of(texts, text) then
                 return true
             end
         end
@@ -188,11 +183,7 @@ function inference.of_file(reading, columns)
     end
 
     -- A text means null only if no column of strings has it: NA is also Namibia.
-    reading.nulls = lists.map(NULL_TEXTS, function(text)
-        return occurs(text, function()
-            return true
-        end) and text
-    end)
+    reading.nulls = lists.filter(NULL_TEXTS, occurs)
     while true do
         local doubtful, before = choose_number_style(reading, columns), #reading.nulls
         local found = lists.map(columns, function(texts, index)
@@ -203,10 +194,8 @@ function inference.of_file(reading, columns)
                 or nil
             return inferred
         end)
-        reading.nulls = lists.map(reading.nulls, function(text)
-            return not occurs(text, function(index)
-                return found[index].kind == "string" or found[index].kind == "null"
-            end) and text
+        reading.nulls = lists.filter(reading.nulls, function(text)
+            return not occurs(text, found)
         end)
         if #reading.nulls == before then
             settle_date_order(found)

@@ -40,12 +40,8 @@ local function likeness_of_names(join)
     elseif squeezed(join.key.name) == squeezed(join.probe.name) and not join.key.name:find("^column_%d") then
         return OWN_NAMES[join.key.name] and 1 or 3
     end
-    return (
-        join.probe.name:sub(-#join.key.name) == join.key.name
-        or join.key.name:sub(-#join.probe.name) == join.probe.name
-    )
-            and 1.5
-        or 0
+    local key, probe = join.key.name, join.probe.name
+    return (probe:sub(-#key) == key or key:sub(-#probe) == probe) and 1.5 or 0
 end
 
 ---@class Distinct

@@ -143,9 +143,7 @@ function layout.detect(path, given)
     reading.ragged, reading.skip = nil, first.line - 1
     if not has_header then
         -- Only what cannot be a row is passed over.
-        reading.skip = lists.find(rows, function(row)
-            return row.width == width
-        end).line - 1
+        reading.skip = lists.where(rows, "width", width)[1].line - 1
         return reading
     end
 

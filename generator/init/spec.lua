@@ -94,10 +94,8 @@ end
 ---@param joins InitJoin[]
 ---@return LuaNode
 local function output_columns(main, joins)
-    local list, taken = lua.table():tall():add(identifier(main.name) .. ".*"), {}
-    for _, column in ipairs(main.columns) do
-        taken[column.name] = true
-    end
+    local list = lua.table():tall():add(identifier(main.name) .. ".*")
+    local taken = lists.set(lists.pluck(main.columns, "name"))
     for _, join in ipairs(joins) do
         for _, column in ipairs(join.lookup.columns) do
             if column ~= join.key or #join.lookup.columns == 1 then
@@ -127,7 +125,7 @@ function spec.write(flows, joins, output)
     end)
     local map = lua.table("map", flows[1].name)
     for _, lookup in ipairs({ table.unpack(flows, 2) }) do
-        add_join(map, lookup, joins[lists.index_of(lists.pluck(joins, "lookup"), lookup)], note)
+        add_join(map, lookup, lists.where(joins, "lookup", lookup)[1], note)
     end
     local stdout = lua.table("csv"):set("path", "-")
     map:add(lua.table("output", output):set("columns", output_columns(flows[1], joins)):set("to", stdout))

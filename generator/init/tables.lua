@@ -38,14 +38,7 @@ local LONGEST_FOOTER = 5
 ---@return string
 function tables.name(text, fallback, taken)
     local stem = text:lower():gsub("\u{a0}", " "):gsub("[^%w\128-\255]+", "_"):gsub("^_", ""):gsub("_$", "")
-    stem = (stem == "" or not utf8.len(stem)) and fallback or stem
-    local name, number = stem, 1
-    while taken[name] do
-        number = number + 1
-        name = stem .. "_" .. number
-    end
-    taken[name] = true
-    return name
+    return lists.claim(taken, (stem == "" or not utf8.len(stem)) and fallback or stem)
 end
 
 ---@param reading Reading
@@ -59,9 +52,7 @@ local function verify(reading, found)
             and { column = inferred.column, kind = inferred.kind, format = inferred.other_format }
     end
     local findings, problem = survey.verify(reading, tried)
-    if problem then
-        failure.raise(failure.USAGE, "%s", problem)
-    end
+    failure.unless(not problem, failure.USAGE, "%s", problem)
     return findings, tried
 end
 
