@@ -15,7 +15,7 @@ local functions = {}
 
 ---A call is null when any argument is, unless its row has `emit`, and says how in `nulls`.
 ---@class Function
----@field name string
+---@field name? string  By default, the word that its usage starts with.
 ---@field aliases? string[]
 ---@field kind? "aggregate"|"window"  The plan takes these out of expressions.
 ---@field accumulator? Accumulator  Of an aggregate.
@@ -66,7 +66,7 @@ functions.named = {}
 
 for _, family in ipairs(functions.families) do
     for _, row in ipairs(family) do
-        row.header = row.header or family.header
+        row.name, row.header = row.name or row.usage:match("^[%w_]+"), row.header or family.header
         functions.named[row.name] = row
         for _, alias in ipairs(row.aliases or {}) do
             functions.named[alias] = row

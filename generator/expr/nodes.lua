@@ -1,4 +1,5 @@
 -- The checked expression: a plain tree that other passes may walk, copy and substitute in.
+local lists = require("lists")
 local parse = require("value.parse")
 local types = require("types")
 
@@ -78,12 +79,7 @@ end
 ---@param args Expr[]
 ---@return boolean
 function nodes.any_nullable(args)
-    for _, arg in ipairs(args) do
-        if arg.nullable then
-            return true
-        end
-    end
-    return false
+    return #lists.pluck(args, "nullable") > 0
 end
 
 ---A call that is null when an argument is, unless `nullable` says otherwise.

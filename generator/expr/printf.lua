@@ -36,10 +36,8 @@ local function split(format)
                 return nil, ("a field's width and precision may be up to %d"):format(WIDEST_FIELD)
             end
             local precision = point == "" and -1 or tonumber(digits) or 0
-            table.insert(
-                pieces,
-                { flags = flags, width = tonumber(width) or 0, precision = precision, letter = letter }
-            )
+            local field = { flags = flags, width = tonumber(width) or 0, precision = precision, letter = letter }
+            table.insert(pieces, field)
             at = after
         end
     end
@@ -103,17 +101,9 @@ function printf.pieces(e, out, values)
         local flags = lists.map({ "-", "+", " ", "0", "," }, function(flag)
             return tostring(piece.flags:find(flag, 1, true) ~= nil)
         end)
-        local fields = ("'%s', %d, %d, %s"):format(
-            piece.letter,
-            piece.width,
-            piece.precision,
-            table.concat(flags, ", ")
-        )
-        local field = out.unit:once("printf field " .. fields, function()
-            local name = out.unit:name("printf_field")
-            out.unit:define(("static const tn_fn_field %s = {%s};"):format(name, fields))
-            return name
-        end)
+        local fields = ("'%s', %d, %d, "):format(piece.letter, piece.width, piece.precision)
+            .. table.concat(flags, ", ")
+        local field = out.unit:share("static const tn_fn_field ", "printf_field", (" = {%s};"):format(fields))
         local call = ("tn_fn_format_%s(ev, &%s, %s%s)"):format(kind, field, value.value, scale)
         return { type = types.string, value = out:constant("tn_str", "field", call) }
     end)

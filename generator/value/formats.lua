@@ -2,6 +2,7 @@
 local c = require("c")
 local diagnostics = require("diagnostics")
 local host = require("host.value")
+local lists = require("lists")
 
 local formats = {}
 
@@ -83,15 +84,11 @@ end
 ---@return string
 function formats.shape(unit, format)
     local pattern, starts = formats.pattern(format)
-    return unit:once("date shape " .. format, function()
-        local name, places = unit:name("date_shape"), {}
-        for index, field in ipairs({ "year", "month", "day", "hour", "minute", "second" }) do
-            places[index] = starts[field] or -1
-        end
-        local definition = "static const tn_date_shape %s = {TN_STR_INIT(%s), %s};"
-        unit:define(definition:format(name, c.string(pattern), table.concat(places, ", ")))
-        return "&" .. name
+    local places = lists.map({ "year", "month", "day", "hour", "minute", "second" }, function(field)
+        return starts[field] or -1
     end)
+    local initialiser = (" = {TN_STR_INIT(%s), %s};"):format(c.string(pattern), table.concat(places, ", "))
+    return "&" .. unit:share("static const tn_date_shape ", "date_shape", initialiser)
 end
 
 ---@param unit Unit
@@ -103,11 +100,8 @@ local function define_printer(unit, pieces, type)
     for index, piece in ipairs(pieces) do
         if piece.name then
             uses[piece.of] = true
-            statements[index] = ("at = tn_print_digits(at, (uint32_t)%s.%s, %d);"):format(
-                piece.of,
-                piece.name,
-                piece.width
-            )
+            local member = piece.of .. "." .. piece.name
+            statements[index] = ("at = tn_print_digits(at, (uint32_t)%s, %d);"):format(member, piece.width)
         else
             statements[index] = ("*at++ = %s;"):format(c.char(piece --[[@as string]]))
         end
@@ -120,10 +114,8 @@ local function define_printer(unit, pieces, type)
         local days = is_date and "value" or "tn_date_from_timestamp(value)"
         table.insert(statements, 1, ("tn_civil date = tn_civil_from_days(%s);"):format(days))
     end
-    local name = unit:name("print_" .. type.kind)
-    local definition = "static inline char *%s(char *at, %s value)\n{\n%s\nreturn at;\n}"
-    unit:define(definition:format(name, type.c, table.concat(statements, "\n")))
-    return name
+    local rest = ("(char *at, %s value)\n{\n%s\nreturn at;\n}"):format(type.c, table.concat(statements, "\n"))
+    return unit:share("static inline char *", "print_" .. type.kind, rest)
 end
 
 ---Prints a date or a timestamp in a format that `check` has passed.
@@ -142,10 +134,7 @@ function formats.print(unit, format, type, value)
                 local micros = type.kind == "date" and ("tn_timestamp_from_date(%s)"):format(value) or value
                 return ("tn_strftime(%s, %s, %s)"):format(at, c.string(format), micros)
             end
-            local printer = unit:once(("print %s as %s"):format(type.kind, format), function()
-                return define_printer(unit, pieces, type)
-            end)
-            return ("%s(%s, %s)"):format(printer, at, value)
+            return ("%s(%s, %s)"):format(define_printer(unit, pieces, type), at, value)
         end
 end
 

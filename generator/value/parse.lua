@@ -15,7 +15,6 @@ local parse = {}
 ---@class ParseRequest: ParseRule
 ---@field text string            A C tn_str.
 ---@field value? string          The C lvalue for the value.
----@field rendered? string       The C lvalue for its default text.
 
 local PLAIN = "&tn_plain_numbers"
 
@@ -45,12 +44,8 @@ end
 ---@param request ParseRequest
 ---@return string
 local function rule_of(unit, request)
-    local initialiser = parse.rule(request)
-    return unit:once("value rule " .. initialiser, function()
-        local name = unit:name(request.type.kind .. "_rule")
-        unit:define(("static const tn_value_rule %s = %s;"):format(name, initialiser))
-        return "&" .. name
-    end)
+    local initialiser = (" = %s;"):format(parse.rule(request))
+    return "&" .. unit:share("static const tn_value_rule ", request.type.kind .. "_rule", initialiser)
 end
 
 ---Whether another of the rule's formats takes texts of the first format's shape. Ones are valid in any part of a
@@ -102,13 +97,7 @@ local function choose_reader(unit, request)
     return "tn_read_" .. type.kind .. (type.c == "tn_int128" and "128" or ""), { rule, style }
 end
 
----@param lvalue? string
----@return string
-local function address(lvalue)
-    return lvalue and "&" .. lvalue or "NULL"
-end
-
----A C condition that holds when the text is sound, and has then set `value` and `rendered`. Not for strings.
+---A C condition that holds when the text is sound, and has then set `value`. Not for strings.
 ---@param unit Unit
 ---@param request ParseRequest
 ---@return string
@@ -116,7 +105,7 @@ function parse.emit(unit, request)
     assert(request.type.kind ~= "string", "a string needs no parsing")
     unit:include("tenon/value/read.h")
     local reader, arguments = choose_reader(unit, request)
-    lists.extend(arguments, { request.text, address(request.value), address(request.rendered), "&ev->arena" })
+    lists.extend(arguments, { request.text, "&" .. request.value, "NULL", "&ev->arena" })
     return ("%s(%s)"):format(reader, table.concat(arguments, ", "))
 end
 

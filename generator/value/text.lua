@@ -21,19 +21,6 @@ local function print_call(type, at, value)
     return ("tn_print_%s(%s, %s)"):format(type.kind == "null" and "bool" or type.kind, at, value)
 end
 
----The name of a function that prints the type and is never inlined.
----@param unit Unit
----@param type Type
----@return string
-local function outlined_printer(unit, type)
-    return unit:once("print " .. type.name, function()
-        local name = unit:name("print_" .. type.name)
-        local definition = "__attribute__((noinline)) static char *%s(char *at, %s value)\n{\nreturn %s;\n}"
-        unit:define(definition:format(name, type.c, print_call(type, "at", "value")))
-        return name
-    end)
-end
-
 ---Writes the default text. The caller deals with null, unless `value.text` is at hand.
 ---@param value Value
 ---@param code Code
@@ -50,7 +37,9 @@ function text.print(value, code, outline)
             if ready then
                 return ("%s(%s, %s)"):format(IS_SHORT[type.kind] and "tn_put_short" or "tn_put", at, ready)
             elseif outline then
-                return ("%s(%s, %s)"):format(outlined_printer(code.unit, type), at, value.value)
+                local rest = ("(char *at, %s value)\n{\nreturn %s;\n}"):format(type.c, print_call(type, "at", "value"))
+                local printer = code.unit:share("__attribute__((noinline)) static char *", "print_" .. type.name, rest)
+                return ("%s(%s, %s)"):format(printer, at, value.value)
             end
             return print_call(type, at, value.value)
         end
@@ -68,13 +57,9 @@ function text.of(value, code)
     end
     unit:include("tenon/value/value.h")
     -- A function, so that two of these in one expression cannot reserve the same room.
-    local maker = unit:once("text of " .. type.name, function()
-        local name = unit:name("text_of_" .. type.name)
-        local printed = print_call(type, ("tn_arena_reserve(arena, %d)"):format(bound_of(type)), "value")
-        local definition = "static inline tn_str %s(tn_arena *arena, %s value)\n{\nreturn tn_arena_keep(arena, %s);\n}"
-        unit:define(definition:format(name, type.c, printed))
-        return name
-    end)
+    local printed = print_call(type, ("tn_arena_reserve(arena, %d)"):format(bound_of(type)), "value")
+    local rest = ("(tn_arena *arena, %s value)\n{\nreturn tn_arena_keep(arena, %s);\n}"):format(type.c, printed)
+    local maker = unit:share("static inline tn_str ", "text_of_" .. type.name, rest)
     local made = ("%s(&ev->arena, %s)"):format(maker, value.value)
     return value.null and ('((%s) ? TN_STR("") : %s)'):format(value.null, made) or made
 end

@@ -58,22 +58,6 @@ local function operator(name, hint, doc, example)
     }
 end
 
----@param e Expr
----@param out Emitter
----@return Value
-local function emit_not_distinct(e, out)
-    local values = out:arguments(e)
-    local a, b = values[1], values[2]
-    local bare = { { type = a.type, value = a.value }, { type = b.type, value = b.value } }
-    local equal = out:apply(e, bare, comparison("=", values)) -- Two nulls are equal, as both are zero.
-    if a.null == b.null then
-        out:ignore(a.null)
-        return equal
-    end
-    local alike = (a.null and b.null) and ("!%s == !%s"):format(a.null, b.null) or "!" .. (a.null or b.null)
-    return { type = types.bool, value = out:constant("bool", "same", ("%s && %s"):format(equal.value, alike)) }
-end
-
 ---Constants of the value's own type form one set. Every other item is a comparison.
 ---@param call Call
 ---@param args Expr[]
@@ -140,7 +124,18 @@ return {
         form = "$1 is not distinct from $2",
         hint = "equal",
         check = check_comparison,
-        emit = emit_not_distinct,
+        emit = function(e, out)
+            local values = out:arguments(e)
+            local a, b = values[1], values[2]
+            local bare = { { type = a.type, value = a.value }, { type = b.type, value = b.value } }
+            local equal = out:apply(e, bare, comparison("=", values)) -- Two nulls are equal, as both are zero.
+            if a.null == b.null then
+                out:ignore(a.null)
+                return equal
+            end
+            local alike = (a.null and b.null) and ("!%s == !%s"):format(a.null, b.null) or "!" .. (a.null or b.null)
+            return { type = types.bool, value = out:constant("bool", "same", ("%s && %s"):format(equal.value, alike)) }
+        end,
         cheap = true,
         doc = "As `<>` and `=`, with null a value like any other. `a is [not] true` and `false` are short for it.",
         nulls = "Never null.",

@@ -182,9 +182,13 @@ end
 local function emit_table(subject, literals, results, out, choice)
     local value = out:value(subject)
     local found = constants.position(out.unit, literals, value.value)
-    local position = out:constant("uint32_t", "branch", value.null and ("%s ? 0 : %s"):format(value.null, found) or found)
+    local position =
+        out:constant("uint32_t", "branch", value.null and ("%s ? 0 : %s"):format(value.null, found) or found)
     if #lists.filter(results, nodes.constant) == #results then
-        return choice.take(position, ("%s[%s - 1]"):format(constants.array(out.unit, "case_results", results), position))
+        return choice.take(
+            position,
+            ("%s[%s - 1]"):format(constants.array(out.unit, "case_results", results), position)
+        )
     end
     out:line("switch (%s) {", position)
     for index, e in ipairs(results) do
@@ -235,30 +239,7 @@ end
 ---@return Expr?
 local function check_null_if_all_are(call, args)
     local unified = call:unify(args)
-    return unified
-        and call:result(unified[1].type, unified, not lists.find(unified, function(arg)
-            return not arg.nullable
-        end))
-end
-
----@param e Expr
----@param out Emitter
----@return Value
-local function emit_coalesce(e, out)
-    if #e.args == 2 and e.args[2].kind == "literal" and e.args[2].text then
-        local value = out:value(e.args[1])
-        local chosen = value.null and ("%s ? %s : %s"):format(value.null, e.args[2].c, value.value)
-        return { type = e.type, value = chosen and out:constant(e.type.c, "coalesced", chosen) or value.value }
-    end
-    return out:choose(e.type, "coalesced", function(choice)
-        for index, arg in ipairs(e.args) do
-            local value = out:value(arg)
-            if index == #e.args or not value.null then
-                return choice.otherwise(value.value, value.null)
-            end
-            choice.take("!" .. value.null, value.value)
-        end
-    end)
+    return unified and call:result(unified[1].type, unified, #lists.pluck(unified, "nullable") == #unified)
 end
 
 ---@param operator "<"|">"
@@ -285,21 +266,6 @@ local function emit_extreme(operator)
         end
         return best
     end
-end
-
----@param e Expr
----@param out Emitter
----@return Value
-local function emit_unless_failing(e, out)
-    return out:choose(e.type, "tried", function(choice)
-        local failed = out.code:temp("failed")
-        local can_fail = out.code:catching(("goto %s;"):format(failed), function()
-            local value = out:value(e.args[1])
-            choice.take(nil, value.value, value.null)
-        end)
-        out:line(can_fail and failed .. ":;" or "")
-        choice.otherwise(e.type.zero, "true")
-    end)
 end
 
 ---@type Family
@@ -356,7 +322,6 @@ return {
         example = { "case 2 when 1 then 'one' when 2 then 'two' end", "two" },
     },
     {
-        name = "if",
         usage = "if(condition, a, b)",
         arity = { 3, 3 },
         check = check_case,
@@ -365,18 +330,31 @@ return {
         example = { "if(3 > 2, 'more', 'less')", "more" },
     },
     {
-        name = "coalesce",
         aliases = { "ifnull" },
         usage = "coalesce(a, b, ...)",
         arity = { 1 },
         check = check_null_if_all_are,
-        emit = emit_coalesce,
+        emit = function(e, out)
+            if #e.args == 2 and e.args[2].kind == "literal" and e.args[2].text then
+                local value = out:value(e.args[1])
+                local chosen = value.null and ("%s ? %s : %s"):format(value.null, e.args[2].c, value.value)
+                return { type = e.type, value = chosen and out:constant(e.type.c, "coalesced", chosen) or value.value }
+            end
+            return out:choose(e.type, "coalesced", function(choice)
+                for index, arg in ipairs(e.args) do
+                    local value = out:value(arg)
+                    if index == #e.args or not value.null then
+                        return choice.otherwise(value.value, value.null)
+                    end
+                    choice.take("!" .. value.null, value.value)
+                end
+            end)
+        end,
         doc = "The first value that is not null. Those after it are not evaluated.",
         nulls = "Null when all are.",
         example = { "coalesce(null, 0, 1.5)", "0.0" },
     },
     {
-        name = "nullif",
         usage = "nullif(a, b)",
         arity = { 2, 2 },
         check = function(call, args)
@@ -388,7 +366,6 @@ return {
         example = { "nullif('n/a', 'n/a')" },
     },
     {
-        name = "least",
         usage = "least(a, b, ...)",
         arity = { 1 },
         check = check_null_if_all_are,
@@ -398,7 +375,6 @@ return {
         example = { "least(4, null, 3)", "3" },
     },
     {
-        name = "greatest",
         usage = "greatest(a, b, ...)",
         arity = { 1 },
         check = check_null_if_all_are,
@@ -412,6 +388,16 @@ return {
         check = function(call, args)
             return call:result(args[1].type, args, true)
         end,
-        emit = emit_unless_failing,
+        emit = function(e, out)
+            return out:choose(e.type, "tried", function(choice)
+                local failed = out.code:temp("failed")
+                local can_fail = out.code:catching(("goto %s;"):format(failed), function()
+                    local value = out:value(e.args[1])
+                    choice.take(nil, value.value, value.null)
+                end)
+                out:line(can_fail and failed .. ":;" or "")
+                choice.otherwise(e.type.zero, "true")
+            end)
+        end,
     },
 }

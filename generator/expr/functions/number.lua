@@ -65,7 +65,6 @@ end
 local function real(name, c_name, doc, example)
     local spelling = ('tn_fn_finite_call(ev, "%s", $1, %s($1), $out)'):format(name, c_name)
     return {
-        name = name,
         usage = name .. "(x)",
         signatures = { { "double -> double", spelling } },
         doc = doc,
@@ -78,7 +77,6 @@ return {
     title = "Numbers",
     header = "tenon/functions/number.h",
     {
-        name = "abs",
         usage = "abs(x)",
         arity = { 1, 1 },
         check = function(call, args)
@@ -96,7 +94,6 @@ return {
         example = { "abs(-2.50)", "2.50" },
     },
     {
-        name = "sign",
         usage = "sign(x)",
         arity = { 1, 1 },
         check = function(call, args)
@@ -108,37 +105,29 @@ return {
         example = { "sign(-2.5)", "-1" },
     },
     rounding({
-        name = "round",
         usage = "round(x[, places])",
         doc = "Rounds, with halves away from zero. Negative `places` round to tens, hundreds and so on."
             .. " For a decimal, `places` is a constant.",
         example = { "round(-2.345, 2)", "-2.35" },
     }, "TN_FN_HALF_AWAY"),
     rounding({
-        name = "round_even",
         usage = "round_even(x[, places])",
         doc = "As `round`, with halves going to the even neighbour.",
         example = { "round_even(2.345, 2)", "2.34" },
     }, "TN_FN_HALF_EVEN"),
     rounding({
-        name = "trunc",
         usage = "trunc(x[, places])",
         doc = "Rounds toward zero.",
         example = { "trunc(-2.59, 1)", "-2.5" },
     }, "TN_FN_TOWARD_ZERO"),
-    rounding(
-        { name = "floor", usage = "floor(x)", doc = "Rounds down.", example = { "floor(-2.1)", "-3" } },
-        "TN_FN_DOWN"
-    ),
+    rounding({ usage = "floor(x)", doc = "Rounds down.", example = { "floor(-2.1)", "-3" } }, "TN_FN_DOWN"),
     rounding({
-        name = "ceil",
         aliases = { "ceiling" },
         usage = "ceil(x)",
         doc = "Rounds up.",
         example = { "ceil(2.1)", "3" },
     }, "TN_FN_UP"),
     {
-        name = "mod",
         usage = "mod(a, b)",
         arity = { 2, 2 },
         check = function(call, args)
@@ -148,7 +137,6 @@ return {
         example = { "mod(7.5, 2)", "1.5" },
     },
     {
-        name = "pow",
         aliases = { "power" },
         usage = "pow(x, y)",
         signatures = { { "double, double -> double", "tn_fn_finite_double(ev, $1, '^', $2, pow($1, $2), $out)" } },
@@ -167,21 +155,18 @@ return {
     real("acos", "acos", "The inverse of `cos`.", { "acos(1)", "0.0" }),
     real("atan", "atan", "The inverse of `tan`.", { "atan(0)", "0.0" }),
     {
-        name = "atan2",
         usage = "atan2(y, x)",
         signatures = { { "double, double -> double", "atan2($1, $2)" } },
         doc = "The angle of the point (x, y).",
         example = { "atan2(0, 1)", "0.0" },
     },
     {
-        name = "pi",
         usage = "pi()",
         signatures = { { "-> double", "3.141592653589793" } },
         doc = "Half a turn, in radians.",
         example = { "pi()", "3.141592653589793" },
     },
     {
-        name = "random",
         usage = "random()",
         signatures = { { "-> double" } },
         c = function(_, out)

@@ -5,7 +5,7 @@ local lists = require("lists")
 local nodes = require("expr.nodes")
 
 local LAST_GROUP = 99
-local REGEX = "tenon/functions/regex.h"
+local TESTS = { { "string, string -> bool" }, { "string, string, string -> bool" } }
 
 ---@param pattern string
 ---@param escape? string
@@ -58,16 +58,11 @@ local function spell_like(e, out)
         return ("tn_fn_find($1, %s) != TN_FN_ABSENT"):format(texts[2])
     end
     local head, tail = table.remove(texts, 1), table.remove(texts)
-    local middle = table.concat(texts, ", ")
-    local list = texts[1]
-        and out.unit:once("like " .. middle, function()
-            local name = out.unit:name("like_parts")
-            local items = lists.map(texts, function(text)
-                return (text:gsub("^TN_STR", "TN_STR_INIT"))
-            end)
-            out.unit:define(("static const tn_str %s[] = {%s};"):format(name, table.concat(items, ", ")))
-            return name
-        end)
+    local middle = lists.map(texts, function(text)
+        return (text:gsub("^TN_STR", "TN_STR_INIT"))
+    end)
+    local items = ("[] = {%s};"):format(table.concat(middle, ", "))
+    local list = texts[1] and out.unit:share("static const tn_str ", "like_parts", items)
     return ("tn_fn_like_parts($1, %s, %s, %d, %s)"):format(head, list or "NULL", #texts, tail)
 end
 
@@ -91,7 +86,7 @@ local function like(name, refine, doc, example)
         name = name,
         usage = ("text [not] %s pattern [escape '!']"):format(name),
         form = ("$1 %s $2$escape"):format(name),
-        signatures = { { "string, string -> bool" }, { "string, string, string -> bool" } },
+        signatures = TESTS,
         refine = refine,
         c = spell_like,
         doc = doc,
@@ -106,106 +101,57 @@ end
 ---@field call string         With `$regex` for the compiled pattern.
 ---@field check_groups? fun(call: Call, e: Expr, groups: integer): Expr?
 
----@param e Expr
----@param use RegexUse
----@return string
-local function options_of(e, use)
-    return (nodes.constant(e.args[use.options_at]) or "") .. (use.implied or "")
-end
-
----@param call Call
----@param e Expr
----@param use RegexUse
----@return Expr?
-local function check_regex(call, e, use)
-    local given = e.args[use.options_at]
-    if given and not call:constant(given, "the options") then
-        return nil
-    elseif given and given.text:find("[^" .. use.letters .. "]") then
-        return call:refuse(given, "the options of '%s' are letters among '%s'", e.name, use.letters)
-    end
-    local pattern = nodes.constant(e.args[2])
-    if not pattern then
-        return e
-    end
-    local groups, problem = host.count_groups(pattern, options_of(e, use))
-    if not groups then
-        return call:refuse(e.args[2], "%s", problem)
-    end
-    return not use.check_groups and e or use.check_groups(call, e, groups)
-end
-
----@param e Expr
----@param out Emitter
----@param values Value[]
----@param use RegexUse
----@return string
-local function spell_regex(e, out, values, use)
-    local pattern, options = nodes.constant(e.args[2]), c.string(options_of(e, use))
-    local regex
-    if pattern then
-        regex = out.unit:once(("regex %s %s"):format(options, pattern), function()
-            local name = out.unit:name("regex")
-            out.unit:define(("static const tn_fn_regex *%s; /* %s */"):format(name, c.comment(pattern:sub(1, 80))))
-            table.insert(
-                out.unit:list("setup"),
-                ("%s = tn_fn_regex_constant(%s, %s);"):format(name, c.str(pattern), options)
-            )
-            return name
-        end)
-    else
-        regex = out:constant(
-            "const tn_fn_regex *",
-            "regex",
-            ("tn_fn_regex_cached(ev, %s, %s)"):format(values[2].value, options)
-        )
-        out:require(regex, e)
-    end
-    local holes = { regex = regex, group = e.args[3] and "$3" or "0", all = tostring(options:find("g") ~= nil) }
-    return (use.call:gsub("%$(%a+)", holes))
-end
-
 ---@param row Function
 ---@param use RegexUse
 ---@return Function
 local function regex(row, use)
-    row.header, row.hint, row.can_fail = REGEX, "matched", true
-    function row.refine(call, e)
-        return check_regex(call, e, use)
+    row.header, row.hint, row.can_fail = "tenon/functions/regex.h", "matched", true
+
+    ---@param e Expr
+    ---@return string
+    local function options_of(e)
+        return (nodes.constant(e.args[use.options_at]) or "") .. (use.implied or "")
     end
+
+    function row.refine(call, e)
+        local given = e.args[use.options_at]
+        if given and not call:constant(given, "the options") then
+            return nil
+        elseif given and given.text:find("[^" .. use.letters .. "]") then
+            return call:refuse(given, "the options of '%s' are letters among '%s'", e.name, use.letters)
+        end
+        local pattern = nodes.constant(e.args[2])
+        if not pattern then
+            return e
+        end
+        local groups, problem = host.count_groups(pattern, options_of(e))
+        if not groups then
+            return call:refuse(e.args[2], "%s", problem)
+        end
+        return not use.check_groups and e or use.check_groups(call, e, groups)
+    end
+
     function row.c(e, out, values)
-        return spell_regex(e, out, values, use)
+        local pattern, options = nodes.constant(e.args[2]), c.string(options_of(e))
+        local compiled
+        if pattern then
+            compiled = out.unit:once(("regex %s %s"):format(options, pattern), function()
+                local name = out.unit:name("regex")
+                out.unit:define(("static const tn_fn_regex *%s; /* %s */"):format(name, c.comment(pattern:sub(1, 80))))
+                local compile = ("%s = tn_fn_regex_constant(%s, %s);"):format(name, c.str(pattern), options)
+                table.insert(out.unit:list("setup"), compile)
+                return name
+            end)
+        else
+            local cached = ("tn_fn_regex_cached(ev, %s, %s)"):format(values[2].value, options)
+            compiled = out:constant("const tn_fn_regex *", "regex", cached)
+            out:require(compiled, e)
+        end
+        local holes = { regex = compiled, group = e.args[3] and "$3" or "0", all = tostring(options:find("g") ~= nil) }
+        return (use.call:gsub("%$(%a+)", holes))
     end
     return row
 end
-
----@param call Call
----@param e Expr
----@param groups integer
----@return Expr?
-local function check_extracted_group(call, e, groups)
-    local group = nodes.constant_int(e.args[3]) or 0
-    if group < 0 or group > math.min(groups, LAST_GROUP) then
-        return call:refuse(
-            e.args[3],
-            "there is no group %d to extract: the pattern has %d",
-            group,
-            math.min(groups, LAST_GROUP)
-        )
-    end
-    return e
-end
-
----@param call Call
----@param e Expr
----@param groups integer
----@return Expr?
-local function check_replacement(call, e, groups)
-    local problem = host.replacement_problem(nodes.constant(e.args[3]) or "", groups)
-    return not problem and e or call:refuse(e.args[3], "%s", problem)
-end
-
-local TESTS = { { "string, string -> bool" }, { "string, string, string -> bool" } }
 
 ---@type Family
 return {
@@ -221,21 +167,18 @@ return {
     ),
     like("ilike", lower_both, "As `like`, ignoring letter case.", "'CRÈME' ilike '%è%'"),
     regex({
-        name = "regexp_matches",
         usage = "regexp_matches(text, pattern[, options])",
         signatures = TESTS,
         doc = "Whether the pattern matches anywhere in the text.",
         example = { "regexp_matches('room 12', '[0-9]+')", "true" },
     }, { options_at = 3, letters = "cils", call = "tn_fn_regex_test(ev, $regex, $1, $out)" }),
     regex({
-        name = "regexp_full_match",
         usage = "regexp_full_match(text, pattern[, options])",
         signatures = TESTS,
         doc = "Whether the pattern matches the whole text.",
         example = { "regexp_full_match('room 12', '[0-9]+')", "false" },
     }, { options_at = 3, letters = "cils", implied = "w", call = "tn_fn_regex_test(ev, $regex, $1, $out)" }),
     regex({
-        name = "regexp_extract",
         usage = "regexp_extract(text, pattern[, group[, options]])",
         signatures = {
             { "string, string -> string" },
@@ -248,10 +191,13 @@ return {
         options_at = 4,
         letters = "cils",
         call = "tn_fn_regex_extract(ev, $regex, $1, $group, $out)",
-        check_groups = check_extracted_group,
+        check_groups = function(call, e, groups)
+            local group, last = nodes.constant_int(e.args[3]) or 0, math.min(groups, LAST_GROUP)
+            local message = "there is no group %d to extract: the pattern has %d"
+            return group >= 0 and group <= last and e or call:refuse(e.args[3], message, group, last)
+        end,
     }),
     regex({
-        name = "regexp_replace",
         expands = true,
         usage = "regexp_replace(text, pattern, replacement[, options])",
         signatures = { { "string, string, string -> string" }, { "string, string, string, string -> string" } },
@@ -261,10 +207,12 @@ return {
         options_at = 4,
         letters = "cgils",
         call = "tn_fn_regex_replace(ev, $regex, $1, $3, $all, $out)",
-        check_groups = check_replacement,
+        check_groups = function(call, e, groups)
+            local problem = host.replacement_problem(nodes.constant(e.args[3]) or "", groups)
+            return not problem and e or call:refuse(e.args[3], "%s", problem)
+        end,
     }),
     {
-        name = "regexp_escape",
         usage = "regexp_escape(text)",
         signatures = { { "string -> string", "tn_fn_regex_escape(ev, $1)" } },
         doc = "A pattern that matches just this text.",

@@ -33,10 +33,7 @@ local UNITS = {
 ---@param name string  Singular or plural.
 ---@return TimeUnit?
 local function unit_named(name)
-    local singular = name:lower():gsub("s$", "")
-    return (lists.find(UNITS, function(unit)
-        return unit.name == singular
-    end))
+    return lists.where(UNITS, "name", (name:lower():gsub("s$", "")))[1]
 end
 
 ---@param name string
@@ -73,33 +70,6 @@ local function instant_of(e, index)
     return (e.args[index].type == types.date and "tn_timestamp_from_date($%d)" or "$%d"):format(index)
 end
 
----@param e Expr
----@return string
-local function spell_trunc(e)
-    local unit = assert(unit_named(e.args[1].text))
-    if unit.micros then
-        return e.type == types.date and "$2" or ("$2 - tn_micros_of_day($2) %% %s"):format(c.int(unit.micros))
-    end
-    local day = day_of(e, 2)
-    local first = unit.months and ("tn_fn_first_day(%s, %d)"):format(day, unit.months)
-        or unit.days == 7 and ("tn_fn_monday(%s)"):format(day)
-        or day
-    return e.type == types.date and first or ("tn_timestamp_from_date(%s)"):format(first)
-end
-
----@param e Expr
----@return string
-local function spell_diff(e)
-    local unit = assert(unit_named(e.args[1].text))
-    if unit.days then
-        return ("((int64_t)%s - %s) / %d"):format(day_of(e, 3), day_of(e, 2), unit.days)
-    end
-    local ordinal = unit.months and "tn_fn_months(%s) / " .. unit.months
-        or "(%s - TN_TIMESTAMP_MIN) / " .. c.int(unit.micros)
-    local of = unit.months and day_of or instant_of
-    return ordinal:format(of(e, 3)) .. " - " .. ordinal:format(of(e, 2))
-end
-
 ---The functions that `date_part` can name.
 ---@type string[]
 local PARTS = {}
@@ -113,7 +83,6 @@ local PARTS = {}
 local function part(name, spelling, doc, result, gives)
     PARTS[#PARTS + 1] = gives ~= "date" and name or nil
     return {
-        name = name,
         usage = name .. "(time)",
         signatures = { { "date -> " .. (gives or "int") }, { "timestamp -> " .. (gives or "int") } },
         c = function(e)
@@ -131,7 +100,6 @@ end
 ---@return Function
 local function name_of(name, format, doc, result)
     return {
-        name = name,
         usage = name .. "(time)",
         signatures = { { "timestamp -> string" } },
         refine = function(call, e)
@@ -148,7 +116,6 @@ end
 ---@return Function
 local function reader(name, doc, example)
     return {
-        name = name,
         usage = name .. "(text, format, ...)",
         hint = "parsed",
         arity = { 2 },
@@ -197,7 +164,6 @@ local time = {
     part("microsecond", "tn_micros_of_day($instant) % TN_MICROS_PER_MINUTE", "Since the minute began.", "45250000"),
     part("epoch", "(double)$instant / 1e6", "Seconds since 1970.", "1710498645.25", "double"),
     {
-        name = "epoch_ms",
         usage = "epoch_ms(time), epoch_ms(milliseconds)",
         signatures = {
             { "timestamp -> int", "$1 / 1000" },
@@ -210,7 +176,6 @@ local time = {
     name_of("dayname", "%A", "The weekday, in English.", "Friday"),
     name_of("monthname", "%B", "The month, in English.", "March"),
     {
-        name = "date_part",
         usage = "date_part(part, time), extract(part from time)",
         arity = { 2, 2 },
         check = function(call, args)
@@ -224,35 +189,50 @@ local time = {
         example = { "extract(month from date '2024-03-15')", "3" },
     },
     {
-        name = "date_trunc",
         aliases = { "datetrunc" },
         usage = "date_trunc(unit, time)",
         signatures = { { "string, date -> date" }, { "string, timestamp -> timestamp" } },
         refine = check_unit,
-        c = spell_trunc,
+        c = function(e)
+            local unit = assert(unit_named(e.args[1].text))
+            if unit.micros then
+                return e.type == types.date and "$2" or ("$2 - tn_micros_of_day($2) %% %s"):format(c.int(unit.micros))
+            end
+            local day = day_of(e, 2)
+            local first = unit.months and ("tn_fn_first_day(%s, %d)"):format(day, unit.months)
+                or unit.days == 7 and ("tn_fn_monday(%s)"):format(day)
+                or day
+            return e.type == types.date and first or ("tn_timestamp_from_date(%s)"):format(first)
+        end,
         doc = "The start of the `'year'`, `'quarter'`, `'month'`, `'week'` (a Monday), `'day'`, `'hour'`, `'minute'`,"
             .. " `'second'` or `'millisecond'`.",
         example = { "date_trunc('quarter', date '2024-05-17')", "2024-04-01" },
     },
     {
-        name = "date_diff",
         aliases = { "datediff" },
         usage = "date_diff(unit, start, end)",
         signatures = { { "string, date, date -> int" }, { "string, timestamp, timestamp -> int" } },
         refine = check_unit,
-        c = spell_diff,
+        c = function(e)
+            local unit = assert(unit_named(e.args[1].text))
+            if unit.days then
+                return ("((int64_t)%s - %s) / %d"):format(day_of(e, 3), day_of(e, 2), unit.days)
+            end
+            local ordinal = unit.months and "tn_fn_months(%s) / " .. unit.months
+                or "(%s - TN_TIMESTAMP_MIN) / " .. c.int(unit.micros)
+            local of = unit.months and day_of or instant_of
+            return ordinal:format(of(e, 3)) .. " - " .. ordinal:format(of(e, 2))
+        end,
         doc = "How many starts of a unit lie after `start`, up to `end`. Weeks are whole runs of seven days.",
         example = { "date_diff('month', date '2024-01-31', date '2024-02-01')", "1" },
     },
     {
-        name = "make_date",
         usage = "make_date(year, month, day)",
         signatures = { { "int, int, int -> date", "tn_fn_make_date(ev, $1, $2, $3, $out)" } },
         doc = "That date. One that does not exist is a row error.",
         example = { "make_date(2024, 2, 29)", "2024-02-29" },
     },
     {
-        name = "make_timestamp",
         usage = "make_timestamp(year, month, day, hour, minute, seconds)",
         signatures = {
             {
@@ -264,7 +244,6 @@ local time = {
         example = { "make_timestamp(2024, 2, 29, 8, 5, 1.5)", "2024-02-29 08:05:01.5" },
     },
     {
-        name = "strftime",
         usage = "strftime(time, format)",
         hint = "formatted",
         signatures = { { "date, string -> string" }, { "timestamp, string -> string" } },
@@ -288,7 +267,6 @@ local time = {
         "try_strptime('31/02/2024', '%d/%m/%Y')",
     }),
     {
-        name = "now",
         usage = "now(), current_timestamp",
         signatures = { { "-> timestamp", "tn_now" } },
         header = "tenon/job/job.h",
@@ -324,10 +302,8 @@ for _, unit in ipairs(UNITS) do
         },
         not unit.micros and { "date, int -> date", step:format("date", suffix, unit.months or unit.days) } or nil,
     }
-    table.insert(
-        time,
-        { name = "+ " .. unit.name, form = "$1 + interval $2 " .. unit.name, hint = "shifted", signatures = signatures }
-    )
+    local form = "$1 + interval $2 " .. unit.name
+    table.insert(time, { name = "+ " .. unit.name, form = form, hint = "shifted", signatures = signatures })
 end
 
 time.unit = find_unit
