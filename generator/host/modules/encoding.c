@@ -1,9 +1,6 @@
 /* The runtime's encodings for the generator, so that a wrong name is an error in the spec. */
 #include <lauxlib.h>
-#include <lua.h>
 #include <tenon/encodings/east_asian.h>
-
-int luaopen_host_encoding(lua_State *lua);
 
 static int encoding_provider(lua_State *lua)
 {

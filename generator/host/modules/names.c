@@ -1,9 +1,6 @@
 /* The runtime's rule for which names are alike, for the generator. */
 #include <lauxlib.h>
-#include <lua.h>
 #include <tenon/source/header.h>
-
-int luaopen_host_names(lua_State *lua);
 
 static int names_match_key(lua_State *lua)
 {

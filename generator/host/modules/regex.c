@@ -1,9 +1,6 @@
 /* The runtime's regular expressions for the generator, so that a bad pattern is refused at build time. */
 #include <lauxlib.h>
-#include <lua.h>
 #include <tenon/functions/regex.h>
-
-int luaopen_host_regex(lua_State *lua);
 
 /* Emptied by each call rather than freed, since a Lua error would skip that. */
 static tn_eval regex_scratch;

@@ -1,12 +1,10 @@
 /* Looks at delimited files for `tenon init`, with the reader and the parsers that a job would use. */
+#include <ctype.h>
 #include <lauxlib.h>
-#include <lua.h>
 #include <stdlib.h>
 #include <tenon/base/utf8.h>
 #include <tenon/csv/read.h>
 #include <tenon/value/value.h>
-
-int luaopen_host_survey(lua_State *lua);
 
 enum { READING = 1, TYPES = 2, MOST_MISFITS = 200, MOST_BAD_ROWS = 10, DOUBLE_DIGITS = 15, CHUNK_BYTES = 16 << 10 };
 
@@ -102,21 +100,16 @@ static void read_type(survey_type *inferred, int table)
     inferred->rule.formats = inferred->formats[0] ? inferred->formats : NULL;
 }
 
-static bool is_digit(char byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 /* Codes and telephone numbers parse as numbers, but would not be written back as they came. */
 static bool number_keeps_its_digits(tn_kind kind, tn_str text)
 {
     size_t first = text.ptr[0] == '-', digits = 0;
-    if (text.ptr[0] == '+' || (first + 1 < text.len && text.ptr[first] == '0' && is_digit(text.ptr[first + 1])))
+    if (text.ptr[0] == '+' || (first + 1 < text.len && text.ptr[first] == '0' && isdigit((unsigned char)text.ptr[first + 1])))
         return false;
     size_t at = 0;
     for (; at < text.len && (text.ptr[at] | ' ') != 'e'; at++)
-        digits += is_digit(text.ptr[at]) && (digits > 0 || text.ptr[at] != '0');
-    bool is_code = at + 1 < text.len && at == digits + first && is_digit(text.ptr[at + 1]); /* such as 12E3 */
+        digits += isdigit((unsigned char)text.ptr[at]) && (digits > 0 || text.ptr[at] != '0');
+    bool is_code = at + 1 < text.len && at == digits + first && isdigit((unsigned char)text.ptr[at + 1]); /* such as 12E3 */
     return !is_code && (kind != TN_DOUBLE || digits <= DOUBLE_DIGITS);
 }
 
@@ -222,12 +215,10 @@ static void read_file(void)
                   : number_field(READING, "header") ? TN_HEADER_BY_NAME
                                                     : TN_HEADER_NONE,
         .skip = (uint64_t)number_field(READING, "skip"),
-        .footer = (uint64_t)number_field(READING, "footer"),
         .trim = true,
         .ragged = number_field(READING, "ragged"),
         .decimal = text_field(READING, "decimal"),
         .thousands = text_field(READING, "thousands"),
-        .totals = text_field(READING, "totals"),
         .quiet = true,
     };
     const char **names = texts_field("names", &options->column_count);

@@ -25,11 +25,6 @@
 #define PLATFORM DEFINITION(__x86_64__) DEFINITION(__GLIBC_MINOR__)
 #endif
 
-static int failure(lua_State *lua, const char *path)
-{
-    return luaL_fileresult(lua, 0, path);
-}
-
 static void set_integer(lua_State *lua, const char *field, lua_Integer value)
 {
     lua_pushinteger(lua, value);
@@ -42,7 +37,7 @@ static int system_list(lua_State *lua)
     struct dirent **entries = NULL;
     int count = scandir(path, &entries, NULL, alphasort);
     if (count < 0)
-        return failure(lua, path);
+        return luaL_fileresult(lua, 0, path);
     lua_newtable(lua);
     for (int index = 0; index < count; index++) {
         const char *name = entries[index]->d_name;
@@ -61,7 +56,7 @@ static int system_stat(lua_State *lua)
     const char *path = luaL_checkstring(lua, 1);
     struct stat status;
     if ((lua_toboolean(lua, 2) ? lstat(path, &status) : stat(path, &status)) != 0)
-        return failure(lua, path);
+        return luaL_fileresult(lua, 0, path);
     lua_newtable(lua);
     lua_pushstring(lua, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
     lua_setfield(lua, -2, "kind");
@@ -77,7 +72,7 @@ static int system_realpath(lua_State *lua)
     const char *path = luaL_checkstring(lua, 1);
     char resolved[PATH_MAX];
     if (!realpath(path, resolved))
-        return failure(lua, path);
+        return luaL_fileresult(lua, 0, path);
     lua_pushstring(lua, resolved);
     return 1;
 }
@@ -95,7 +90,7 @@ static int system_make_temporary_folder(lua_State *lua)
     snprintf(path, sizeof path, "%sXXXXXX", prefix);
     host_defer_stop();
     if (!mkdtemp(path))
-        return failure(lua, NULL);
+        return luaL_fileresult(lua, 0, NULL);
     lua_pushstring(lua, path);
     return 1;
 }
@@ -137,7 +132,7 @@ static int system_spawn(lua_State *lua)
     posix_spawn_file_actions_destroy(&actions);
     if (error) {
         errno = error;
-        return failure(lua, command[0]);
+        return luaL_fileresult(lua, 0, command[0]);
     }
     lua_pushinteger(lua, child);
     return 1;
@@ -164,7 +159,7 @@ static int system_exec(lua_State *lua)
     fflush(NULL);
     host_stop_if_asked();
     execv(path, command);
-    return failure(lua, path);
+    return luaL_fileresult(lua, 0, path);
 }
 
 static int system_hash(lua_State *lua)

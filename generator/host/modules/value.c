@@ -1,9 +1,6 @@
 /* The runtime's parsers for the generator, so that a literal in a spec reads as it would in a file. */
 #include <lauxlib.h>
-#include <lua.h>
 #include <tenon/value/value.h>
-
-int luaopen_host_value(lua_State *lua);
 
 /* Emptied by each call rather than freed, since a Lua error would skip that. */
 static tn_arena value_scratch;

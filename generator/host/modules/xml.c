@@ -3,7 +3,6 @@
 #include <expat.h>
 #include <lauxlib.h>
 #include <limits.h>
-#include <lua.h>
 
 enum { DEEPEST_ELEMENT = 200 };
 
@@ -14,8 +13,6 @@ typedef struct {
     int depth;
     const char *refusal;
 } xml_reading;
-
-int luaopen_host_xml(lua_State *lua);
 
 static void xml_refuse(xml_reading *reading, const char *reason)
 {
