@@ -1,4 +1,5 @@
 -- Collects what is wrong with a spec, and shows each fault in its line of source.
+local lists = require("lists")
 local source_text = require("source_text")
 
 local diagnostics = {}
@@ -225,11 +226,7 @@ function Report:render()
     table.sort(shown, function(a, b)
         return a.line < b.line or (a.line == b.line and a.order < b.order)
     end)
-    local texts = {}
-    for index, each in ipairs(shown) do
-        texts[index] = each.text
-    end
-    return table.concat(texts)
+    return table.concat(lists.pluck(shown, "text"))
 end
 
 return diagnostics

@@ -87,47 +87,34 @@ function options.text_of(value)
     return tostring(value)
 end
 
----@param name type
----@return fun(value: any): any
-local function of_lua_type(name)
-    return function(value)
-        if type(value) == name then
-            return value
-        end
-        return nil
-    end
-end
-
----For each kind, how a message names it, and a function that gives the value or nil.
+---How a message names each kind.
 local KINDS = {
-    string = { "text", of_lua_type("string") },
-    boolean = { "true or false", of_lua_type("boolean") },
-    number = { "a number", of_lua_type("number") },
-    table = { "a table", of_lua_type("table") },
-    count = {
-        "a whole number, 0 or more",
-        function(value)
-            return math.type(value) and value >= 0 and math.tointeger(value) or nil
-        end,
-    },
-    node = {
-        "a constructor such as csv { ... }",
-        function(value)
-            return options.is_node(value) and value or nil
-        end,
-    },
-    strings = {
-        "text or a list of texts",
-        function(value)
-            local flat = options.flatten({ value })
-            local sound = value
-            for _, item in ipairs(flat) do
-                sound = sound and type(item) == "string"
-            end
-            return sound and flat or nil
-        end,
-    },
+    string = "text",
+    boolean = "true or false",
+    number = "a number",
+    table = "a table",
+    count = "a whole number, 0 or more",
+    node = "a constructor such as csv { ... }",
+    strings = "text or a list of texts",
 }
+
+---@param kind OptionKind
+---@param given any
+---@return any  Nil if it is not of that kind.
+local function as_kind(kind, given)
+    if kind == "count" then
+        return math.type(given) and given >= 0 and math.tointeger(given) or nil
+    elseif kind == "strings" then
+        local flat = options.flatten({ given })
+        local stray = lists.find(flat, function(item)
+            return type(item) ~= "string"
+        end)
+        return given and not stray and flat or nil
+    elseif type(given) == kind or (kind == "node" and options.is_node(given)) then
+        return given
+    end
+    return nil
+end
 
 ---@param name string
 ---@param given any
@@ -136,18 +123,15 @@ local KINDS = {
 ---@param report Report
 ---@return any
 local function check_value(name, given, option, place, report)
-    local kinds = type(option.is) == "table" and option.is or { option.is }
-    local value
-    for _, kind in
-        ipairs(kinds --[[@as OptionKind[] ]])
-    do
+    local kinds, value = options.flatten({ option.is }), nil
+    for _, kind in ipairs(kinds) do
         if value == nil then
-            value = KINDS[kind][2](given)
+            value = as_kind(kind, given)
         end
     end
     if value == nil then
-        local wanted = lists.map(kinds --[[@as OptionKind[] ]], function(kind)
-            return KINDS[kind][1]
+        local wanted = lists.map(kinds, function(kind)
+            return KINDS[kind]
         end)
         local at = diagnostics.within(place, name)
         report:error(at, "'%s' takes %s, not %s", name, table.concat(wanted, ", or "), options.describe(given))

@@ -143,10 +143,8 @@ function params.check_text(text, place, context)
         elseif to then
             check_hole(text:sub(from + 2, to - 1), diagnostics.within(place, text, from, to), context)
         else
-            context.report:error(
-                diagnostics.within(place, text, from, #text),
-                "'${' is never closed; $${ is a plain ${"
-            )
+            local at = diagnostics.within(place, text, from, #text)
+            context.report:error(at, "'${' is never closed; $${ is a plain ${")
             return
         end
         from = text:find("${", to + 1, true)

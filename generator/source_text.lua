@@ -76,9 +76,7 @@ function source_text.choose(mentions, start, line_end, is_repeat)
     local on_line = lists.find(mentions, function(mention)
         return mention.at >= start and mention.at <= line_end
     end)
-    local is_option = lists.find(later, function(mention)
-        return mention.is_option
-    end)
+    local is_option = lists.where(later, "is_option", true)[1]
     if on_line and not is_option and not (later[1] and later[1].at <= line_end) then
         return on_line
     end

@@ -1,4 +1,6 @@
 -- The types of columns and expressions, and how C holds each of them.
+local lists = require("lists")
+
 local types = {}
 
 ---@alias TypeKind "string"|"int"|"decimal"|"double"|"float"|"bool"|"date"|"timestamp"|"null"
@@ -72,12 +74,7 @@ function types.parse(text)
         end
         return types.decimal(digits, places)
     end
-    for _, known in ipairs(types.names) do
-        if known == name then
-            return types[name]
-        end
-    end
-    return nil
+    return lists.index_of(types.names, name) and types[name]
 end
 
 ---@param type Type

@@ -18,14 +18,8 @@ local function escaped(text)
         local fits = #lines > 0 and #lines[#lines] + #word < LONGEST_LINE
         lines[fits and #lines or #lines + 1] = fits and lines[#lines] .. " " .. word or word
     end
-    return #lines == 0 and " "
-        or table.concat(
-                lists.map(lines, function(line)
-                    return (line:gsub('[&<>"\\%]]', ENTITIES))
-                end),
-                '<br align="left"/>'
-            )
-            .. (#lines > 1 and '<br align="left"/>' or "")
+    local html = table.concat(lines, "\n"):gsub('[&<>"\\%]]', ENTITIES) .. (#lines > 1 and "\n" or "")
+    return #lines == 0 and " " or (html:gsub("\n", '<br align="left"/>'))
 end
 
 ---@param text string
@@ -52,10 +46,8 @@ end
 ---@param port? string
 ---@return string
 local function wide_row(content, port)
-    return ('<tr><td colspan="2" align="left" balign="left"%s>%s</td></tr>'):format(
-        port and (' port="%s"'):format(port) or "",
-        content
-    )
+    local attribute = port and (' port="%s"'):format(port) or ""
+    return ('<tr><td colspan="2" align="left" balign="left"%s>%s</td></tr>'):format(attribute, content)
 end
 
 ---@param flow Flow

@@ -19,25 +19,23 @@ function Page:line(depth, format, ...)
 end
 
 ---@param depth integer
----@param table_rows string[][]
-function Page:aligned(depth, table_rows)
-    local widths = {}
+---@param columns FlowColumn[]
+---@param describe fun(column: FlowColumn): string
+function Page:columns(depth, columns, describe)
+    local widths, table_rows = {}, {}
+    for index, column in ipairs(columns) do
+        table_rows[index] = { column.name, column.type.name, describe(column) }
+    end
     for _, row in ipairs(table_rows) do
         for index, cell in ipairs(row) do
             widths[index] = math.max(widths[index] or 0, diagnostics.width(cell))
         end
     end
     for _, row in ipairs(table_rows) do
-        self:line(
-            depth,
-            "%s",
-            table.concat(
-                lists.map(row, function(cell, index)
-                    return cell .. (" "):rep(widths[index] - diagnostics.width(cell))
-                end),
-                "  "
-            )
-        )
+        local cells = lists.map(row, function(cell, index)
+            return cell .. (" "):rep(widths[index] - diagnostics.width(cell))
+        end)
+        self:line(depth, "%s", table.concat(cells, "  "))
     end
 end
 
@@ -63,15 +61,9 @@ end
 ---@param flow Flow
 function Page:input(flow)
     self:line(0, "input %s: %s", flow.name, phrases.ends(flow, self.job))
-    self:aligned(
-        1,
-        lists.map(flow.columns, function(column)
-            local use = column.needs_value and "read"
-                or column.needs_text and "checked and copied"
-                or "checked, not used"
-            return { column.name, column.type.name, use }
-        end)
-    )
+    self:columns(1, flow.columns, function(column)
+        return column.needs_value and "read" or column.needs_text and "checked and copied" or "checked, not used"
+    end)
     self:line(0, "")
 end
 
@@ -79,31 +71,19 @@ end
 function Page:output(output)
     local flow = assert(output.target)
     local ends = output.name ~= flow.name and "into " .. flow.name or phrases.ends(flow, self.job)
-    local feeder = lists.index_of(
-        lists.filter(output.map.outputs, function(each)
-            return each.target == flow
-        end),
-        output
-    )
+    local feeder = lists.index_of(lists.where(output.map.outputs, "target", flow), output)
     self:line(1, "output %s%s", output.name, ends and ": " .. ends or "")
     for _, phrase in ipairs(phrases.output(output)) do
         self:line(2, "%s", phrase)
     end
-    self:aligned(
-        2,
-        lists.map(flow.columns, function(column)
-            local e = column.defined_as[feeder]
-            local shown, origins = phrases.expression(e), self:origins(e, {}, {})
-            local hidden = lists.find(origins, function(origin)
-                return not shown:find(origin, 1, true)
-            end)
-            return {
-                column.name,
-                column.type.name,
-                ("= %s%s"):format(shown, hidden and ", from " .. table.concat(origins, ", ") or ""),
-            }
+    self:columns(2, flow.columns, function(column)
+        local e = column.defined_as[feeder]
+        local shown, origins = phrases.expression(e), self:origins(e, {}, {})
+        local hidden = lists.find(origins, function(origin)
+            return not shown:find(origin, 1, true)
         end)
-    )
+        return ("= %s%s"):format(shown, hidden and ", from " .. table.concat(origins, ", ") or "")
+    end)
 end
 
 ---@param map Map
@@ -131,14 +111,8 @@ function Page:pipeline(pipeline, number)
         actions[#actions + 1] = not lists.index_of(actions, action) and action or nil
     end
     local source = flow.store and flow.store.contents:format(flow.name)
-    self:line(
-        1,
-        "%d. reads %s%s%s",
-        number,
-        source or flow.name,
-        #actions > 0 and "; " or "",
-        table.concat(actions, ", ")
-    )
+    local then_does = #actions > 0 and "; " .. table.concat(actions, ", ") or ""
+    self:line(1, "%d. reads %s%s", number, source or flow.name, then_does)
 end
 
 ---@param job Job

@@ -1,6 +1,6 @@
 -- Finds the formats: each file in `formats/` is one, and is loaded when a spec first names it.
 local kinds = require("kinds")
-local resources = require("host.resources")
+local lists = require("lists")
 
 local formats = {}
 
@@ -12,10 +12,7 @@ end
 ---@param name string
 ---@return Format?
 function formats.find(name)
-    return name:match("^[%w_]+$")
-            and resources.read("generator/formats/" .. name .. ".lua")
-            and require("formats." .. name)
-        or nil
+    return lists.index_of(formats.names(), name) and require("formats." .. name)
 end
 
 ---The constructors that formats add for their own options.
@@ -23,9 +20,7 @@ end
 function formats.words()
     local words = {}
     for _, name in ipairs(formats.names()) do
-        for _, word in ipairs(assert(formats.find(name)).words or {}) do
-            table.insert(words, word)
-        end
+        lists.extend(words, require("formats." .. name).words or {})
     end
     return words
 end

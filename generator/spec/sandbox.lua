@@ -1,7 +1,10 @@
 -- The part of Lua that a spec may use: nothing that reaches the machine, or differs from run to run.
+local lists = require("lists")
+
 local sandbox = {}
 
 local FUNCTIONS = "assert error ipairs pcall rawequal rawget rawlen rawset select tonumber tostring type xpcall"
+local LIBRARIES = "math string table utf8"
 local RANK = { number = 1, string = 2, boolean = 3 }
 
 ---@param a any
@@ -56,19 +59,12 @@ local function ordered_next(map, previous)
     return least, map[least]
 end
 
----@param library table
----@return table
-local function copy(library)
-    local own = {}
-    for name, value in pairs(library) do
-        own[name] = value
-    end
-    return own
-end
-
 ---@return table
 function sandbox.new()
-    local globals = { math = copy(math), string = copy(string), table = copy(table), utf8 = copy(utf8) }
+    local globals = {}
+    for name in LIBRARIES:gmatch("%S+") do
+        globals[name] = lists.with(_G[name])
+    end
     for name in FUNCTIONS:gmatch("%S+") do
         globals[name] = _G[name]
     end
