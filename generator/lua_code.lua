@@ -42,16 +42,11 @@ function lua.quote(text)
 end
 
 ---@param name string
----@return boolean
-local function is_plain_key(name)
-    return name:find("^[%a_][%w_]*$") ~= nil and load("local " .. name) ~= nil -- No keyword.
-end
-
----@param name string
 ---@return string  What follows a table to give its field.
 function lua.field(name)
     local quoted = lua.quote(name)
-    return is_plain_key(name) and "." .. name or (quoted:find("^%[") and "[ %s ]" or "[%s]"):format(quoted)
+    local is_plain = name:find("^[%a_][%w_]*$") and load("local " .. name) -- No keyword.
+    return is_plain and "." .. name or (quoted:find("^%[") and "[ %s ]" or "[%s]"):format(quoted)
 end
 
 ---@param text string

@@ -55,12 +55,10 @@ local known = setmetatable({}, { __mode = "k" })
 ---@return Distinct
 local function distinct(column)
     if not known[column] then
-        local has = {}
-        local values = lists.map(column.sample, function(text)
-            local is_new = not has[text]
-            has[text] = true
-            return is_new and text
-        end)
+        local values, has = {}, {}
+        for _, text in ipairs(column.sample) do
+            values[#values + 1], has[text] = not has[text] and text or nil, true
+        end
         known[column] = { values = values, has = has }
     end
     return known[column]

@@ -93,18 +93,6 @@ local function newest_items(folder, below, found)
     return found
 end
 
----@param blocked table<string, integer>
----@return string[]
-local function ranking(blocked)
-    local kinds = lists.keys(blocked)
-    table.sort(kinds, function(a, b)
-        return blocked[a] > blocked[b] or (blocked[a] == blocked[b] and a < b)
-    end)
-    return lists.map(kinds, function(kind)
-        return ("%6d  %s"):format(blocked[kind], kind)
-    end)
-end
-
 ---Writes NAME.lua and its report NAME.txt for each job.
 ---@param folder string
 ---@param output? string  With none, nothing is written.
@@ -139,7 +127,14 @@ function import.project(folder, output, context)
     local lines = lists.extend({ ("Converted %d of %d jobs."):format(#converted, #converted + #others) }, converted)
     if #others > 0 then
         lists.extend(lists.extend(lines, { "Need work:" }), others)
-        lists.extend(lists.extend(lines, { "What blocks them, by the number of jobs:" }), ranking(blocked))
+        table.insert(lines, "What blocks them, by the number of jobs:")
+        local ranked = lists.keys(blocked)
+        table.sort(ranked, function(a, b)
+            return blocked[a] > blocked[b] or (blocked[a] == blocked[b] and a < b)
+        end)
+        for _, kind in ipairs(ranked) do
+            table.insert(lines, ("%6d  %s"):format(blocked[kind], kind))
+        end
     end
     return table.concat(lines, "\n") .. "\n", #others == 0
 end

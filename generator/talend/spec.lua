@@ -8,14 +8,14 @@ local terms = require("talend.terms")
 local specs = {}
 
 ---A column of an output.
----@class Selection
+---@class SelectedColumn
 ---@field column TalendColumn
 ---@field term Term
 ---@field todo? LuaNode
 
 ---@class ImportedOutput
 ---@field node LuaNode
----@field selected Selection[]
+---@field selected SelectedColumn[]
 ---@field destinations LuaNode[]
 ---@field after string[]
 
@@ -154,14 +154,14 @@ end
 
 ---Every column as it is.
 ---@param stream Stream
----@return Selection[]
+---@return SelectedColumn[]
 function specs.whole(stream)
     return lists.map(stream.columns, function(column)
         return { column = column, term = terms.column(column, stream.flow) }
     end)
 end
 
----@param selected Selection[]
+---@param selected SelectedColumn[]
 ---@param from integer
 ---@return integer  How many of the columns from there on `flow.*` stands for.
 function Spec:star_width(selected, from)
@@ -177,7 +177,7 @@ function Spec:star_width(selected, from)
     return #columns
 end
 
----@param selected Selection[]
+---@param selected SelectedColumn[]
 ---@return LuaNode
 function Spec:column_list(selected)
     local list, index = lua.table(), 1
@@ -192,7 +192,7 @@ end
 
 ---@param map LuaNode
 ---@param name string
----@param selected Selection[]
+---@param selected SelectedColumn[]
 ---@param head? LuaNode  The output, with the options that come before its columns.
 ---@return Stream
 function Spec:output(map, name, selected, head)
@@ -285,9 +285,9 @@ end
 ---Gives what is written, and under which name. By default that is the text that Talend prints.
 ---@field present? fun(term: Term, column: TalendColumn): Term, string?
 
----@param from Selection[]
+---@param from SelectedColumn[]
 ---@param delivery Delivery
----@return Selection[] selected
+---@return SelectedColumn[] selected
 ---@return boolean is_same
 local function delivered(from, delivery)
     local named, is_same = {}, #from == #delivery.columns

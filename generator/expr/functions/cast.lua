@@ -56,8 +56,7 @@ end
 ---@param formats? string[]
 ---@return string
 function cast.read(e, out, source, formats)
-    local request = { type = e.type, text = source, formats = formats }
-    request.value = "*$out"
+    local request = { type = e.type, text = source, formats = formats, value = "*$out" }
     local read = parse.emit(out.unit, request):gsub("&%*%$out", "$out")
     if e.name:find("^try_") then
         return read
@@ -144,11 +143,8 @@ local function spell_cast(e, out, values)
         return text.of({ type = from, value = "$1", text = values[1].text }, out.code)
     end
     -- A double stands for the shortest digits that read back as it.
-    return cast.read(
-        e,
-        out,
-        out:constant("tn_str", "digits", text.of({ type = from, value = values[1].value }, out.code))
-    )
+    local digits = text.of({ type = from, value = values[1].value }, out.code)
+    return cast.read(e, out, out:constant("tn_str", "digits", digits))
 end
 
 ---@param e Expr

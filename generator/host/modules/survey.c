@@ -104,12 +104,14 @@ static void read_type(survey_type *inferred, int table)
 static bool number_keeps_its_digits(tn_kind kind, tn_str text)
 {
     size_t first = text.ptr[0] == '-', digits = 0;
-    if (text.ptr[0] == '+' || (first + 1 < text.len && text.ptr[first] == '0' && isdigit((unsigned char)text.ptr[first + 1])))
+    if (text.ptr[0] == '+' ||
+        (first + 1 < text.len && text.ptr[first] == '0' && isdigit((unsigned char)text.ptr[first + 1])))
         return false;
     size_t at = 0;
     for (; at < text.len && (text.ptr[at] | ' ') != 'e'; at++)
         digits += isdigit((unsigned char)text.ptr[at]) && (digits > 0 || text.ptr[at] != '0');
-    bool is_code = at + 1 < text.len && at == digits + first && isdigit((unsigned char)text.ptr[at + 1]); /* such as 12E3 */
+    bool is_code =
+        at + 1 < text.len && at == digits + first && isdigit((unsigned char)text.ptr[at + 1]); /* such as 12E3 */
     return !is_code && (kind != TN_DOUBLE || digits <= DOUBLE_DIGITS);
 }
 

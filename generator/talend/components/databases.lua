@@ -99,14 +99,6 @@ local function password_of(connection, name, spec)
     return given ~= '""' and spec.contexts:add(name .. "_password", nil, "The password of " .. name) or nil
 end
 
----@param text string
----@return string  As a part of a URL, with its parameters left whole.
-local function url_part(text)
-    return (text:gsub("[%s%%/?#@]", function(mark)
-        return ("%%%02X"):format(mark:byte())
-    end))
-end
-
 ---@param component Component
 ---@param spec ImportedSpec
 ---@return Database
@@ -122,7 +114,10 @@ local function database_of(component, spec)
         return given:match("^%d+$") or settings.text(given, spec)
     end
     local name, user, port = setting("DBNAME"), setting("USER"), setting("PORT")
-    local url = ("%s://%s%s/%s"):format(format, setting("HOST"), port ~= "" and ":" .. port or "", url_part(name))
+    local escaped = name:gsub("[%s%%/?#@]", function(mark) -- Its parameters are left whole.
+        return ("%%%02X"):format(mark:byte())
+    end)
+    local url = ("%s://%s%s/%s"):format(format, setting("HOST"), port ~= "" and ":" .. port or "", escaped)
     url = url .. tls_settings(connection, format, spec)
     local place = user .. "@" .. url
     if not spec.databases[place] then
@@ -388,30 +383,25 @@ function databases.finish(spec)
     end
 end
 
----A rollback that runs though nothing failed throws the rows away.
----@param component Component
-local function roll_back(component)
-    local on_failure = lists.find(component.causes, function(link)
-        return link.kind:find("ERROR$")
-    end)
-    obstacle.unless(on_failure, "a rollback that does not follow a failure")
-end
-
----@param component Component
----@param spec ImportedSpec
-local function pass_rows(component, spec)
-    local stream = spec:incoming(component)
-    return stream and spec:send(component, stream)
-end
-
 for vendor in pairs(FORMATS) do
     local kind = "t" .. vendor
     sources[kind .. "Input"] = read_query
     steps[kind .. "Output"] = write_table
     controls[kind .. "Row"] = run_statement
     controls[kind .. "Connection"] = function() end
-    controls[kind .. "Commit"] = pass_rows
-    cleanups[kind .. "Rollback"] = roll_back
+    controls[kind .. "Commit"] = function(component, spec)
+        local stream = spec:incoming(component)
+        if stream then
+            spec:send(component, stream)
+        end
+    end
+    -- A rollback that runs though nothing failed throws the rows away.
+    cleanups[kind .. "Rollback"] = function(component)
+        local on_failure = lists.find(component.causes, function(link)
+            return link.kind:find("ERROR$")
+        end)
+        obstacle.unless(on_failure, "a rollback that does not follow a failure")
+    end
     cleanups[kind .. "Close"] = function() end
 end
 

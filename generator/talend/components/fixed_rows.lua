@@ -69,7 +69,7 @@ end
 ---@param cells Term[][]
 ---@param columns TalendColumn[]
 ---@param number Term
----@return Selection[]
+---@return SelectedColumn[]
 local function computed(cells, columns, number)
     return lists.map(columns, function(column, index)
         local term = values.assign(cells[#cells][index], column)
@@ -105,11 +105,8 @@ function sources.tFixedFlowInput(component, spec)
     local rows = lists.map(cells, function(row, number)
         local list = lua.table()
         for _, cell in ipairs(is_constant and row or { terms.int(number) }) do
-            list:add(
-                cell.constant == nil and lua.code("nil")
-                    or math.type(cell.constant) == "float" and cell.text
-                    or cell.constant
-            )
+            local value = math.type(cell.constant) == "float" and cell.text or cell.constant
+            list:add(value == nil and lua.code("nil") or value)
         end
         return list
     end)

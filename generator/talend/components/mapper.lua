@@ -133,7 +133,7 @@ end
 
 ---@param mapped MappedColumn
 ---@param scope JavaScope
----@return Selection
+---@return SelectedColumn
 function Builder:select(mapped, scope)
     local column = mapped.column
     local term, todo = self.spec:attempt(("%s = %s"):format(column.name, mapped.java), function()

@@ -27,7 +27,7 @@ end
 ---@param spec ImportedSpec
 ---@param map LuaNode
 ---@param suffix string  For the flow's name.
----@param selected Selection[]
+---@param selected SelectedColumn[]
 ---@return LuaNode  The output.
 local function only_output(component, spec, map, suffix, selected)
     local link, main = specs.link(component, "FLOW") or component.outputs[1], assert(spec:incoming(component))
@@ -39,7 +39,7 @@ end
 ---The columns of the component's schema. Those for which `term_of` gives nothing are blank.
 ---@param component Component
 ---@param term_of fun(column: TalendColumn): Term?
----@return Selection[]
+---@return SelectedColumn[]
 local function select_schema(component, term_of)
     return lists.map(schema.columns(component), function(column)
         return { column = column, term = term_of(column) or values.blank(column) }

@@ -34,9 +34,8 @@ local function node_column(node, taken, path)
         name, parents = (step or "node") .. (name ~= "" and "_" .. name or ""), rest or ""
     until not taken[name:lower()]
     taken[name:lower()] = true
-    return mapper.column(
-        lists.with({ nullable = "true" }, lists.with(node.attributes, { name = (name:gsub("^%d", "_%0")) }))
-    )
+    local attributes = lists.with(node.attributes, { name = (name:gsub("^%d", "_%0")) })
+    return mapper.column(lists.with({ nullable = "true" }, attributes))
 end
 
 ---@param loop string

@@ -145,27 +145,25 @@ define("String.valueOf", "any?", function(translator, term)
     return terms.cast(values.shown(term, translator.notes), STRING)
 end)
 
----@param translator JavaTranslator
----@param format string
----@param ... Term
----@return Term
-local function format_text(translator, format, ...)
-    local args, index, width = { ... }, 0, format:match("^%%0?(%d?%d?)d$")
-    for flags, letter in format:gsub("%%%%", ""):gmatch("%%([-+0,%d.]*)(.?)") do
-        index = index + 1
-        local arg = obstacle.unless(args[index], "the call String.format", "with too few values")
-        -- Not %f of a double: Java rounds its decimal digits, and C its binary ones.
-        local is_number = letter == "d" and values.is_whole(arg) or letter == "f" and arg.scale
-        obstacle.unless(letter == "s" or is_number, "the call String.format", "with %%%s%s", flags, letter)
-        obstacle.unless(letter == "s" or width or not arg.nullable, "the call String.format", "of a nullable number")
-        args[index] = letter == "s" and values.shown(arg, translator.notes) or arg
-    end
-    local null_text = (" "):rep((tonumber(width or "") or 0) - #"null") .. "null"
-    return terms.coalesce(call(STRING, "printf", format, table.unpack(args, 1, index)), terms.string(null_text))
-end
-
 for count = 1, 8 do
-    define("String.format", "String!" .. (" any?"):rep(count), format_text)
+    define("String.format", "String!" .. (" any?"):rep(count), function(translator, format, ...)
+        local args, index, width = { ... }, 0, format:match("^%%0?(%d?%d?)d$")
+        for flags, letter in format:gsub("%%%%", ""):gmatch("%%([-+0,%d.]*)(.?)") do
+            index = index + 1
+            local arg = obstacle.unless(args[index], "the call String.format", "with too few values")
+            -- Not %f of a double: Java rounds its decimal digits, and C its binary ones.
+            local is_number = letter == "d" and values.is_whole(arg) or letter == "f" and arg.scale
+            obstacle.unless(letter == "s" or is_number, "the call String.format", "with %%%s%s", flags, letter)
+            obstacle.unless(
+                letter == "s" or width or not arg.nullable,
+                "the call String.format",
+                "of a nullable number"
+            )
+            args[index] = letter == "s" and values.shown(arg, translator.notes) or arg
+        end
+        local null_text = (" "):rep((tonumber(width or "") or 0) - #"null") .. "null"
+        return terms.coalesce(call(STRING, "printf", format, table.unpack(args, 1, index)), terms.string(null_text))
+    end)
 end
 
 rename("StringHandling.UPCASE", "String?", STRING, "upper")
