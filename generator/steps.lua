@@ -1,5 +1,5 @@
 -- What a step of a map is. A file `steps/NAME.lua` gives one kind: the fields and methods in which it differs from
--- the defaults here. No other file knows the kinds.
+-- the defaults here. Other files read those fields, and name a kind only to make one.
 local kinds = require("kinds")
 local lists = require("lists")
 local options = require("options")

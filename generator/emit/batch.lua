@@ -1,14 +1,17 @@
 -- The loops that take a batch of rows through a map. Steps add their statements to `code`, until one of them ends
 -- the loop: `code` then becomes a function of one row, and the loop calls it for the rows that are still live.
 local MapCode = require("emit.map_code")
+local c = require("c")
 local lists = require("lists")
 local template = require("template")
 
 ---The loops of one function. A map has several only if it has wide steps after an ordered one.
 ---@class MapPart
----@field loops (string|fun(is_needed: boolean): string)[]  A filter's text depends on whether its list is used.
+---@field loops (string|fun(later: LaterUse): string)[]  A filter gives only what later loops use.
 ---@field counts string[]  Those that its loops add to.
 ---@field may_split? boolean  If it makes too much text, it starts again on fewer rows at a time.
+
+---@alias LaterUse {count: boolean, list: boolean}  Whether they read how many rows are live, and which.
 
 ---Some of the batch's rows, as the holes of a loop over them.
 ---@class Selection: { [string]: any }
@@ -52,8 +55,10 @@ end
 ---@return string
 function Batch.loop(rows, statements)
     local body = table.concat(statements, "\n"):gsub("\n+$", "")
-    local is_one_line = not rows.list and not body:find("\n")
-    return is_one_line and rows.head:sub(1, -3) .. "\n" .. body or ("%s\n%s\n}"):format(rows.head, body)
+    local has_index = rows.list and c.variables(body).r
+    local head = (rows.list and not has_index) and rows.head:match("^[^\n]*") or rows.head
+    local is_one_line = not has_index and not body:find("\n")
+    return is_one_line and head:sub(1, -3) .. "\n" .. body or ("%s\n%s\n}"):format(head, body)
 end
 
 ---@return Selection  The rows that have not left.
@@ -61,7 +66,7 @@ function Batch:live()
     return self.is_filtered and Batch.selection("live", "alive") or Batch.selection(nil, "count")
 end
 
----@param text? string|fun(is_needed: boolean): string  Statements, or a loop.
+---@param text? string|fun(later: LaterUse): string  Statements, or a loop.
 function Batch:add(text)
     local loops = self.parts[#self.parts].loops
     loops[#loops + 1] = text ~= "" and text or nil
@@ -108,17 +113,18 @@ end
 ---@param kind? string  The leavers that it counts. By default, the step's.
 function Batch:filter(fate, step, kind)
     kind = kind or step and step.leaves_as
-    local holes, tally = self:live(), kind and self:tally(kind, step)
-    holes.fate, holes.check, holes.note =
-        fate, self:take_check(), { self.has_catches and "rows[r].fate = fate;" or nil }
-    holes.left, holes.tally = tally and ", left = 0" or "", tally and ("chunk->counts[%s] += left;"):format(tally) or ""
+    local rows, tally, check = self:live(), kind and self:tally(kind, step), self:take_check()
     self:note_counts({ tally })
-    self:add(function(is_needed)
-        local count = is_needed and "left" or ("chunk->counts[%s]"):format(tally)
-        holes.note[#holes.note + 1] = tally and ("%s += fate == %s;"):format(count, MapCode.fate_of(kind or ""))
-        local first = (#holes.note > 0 and "const tn_fate fate = %s;" or "(void)(%s);"):format(fate)
-        return is_needed and template.render("map.filter", holes)
-            or Batch.loop(holes, lists.extend(lists.extend({ first }, holes.note), { holes.check }))
+    self:add(function(later)
+        local total = ("chunk->counts[%s]"):format(tally)
+        local body = { self.has_catches and "rows[r].fate = fate;" or nil }
+        body[#body + 1] = tally and ("%s += fate == %s;"):format(later.count and "left" or total, MapCode.fate_of(kind or ""))
+        body[#body + 1] = later.list and "live[kept] = (uint32_t)r;" or nil
+        body[#body + 1] = later.count and "kept += fate == TN_GOES_ON;" or nil
+        table.insert(body, 1, (#body > 0 and "const tn_fate fate = %s;" or "(void)(%s);"):format(fate))
+        local holes = { loop = Batch.loop(rows, lists.extend(body, { check })), left = tally and ", left = 0" or "" }
+        holes.tally = tally and total .. " += left;" or ""
+        return later.count and template.render("map.filter", holes) or holes.loop
     end)
     self.is_filtered = true
 end
@@ -126,9 +132,9 @@ end
 ---Ends the loop that `code` is for, if it has anything to do.
 ---@param role string  Names its function.
 ---@param step? Step
----@param passes? string  A C condition. Other rows leave as the step has it, or with no step as filtered.
+---@param passes? string  A C condition. Other rows leave as the step has it, or at the outputs as filtered.
 function Batch:end_loop(role, step, passes)
-    local code, kind = self.code, passes and (step and step.leaves_as or "filtered")
+    local code, kind = self.code, passes and (step and assert(step.leaves_as) or "filtered")
     if kind then
         code.gives_fate = true
         code:line("return %s ? TN_GOES_ON : %s;", passes, MapCode.fate_of(kind))

@@ -57,7 +57,7 @@ return function(own, step, code)
             local marks, restores = MapCode.savepoint((outputs.traces(own)), {})
             lists.extend(before, marks)
             holes.restore = restores
-            holes.rewinds = plan.outlasts_errors and "if (!has_failed)" or ""
+            holes.rewind = (plan.outlasts_errors and "if (!has_failed)\n" or "") .. "tn_arena_rewind(&chunk->eval.arena, &mark);"
             table.insert(each, template.render("fan_out.rehearse", holes))
         end
         table.insert(

@@ -9,7 +9,7 @@ local rows = require("c.rows")
 local template = require("template")
 
 ---The variables of a map's function, each of which is declared if its loops use it.
-local SCRATCH = { "rows", "live", "chosen", "probes" }
+local SCRATCH = { "rows", "live", "alive", "chosen", "chosen_count", "probes" }
 
 ---@param batch Batch
 ---@param number integer
@@ -53,11 +53,12 @@ end
 ---@param part MapPart
 ---@return string
 local function loops_of(part)
-    local texts, needs_list = {}, false
+    local texts, later = {}, { count = false, list = false }
     for index = #part.loops, 1, -1 do
         local loop = part.loops[index]
-        texts[index] = type(loop) == "function" and loop(needs_list) or loop
-        needs_list = needs_list or c.variables(texts[index]).alive or false
+        texts[index] = type(loop) == "function" and loop(later) or loop
+        later.count = later.count or c.variables(texts[index]).alive == true
+        later.list = later.list or texts[index]:find("live[i]", 1, true) ~= nil
     end
     return table.concat(texts, "\n")
 end
@@ -74,7 +75,10 @@ local function define_part(batch, number, holes)
     holes.run = part_name(batch, number)
     for _, variable in ipairs(SCRATCH) do
         local is_parameter = variable == "rows" and batch.map.is_ordered
-        code:line(used[variable] and not is_parameter and template.render(form .. variable, holes))
+        local is_count = variable == "alive" or variable == "chosen_count"
+        if used[variable] and not is_parameter then
+            code:line(is_count and ("size_t %s;"):format(variable) or template.render(form .. variable, holes))
+        end
     end
     if part.may_split then
         holes.marks, holes.restore = MapCode.savepoint({}, part.counts)

@@ -58,6 +58,8 @@ end
 ---@return string  A name for a member of `row`.
 function MapCode:member_name(hint)
     local name = c.identifier(hint:sub(-32)):lower()
+    local is_like_a_value = name:find("_value$") or name:find("_text$") or name:find("_null$")
+    name = is_like_a_value and name .. "_too" or name
     while self.names[name] or not name:find("_") do
         name = name .. "_too"
     end

@@ -110,12 +110,15 @@ function output_loops.each_its_own(batch)
     for _, output in ipairs(all) do
         local rows = output.catches and Batch.selection(nil, "count") or batch:live()
         rows.test = output.catches and is_caught(batch, output) or tests[output]
+        local chosen = rows.test and Batch.selection("chosen", "chosen_count")
+        local loop = (output.is_computed and computed_loop or plain_loop)(batch, output, chosen or rows)
         batch:add("\n")
-        if rows.test then
-            batch:add(template.render("map.choose", rows))
-            rows = Batch.selection("chosen", "chosen_count")
+        if chosen then
+            local body = { loop:find("chosen[i]", 1, true) and "chosen[chosen_count] = (uint32_t)r;" or nil }
+            table.insert(body, ("chosen_count += %s;"):format(rows.test))
+            batch:add("chosen_count = 0;\n" .. Batch.loop(rows, body))
         end
-        batch:add((output.is_computed and computed_loop or plain_loop)(batch, output, rows))
+        batch:add(loop)
     end
 end
 
@@ -146,7 +149,7 @@ function output_loops.one_for_all(batch)
         outputs.ordinary(batch, batch.code)
     end
     batch.code.gives_fate = batch.code.gives_fate or batch.has_catches
-    local has_probe = batch.parameters ~= nil
+    local has_probe = (batch.arguments or {}).probe ~= nil
     local call = batch:take_call(fans_out and "fan_out" or "write", true)
     if batch.has_catches and batch.is_filtered then
         call = ("rows[r].fate == TN_GOES_ON ? %s : rows[r].fate"):format(call)

@@ -18,7 +18,7 @@ def test_the_page_is_current(tenon):
 
 
 def test_every_example(tenon):
-    scalar, over_rows = map(examples, PAGE.read_text("utf-8").split("## Aggregates and windows"))
+    scalar, over_rows = map(examples, PAGE.read_text("utf-8").split("## Aggregates"))
     windows = {example: over_rows.pop(example) for example in list(over_rows) if re.match("row_number|lag", example)}
     groups = {"scalar": scalar, "aggregates": over_rows, "windows": windows}
     outputs = "".join(f'output "{name}" {{ to = csv {{ path = "{name}.csv" }}, columns = {{\n'

@@ -16,6 +16,23 @@ def test_generated_c(tenon, spec):
         tenon.program(compiler)(*STRICT, f"-I{ROOT}/runtime/include", "-c", "job.c")
 
 
+def test_maps_that_use_little_of_their_rows(tenon):
+    maps = [
+        'inner_join "b" { on = "k = id" }, output "o1" { columns = { "count(*) as n" }, to = console {} }',
+        'where "id > 1", output "o2" { columns = { "1 as n" }, to = console {} },'
+        'output "o3" { catch = "filtered", columns = { "2 as n" }, to = console {} }',
+        'unique { "id" }, output "o4" { columns = { "count(*) as n" }, to = console {} }',
+        'let { "1 as goes_to_x" }, output "x value" { where = "id > goes_to_x", columns = { "3 as n" }, to = console {} },'
+        'output "o5" { where = "id < 0", columns = { "count(*) as n" }, to = console {} }',
+    ]
+    tenon.write({"job.lua": 'input "a" { from = values { { 1 } }, columns = { "id int" } }\n'
+                            'input "b" { from = values { { 1 } }, columns = { "k int" } }\n'
+                            + "\n".join(f'map "a" {{ {body} }}' for body in maps)})
+    tenon("generate", "job.lua", "-o", "job.c")
+    for compiler in ("gcc", "clang"):
+        tenon.program(compiler)(*STRICT, f"-I{ROOT}/runtime/include", "-c", "job.c")
+
+
 def test_each_public_header_stands_alone(tenon):
     tenon.write({header.replace("/", "_") + ".c": f"#include <{header}>\n" for header in PUBLIC_HEADERS})
     for compiler in ("gcc", "clang"):
