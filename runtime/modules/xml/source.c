@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <tenon/base/record.h>
 #include <tenon/base/utf8.h>
-#include <tenon/io/encoding.h>
 #include <tenon/reader/line_reader.h>
 #include <tenon/reader/row_builder.h>
 

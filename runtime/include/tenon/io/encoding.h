@@ -49,12 +49,19 @@ TN_INLINE tn_str tn_without_mark(tn_str text)
     return tn_starts_with_mark(text) ? (tn_str){text.ptr + 3, text.len - 3} : text;
 }
 
+/* Vectorised, though the text needs no padding. */
+uint64_t tn_count_byte(tn_str text, unsigned char wanted);
+
 /* Counts lines, for the message about a character that cannot be converted. Starts zeroed. */
 typedef struct tn_line_count {
     uint64_t newlines, returns;
 } tn_line_count;
 
-void tn_line_count_add(tn_line_count *count, tn_str text);
+TN_INLINE void tn_line_count_add(tn_line_count *count, tn_str text)
+{
+    count->newlines += tn_count_byte(text, '\n');
+    count->returns += tn_count_byte(text, '\r');
+}
 
 /* The number of the line in which the text so far ends, whichever way its lines end. */
 TN_INLINE unsigned long long tn_line_count_current(const tn_line_count *count)
