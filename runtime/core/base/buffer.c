@@ -41,6 +41,11 @@ void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size)
         memcpy(tn_buffer_push(buffer, size), bytes, size);
 }
 
+void tn_buffer_append_text(tn_buffer *buffer, const char *text)
+{
+    tn_buffer_append(buffer, text, strlen(text));
+}
+
 void tn_buffer_append_escaped(tn_buffer *buffer, const char *text, const char *special)
 {
     for (; *text; text++) {

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <strings.h>
+#include <tenon/base/utf8.h>
 
 enum { APPEND_MOST_TITLES = 20 };
 
@@ -156,14 +157,6 @@ tn_sink *tn_append_to_csv(tn_sink *sink, const tn_csv_style *style, const char *
                                                   style->quote, style->escape});
 }
 
-static size_t append_count_characters(tn_str text)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text.len; i++)
-        count += (text.ptr[i] & 0xc0) != 0x80;
-    return count;
-}
-
 /* Headings may touch, so the same ones in another order or in other widths are known by their letters alone. */
 static bool append_has_same_letters(tn_str a, tn_str b)
 {
@@ -185,11 +178,11 @@ static const char *append_check_fixed(const tn_append_layout *layout, const tn_o
         return append_other_header(arena, old->start, headings);
 
     /* The longest line gives the width, since others may have lost their last spaces. */
-    size_t width = append_count_characters(headings), longest = 0;
-    if (!rest.len && !old->is_whole && append_count_characters(line) <= width)
+    size_t width = tn_utf8_count_characters(headings), longest = 0;
+    if (!rest.len && !old->is_whole && tn_utf8_count_characters(line) <= width)
         return NULL;
     for (; line.len; line = append_take_line(&rest))
-        longest = TN_MAX(longest, append_count_characters(line));
+        longest = TN_MAX(longest, tn_utf8_count_characters(line));
     if (longest == width)
         return NULL;
     return tn_arena_printf(arena, "its lines have %zu characters, but the new ones have %zu", longest, width).ptr;

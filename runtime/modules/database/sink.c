@@ -139,10 +139,8 @@ static void db_sink_send_waiting(tn_db_sink *self)
 {
     if (!self->waiting)
         return;
-    tn_buffer spare = {0};
-    for (size_t block = 0; block < tn_store_block_count(self->waiting); block++)
-        db_sink_send(self, tn_store_block(self->waiting, block, &spare));
-    tn_buffer_free(&spare);
+    for (tn_store_cursor cursor = {.store = self->waiting}; tn_store_next(&cursor);)
+        db_sink_send(self, cursor.rest);
     tn_store_free(self->waiting);
     self->waiting = NULL;
 }

@@ -137,7 +137,7 @@ static void db_drop_created(void *subject)
         const tn_db_table_dialect *dialect = sink->table.dialect;
         tn_arena arena = {0};
         const char *warning = tn_arena_printf(&arena, "the empty table %s is left behind", sink->table.quoted).ptr;
-        tn_db_link *link = tn_db_connect_writer(database, warning);
+        tn_db_link *link = tn_db_connect(database, warning, true, database->dialect->open_writer, NULL);
         tn_db_holes holes = {.table = &sink->table};
         tn_db_run(link, dialect->lock_to_drop, &holes);
 
@@ -204,7 +204,7 @@ void tn_db_transaction_open(tn_database *database)
     const tn_db_table_dialect *dialect = database->sinks->table.dialect;
     if (database->link)
         return;
-    database->link = tn_db_connect_writer(database, database->sinks->subject);
+    database->link = tn_db_connect(database, database->sinks->subject, true, database->dialect->open_writer, NULL);
     if (dialect->lock && !db_plan_locks(database))
         tn_db_transaction_lock(database);
 

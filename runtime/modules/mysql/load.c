@@ -110,27 +110,22 @@ static void maria_send_batch(tn_maria_link *self, uint64_t rows_so_far)
     tn_buffer_cut(&self->batch, 0);
 }
 
-static void maria_add_text(tn_buffer *out, const char *text)
-{
-    tn_buffer_append(out, text, strlen(text));
-}
-
 static void maria_add_values(tn_maria_link *self, const tn_db_load *load, const tn_str *cells)
 {
     tn_buffer *out = &self->batch;
-    maria_add_text(out, tn_buffer_size(out) == 0 ? self->head : ",");
+    tn_buffer_append_text(out, tn_buffer_size(out) == 0 ? self->head : ",");
     for (unsigned i = 0; i < load->field_count; i++) {
         bool is_bits = load->fields[i].type.holds == TN_DB_HOLDS_BITS;
-        maria_add_text(out, i == 0 ? "(" : ",");
+        tn_buffer_append_text(out, i == 0 ? "(" : ",");
         if (cells[i].ptr) {
-            maria_add_text(out, is_bits ? "cast('" : "'");
+            tn_buffer_append_text(out, is_bits ? "cast('" : "'");
             tn_db_add_escaped(out, cells[i], '\'');
-            maria_add_text(out, is_bits ? "' as unsigned)" : "'");
+            tn_buffer_append_text(out, is_bits ? "' as unsigned)" : "'");
         } else {
-            maria_add_text(out, "null");
+            tn_buffer_append_text(out, "null");
         }
     }
-    maria_add_text(out, ")");
+    tn_buffer_append_text(out, ")");
 }
 
 void tn_maria_load_row(tn_db_link *link, tn_db_load *load, const tn_str *cells)

@@ -23,6 +23,7 @@ void tn_buffer_empty(tn_buffer *buffer, size_t most);
 
 /* Unlike tn_put(), takes bytes with no padding. */
 void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size);
+void tn_buffer_append_text(tn_buffer *buffer, const char *text);
 void tn_buffer_printf(tn_buffer *buffer, const char *format, ...) TN_PRINTF(2);
 void tn_buffer_vprintf(tn_buffer *buffer, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 
