@@ -1,7 +1,6 @@
 /* The parts of buffers and arenas that are not inline. */
 #include <tenon/base/buffer.h>
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -191,16 +191,6 @@ void tn_converter_finish(tn_converter *converter, tn_buffer *into)
         converter->finish(converter, into);
 }
 
-bool tn_converter_is_bytewise(const tn_converter *converter)
-{
-    return converter->is_bytewise;
-}
-
-bool tn_converter_needs_mark(const tn_converter *converter)
-{
-    return converter->needs_mark;
-}
-
 uint64_t tn_count_byte(tn_str text, unsigned char wanted)
 {
     uint64_t count = 0;

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <tenon/io/codec.h>
 #include <time.h>
 
@@ -52,12 +51,13 @@ static void job_fill_standard_streams(void)
     }
 }
 
-static void job_prepare(void)
+static void job_prepare(const char *usage_fault)
 {
     const char *stats = tn_options_last(TN_OPTION_STATS);
     if (stats)
         tn_stats_open(stats);
-    tn_options_check();
+    if (usage_fault)
+        tn_fail(TN_EXIT_USAGE, "%s", usage_fault);
     tn_watcher_start();
     tn_budget_resolve();
     tn_params_resolve();
@@ -77,7 +77,7 @@ int tn_job_main(const tn_job *job, int argc, char **argv)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 
-    tn_options_read(argc, argv);
+    const char *usage_fault = tn_options_read(argc, argv);
     if (tn_options_last(TN_OPTION_HELP)) {
         tn_help_print(argv[0]);
         return TN_EXIT_DONE;
@@ -86,7 +86,7 @@ int tn_job_main(const tn_job *job, int argc, char **argv)
         tn_help_print_version();
         return TN_EXIT_DONE;
     }
-    job_prepare();
+    job_prepare(usage_fault);
 
     bool quiet = tn_options_last(TN_OPTION_QUIET);
     if (!quiet)

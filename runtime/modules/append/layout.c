@@ -53,9 +53,8 @@ static tn_str append_take_line(tn_str *text)
 
 static const char *append_other_header(tn_arena *arena, tn_str old, tn_str ours)
 {
-    return tn_arena_printf(arena, "it starts with %s, but the new rows' columns are %s",
-                           tn_arena_quote(arena, append_take_line(&old)), tn_arena_quote(arena, ours))
-        .ptr;
+    return tn_arena_format(arena, "it starts with %s, but the new rows' columns are %s",
+                           tn_arena_quote(arena, append_take_line(&old)), tn_arena_quote(arena, ours));
 }
 
 /* How one row of the old file compares with the names. */
@@ -139,9 +138,8 @@ static const char *append_check_csv(const tn_append_layout *csv, const tn_old_fi
     } else if (!row.misplaced || 2 * (row.in_place + row.misplaced) <= row.fields) {
         if (row.fields == csv->count || (!rest.len && !old->is_whole))
             return NULL;
-        return tn_arena_printf(arena, "its first row has %zu field%s, but the new rows have %zu", row.fields,
-                               row.fields == 1 ? "" : "s", csv->count)
-            .ptr;
+        return tn_arena_format(arena, "its first row has %zu field%s, but the new rows have %zu", row.fields,
+                               row.fields == 1 ? "" : "s", csv->count);
     }
     tn_buffer names = {0};
     for (size_t i = 0; i < csv->count; i++)
@@ -185,7 +183,7 @@ static const char *append_check_fixed(const tn_append_layout *layout, const tn_o
         longest = TN_MAX(longest, tn_utf8_count_characters(line));
     if (longest == width)
         return NULL;
-    return tn_arena_printf(arena, "its lines have %zu characters, but the new ones have %zu", longest, width).ptr;
+    return tn_arena_format(arena, "its lines have %zu characters, but the new ones have %zu", longest, width);
 }
 
 tn_sink *tn_append_to_fixed(tn_sink *sink, const char *headings)
@@ -202,8 +200,7 @@ static const char *append_check_json_lines(const tn_append_layout *layout, const
     bool is_cut = !rest.len && !old->is_whole;
     if (!line.len || (*line.ptr == '{' && (is_cut || line.ptr[line.len - 1] == '}')))
         return NULL;
-    return tn_arena_printf(arena, "it starts with %s, which is not a line of JSON Lines", tn_arena_quote(arena, line))
-        .ptr;
+    return tn_arena_format(arena, "it starts with %s, which is not a line of JSON Lines", tn_arena_quote(arena, line));
 }
 
 tn_sink *tn_append_to_json_lines(tn_sink *sink)

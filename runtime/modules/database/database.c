@@ -37,7 +37,7 @@ static tn_db_login db_split_url(tn_arena *arena, const char *url)
     if (!end)
         return (tn_db_login){.place = url};
 
-    tn_db_login login = {.place = tn_arena_printf(arena, "%.*s%s", (int)(user - url), url, end + 1).ptr};
+    tn_db_login login = {.place = tn_arena_format(arena, "%.*s%s", (int)(user - url), url, end + 1)};
     const char *colon = memchr(user, ':', (size_t)(end - user));
     login.user = tn_db_url_decode(arena, user, (size_t)((colon ? colon : end) - user));
     login.password = colon ? tn_db_url_decode(arena, colon + 1, (size_t)(end - colon - 1)) : NULL;
@@ -74,9 +74,9 @@ static void db_identify(tn_database *database, const char *subject)
     const char *const *cells = tn_db_query(link, database->dialect->identify, NULL).cells;
     tn_arena *arena = &database->arena;
     database->identity = (tn_db_identity){
-        .server = tn_arena_printf(arena, "%s", cells[0]).ptr,
-        .default_database = tn_arena_printf(arena, "%s", cells[1]).ptr,
-        .role = tn_arena_printf(arena, "%s %s", cells[2], link->options ? link->options : "").ptr,
+        .server = tn_arena_format(arena, "%s", cells[0]),
+        .default_database = tn_arena_format(arena, "%s", cells[1]),
+        .role = tn_arena_format(arena, "%s %s", cells[2], link->options ? link->options : ""),
         .is_encrypted = link->is_encrypted,
     };
     tn_db_disconnect(link);

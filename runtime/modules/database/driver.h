@@ -153,7 +153,7 @@ _Noreturn void tn_db_fail(const tn_db_link *link, tn_exit status, const char *fo
 tn_exit tn_db_status_of(const char *sqlstate);
 
 /* Text that lasts as long as the link. */
-#define tn_db_text(link, ...) (tn_arena_printf(&(link)->arena, __VA_ARGS__).ptr)
+#define tn_db_text(link, ...) tn_arena_format(&(link)->arena, __VA_ARGS__)
 
 /* The result of a small query. Cells are terminated, a null one is empty, and a NULL follows the last. */
 typedef struct tn_db_result {

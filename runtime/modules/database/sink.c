@@ -229,7 +229,7 @@ tn_sink *tn_db_sink_open(const tn_db_output *output)
     tn_db_sink *self = tn_alloc(sizeof *self);
     self->sink = (tn_sink){.lanes = 1, .begin = db_sink_begin, .commit = db_sink_commit, .finish = db_sink_finish};
     self->output = output;
-    self->subject = tn_arena_printf(&tn_db_subjects, "output '%s'", output->flow).ptr;
+    self->subject = tn_arena_format(&tn_db_subjects, "output '%s'", output->flow);
     tn_database *database = self->database = tn_db_find(&output->address, self->subject);
     self->table = tn_db_table_named(&database->arena, output->dialect, self->subject, tn_job_expand(output->table));
     while (output->columns[self->column_count].name)

@@ -330,7 +330,7 @@ void tn_db_input_declare(const tn_db_input *input)
                                .free_reader = db_source_free_reader,
                                .close = db_source_close};
     self->input = input;
-    self->subject = tn_arena_printf(&tn_db_subjects, "input '%s'", input->flow).ptr;
+    self->subject = tn_arena_format(&tn_db_subjects, "input '%s'", input->flow);
     self->database = tn_db_find(&input->address, self->subject);
     self->column_count = input->source->column_count;
     self->next = db_sources;

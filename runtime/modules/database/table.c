@@ -29,7 +29,7 @@ static tn_db_table db_table_at(tn_arena *arena, const tn_db_table_dialect *diale
 {
     const char *quoted = db_quote(arena, dialect, name);
     if (*schema)
-        quoted = tn_arena_printf(arena, "%s.%s", db_quote(arena, dialect, schema), quoted).ptr;
+        quoted = tn_arena_format(arena, "%s.%s", db_quote(arena, dialect, schema), quoted);
     return (tn_db_table){.dialect = dialect,
                          .given_schema = schema,
                          .quoted = quoted,

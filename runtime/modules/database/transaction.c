@@ -42,7 +42,7 @@ void tn_db_run_statements(tn_db_sink *sink, const tn_db_statement *statements, b
     for (const tn_db_statement *each = statements; each && each->sql; each++) {
         if (each->outside != outside)
             continue;
-        const char *subject = tn_arena_printf(&tn_db_subjects, "%s, %s", sink->subject, option).ptr;
+        const char *subject = tn_arena_format(&tn_db_subjects, "%s, %s", sink->subject, option);
         tn_db_link *link = tn_db_take_link(sink->database, subject);
         if (each->truncates)
             db_check_truncate(sink, link, each->truncates);
@@ -136,7 +136,7 @@ static void db_drop_created(void *subject)
             continue;
         const tn_db_table_dialect *dialect = sink->table.dialect;
         tn_arena arena = {0};
-        const char *warning = tn_arena_printf(&arena, "the empty table %s is left behind", sink->table.quoted).ptr;
+        const char *warning = tn_arena_format(&arena, "the empty table %s is left behind", sink->table.quoted);
         tn_db_link *link = tn_db_connect(database, warning, true, database->dialect->open_writer, NULL);
         tn_db_holes holes = {.table = &sink->table};
         tn_db_run(link, dialect->lock_to_drop, &holes);

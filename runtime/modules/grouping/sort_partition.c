@@ -3,7 +3,6 @@
 
 #include "core/store/memory.h"
 #include "modules/grouping/sort_partition.h"
-#include "modules/grouping/splitters.h"
 
 #include <stdlib.h>
 #include <tenon/grouping/radix.h>

@@ -88,6 +88,9 @@ tn_str tn_arena_copy(tn_arena *arena, const void *bytes, size_t size);
 tn_str tn_arena_printf(tn_arena *arena, const char *format, ...) TN_PRINTF(2);
 tn_str tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 
+/* tn_arena_printf() as a C string. */
+#define tn_arena_format(arena, ...) (tn_arena_printf(arena, __VA_ARGS__).ptr)
+
 /* User data for a message: in quotes, with secrets masked, escaped, and shortened if it is long. */
 const char *tn_arena_quote(tn_arena *arena, tn_str text);
 

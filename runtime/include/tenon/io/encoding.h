@@ -16,7 +16,19 @@ const char *tn_encoding_name(size_t index);
 
 typedef enum tn_direction { TN_DECODE, TN_ENCODE } tn_direction;
 
-typedef struct tn_converter tn_converter;
+/* Each kind of converter embeds this as its first member. */
+typedef struct tn_converter {
+    bool (*convert)(struct tn_converter *converter, tn_str *text, tn_buffer *into);
+    void (*finish)(struct tn_converter *converter, tn_buffer *into); /* may be NULL */
+    void (*release)(struct tn_converter *converter);                 /* likewise */
+
+    /* Each byte is a character. Threads may then decode at once, from anywhere in
+     * a file, and tn_convert() reserves at most TN_BYTEWISE_GROWTH bytes for each. */
+    bool is_bytewise;
+    bool needs_mark; /* a file must start with a byte order mark */
+} tn_converter;
+
+#define TN_BYTEWISE_GROWTH 3
 
 /* Gives NULL for UTF-8 or a NULL name. An unknown name fails the job, in the name of `flow`. */
 tn_converter *tn_converter_open(const char *name, tn_direction direction, const char *flow);
@@ -28,14 +40,6 @@ bool tn_convert(tn_converter *converter, tn_str *text, tn_buffer *into);
 
 /* Appends what an encoding with shift states holds back to the end. */
 void tn_converter_finish(tn_converter *converter, tn_buffer *into);
-
-/* Whether each byte is a character. Threads may then decode at once, from anywhere in
- * a file, and tn_convert() reserves at most TN_BYTEWISE_GROWTH bytes for each. */
-bool tn_converter_is_bytewise(const tn_converter *converter);
-#define TN_BYTEWISE_GROWTH 3
-
-/* Whether a file in this encoding must start with a byte order mark. */
-bool tn_converter_needs_mark(const tn_converter *converter);
 
 #define TN_BYTE_ORDER_MARK "\xef\xbb\xbf"
 

@@ -1,6 +1,5 @@
 /* A job as a program: its command line, its parameters, its counts of rows, and the publishing of its outputs.
- * Generated code describes itself in a tn_job, and passes that to tn_job_main(). Lists of structs end with a NULL name.
- */
+ * Generated code describes itself in a tn_job for tn_job_main(). Lists of structs end with a NULL name. */
 #ifndef TENON_JOB_JOB_H
 #define TENON_JOB_JOB_H
 
