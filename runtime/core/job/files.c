@@ -1,7 +1,6 @@
 /* Applies --in, --out, --dir, --set and parameters to the spec's paths and settings. */
 #include <tenon/job/job.h>
 
-#include "core/io/glob.h"
 #include "core/io/paths.h"
 #include "core/job/shell.h"
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <tenon/base/utf8.h>
+#include <tenon/source/source.h>
 
 enum { APPEND_MOST_TITLES = 20 };
 
@@ -94,8 +95,7 @@ static size_t append_column_named(const tn_append_layout *csv, tn_str field, siz
     size_t found = csv->count;
     for (size_t step = 0; step < csv->count; step++) {
         size_t column = (expected + step) % csv->count;
-        const char *start = csv->names[column] + strspn(csv->names[column], " ");
-        tn_str name = append_trim_end((tn_str){start, strlen(start)});
+        const tn_str name = tn_without_spaces((tn_str){csv->names[column], strlen(csv->names[column])});
         if (name.len != field.len || strncasecmp(name.ptr, field.ptr, name.len) != 0)
             continue;
         if (memcmp(name.ptr, field.ptr, name.len) == 0)
@@ -112,9 +112,7 @@ static append_row append_take_row(const tn_append_layout *csv, tn_str *text)
     append_drop_any(text, "\r\n");
     for (bool has_more = true; has_more; row.fields++) {
         append_take_field(csv, text, &content);
-        tn_str field = tn_buffer_text(&content);
-        append_drop_any(&field, " ");
-        field = append_trim_end(field);
+        const tn_str field = tn_without_spaces(tn_buffer_text(&content));
         size_t column = append_column_named(csv, field, row.fields);
         row.filled += field.len > 0;
         row.in_place += column < csv->count && column == row.fields;

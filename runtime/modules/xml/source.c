@@ -269,9 +269,8 @@ tn_source *tn_xml_source_open(const tn_xml_input *input)
 
     /* Every document packs its values in the same order. */
     xml_document *sample = tn_xml_document_open(input, source->spellings, false);
-    for (uint32_t i = 0; i < input->column_count; i++) {
+    for (uint32_t i = 0; i < input->column_count; i++)
         source->column_at[i] = (uint32_t)(sample->values[i].column - input->columns);
-    }
     tn_xml_document_close(sample);
     return &source->source;
 }
