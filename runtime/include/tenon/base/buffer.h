@@ -94,8 +94,8 @@ tn_str tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments) 
 /* User data for a message: in quotes, with secrets masked, escaped, and shortened if it is long. */
 const char *tn_arena_quote(tn_arena *arena, tn_str text);
 
-/* The same for a value that an expression may have made. No mask can recognise upper(:secret),
- * so a job that sets `tn_computes_on_secret` shows none of these. */
+/* The same for a value that an expression may have made. Masking cannot recognise upper(:secret),
+ * so in a job that sets `tn_computes_on_secret` the whole value is masked. */
 const char *tn_arena_quote_computed(tn_arena *arena, tn_str text);
 extern bool tn_computes_on_secret;
 

@@ -17,7 +17,7 @@ typedef struct tn_flow {
     uint64_t min_rows, max_rows, max_bad_rows; /* UINT64_MAX where there is no maximum */
 } tn_flow;
 
-/* The three limits of a flow that has none. */
+/* `min_rows`, `max_rows` and `max_bad_rows` for a flow with no limits. */
 #define TN_ANY_COUNTS 0, UINT64_MAX, UINT64_MAX
 
 /* The count of the rows that a map dropped or could not match, for one reason. */
