@@ -30,6 +30,7 @@ int main(void)
         uint32_t limbs[LIMBS] = {0};
         scaled_power(exponent, limbs);
         uint64_t halves[2] = {0, 0};
+        /* Bits count from the first that is set. */
         for (int bit = LIMBS * 32 - 1, taken = 0; taken < 128; bit--, taken += halves[0] != 0)
             halves[taken / 64] = halves[taken / 64] << 1 | (limbs[bit / 32] >> bit % 32 & 1);
         printf("    {0x%016" PRIx64 ", 0x%016" PRIx64 "},\n", halves[0], halves[1]);
