@@ -1,6 +1,7 @@
 -- The graph of a job: flows, the maps between them and the sinks at their ends.
 -- `check/` builds it as the spec has it, and `plan/` rewrites it into what runs.
 local lists = require("lists")
+local nodes = require("expr.nodes")
 
 local graph = {}
 
@@ -328,22 +329,7 @@ function graph.move_map(map, main)
     table.insert(main.maps, map)
 end
 
----The first node of an expression that passes the test.
----@param e Expr
----@param test fun(e: Expr): any
----@return Expr?
-function graph.find(e, test)
-    if test(e) then
-        return e
-    end
-    for _, arg in ipairs(e.args or {}) do
-        local found = graph.find(arg, test)
-        if found then
-            return found
-        end
-    end
-    return nil
-end
+graph.find = nodes.find
 
 ---A copy in which `replace` has had its say on each node, from the top down.
 ---@param e Expr

@@ -14,11 +14,6 @@ local outputs = {}
 
 local NOT_WITH_INTO = { "to", "group_by", "order_by", "limit", "distinct", "after", "min_rows", "max_rows" }
 
----@class Selected
----@field name string
----@field expr Expr
----@field place Place
-
 ---An output between its own check and that of the others, which may widen its types. One that
 ---has `into` is an adder.
 ---@class Pending
@@ -27,54 +22,6 @@ local NOT_WITH_INTO = { "to", "group_by", "order_by", "limit", "distinct", "afte
 ---@field selected? Selected[]  Nil if any column is unsound.
 ---@field adders Pending[]       The outputs that add rows into it.
 
----@param item table
----@param scope MapScope
----@return Selected[]?
-local function expand_star(item, scope)
-    ---@type Binding[]?
-    local bindings = lists.filter(scope.bindings, function(binding)
-        return binding.column
-    end)
-    if item.flow then
-        bindings = scope:of_flow(item.flow, item.place)
-    end
-    if not bindings or (not item.flow and scope.incomplete) then
-        return nil
-    end
-    for _, excluded in ipairs(item.exclude or {}) do
-        local kept = lists.filter(bindings, function(binding)
-            return binding.name:lower() ~= excluded.name:lower()
-        end)
-        if #kept == #bindings then
-            local hint = diagnostics.suggest(excluded.name, lists.pluck(bindings, "name"))
-            scope.context.report:error(excluded.place, "there is no column '%s' to exclude%s", excluded.name, hint)
-        end
-        bindings = kept
-    end
-    return lists.map(bindings, function(binding)
-        return { name = binding.name, expr = scope:ref(binding, item.place), place = item.place }
-    end)
-end
-
----@param text string
----@param place Place
----@param scope MapScope
----@return Selected[]?
-local function check_item(text, place, scope)
-    local report = scope.context.report
-    local item = expr.parse_item(text, place, report)
-    if not item or item.star then
-        return item and expand_star(item, scope)
-    end
-    local value = expr.check(item.ast, scope:for_checker(true), report)
-    place = diagnostics.within(place, text)
-    if value and not item.alias and item.ast.kind ~= "name" then
-        report:error(place, 'this column needs a name: end it with "as name"')
-        return nil
-    end
-    return value and { { name = item.alias or value.name, expr = value, place = place } }
-end
-
 ---@param texts string[]
 ---@param place Place
 ---@param scope MapScope
@@ -82,7 +29,7 @@ end
 local function check_columns(texts, place, scope)
     local selected, sound = {}, true
     for _, text in ipairs(texts) do
-        local more = check_item(text, place, scope)
+        local more = scope:select(text, place, true)
         sound = sound and more ~= nil
         lists.extend(selected, more or {})
     end

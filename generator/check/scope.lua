@@ -1,9 +1,15 @@
 -- The names that an expression can use at some point of a map.
 local diagnostics = require("diagnostics")
+local expand_star = require("check.stars")
 local expr = require("expr")
 local graph = require("graph")
 local lists = require("lists")
 local types = require("types")
+
+---@class Selected
+---@field name string
+---@field expr Expr
+---@field place Place
 
 ---@class MapScope
 ---@field context JobContext
@@ -161,6 +167,9 @@ function Scope:for_checker(over_rows, alias)
             local aliased = alias and not qualifier and #self:candidates(nil, name) ~= 1 and alias(name)
             return aliased or self:column(qualifier, name, place)
         end,
+        star = function(star, check)
+            return expand_star(star, self, check)
+        end,
     }
 end
 
@@ -176,6 +185,57 @@ end
 ---@return Expr?  A value that can be kept.
 function Scope:value(ast)
     return Scope.typed(expr.check(ast, self:for_checker(), self.context.report))
+end
+
+---Checks "expression as name".
+---@param text string
+---@param place Place
+---@return Expr?
+---@return string? name
+---@return Place
+function Scope:named_value(text, place)
+    local item = expr.parse_item(text, place, self.context.report)
+    place = diagnostics.within(place, text)
+    if item and not item.alias then
+        self.context.report:error(place, 'write a value as "expression as name"')
+    end
+    return item and item.alias and self:value(item.ast), item and item.alias, place
+end
+
+---Adds a value that a step names. It may hide a column, but not another value.
+---@param binding Binding
+function Scope:add_value(binding)
+    local report, earlier = self.context.report, self:candidates(nil, binding.name)[1]
+    if earlier and not earlier.qualifier and earlier.name == binding.name then
+        report
+            :error(binding.place, "'%s' is already a value of this map", binding.name)
+            :note(earlier.place, "it is named here")
+    else
+        self:add({ binding })
+    end
+end
+
+---Checks an item of a list of columns: a column, "expression as name" or a star.
+---@param text string
+---@param place Place
+---@param over_rows? boolean  Whether aggregates and windows may be used.
+---@return Selected[]?
+function Scope:select(text, place, over_rows)
+    local report = self.context.report
+    local function check(ast)
+        return expr.check(ast, self:for_checker(over_rows), report)
+    end
+    local item = expr.parse_item(text, place, report)
+    if not item or item.star then
+        return item and expand_star(item, self, check)
+    end
+    local value = check(item.ast)
+    place = diagnostics.within(place, text)
+    if value and not item.alias and item.ast.kind ~= "name" then
+        report:error(place, 'this column needs a name: end it with "as name"')
+        return nil
+    end
+    return value and { { name = item.alias or value.name, expr = value, place = place } }
 end
 
 ---A bare `null` has to be kept as some type.

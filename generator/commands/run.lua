@@ -70,8 +70,8 @@ return {
     end,
     run = function(args)
         local compiler = cc.from_environment()
-        local note =
-            cache.entry("note", resources.fingerprint, compiler.identity, system.realpath(args.spec) or "", args.spec)
+        local path, zones = system.realpath(args.spec) or "", os.getenv("TZDIR") or ""
+        local note = cache.entry("note", resources.fingerprint, compiler.identity, path, args.spec, zones)
         local executable = recall(note) or build_and_note(args.spec, compiler, note)
         -- A --dir among the user's options comes later, and so wins.
         local command = lists.extend({ spec.stem(args.spec), "--dir", files.folder_of(args.spec) }, args.options)

@@ -8,6 +8,7 @@ local types = require("types")
 ---@field row Function
 ---@field place Place
 ---@field report Report
+---@field job Job  Only in a call that the spec wrote.
 ---@field private rows table<string, Function>
 local Call = {}
 Call.__index = Call
@@ -21,7 +22,7 @@ function Call.new(rows, row, place, report)
     return setmetatable({ rows = rows, row = row, place = place, report = report }, Call)
 end
 
----@param at Expr|Call
+---@param at { place: Place }
 ---@param format string
 ---@param ... any
 ---@return nil
@@ -136,6 +137,12 @@ end
 ---@param what string
 ---@return string?
 function Call:constant(e, what)
+    local function is_argument(node)
+        return node.is_argument
+    end
+    if nodes.find(e, is_argument) then -- Each call of the define will tell.
+        return nil
+    end
     return nodes.constant(e) or self:refuse(e, "%s of '%s' must be a constant", what, self.row.name)
 end
 

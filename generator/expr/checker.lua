@@ -8,6 +8,7 @@ local lists = require("lists")
 local nodes = require("expr.nodes")
 local time = require("expr.functions.time")
 local types = require("types")
+local whole_rows = require("expr.whole_rows")
 
 local checker = {}
 
@@ -17,6 +18,7 @@ local checker = {}
 
 ---@class ExprScope
 ---@field column fun(qualifier: string?, name: string, place: Place): Expr?  Reports by itself.
+---@field star fun(star: Star, check: fun(ast: Ast): Expr?): Selected[]?  The same.
 ---@field job Job
 ---@field aggregates? boolean
 ---@field windows? boolean
@@ -46,27 +48,13 @@ local TYPE_ALIASES = {
 ---@type table<string, fun(ast: Ast, checking: Checking): Expr?>
 local rules = {}
 
----@param e Expr
----@param sizes table<Expr, integer>
----@return integer
-local function size_of(e, sizes)
-    if not sizes[e] then
-        local size = 1
-        for _, arg in ipairs(e.kind ~= "ref" and e.args or {}) do
-            size = size + size_of(arg, sizes)
-        end
-        sizes[e] = size
-    end
-    return sizes[e]
-end
-
 ---@param ast Ast
 ---@param checking Checking
 ---@return Expr?
 local function check(ast, checking)
     if checking.known[ast] == nil then
         local e = rules[ast.kind](ast, checking)
-        if e and size_of(e, checking.sizes) > LARGEST_TREE then
+        if e and nodes.size(e, checking.sizes) > LARGEST_TREE then
             checking.report:error(ast.place, "the expression has more than %d parts; split it with let", LARGEST_TREE)
             e = nil
         end
@@ -80,7 +68,9 @@ end
 ---@param checking Checking
 ---@return Call
 local function call_of(row, ast, checking)
-    return Call.new(functions.named, row, ast.place, checking.report)
+    local call = Call.new(functions.named, row, ast.place, checking.report)
+    call.job = checking.scope.job
+    return call
 end
 
 ---@param type Type
@@ -149,6 +139,21 @@ end
 function rules.interval(ast, checking)
     checking.report:error(ast.place, "an interval can only be added to a date or a timestamp, or subtracted from one")
     return nil
+end
+
+function rules.star(ast, checking)
+    checking.report:error(ast.place, "flow.* stands only in a list of columns, or on both sides of 'is distinct from'")
+    return nil
+end
+
+function rules.rows(ast, checking)
+    local stars = lists.pluck(ast.args, "columns")
+    local sides = lists.map(stars, function(star)
+        return checking.scope.star(star, function(replacement)
+            return check(replacement, checking)
+        end)
+    end)
+    return sides[2] and whole_rows.compare(call_of(functions.named[ast.name], ast, checking), stars, sides)
 end
 
 function rules.cast(ast, checking)
@@ -234,6 +239,8 @@ function rules.call(ast, checking)
     checking.inside = outer
     if not row or problem or #args < #ast.args or row.unsound then
         return nil
+    elseif row.expand then
+        return row.expand(call_of(row, ast, checking), args, ast.args, checking)
     end
     local e = call_of(row, ast, checking):check(args)
     if e and ast.distinct then
@@ -262,6 +269,8 @@ function checker.check_condition(ast, scope, report)
     end
     return e and coerce.convert(e, types.bool)
 end
+
+checker.check_within = check
 
 ---A call that the generator makes itself, of arguments that are known to suit.
 ---@param name string

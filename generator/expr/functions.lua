@@ -28,6 +28,7 @@ local functions = {}
 ---@field arity? integer[]     The fewest and the most arguments, where there are no signatures.
 ---@field check? fun(call: Call, args: Expr[]): Expr?  Types a call, where there are no signatures.
 ---@field refine? fun(call: Call, e: Expr): Expr?      Checks constants, once a signature has matched.
+---@field expand? fun(call: Call, args: Expr[], asts: Ast[], checking: Checking): Expr?  What a define stands for.
 ---@field c? Spelling          For signatures that have none of their own.
 ---@field emit? fun(e: Expr, out: Emitter): Value      Evaluates the arguments itself.
 ---@field truth? fun(e: Expr, out: Emitter): string    A quicker `emit` for when null may count as false.
@@ -57,6 +58,8 @@ functions.families = {
     require("expr.functions.text"),
     require("expr.functions.pattern"),
     require("expr.functions.time"),
+    require("expr.functions.zone"),
+    require("expr.functions.json"),
     require("expr.functions.aggregate"),
     require("expr.functions.window"),
 }

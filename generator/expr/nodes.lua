@@ -16,6 +16,7 @@ local nodes = {}
 ---@field text? string          A literal's default text; absent for null.
 ---@field c? string             A literal's or a parameter's value in C.
 ---@field definition? Function  Of a call.
+---@field is_argument? boolean  It stands for a define's argument, while the define is checked by itself.
 ---@field signature? Signature  The one that a call matched.
 ---@field distinct? boolean     `count(distinct x)`
 
@@ -94,6 +95,38 @@ function nodes.call(name, type, args, place, nullable)
         nullable = nodes.any_nullable(args)
     end
     return { kind = "call", name = name, type = type, nullable = nullable, place = place, args = args }
+end
+
+---The first node of an expression that passes the test.
+---@param e Expr
+---@param test fun(e: Expr): any
+---@return Expr?
+function nodes.find(e, test)
+    if test(e) then
+        return e
+    end
+    for _, arg in ipairs(e.args or {}) do
+        local found = nodes.find(arg, test)
+        if found then
+            return found
+        end
+    end
+    return nil
+end
+
+---Counts a shared node each time.
+---@param e Expr
+---@param sizes table<Expr, integer>  Those known so far.
+---@return integer
+function nodes.size(e, sizes)
+    if not sizes[e] then
+        local size = 1
+        for _, arg in ipairs(e.kind ~= "ref" and e.args or {}) do
+            size = size + nodes.size(arg, sizes)
+        end
+        sizes[e] = size
+    end
+    return sizes[e]
 end
 
 ---What tells nodes apart, besides their arguments. A call that gives a new value each time equals only itself.

@@ -5,7 +5,7 @@ local lexer = require("expr.lexer")
 local parser = {}
 
 ---@class Ast
----@field kind "name"|"param"|"number"|"string"|"keyword"|"typed"|"interval"|"cast"|"call"
+---@field kind "name"|"param"|"number"|"string"|"keyword"|"typed"|"interval"|"cast"|"call"|"star"|"rows"
 ---@field place Place
 ---@field height integer
 ---@field name? string       A column, parameter, function, keyword, type or unit of time.
@@ -16,6 +16,14 @@ local parser = {}
 ---@field is_try? boolean
 ---@field distinct? boolean
 ---@field star? boolean      `count(*)`
+---@field columns? Star      Of a `flow.*`. Two of those are compared as "rows".
+
+---@class Star
+---@field star true
+---@field flow? string
+---@field exclude { name: string, place: Place }[]
+---@field replace { name: string, place: Place, ast: Ast }[]
+---@field place Place
 
 local DEEPEST_NESTING = 200
 local LONGEST_CHAIN = 2000
@@ -220,6 +228,10 @@ function Parser:named()
     if parser.RESERVED[key] and self:peek().key ~= "." then
         self:unexpected("a value", ('; a column of that name is written "%s"'):format(token.text))
     end
+    local star = key ~= "*" and self:star()
+    if star then
+        return self:node(from, { kind = "star", columns = star })
+    end
     local name = self:identifier("a value")
     if self:accept(".") then
         return self:node(from, { kind = "name", qualifier = name, name = self:identifier("a column's name") })
@@ -276,6 +288,7 @@ function Parser:is_test(from, left)
     elseif self:accept("distinct") then
         self:expect("from")
         test, negated = self:call(from, "is not distinct from", { left, self:expression(POWER.is) }), not negated
+        test.kind = left.kind == "star" and test.args[2].kind == "star" and "rows" or "call"
     else
         self:unexpected("'null', 'true', 'false' or 'distinct from'")
     end
@@ -334,7 +347,31 @@ function Parser:expression(floor)
     return left
 end
 
----@return table?
+---The names after `exclude`, or the `value as name` after `replace`. One needs no parentheses.
+---@param word "exclude"|"replace"
+---@return table[]
+function Parser:star_list(word)
+    local list = {}
+    if not self:accept(word) then
+        return list
+    end
+    local is_enclosed = self:accept("(")
+    repeat
+        local ast = word == "replace" and self:expression() or nil
+        if ast then
+            self:expect("as")
+        end
+        local start = self.token.from
+        local name = self:identifier("a column's name")
+        table.insert(list, { name = name, place = self:span(start), ast = ast })
+    until not (is_enclosed and self:accept(","))
+    if is_enclosed then
+        self:expect(")")
+    end
+    return list
+end
+
+---@return Star?
 function Parser:star()
     local from, flow = self.token.from, nil
     local second = self:peek()
@@ -345,30 +382,20 @@ function Parser:star()
     if not self:accept("*") then
         return nil
     end
-    local item = { star = true, flow = flow, exclude = {}, place = self:span(from) }
-    if self:accept("exclude") then
-        local listed = self:accept("(")
-        repeat
-            local start = self.token.from
-            local name = self:identifier("a column's name")
-            table.insert(item.exclude, { name = name, place = self:span(start) })
-        until not (listed and self:accept(","))
-        if listed then
-            self:expect(")")
-        end
-    end
-    return item
+    local place, exclude = self:span(from), self:star_list("exclude")
+    return { star = true, flow = flow, exclude = exclude, replace = self:star_list("replace"), place = place }
 end
 
 ---@return table
 function Parser:item()
-    local star = self:star()
-    if star then
-        return star
+    if self.token.key == "*" then
+        return assert(self:star())
     end
     local from = self.token.from
     local item = { ast = self:expression() }
-    if self:accept("as") then
+    if item.ast.kind == "star" then
+        return item.ast.columns
+    elseif self:accept("as") then
         local start = self.token.from
         item.alias = self:identifier("a name")
         item.alias_place = self:span(start)
@@ -427,7 +454,7 @@ end
 ---Gives an Ast.
 parser.parse = whole(Parser.expression)
 
----An output's column: `{ ast, alias?, alias_place?, place }`, or `{ star = true, flow?, exclude = {{ name, place }}, place }`.
+---An output's column: `{ ast, alias?, alias_place?, place }`, or a Star.
 parser.parse_item = whole(Parser.item)
 
 ---A sort key: `{ ast, descending, nulls_first }`.

@@ -6,7 +6,7 @@ local types = require("types")
 local show = {}
 
 ---Conversions that the user did not write.
-local SILENT = { key = true, nearest = true, ["unless failing"] = true }
+local SILENT = { key = true, nearest = true, ["unless failing"] = true, ["drawn once"] = true }
 
 ---How tightly the operators bind, where parentheses can be spared.
 local POWER = { ["or"] = 1, ["and"] = 2, ["not"] = 3, ["||"] = 5, ["+"] = 6, ["-"] = 6, ["*"] = 7, ["/"] = 7 }

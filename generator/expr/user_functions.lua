@@ -36,7 +36,7 @@ local RESERVED_IN_C = " auto break case char const continue default do double el
 ---@param place Place
 ---@param report Report
 ---@return Type?
-local function parse_type(text, place, report)
+function user_functions.parse_type(text, place, report)
     local type, problem = types.parse(text)
     if not type then
         report:error(
@@ -62,7 +62,7 @@ local function parse_params(texts, place, report)
             report:error(at, "'%s' is taken, here or in C; give the argument another name", name)
         end
         taken[name] = true
-        local type = parse_type(type_text or text, at, report)
+        local type = user_functions.parse_type(type_text or text, at, report)
         return type and { name = name, type = type }
     end)
 end
@@ -198,7 +198,7 @@ end
 ---@return string? problem
 local function name_problem(node, job)
     if type(node.name) ~= "string" or not node.name:find("^[%a_][%w_]*$") then
-        return 'a function needs a name of letters, digits and _, as in c_function "check_digit" { ... }'
+        return ('a function needs a name of letters, digits and _, as in %s "check_digit" { ... }'):format(node.word)
     end
     local name = node.name:lower()
     if functions.named[name] or parser.RESERVED[name] or parser.SPECIAL_CALLS[name] then
@@ -207,15 +207,23 @@ local function name_problem(node, job)
     return job.functions[name] and ("there is a function '%s' already"):format(node.name) or nil
 end
 
+---@param node Node  A c_function or a define.
+---@param context CheckContext
+---@return boolean sound
+function user_functions.check_name(node, context)
+    local problem = name_problem(node, context.job)
+    if problem then
+        context.report:error(node.place, "%s", problem)
+    end
+    return not problem
+end
+
 ---Checks a declaration, and adds it to `job.functions`.
 ---@param node Node
 ---@param context CheckContext
 function user_functions.declare(node, context)
     local job, report, place = context.job, context.report, node.place
-    job.functions = job.functions or {}
-    local problem = name_problem(node, job)
-    if problem then
-        report:error(place, "%s", problem)
+    if not user_functions.check_name(node, context) then
         return
     end
     local errors_before = report.error_count
@@ -227,7 +235,8 @@ function user_functions.declare(node, context)
     local declared = {
         name = node.name:lower(),
         params = parse_params(given.args, place, report),
-        returns = given.returns and parse_type(given.returns, diagnostics.within(place, given.returns), report),
+        returns = given.returns
+            and user_functions.parse_type(given.returns, diagnostics.within(place, given.returns), report),
         nulls = given.nulls,
         head = given.head and located_in_spec(given.head, place, job),
         body = from_file and located(from_file, given.file, 1)

@@ -30,6 +30,12 @@ local words = {
         declares = true,
         options = require("expr.user_functions").options,
     },
+    define = {
+        doc = "Names an expression, as a function for other expressions.",
+        named = true,
+        declares = true,
+        options = require("expr.defines").options,
+    },
     input = {
         doc = "A flow of rows from a source.",
         named = true,

@@ -1,4 +1,3 @@
-local diagnostics = require("diagnostics")
 local expr = require("expr")
 local graph = require("graph")
 local lists = require("lists")
@@ -13,18 +12,9 @@ function Let:check(node, scope)
     local report = scope.context.report
     options.check(node, {}, report, true)
     for _, text in ipairs(steps.texts(node, report)) do
-        local item, place = expr.parse_item(text, node.place, report), diagnostics.within(node.place, text)
-        if item and not item.alias then
-            report:error(place, 'write a value as "expression as name"')
-        end
-        local value = item and item.alias and scope:value(item.ast)
-        local earlier = item and value and scope:candidates(nil, item.alias)[1]
-        if item and earlier and earlier.expr and earlier.name == item.alias then
-            report
-                :error(place, "'%s' is already a value of this map", item.alias)
-                :note(earlier.place, "it is named here")
-        elseif item and value then
-            scope:add({ graph.bind(self, item.alias, value, place) })
+        local value, name, place = scope:named_value(text, node.place)
+        if value and name then
+            scope:add_value(graph.bind(self, name, value, place))
         else
             scope.incomplete = true
         end

@@ -383,6 +383,18 @@ return {
         nulls = "Passes over nulls.",
         example = { "greatest('fig', 'pear')", "pear" },
     },
+    { -- For a define: the first value, after the random values that follow it have been drawn.
+        name = "drawn once",
+        check = function(call, args)
+            return call:result(args[1].type, args, args[1].nullable)
+        end,
+        emit = function(e, out)
+            for index = 2, #e.args do
+                out:ignore(out:value(e.args[index]).value)
+            end
+            return out:value(e.args[1])
+        end,
+    },
     { -- For the planner: the value, or null in place of a row error.
         name = "unless failing",
         check = function(call, args)
