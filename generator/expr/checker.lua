@@ -189,7 +189,7 @@ end
 ---@return Function?
 local function find_function(ast, checking)
     local name, own = ast.name:lower(), checking.scope.job.functions or {}
-    local row = functions.named[name] or own[name]
+    local row = ast.name_place and own[name] or functions.named[name]
     if row and (not ast.name_place or (row.usage and not row.form)) then
         return row
     end

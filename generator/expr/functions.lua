@@ -38,6 +38,7 @@ local functions = {}
 ---@field hint? string         A name for the result in C.
 ---@field form? string         How an operator is shown: "$1 + $2".
 ---@field cheap? boolean       Takes an instruction or two and cannot fail, so it is not worth a branch.
+---@field is_own? boolean     A c_function, which may have the name of a built-in one.
 ---@field unsound? boolean    Its declaration has been refused, so its calls are passed over.
 ---@field volatile? boolean    Gives a new value each time.
 ---@field expands? boolean     The text that it makes can be any number of times longer than its arguments.

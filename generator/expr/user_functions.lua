@@ -178,6 +178,7 @@ local function row_of(declared)
     return {
         name = declared.name,
         usage = usage,
+        is_own = true,
         expands = true,
         can_fail = true,
         arity = { #declared.params, #declared.params },
@@ -201,7 +202,8 @@ local function name_problem(node, job)
         return ('a function needs a name of letters, digits and _, as in %s "check_digit" { ... }'):format(node.word)
     end
     local name = node.name:lower()
-    if functions.named[name] or parser.RESERVED[name] or parser.SPECIAL_CALLS[name] then
+    local hidden = functions.named[name] -- So that a new built-in function never breaks a spec that has its own.
+    if (hidden and (hidden.form or not hidden.usage)) or parser.RESERVED[name] or parser.SPECIAL_CALLS[name] then
         return ("'%s' is part of the language; give the function another name"):format(node.name)
     end
     return job.functions[name] and ("there is a function '%s' already"):format(node.name) or nil

@@ -222,7 +222,7 @@ end
 
 function tests.a_declaration_in_c_is_checked()
     for wanted, node in pairs({
-        ["part of the language"] = { name = "Upper", body = {} },
+        ["part of the language"] = { name = "Between", body = {} },
         ["either 'code' or 'file'"] = { name = "f", body = { returns = "int" } },
         ["did you mean 'string'"] = { name = "f", body = { returns = "strng", code = "" } },
         ["'char' is taken"] = { name = "f", body = { args = "char int", returns = "int", code = "" } },

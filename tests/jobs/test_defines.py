@@ -58,7 +58,7 @@ def chain(count, body):
     ('define "f" { args = { "x int", "X int" }, as = "1" }', "1", 1, "an argument 'X' already"),
     ('define "f" { args = { "x integr" }, as = "x" }', "f(1)", 1, "no type 'integr'"),
     ('define "f" {}', "f()", 1, "needs 'as'"),
-    ('define "upper" { as = "1" }', "1", 1, "part of the language"),
+    ('define "cast" { as = "1" }', "1", 1, "part of the language"),
     ('define "f" { as = "g()" } define "g" { as = "1 + f()" }', "g()", 1, "'f' uses 'g', which uses 'f'"),
     ('define "f" { args = { "z string" }, as = "to_utc(now(), z)" }', "f(s)", 3, "must be a constant"),
     ('define "f" { args = { "x int" }, as = "sum(x)" }', "f(max(n))", 3, "cannot stand inside 'sum'"),

@@ -157,6 +157,11 @@ def test_functions_in_the_users_c(tenon):
     }, preamble=FUNCTIONS)
 
 
+def test_a_specs_own_function_hides_a_built_in_one(tenon):
+    own = 'c_function "lower" { args = { "s string" }, returns = "string", code = "return s;" }'
+    expect(tenon, ["s string"], [("AB",)], {"lower(s) || (s ilike 'ab')": ["ABtrue"]}, preamble=own)
+
+
 def test_a_compilers_message_points_at_the_users_c(tenon):
     def complaint(declaration):
         tenon.write({"job.lua": f'''input "t" {{ from = values {{ {{ 1 }} }}, columns = {{ "n int" }} }}

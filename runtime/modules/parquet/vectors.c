@@ -111,7 +111,7 @@ static void vectors_put_cell(tn_buffer *json, const tn_pq_slice *slice, size_t r
 }
 
 /* A row has no spelling of its own, so this is a JSON object of the columns that were read. */
-static tn_str vectors_spell_row(const tn_rows *rows, uint32_t row, tn_arena *arena)
+static tn_str parquet_spell_row(const tn_rows *rows, uint32_t row, tn_arena *arena)
 {
     const vectors_chunk *chunk = rows->reader;
     tn_buffer json = {0};
@@ -139,7 +139,7 @@ void tn_pq_give_rows(tn_chunk *chunk, const tn_source_options *options, const tn
     *own = (vectors_chunk){options, slices};
     tn_rows *rows = chunk->parts;
     *rows = (tn_rows){
-        .count = (uint32_t)count, .vectors = vectors, .origin = origin, .spelling = vectors_spell_row, .reader = own};
+        .count = (uint32_t)count, .vectors = vectors, .origin = origin, .spelling = parquet_spell_row, .reader = own};
     chunk->part_count = 1;
     for (uint32_t i = 0; i < options->column_count; i++) {
         const tn_source_column *column = &options->columns[i];
