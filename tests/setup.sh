@@ -3,7 +3,7 @@
 
 build_packages=(gcc libc6-dev make cmake liblua5.4-dev lua-lpeg-dev lua-argparse tzdata
     libexpat1-dev libpcre2-dev libutf8proc-dev libmd-dev libssl-dev zlib1g-dev libzstd-dev
-    libsnappy-dev liblz4-dev libbrotli-dev g++)
+    libsnappy-dev liblz4-dev libbrotli-dev libisal-dev g++)
 
 # Prints the names in files of packages, without the comments.
 packages_in() {

@@ -132,11 +132,11 @@ function Compiler:is_native(folder)
     return true
 end
 
----@param name string  "z" for libz.a
+---@param name string  "libz.a"
 ---@param folder string
 ---@return boolean
-function Compiler:has_archive(name, folder)
-    local succeeded, path = self:run({ ("-print-file-name=lib%s.a"):format(name) }, folder)
+function Compiler:has_library(name, folder)
+    local succeeded, path = self:run({ "-print-file-name=" .. name }, folder)
     return succeeded and path:find("^/") ~= nil
 end
 

@@ -34,7 +34,22 @@ function Build.new(compiler, scratch, static)
         spare[header] = build.native and not static and build:has_archive(archive) or nil
     end
     build.target = { static = static, linked = true, spare = spare }
+    function build.target.has_isal()
+        return build:has_isal()
+    end
     return build
+end
+
+---ISA-L is a shared library. On aarch64, its releases before 2.32 can take any block for an archive's last.
+---@package
+---@return boolean
+function Build:has_isal()
+    local compiler = self.compiler
+    local static = self.target.static
+        or compiler:has_flag("^%-static")
+        or lists.index_of(compiler.link_flags, "-static")
+    local suits = self.native and not static and system.platform:find("__x86_64__") ~= nil
+    return suits and compiler:has_library("libisal.so", self.folder)
 end
 
 ---@private
@@ -42,7 +57,7 @@ end
 ---@return boolean
 function Build:has_archive(name)
     if self.archives[name] == nil then
-        self.archives[name] = self.compiler:has_archive(name, self.folder)
+        self.archives[name] = self.compiler:has_library(("lib%s.a"):format(name), self.folder)
     end
     return self.archives[name]
 end

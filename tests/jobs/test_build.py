@@ -1,5 +1,7 @@
 """`tenon build` and `tenon generate`, from an installed copy."""
+import gzip
 import os
+import platform
 import platform
 import shutil
 import signal
@@ -26,6 +28,21 @@ def test_a_job_links_only_the_libraries_that_it_uses(tenon):
     assert "no element found" in tenon.read("xml") and "no element found" not in tenon.read("job")  # expat's words
     tenon.build(name="pg")
     assert shared_libraries(tenon, "pg") == {"libpq"}
+
+
+def test_only_a_job_that_reads_gzip_and_is_not_static_needs_isal(tenon):
+    spec = """
+        input "rows" { from = csv { path = "%s" }, columns = { "id int" } }
+        map "rows" { output "copy" { columns = { "id" }, to = csv { path = "copy.csv.gz" } } }
+    """
+    rows = gzip.compress(b"id\n1\n") + gzip.compress(b"2\n") + bytes(9)
+    tenon.write({"rows.csv.gz": rows, "rows.csv": "id\n1\n2\n"})
+    isal = {"libisal"} if platform.machine() == "x86_64" else set()
+    for path, options, needed in [("rows.csv.gz", [], isal), ("rows.csv.gz", ["--static"], set()), ("rows.csv", [], set())]:
+        job = tenon.build(spec % path, *options, name="packed")
+        job()
+        assert gzip.decompress((tenon.folder / "copy.csv.gz").read_bytes()) == b"id\n1\n2\n"
+        assert shared_libraries(tenon, "packed") == needed
 
 
 def test_builds_are_reproducible_and_leave_nothing_behind(tenon):

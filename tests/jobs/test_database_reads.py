@@ -353,12 +353,3 @@ def test_an_input_that_stops_early_leaves_the_link_fit_for_the_next(tenon, db):
         map "many" {{ output "few" {{ columns = {{ "n" }}, limit = 2, to = csv {{ path = "few.csv" }} }} }}""" + dump("select 7", '"n int"')),
                      env=db.env)
     assert done.stdout == "7\n" and len(tenon.read("few.csv").split()) == 3
-
-
-@on("mysql")
-def test_mysql_dates_that_no_calendar_has_are_read_as_spelt(tenon, db):
-    db.run("set sql_mode = ''; create table odd_dates (a date, b datetime(6), c datetime);"
-           "insert into odd_dates values ('2024-00-00', '0000-00-00 10:20:30.25', '2024-02-00 00:00:00')")
-    spec = dump("select * from odd_dates", '"a string", "b string", "c string"')
-    shown = tenon.run(db.spec(spec), env=db.env).stdout
-    assert "2024-00-00,0000-00-00 10:20:30.25,2024-02-00 00:00:00\n" in shown

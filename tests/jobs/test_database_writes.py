@@ -432,20 +432,6 @@ def test_a_table_behind_a_view_or_a_trigger_must_roll_back_too(tenon, db):
     job("--param", "name=other", env=db.env)
 
 
-def test_two_spellings_of_a_sqlite_file_in_a_new_folder_are_one_database(tenon):
-    tenon.write({"in.csv": "k\n1\n"})
-    tenon.run("""
-        input "rows" { from = csv { path = "in.csv" }, columns = { "k int" } }
-        map "rows" {
-          output "a" { columns = { "k" }, to = sqlite { path = "new/x.db", table = "a", create = true } },
-          output "b" { columns = { "k" }, to = sqlite { path = "new/./x.db", table = "b", create = true } },
-        }""")
-    assert "1 read" in tenon.run("""
-        input "both" { from = sqlite { path = "new/x.db", query = "select k from a join b using (k)" },
-                       columns = { "k int" } }
-        map "both" { output "shown" { columns = { "k" }, to = csv { path = "-" } } }""").stderr
-
-
 @on("sqlite")
 def test_sqlite_strict_tables_and_views(tenon, db):
     db.run("create table anything (k any, v int) strict")

@@ -11,6 +11,7 @@ local files = {}
 
 ---@class Target
 ---@field spare? table<string, boolean>  The headers of the codecs that cost this build nothing to link.
+---@field has_isal? fun(): boolean       Whether this build can link ISA-L.
 
 ---@class Codec
 ---@field name string
@@ -158,6 +159,18 @@ function files.settings(endpoint, unit, settings, variable)
     table.insert(unit:list("settings"), ("{%s, %s, &%s}"):format(name, settings, variable))
 end
 
+---It goes first in the list, where the job takes the first codec of a name.
+---@param unit Unit
+local function link_fast_gzip(unit)
+    unit:once("fast gzip", function()
+        if unit.target.has_isal and unit.target.has_isal() then
+            unit:include("tenon/compression/fast_gzip.h")
+            table.insert(unit:list("codecs"), 1, "&tn_fast_gzip")
+        end
+        return true
+    end)
+end
+
 ---Links the codec that the spec names, and those that the build can spare, for paths given at run time.
 ---@param endpoint Endpoint
 ---@param unit Unit
@@ -171,6 +184,9 @@ local function link_codecs(endpoint, unit)
                 table.insert(unit:list("codecs"), ("&tn_%s"):format(codec.name))
                 return true
             end)
+        end
+        if wanted and codec.name == "gzip" and not endpoint.is_output then
+            link_fast_gzip(unit)
         end
     end
 end

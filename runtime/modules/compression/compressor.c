@@ -8,7 +8,6 @@ enum { COMPRESSOR_BLOCK_BYTES = 256 << 10, COMPRESSOR_WAITING_PER_THREAD = 8 };
 typedef struct compressor_block {
     struct compressor_block *next;
     tn_buffer plain, compressed;
-    uint32_t checksum;
     bool is_compressed; /* atomic */
 } compressor_block;
 
@@ -17,8 +16,7 @@ typedef struct compressor_queue {
     const tn_block_format *format;
     tn_byte_writer *write;
     void *subject;
-    tn_block_totals *totals, own_totals;
-    size_t most_waiting;
+    tn_block_totals totals;
     bool is_started;
 
     compressor_block *oldest, *filling; /* the ends of the list of blocks that are not yet written */
@@ -51,8 +49,7 @@ static void compressor_run_next(void *subject, size_t unused)
     }
     pthread_mutex_unlock(&queue->lock);
     if (block) {
-        block->checksum =
-            queue->format->compress(queue->format->level, tn_buffer_text(&block->plain), &block->compressed);
+        queue->format->compress(tn_buffer_text(&block->plain), &block->compressed);
         __atomic_store_n(&block->is_compressed, true, __ATOMIC_RELEASE);
     }
 }
@@ -90,11 +87,7 @@ static void compressor_write_finished(compressor_queue *queue)
 {
     while (__atomic_load_n(&queue->oldest->is_compressed, __ATOMIC_ACQUIRE)) {
         compressor_block *block = queue->oldest;
-        const size_t size = tn_buffer_size(&block->plain);
-        if (queue->format->combine)
-            queue->totals->checksum = queue->format->combine(queue->totals->checksum, block->checksum, size);
-        queue->totals->size += size;
-        compressor_write(queue, tn_buffer_text(&block->compressed));
+        compressor_write(queue, queue->format->account(&queue->totals, tn_buffer_text(&block->compressed)));
         queue->oldest = block->next;
         block->next = queue->spare;
         queue->spare = block;
@@ -104,6 +97,7 @@ static void compressor_write_finished(compressor_queue *queue)
 static void compressor_add(tn_compressor *base, tn_str text)
 {
     compressor_queue *queue = (compressor_queue *)base;
+    size_t most_waiting = tn_limits.threads > 1 ? (size_t)tn_limits.threads * COMPRESSOR_WAITING_PER_THREAD : 1;
     while (text.len) {
         tn_buffer *plain = &queue->filling->plain;
         size_t size = TN_MIN(text.len, COMPRESSOR_BLOCK_BYTES - tn_buffer_size(plain));
@@ -113,8 +107,8 @@ static void compressor_add(tn_compressor *base, tn_str text)
             return;
 
         /* Some writers have no pipeline's threads to help them. */
-        if (compressor_end_block(queue) >= queue->most_waiting)
-            tn_parallel(queue->most_waiting, compressor_run_next, queue);
+        if (compressor_end_block(queue) >= most_waiting)
+            tn_parallel(most_waiting, compressor_run_next, queue);
         compressor_write_finished(queue);
     }
 }
@@ -126,8 +120,7 @@ static void compressor_close(tn_compressor *base)
     compressor_write_finished(queue);
 
     compressor_block *last = queue->filling;
-    if (queue->format->trailer)
-        queue->format->trailer(queue->totals, &last->compressed);
+    queue->format->trailer(&queue->totals, &last->compressed);
     compressor_write(queue, tn_buffer_text(&last->compressed));
 
     last->next = queue->spare;
@@ -140,15 +133,11 @@ static void compressor_close(tn_compressor *base)
     free(queue);
 }
 
-tn_compressor *tn_compressor_open(const tn_block_format *format, size_t memory, tn_block_totals *totals,
-                                  tn_byte_writer *write, void *subject)
+tn_compressor *tn_compressor_open(const tn_block_format *format, tn_byte_writer *write, void *subject)
 {
     compressor_queue *queue = tn_alloc(sizeof *queue);
     *queue = (compressor_queue){
         {compressor_add, compressor_help, compressor_close}, format, write, subject, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const size_t useful = tn_limits.threads > 1 ? (size_t)tn_limits.threads * COMPRESSOR_WAITING_PER_THREAD : 1;
-    queue->most_waiting = TN_MIN(useful, memory / COMPRESSOR_BLOCK_BYTES / 2 + 1);
-    queue->totals = totals ? totals : &queue->own_totals;
     queue->oldest = queue->waiting = queue->filling = compressor_new_block(queue);
     return &queue->base;
 }

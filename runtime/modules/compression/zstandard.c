@@ -39,12 +39,11 @@ static void zstandard_close_decompressor(void *context)
     ZSTD_freeDCtx(context);
 }
 
-static uint32_t zstandard_compress(int level, tn_str plain, tn_buffer *block)
+static void zstandard_compress(tn_str plain, tn_buffer *block)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx();
     if (!context)
         zstandard_fail_memory();
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
     ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
     size_t room = ZSTD_compressBound(plain.len);
     size_t size = ZSTD_compress2(context, tn_buffer_reserve(block, room), room, plain.ptr, plain.len);
@@ -52,21 +51,25 @@ static uint32_t zstandard_compress(int level, tn_str plain, tn_buffer *block)
         zstandard_fail_memory();
     block->at += size;
     ZSTD_freeCCtx(context);
-    return 0;
+}
+
+static tn_str zstandard_account(tn_block_totals *totals, tn_str block)
+{
+    totals->size += block.len;
+    return block;
 }
 
 /* A file with no frame at all is not valid Zstandard. */
 static void zstandard_trailer(const tn_block_totals *totals, tn_buffer *into)
 {
     if (!totals->size)
-        zstandard_compress(ZSTD_CLEVEL_DEFAULT, TN_STR(""), into);
+        zstandard_compress(TN_STR(""), into);
 }
 
 static tn_compressor *zstandard_open_compressor(tn_byte_writer *write, void *subject)
 {
-    static const tn_block_format format = {TN_STR_INIT(""), ZSTD_CLEVEL_DEFAULT, zstandard_compress, NULL,
-                                           zstandard_trailer};
-    return tn_compressor_open(&format, SIZE_MAX, NULL, write, subject);
+    static const tn_block_format format = {TN_STR_INIT(""), zstandard_compress, zstandard_account, zstandard_trailer};
+    return tn_compressor_open(&format, write, subject);
 }
 
 const tn_codec tn_zstd = {"zstd", zstandard_open_decompressor, zstandard_decompress, zstandard_close_decompressor,

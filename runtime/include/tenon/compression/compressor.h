@@ -10,7 +10,7 @@
 
 #include <tenon/io/codec.h>
 
-/* The text of all the blocks that have been written. Starts zeroed. */
+/* What a format's trailer says of all the blocks. Starts zeroed. */
 typedef struct tn_block_totals {
     uint64_t size;
     uint32_t checksum;
@@ -19,18 +19,11 @@ typedef struct tn_block_totals {
 /* The output is the header, the blocks, and the trailer. */
 typedef struct tn_block_format {
     tn_str header;
-    int level;
-
-    /* From any thread. `block` is empty. Returns the checksum of `plain`, or 0 if there is no `combine`. */
-    uint32_t (*compress)(int level, tn_str plain, tn_buffer *block);
-
-    /* These may be NULL. */
-    uint32_t (*combine)(uint32_t checksum, uint32_t next_checksum, size_t next_size);
+    void (*compress)(tn_str plain, tn_buffer *block);         /* from any thread; `block` is empty */
+    tn_str (*account)(tn_block_totals *totals, tn_str block); /* in order; gives the bytes to write */
     void (*trailer)(const tn_block_totals *totals, tn_buffer *into);
 } tn_block_format;
 
-/* Holds about `memory` bytes of waiting blocks at most. Adds to `totals`, unless that is NULL. */
-tn_compressor *tn_compressor_open(const tn_block_format *format, size_t memory, tn_block_totals *totals,
-                                  tn_byte_writer *write, void *subject);
+tn_compressor *tn_compressor_open(const tn_block_format *format, tn_byte_writer *write, void *subject);
 
 #endif

@@ -2,11 +2,12 @@
 #ifndef TENON_COMPRESSION_GZIP_H
 #define TENON_COMPRESSION_GZIP_H
 
-#include <tenon/compression/compressor.h>
+#include <tenon/io/codec.h>
 
 extern const tn_codec tn_gzip;
 
-/* For a member of a zip archive. It has no last block, so one such stream can follow another. */
-extern const tn_block_format tn_raw_deflate;
+/* A step of tn_gzip's decompressor that takes only padding and a member's header. Once it returns true the caller
+ * reads that member's data and trailer, and the next call looks for another member. */
+bool tn_gzip_skip_header(void *decompressor, tn_decompression *step);
 
 #endif
