@@ -36,7 +36,7 @@ static void add_field(tn_buffer *text, const tn_csv_options *options, const habi
 {
     const char *quote = happens(odd->quoted) ? "\"" : "";
     tn_buffer_printf(text, "%*s%s", happens(odd->padded) ? (int)below(below(4) ? 3 : 90) : 0, "", quote);
-    for (uint32_t pieces = below(below(20) ? 5 : 60); pieces > 0; pieces--) {
+    for (uint32_t pieces = below(below(20) ? 5 : 200); pieces > 0; pieces--) {
         const char *piece = happens(odd->accented) ? ONE_OF("é", "上海", "🏮") : ONE_OF("a", "12", "word", "p q");
         if (*quote && happens(odd->marked))
             piece =

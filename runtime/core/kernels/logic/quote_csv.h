@@ -64,17 +64,48 @@ SIMD_INLINE const char *PER_CPU(field_start)(const char *end)
     return end - __builtin_clzll(found << (64 - SIMD_WIDTH));
 }
 
+SIMD_INLINE void PER_CPU(copy_block)(char *to, const char *from)
+{
+#pragma GCC unroll 4
+    for (int at = 0; at < QUOTE_BLOCK; at += SIMD_WIDTH)
+        *(simd *)(to + at) = simd_load(from + at);
+}
+
 /* Copies whole blocks, so `to` must be at least a block before `from`. */
 SIMD_INLINE char *PER_CPU(move_down)(char *to, const char *from, const char *end)
 {
     char *const stop = to + (end - from);
     do {
-#pragma GCC unroll 4
-        for (int at = 0; at < QUOTE_BLOCK; at += SIMD_WIDTH)
-            *(simd *)(to + at) = simd_load(from + at);
+        PER_CPU(copy_block)(to, from);
         to += QUOTE_BLOCK, from += QUOTE_BLOCK;
     } while (to < stop);
     return stop;
+}
+
+SIMD_INLINE bool PER_CPU(holds_placeholder)(const char *block)
+{
+    simd found = {0};
+#pragma GCC unroll 4
+    for (int at = 0; at < QUOTE_BLOCK; at += SIMD_WIDTH)
+        found |= PER_CPU(flag_placeholders)(simd_load(block + at));
+    return simd_bits(found);
+}
+
+/* Copies a block of a long field, and then copies it again from each quote on, a byte further up. Quotes come at
+ * random, so two such copies are made even if there are none. `to` must be at least two blocks before `from`. */
+SIMD_INLINE char *PER_CPU(double_quotes)(char *to, const char *from, char quote)
+{
+    uint64_t quotes = simd_block_equal(from, quote, quote);
+    PER_CPU(copy_block)(to, from);
+    do {
+#pragma GCC unroll 2
+        for (int i = 0; i < 2; i++, quotes &= quotes - 1) {
+            const size_t at = simd_lowest(quotes | (uint64_t)1 << 63);
+            to += quotes != 0;
+            PER_CPU(copy_block)(to + at, from + at);
+        }
+    } while (quotes);
+    return to + QUOTE_BLOCK;
 }
 
 /* Moves the rows up by the most that they can grow, and writes them anew from the start. */
@@ -84,6 +115,8 @@ SIMD_INLINE char *PER_CPU(quote_fields)(const tn_quoting quoting, char *to, size
     text[-1] = (char)TN_LF_PLACEHOLDER;
     const char *from = text;
     for (const tn_quote_causes *causes = quoting.causes; causes < quoting.causes + quoting.count; causes++) {
+        if (text + causes->offset + QUOTE_BLOCK <= from)
+            continue;
         for (uint64_t bits = causes->bits; bits; bits &= bits - 1) {
             const char *cause = text + causes->offset + __builtin_ctzll(bits);
             if (cause < from)
@@ -91,6 +124,8 @@ SIMD_INLINE char *PER_CPU(quote_fields)(const tn_quoting quoting, char *to, size
             const char *start = PER_CPU(field_start)(cause + 1);
             to = PER_CPU(move_down)(to, from, start);
             *to++ = quoting.quote;
+            for (; !PER_CPU(holds_placeholder)(start); start += QUOTE_BLOCK)
+                to = PER_CPU(double_quotes)(to, start, quoting.quote);
             from = PER_CPU(field_end_or_quote)(TN_MAX(cause, start), quoting.quote);
             while (TN_UNLIKELY(*from == quoting.quote)) { /* It ends one copy and starts the next, which doubles it. */
                 to = PER_CPU(move_down)(to, start, from + 1);

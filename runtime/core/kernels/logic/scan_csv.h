@@ -152,6 +152,38 @@ SIMD_INLINE void PER_CPU(scan_plain_blocks)(const bool quoted, csv_scan *scan, c
     carry->after_closer = carry->past_closer & ~carry->after_space;
 }
 
+/* Takes blocks for as long as they lie within one field's quotes, as most of a long text does. Their only marks are
+ * doubled quotes and line ends, which come at random and so are listed with few branches. Needs no escape. */
+SIMD_INLINE void PER_CPU(scan_inner_blocks)(csv_scan *scan, const char *text, uint32_t stop, simd *seen)
+{
+    scan_carry *carry = &scan->carry;
+    for (; scan->base < stop; scan->base += SCAN_BLOCK) {
+        const char *block = text + scan->base;
+        const uint64_t quotes = simd_block_equal(block, scan->syntax.quote, scan->syntax.quote);
+        const uint64_t inside = simd_prefix_xor(quotes) ^ carry->inside;
+        if (~(inside | quotes))
+            break;
+        const uint64_t returns = simd_block_equal(block, '\r', '\r');
+        const uint64_t lines = returns | (simd_block_equal(block, '\n', '\n') & ~(2 * returns + (block[-1] == '\r')));
+        uint64_t left = lines | (quotes & inside);
+        volatile uint32_t *mark = scan->marks;
+        scan->marks += __builtin_popcountll(left);
+        do {
+#pragma GCC unroll 3
+            for (int i = 0; i < 3; i++, left &= left - 1) {
+                const uint32_t bit = simd_lowest(left) % SCAN_BLOCK;
+                *mark++ = (scan->base + bit) << CSV_MARK_BITS | (uint32_t)(lines >> bit & 1) * CSV_MARK_LINE;
+            }
+        } while (left);
+#pragma GCC unroll 4
+        for (int at = 0; at < SCAN_BLOCK; at += SIMD_WIDTH)
+            *seen |= simd_load(block + at);
+        carry->inside = (uint64_t)((int64_t)inside >> 63);
+        carry->past_closer = carry->after_closer = ~inside >> 63;
+        carry->field_start = carry->after_space = 0;
+    }
+}
+
 /* `simple` promises a separator of one byte and no escape. */
 SIMD_INLINE void PER_CPU(scan_any_block)(const bool simple, csv_scan *scan, const char *text, simd *seen)
 {
@@ -198,8 +230,12 @@ SIMD_KERNEL void PER_CPU(scan_csv)(csv_scan *shared, const char *text, uint32_t 
             PER_CPU(scan_plain_blocks)(true, &scan, text, stop, &seen);
         else if (odd_blocks < SCAN_MOST_ODD_BLOCKS)
             PER_CPU(scan_plain_blocks)(false, &scan, text, stop, &seen);
-        if (scan.base < stop)
-            PER_CPU(scan_any_block)(true, &scan, text, &seen);
+        if (scan.base >= stop)
+            break;
+        const uint32_t *const bounds = scan.bounds;
+        PER_CPU(scan_any_block)(true, &scan, text, &seen);
+        if (TN_UNLIKELY(scan.bounds == bounds) && scan.carry.inside)
+            PER_CPU(scan_inner_blocks)(&scan, text, stop, &seen);
     }
     scan.high_bytes |= simd_bits(seen);
     *shared = scan;
