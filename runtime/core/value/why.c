@@ -8,6 +8,21 @@
 /* No mend is sought for longer text. */
 #define WHY_LONGEST_MENDED 100
 
+/* Joins C strings. A file may have millions of bad rows, and printf would take most of their time. */
+#define WHY_JOIN(arena, ...) why_join(arena, (const char *const[]){__VA_ARGS__, NULL})
+
+static const char *why_join(tn_arena *arena, const char *const *parts)
+{
+    size_t size = 1;
+    for (const char *const *part = parts; *part; part++)
+        size += strlen(*part);
+    char *const joined = tn_arena_reserve(arena, size), *at = joined;
+    for (; *parts; parts++)
+        at = stpcpy(at, *parts);
+    tn_arena_keep(arena, at + 1);
+    return joined;
+}
+
 static tn_value_fault why_fault(tn_value_rule rule, const tn_number_style *style, tn_str text)
 {
     tn_value value;
@@ -17,7 +32,17 @@ static tn_value_fault why_fault(tn_value_rule rule, const tn_number_style *style
 static bool why_among(tn_str text, const char *const *words)
 {
     for (; *words; words++)
-        if (strlen(*words) == text.len && strncasecmp(text.ptr, *words, text.len) == 0)
+        if ((**words | ' ') == (*text.ptr | ' ') && strlen(*words) == text.len &&
+            strncasecmp(text.ptr, *words, text.len) == 0)
+            return true;
+    return false;
+}
+
+/* No style or format makes a number or a date of text that has no digit. */
+static bool why_may_mend(tn_str text)
+{
+    for (size_t i = 0; i < text.len && text.len <= WHY_LONGEST_MENDED; i++)
+        if ((unsigned)(text.ptr[i] - '0') < 10)
             return true;
     return false;
 }
@@ -30,8 +55,8 @@ static const char *why_null_mend(tn_str text, tn_arena *arena)
     if (!why_among(text, usual))
         return NULL;
     const char *escape = text.ptr[0] == '\\' ? "\\" : "";
-    return tn_arena_format(arena, "; if it means no value, set nulls = { \"\", \"%s%.*s\" }", escape, (int)text.len,
-                           text.ptr);
+    return WHY_JOIN(arena, "; if it means no value, set nulls = { \"\", \"", escape,
+                    tn_arena_copy(arena, text.ptr, text.len).ptr, "\" }");
 }
 
 static bool why_is_numeral(const char *decimal, const char *thousands, tn_str text)
@@ -44,7 +69,7 @@ static bool why_is_numeral(const char *decimal, const char *thousands, tn_str te
 static const char *why_style_options(const char *decimal, const tn_number_style *style, tn_str text, tn_arena *arena)
 {
     const char *separators[] = {*decimal == '.' ? "," : ".", " ", "'"};
-    const char *mark = tn_arena_format(arena, "decimal = \"%s\"", decimal);
+    const char *mark = WHY_JOIN(arena, "decimal = \"", decimal, "\"");
     if (why_is_numeral(decimal, "", text))
         return mark;
     bool new_mark = strcmp(decimal, style->decimal) != 0;
@@ -53,8 +78,8 @@ static const char *why_style_options(const char *decimal, const tn_number_style 
             continue;
         if (new_mark && i > 0 && !memchr(text.ptr, *decimal, text.len))
             return NULL; /* The other mark does as well. */
-        const char *thousands = tn_arena_format(arena, "thousands = \"%s\"", separators[i]);
-        return new_mark ? tn_arena_format(arena, "%s and %s", mark, thousands) : thousands;
+        const char *thousands = WHY_JOIN(arena, "thousands = \"", separators[i], "\"");
+        return new_mark ? WHY_JOIN(arena, mark, " and ", thousands) : thousands;
     }
     return NULL;
 }
@@ -65,8 +90,8 @@ static const char *why_style_mend(const tn_number_style *style, tn_str text, tn_
     if (!style->is_settable)
         return comma || point ? " like 1234.5" : "";
     if (comma && point)
-        return tn_arena_format(arena, "; set %s, or else %s", comma, point);
-    return comma || point ? tn_arena_format(arena, "; set %s", comma ? comma : point) : "";
+        return WHY_JOIN(arena, "; set ", comma, ", or else ", point);
+    return comma || point ? WHY_JOIN(arena, "; set ", comma ? comma : point) : "";
 }
 
 static const char *why_number(tn_value_fault fault, tn_type type, const tn_number_style *style, tn_str text,
@@ -79,17 +104,18 @@ static const char *why_number(tn_value_fault fault, tn_type type, const tn_numbe
             return "is not a finite number";
         const char *mend = why_null_mend(text, arena);
         if (!mend)
-            mend = text.len <= WHY_LONGEST_MENDED ? why_style_mend(style, text, arena) : "";
+            mend = why_may_mend(text) ? why_style_mend(style, text, arena) : "";
         bool grouped = *style->thousands && memchr(text.ptr, *style->thousands, text.len);
-        return tn_arena_format(arena, "is not a number%s%s", grouped ? " with thousands in groups of three" : "", mend);
+        return WHY_JOIN(arena, "is not a number", grouped ? " with thousands in groups of three" : "", mend);
     }
     if (type.kind == TN_INT)
         return too_large ? "is too large for an int; declare the column as decimal(38,0), or as string if it is a code"
                          : "is not a whole number; declare the column as decimal(p,s) or double";
     if (type.kind == TN_DECIMAL)
-        return tn_arena_format(arena, "has more digits %s the point than decimal(%d,%d) holds; declare a larger %s",
+        return tn_arena_printf(arena, "has more digits %s the point than decimal(%d,%d) holds; declare a larger %s",
                                too_large ? "before" : "after", type.precision, type.scale,
-                               too_large ? "precision" : "scale");
+                               too_large ? "precision" : "scale")
+            .ptr;
     if (type.kind == TN_FLOAT)
         return too_large ? "is too large for a float; declare the column as double"
                          : "is too close to zero for a float; declare the column as double";
@@ -129,13 +155,13 @@ static const char *why_format_mend(tn_str text, const char *verb, tn_arena *aren
     if (format && strstr(format, "%Y"))
         day_first = month_first = NULL;
     if (day_first && month_first)
-        return tn_arena_format(arena, "; day and month are ambiguous: %s format = \"%s\" or \"%s\"", verb, day_first,
-                               month_first);
+        return WHY_JOIN(arena, "; day and month are ambiguous: ", verb, " format = \"", day_first, "\" or \"",
+                        month_first, "\"");
     if (day_first || month_first)
         format = day_first ? day_first : month_first;
     if (!format)
         format = why_fitting_format("dbY", text, arena);
-    return format ? tn_arena_format(arena, "; %s format = \"%s\"", verb, format) : NULL;
+    return format ? WHY_JOIN(arena, "; ", verb, " format = \"", format, "\"") : NULL;
 }
 
 /* Spreadsheets count days from 1900, so their dates from 1927 to 2173 are numbers of five digits. */
@@ -155,17 +181,16 @@ static const char *why_misspelt_date(const tn_value_rule *rule, tn_str text, tn_
     const char *mend = why_null_mend(text, arena);
     if (!mend)
         mend = why_serial_mend(text);
-    if (!mend && text.len <= WHY_LONGEST_MENDED)
+    if (!mend && why_may_mend(text))
         mend = why_format_mend(text, formatted ? "add" : "set", arena);
     if (!formatted)
-        return tn_arena_format(arena, "is not a %s%s",
-                               rule->type.kind == TN_DATE ? "date like 2024-01-31"
-                                                          : "timestamp like 2024-01-31 10:30:00",
-                               mend ? mend : "; set the column's format");
+        return WHY_JOIN(arena, "is not a ",
+                        rule->type.kind == TN_DATE ? "date like 2024-01-31" : "timestamp like 2024-01-31 10:30:00",
+                        mend ? mend : "; set the column's format");
     const char *formats = "";
     for (size_t i = 0; rule->formats[i]; i++)
-        formats = tn_arena_format(arena, "%s%s\"%s\"", formats, i ? " or " : "", rule->formats[i]);
-    return tn_arena_format(arena, "does not fit the format %s%s", formats, mend ? mend : "");
+        formats = WHY_JOIN(arena, formats, i ? " or " : "", "\"", rule->formats[i], "\"");
+    return WHY_JOIN(arena, "does not fit the format ", formats, mend ? mend : "");
 }
 
 static const char *why_date(tn_value_fault fault, const tn_value_rule *rule, tn_str text, tn_arena *arena)
@@ -175,7 +200,7 @@ static const char *why_date(tn_value_fault fault, const tn_value_rule *rule, tn_
     case TN_VALUE_NO_SUCH_DAY:
         if (!mend && rule->formats)
             mend = why_format_mend(text, "check the order of day and month, or set", arena);
-        return tn_arena_format(arena, "is not a day of the calendar%s", mend ? mend : "");
+        return WHY_JOIN(arena, "is not a day of the calendar", mend ? mend : "");
     case TN_VALUE_NO_SUCH_TIME:
         return "has a time of day that does not exist";
     case TN_VALUE_WRONG_WEEKDAY:
@@ -201,8 +226,8 @@ static const char *why_predicate(const tn_value_rule *rule, const tn_number_styl
         return "is not valid UTF-8";
     case TN_BOOL: {
         const char *mend = why_null_mend(text, arena);
-        return tn_arena_format(arena, "is not true/false, yes/no, t/f, y/n or 1/0%s",
-                               mend ? mend : "; declare the column as string");
+        return WHY_JOIN(arena, "is not true/false, yes/no, t/f, y/n or 1/0",
+                        mend ? mend : "; declare the column as string");
     }
     case TN_DATE:
     case TN_TIMESTAMP:
@@ -215,5 +240,5 @@ static const char *why_predicate(const tn_value_rule *rule, const tn_number_styl
 const char *tn_value_why(const tn_value_rule *rule, const tn_number_style *style, tn_str text, tn_arena *arena)
 {
     const char *predicate = why_predicate(rule, style, text, arena);
-    return tn_arena_format(arena, "%s %s", tn_arena_quote(arena, text), predicate);
+    return WHY_JOIN(arena, tn_arena_quote(arena, text), " ", predicate);
 }
