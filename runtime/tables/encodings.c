@@ -1,4 +1,4 @@
-/* Prints the tables of core/io/encoding.c, from iconv: for each encoding of one byte,
+/* Prints the tables of io/encoding.c, from iconv: for each encoding of one byte,
  * its names and the character of each byte. One that iconv lacks is left out. */
 #include <iconv.h>
 #include <stdint.h>

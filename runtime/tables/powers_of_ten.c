@@ -4,22 +4,46 @@
 
 enum { LEAST = -342, GREATEST = 324, LIMBS = 48 };
 
-/* Sets `limbs`, which are zeroed and least significant first, to ten to the exponent times some power of two. */
-static void scaled_power(int exponent, uint32_t limbs[LIMBS])
+/* Least significant first. */
+typedef struct big {
+    uint32_t limbs[LIMBS];
+} big;
+
+static void multiply_by_ten(big *number)
 {
-    limbs[exponent < 0 ? LIMBS - 1 : 4] = 1; /* with at least 128 bits below it */
-    for (; exponent > 0; exponent--) {
-        uint64_t carry = 0;
-        for (int i = 0; i < LIMBS; i++, carry >>= 32)
-            limbs[i] = (uint32_t)(carry += (uint64_t)limbs[i] * 10);
+    uint64_t carry = 0;
+    for (int i = 0; i < LIMBS; i++) {
+        carry += (uint64_t)number->limbs[i] * 10;
+        number->limbs[i] = (uint32_t)carry;
+        carry >>= 32;
     }
-    for (; exponent < 0; exponent++) {
-        uint64_t rest = 0;
-        for (int i = LIMBS - 1; i >= 0; i--, rest %= 10) {
-            rest = rest << 32 | limbs[i];
-            limbs[i] = (uint32_t)(rest / 10);
-        }
+}
+
+static void divide_by_ten(big *number)
+{
+    uint64_t rest = 0;
+    for (int i = LIMBS - 1; i >= 0; i--) {
+        rest = rest << 32 | number->limbs[i];
+        number->limbs[i] = (uint32_t)(rest / 10);
+        rest %= 10;
     }
+}
+
+static unsigned bit(const big *number, int index)
+{
+    return index < 0 ? 0 : number->limbs[index / 32] >> index % 32 & 1;
+}
+
+/* Ten to the exponent, times some power of two. */
+static big scaled_power(int exponent)
+{
+    big power = {{0}};
+    power.limbs[exponent < 0 ? LIMBS - 1 : 0] = 1;
+    for (int i = 0; i < exponent; i++)
+        multiply_by_ten(&power);
+    for (int i = 0; i > exponent; i--)
+        divide_by_ten(&power);
+    return power;
 }
 
 int main(void)
@@ -27,12 +51,13 @@ int main(void)
     printf("enum { REAL_LEAST_POWER = %d, REAL_GREATEST_POWER = %d };\n", LEAST, GREATEST);
     puts("static const uint64_t real_powers_of_ten[][2] = {");
     for (int exponent = LEAST; exponent <= GREATEST; exponent++) {
-        uint32_t limbs[LIMBS] = {0};
-        scaled_power(exponent, limbs);
+        big power = scaled_power(exponent);
+        int top = LIMBS * 32 - 1;
+        while (!bit(&power, top))
+            top--;
         uint64_t halves[2] = {0, 0};
-        /* Bits count from the first that is set. */
-        for (int bit = LIMBS * 32 - 1, taken = 0; taken < 128; bit--, taken += halves[0] != 0)
-            halves[taken / 64] = halves[taken / 64] << 1 | (limbs[bit / 32] >> bit % 32 & 1);
+        for (int i = 0; i < 128; i++)
+            halves[i / 64] = halves[i / 64] << 1 | bit(&power, top - i);
         printf("    {0x%016" PRIx64 ", 0x%016" PRIx64 "},\n", halves[0], halves[1]);
     }
     puts("};");

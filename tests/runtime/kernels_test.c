@@ -5,7 +5,7 @@
 #include <tenon/base/utf8.h>
 #include <tenon/csv/write.h>
 
-#include "core/csv/reader.h"
+#include "core/csv/scan.h"
 #include "core/kernels/table.h"
 #include "value_support.h"
 

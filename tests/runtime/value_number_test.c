@@ -283,6 +283,23 @@ static void reals_print_shortest_and_nearest(void **state)
     }
 }
 
+/* Of these neighbours in the last place, some are the default text, some are longer and some are not the nearest. */
+static void a_long_double_is_kept_only_as_its_default_text(void **state)
+{
+    (void)state;
+    const tn_value_rule rule = {.type.kind = TN_DOUBLE};
+    for (int round = 0; round < 30000; round++) {
+        const int exponent = (int)random_below(66) - 11, digits = 16 + (int)random_below(3);
+        const double number = ldexp(round % 8 ? 1 + (double)(random_bits() >> 12) * 0x1p-52 : 1, exponent);
+        char text[64];
+        const int length =
+            snprintf(text, sizeof text, "%.*f", TN_MAX(digits - 1 - (int)floor(log10(number)), 1), number);
+        for (text[length - 1] = '0'; text[length - 1] <= '9'; text[length - 1]++)
+            assert_agreement(&rule, &tn_plain_numbers, text);
+        tn_arena_reset(&scratch);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -295,6 +312,7 @@ int main(void)
         cmocka_unit_test(ints_print_as_libc_does),
         cmocka_unit_test(reals_parse_as_libc_does),
         cmocka_unit_test(reals_print_shortest_and_nearest),
+        cmocka_unit_test(a_long_double_is_kept_only_as_its_default_text),
     };
     return cmocka_run_group_tests(tests, NULL, free_scratch);
 }

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 #include <tenon/base/record.h>
 
-#include "modules/xlsx/xlsx.h"
+#include "modules/xlsx/rows.h"
 
 /* One column of a sheet, from its XML to its vector. */
 typedef struct sheet_column {
@@ -56,7 +56,7 @@ static void read_cells(tn_type type, xlsx_calendar calendar, const char *const *
 static int free_column(void **state)
 {
     (void)state;
-    tn_xlsx_reader_free(NULL, &column.reader);
+    tn_xlsx_reader_free(&column.reader);
     tn_grid_close(&column.table.grid);
     return 0;
 }

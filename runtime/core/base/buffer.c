@@ -1,6 +1,7 @@
 /* The parts of buffers and arenas that are not inline. */
 #include <tenon/base/buffer.h>
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -38,11 +39,6 @@ void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size)
 {
     if (size)
         memcpy(tn_buffer_push(buffer, size), bytes, size);
-}
-
-void tn_buffer_append_text(tn_buffer *buffer, const char *text)
-{
-    tn_buffer_append(buffer, text, strlen(text));
 }
 
 void tn_buffer_append_escaped(tn_buffer *buffer, const char *text, const char *special)

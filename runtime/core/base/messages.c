@@ -6,8 +6,8 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
-#include <tenon/base/unicode.h>
 #include <tenon/base/utf8.h>
 #include <unistd.h>
 
@@ -34,10 +34,15 @@ static char *message_put_code(char *at, char letter, unsigned code, int digits)
     return at;
 }
 
-/* A C1 control, or one that reorders or breaks the rest of its line. */
-static bool message_is_wide_control(uint32_t code)
+/* The code of a C1 control, or of one that reorders or breaks the rest of its line; else 0. */
+static unsigned message_wide_control(const unsigned char *bytes, size_t length)
 {
-    return (code >= 0x80 && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    if (length == 2)
+        return bytes[0] == 0xc2 && bytes[1] < 0xa0 ? bytes[1] : 0;
+    if (length != 3 || bytes[0] != 0xe2)
+        return 0;
+    unsigned code = 0x2000U | (bytes[1] & 0x3fU) << 6 | (bytes[2] & 0x3fU);
+    return (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ? code : 0;
 }
 
 char *tn_put_escaped(char *at, tn_str text)
@@ -45,13 +50,13 @@ char *tn_put_escaped(char *at, tn_str text)
     for (const char *from = text.ptr, *end = from + text.len; from < end;) {
         unsigned char byte = (unsigned char)*from;
         size_t length = byte < 0x80 ? 1 : tn_utf8_char_length(from, end);
-        uint32_t code = length > 1 ? tn_unicode_read(from, length) : 0;
+        unsigned control = message_wide_control((const unsigned char *)from, length);
         if (byte == '\n' || byte == '\r' || byte == '\t') {
             at = message_put_code(at, (char)(byte == '\n' ? 'n' : byte == '\r' ? 'r' : 't'), 0, 0);
         } else if (byte < ' ' || byte == 0x7f || !length) {
             at = message_put_code(at, 'x', byte, 2);
-        } else if (message_is_wide_control(code)) {
-            at = message_put_code(at, 'u', code, 4);
+        } else if (control) {
+            at = message_put_code(at, 'u', control, 4);
         } else {
             memcpy(at, from, length);
             at += length;

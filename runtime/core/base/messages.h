@@ -1,4 +1,5 @@
-/* The details of messages and failure. Nothing here allocates, so it works when memory has run out. */
+/* Messages and failure, in more detail than base.h gives. Nothing here allocates, so it works when memory has run out.
+ */
 #ifndef TENON_CORE_BASE_MESSAGES_H
 #define TENON_CORE_BASE_MESSAGES_H
 

@@ -151,7 +151,7 @@ static void console_print_next(void *unused)
     }
     console_write_part(console, tn_layout_tail);
     console_queue = console->next;
-    tn_arena_free(&console->layout.arena);
+    tn_layout_free(&console->layout);
     free(console);
 }
 

@@ -126,6 +126,11 @@ void tn_layout_start(tn_layout *layout, const tn_console_form *form)
     }
 }
 
+void tn_layout_free(tn_layout *layout)
+{
+    tn_arena_free(&layout->arena);
+}
+
 void tn_layout_measure(tn_layout *layout, tn_str rows)
 {
     tn_arena scratch = {0};

@@ -16,10 +16,11 @@ typedef struct tn_layout {
     tn_str separator;
     size_t *widths; /* of a table's columns */
     size_t key_width;
-    tn_arena arena; /* the caller frees it */
+    tn_arena arena;
 } tn_layout;
 
 void tn_layout_start(tn_layout *layout, const tn_console_form *form);
+void tn_layout_free(tn_layout *layout);
 
 /* Widens the columns to hold `rows`. Threads may call it at once. */
 void tn_layout_measure(tn_layout *layout, tn_str rows);

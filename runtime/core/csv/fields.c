@@ -2,6 +2,7 @@
 #include <tenon/csv/read.h>
 
 #include "core/csv/reader.h"
+#include <stdarg.h>
 #include <tenon/base/utf8.h>
 
 const tn_fault *tn_csv_new_fault(csv_part *part, const char *column, const char *format, ...)

@@ -1,7 +1,7 @@
 /* Runs the scanner's kernel over a stretch of text, and finds where a row likely starts in text cut anywhere. */
 #include <tenon/csv/read.h>
 
-#include "core/csv/reader.h"
+#include "core/csv/scan.h"
 #include <tenon/kernels/kernels.h>
 
 enum { SCAN_SPAN = 64 * SCAN_BLOCK, SCAN_LOOKAHEAD = 16384 };

@@ -28,7 +28,7 @@ typedef struct csv_source {
 
     /* Used by claims: */
     const char *const *paths;
-    csv_file *files, *current;
+    csv_file *files, **files_end, *current;
 
     /* Used in TN_SOURCE_STAGE: */
     tn_buffer carry;         /* a margin, then an unfinished row and any rows held back for `footer` */
@@ -70,8 +70,8 @@ static void csv_choose_shard(csv_file *file, const char *name)
 static csv_file *csv_open_file(csv_source *source, const char *path)
 {
     csv_file *file = tn_alloc(sizeof *file);
-    file->next = source->files;
-    source->files = file;
+    *source->files_end = file;
+    source->files_end = &file->next;
     file->input = tn_input_open(source->file, path);
     file->origin = tn_origin_add(tn_input_name(path), "line");
     file->layout.options = &source->options;
@@ -363,6 +363,7 @@ tn_source *tn_csv_open(const tn_file *file, const tn_csv_options *given)
     source->file = file;
     source->options = options;
     source->paths = tn_input_paths(file);
+    source->files_end = &source->files;
     memset(tn_buffer_push(&source->carry, CSV_MARGIN), '\n', CSV_MARGIN);
     return &source->base;
 }

@@ -1,8 +1,15 @@
-/* What the kinds of converter share. */
+/* The interface of a converter between encodings. Each kind embeds tn_converter as its first member. */
 #ifndef TENON_CORE_IO_CONVERTER_H
 #define TENON_CORE_IO_CONVERTER_H
 
 #include <tenon/io/encoding.h>
+
+struct tn_converter {
+    bool (*convert)(tn_converter *converter, tn_str *text, tn_buffer *into);
+    void (*finish)(tn_converter *converter, tn_buffer *into); /* may be NULL */
+    void (*release)(tn_converter *converter);                 /* likewise */
+    bool is_bytewise, needs_mark;
+};
 
 enum { TN_NO_CHARACTER = 0xffff };
 

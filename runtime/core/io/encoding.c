@@ -191,20 +191,32 @@ void tn_converter_finish(tn_converter *converter, tn_buffer *into)
         converter->finish(converter, into);
 }
 
-uint64_t tn_count_byte(tn_str text, unsigned char wanted)
+bool tn_converter_is_bytewise(const tn_converter *converter)
 {
-    uint64_t count = 0;
-    size_t done = 0;
-    while (text.len - done >= 64) {
-        tn_bytes16 counts = {0};
-        for (int round = 0; round < 63 && text.len - done >= 64; round++, done += 64) {
-            const tn_bytes16 *at = (const tn_bytes16 *)(text.ptr + done);
-            counts -= (tn_bytes16)((at[0] == wanted) + (at[1] == wanted) + (at[2] == wanted) + (at[3] == wanted));
+    return converter->is_bytewise;
+}
+
+bool tn_converter_needs_mark(const tn_converter *converter)
+{
+    return converter->needs_mark;
+}
+
+void tn_line_count_add(tn_line_count *count, tn_str text)
+{
+    const char *at = text.ptr, *end = at + text.len;
+    while (end - at >= 16) {
+        tn_bytes16 newlines = {0}, returns = {0};
+        for (int round = 0; round < UINT8_MAX && end - at >= 16; round++, at += 16) {
+            newlines -= (tn_bytes16)(*(const tn_bytes16 *)at == '\n');
+            returns -= (tn_bytes16)(*(const tn_bytes16 *)at == '\r');
         }
-        for (int byte = 0; byte < 16; byte++)
-            count += counts[byte];
+        for (int i = 0; i < 16; i++) {
+            count->newlines += newlines[i];
+            count->returns += returns[i];
+        }
     }
-    for (; done < text.len; done++)
-        count += (unsigned char)text.ptr[done] == wanted;
-    return count;
+    for (; at < end; at++) {
+        count->newlines += *at == '\n';
+        count->returns += *at == '\r';
+    }
 }

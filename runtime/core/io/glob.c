@@ -1,6 +1,7 @@
 /* Matches an input's glob. The C library's glob() is not used, since it links the user database into a static job. */
 #include <tenon/io/input.h>
 
+#include "core/io/glob.h"
 #include "core/io/output_path.h"
 #include "core/io/paths.h"
 #include "core/io/pending_output.h"

@@ -76,6 +76,13 @@ static void input_check_sole_reader(const tn_file *file, const char *path)
     tn_buffer_append(&taken, &own, sizeof own);
 }
 
+/* On failure, returns -1 and sets `errno`. */
+static int input_open_path(const tn_file *file, const char *path)
+{
+    int fd = file->sees_outputs ? tn_pending_preview(path) : -1;
+    return fd >= 0 ? fd : open(path, O_RDONLY | O_CLOEXEC);
+}
+
 static void input_examine(tn_input *input)
 {
     if (input->fd < 0 || fstat(input->fd, &input->opened) != 0)
@@ -89,7 +96,8 @@ static void input_examine(tn_input *input)
         tn_pipe_widen(input->fd);
     input->start = TN_MIN(input->start, (uint64_t)input->opened.st_size);
     input->size = (uint64_t)input->opened.st_size - input->start;
-    input->by_position = input->is_regular && !input->codec && (!input->converter || input->converter->is_bytewise);
+    input->by_position =
+        input->is_regular && !input->codec && (!input->converter || tn_converter_is_bytewise(input->converter));
 }
 
 static tn_input *input_new(const tn_file *file, const char *path)
@@ -113,8 +121,7 @@ tn_input *tn_input_open(const tn_file *file, const char *path)
     input->owns_fd = input->fd < 0;
     input_check_sole_reader(file, path);
     if (input->owns_fd) {
-        const int preview = file->sees_outputs ? tn_pending_preview(path) : -1;
-        input->fd = preview >= 0 ? preview : open(path, O_RDONLY | O_CLOEXEC);
+        input->fd = input_open_path(file, path);
     } else {
         off_t position = lseek(input->fd, 0, SEEK_CUR);
         input->start = (uint64_t)TN_MAX(position, 0);
@@ -233,7 +240,7 @@ static void input_check_not_utf8(tn_input *input, tn_str raw, size_t decoded_siz
     if (is_first && tn_starts_with_mark(raw))
         tn_fail(TN_EXIT_DATA, "%s, line 1: its byte order mark says UTF-8, not %s; give --set %s.encoding=UTF-8",
                 input->name, encoding, flow);
-    if (decoded_size == raw.len || !input->converter->is_bytewise ||
+    if (decoded_size == raw.len || !tn_converter_is_bytewise(input->converter) ||
         __atomic_load_n(&input->has_seen_accents, __ATOMIC_RELAXED))
         return;
     if (__atomic_exchange_n(&input->has_seen_accents, true, __ATOMIC_RELAXED) || !tn_utf8_valid(raw))

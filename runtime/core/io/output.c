@@ -9,6 +9,7 @@
 #include "core/io/paths.h"
 #include "core/io/pending_output.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -115,7 +116,7 @@ static void output_end_member(tn_output *output)
 
 static bool output_needs_mark(const tn_output *output)
 {
-    return output->converter && output->converter->needs_mark;
+    return output->converter && tn_converter_needs_mark(output->converter);
 }
 
 static void output_put_head(tn_output *output, tn_str first_text)

@@ -62,8 +62,9 @@ static const char *output_path_follow_link(const tn_output_path *target)
                                content, sizeof content);
     if (length <= 0)
         return NULL;
-    return tn_arena_format(&output_path_arena, "%s/%.*s%s", *content == '/' ? "" : target->anchor, length, content,
-                           after);
+    return tn_arena_printf(&output_path_arena, "%s/%.*s%s", *content == '/' ? "" : target->anchor, length, content,
+                           after)
+        .ptr;
 }
 
 /* The path without the first absent folder that ".." leaves again, or NULL if it has none. */
@@ -74,7 +75,8 @@ static const char *output_path_drop_detour(const tn_output_path *target)
         return NULL;
     while (name > target->rest && name[-1] != '/')
         name--;
-    return tn_arena_format(&output_path_arena, "%.*s%s", (int)(name - target->path), target->path, up + strlen("/../"));
+    return tn_arena_printf(&output_path_arena, "%.*s%s", (int)(name - target->path), target->path, up + strlen("/../"))
+        .ptr;
 }
 
 bool tn_output_path_resolve(const char *path, tn_output_path *resolved)

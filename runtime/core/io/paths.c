@@ -1,6 +1,7 @@
 /* Finds the file or descriptor that a path reaches, and lists an input's paths. */
 #include <tenon/io/input.h>
 
+#include "core/io/glob.h"
 #include "core/io/output_path.h"
 #include "core/io/paths.h"
 

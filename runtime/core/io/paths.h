@@ -1,9 +1,9 @@
-/* The file or descriptor that a path reaches, and the files that an input's glob matches. */
+/* The file or descriptor that a path reaches. */
 #ifndef TENON_CORE_IO_PATHS_H
 #define TENON_CORE_IO_PATHS_H
 
 #include <sys/types.h>
-#include <tenon/io/file.h>
+#include <tenon/base.h>
 
 /* The open descriptor that "-", /dev/stdout, /dev/fd/3 and the like name, or -1.
  * Opening those by name would fail in a chroot, and would cut short a file that
@@ -27,23 +27,5 @@ void tn_path_check_local(const char *path, const char *user);
 
 /* Lets a pipe hold several chunks, so that neither end waits for the other at every read. */
 void tn_pipe_widen(int fd);
-
-/* ---- glob.c: for one thread at a time. The texts that it gives last for the job. ---- */
-
-/* The bytes that a backslash must precede, in a pattern, to stand for themselves. */
-#define TN_GLOB_SPECIAL "*?[]\\"
-
-/* False for a path that exists as it is, such as "sales [final].csv". */
-bool tn_is_glob(const tn_file *file);
-
-/* Keeps a file that the job writes out of every glob. "-" is stdout. */
-void tn_glob_leave_out(const char *path);
-
-/* Appends the path of each match to `found`, as a `const char *`, in no order. A file with
- * `sees_outputs` also matches the finished outputs. Fails the job if two matches are one file. */
-void tn_glob_list(const tn_file *file, tn_buffer *found);
-
-/* The name under which the pattern would match `path`, which need not exist; or NULL. */
-const char *tn_glob_name_for(const tn_file *file, const char *path);
 
 #endif

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <time.h>
@@ -52,9 +53,10 @@ static temp_output_entry *temp_output_begin_hidden(const char *folder)
     static unsigned count;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return temp_output_begin_creating(tn_arena_format(&temp_output_arena, "%s/.tenon-%x-%llx%08lx-%u", folder,
+    return temp_output_begin_creating(tn_arena_printf(&temp_output_arena, "%s/.tenon-%x-%llx%08lx-%u", folder,
                                                       (unsigned)getpid(), (unsigned long long)now.tv_sec,
-                                                      (unsigned long)now.tv_nsec, ++count));
+                                                      (unsigned long)now.tv_nsec, ++count)
+                                          .ptr);
 }
 
 void tn_output_make_folder(const tn_output_path *target)

@@ -1,6 +1,7 @@
 /* Refuses files of one job that would destroy one another. Paths are compared by the files that they reach. */
 #include <tenon/job/job.h>
 
+#include "core/io/glob.h"
 #include "core/io/paths.h"
 #include "core/job/shell.h"
 

@@ -1,8 +1,11 @@
 /* Applies --in, --out, --dir, --set and parameters to the spec's paths and settings. */
 #include <tenon/job/job.h>
 
+#include "core/io/glob.h"
 #include "core/io/paths.h"
 #include "core/job/shell.h"
+
+#include <stdlib.h>
 
 const tn_setting tn_file_settings[] = {TN_SETTING(tn_file, compression), TN_SETTING(tn_file, encoding), {0}};
 
@@ -45,9 +48,10 @@ static void files_put_under(tn_file *file, const char *dir)
     const char *slash = dir[strlen(dir) - 1] == '/' ? "" : "/";
     tn_buffer escaped = {0};
     tn_buffer_append_escaped(&escaped, dir, TN_GLOB_SPECIAL);
-    file->path = tn_arena_format(&files_arena, "%s%s%s", dir, slash, file->path);
+    file->path = tn_arena_printf(&files_arena, "%s%s%s", dir, slash, file->path).ptr;
     file->pattern =
-        tn_arena_format(&files_arena, "%.*s%s%s", (int)tn_buffer_size(&escaped), escaped.data, slash, file->pattern);
+        tn_arena_printf(&files_arena, "%.*s%s%s", (int)tn_buffer_size(&escaped), escaped.data, slash, file->pattern)
+            .ptr;
     tn_buffer_free(&escaped);
 }
 
@@ -76,7 +80,7 @@ static void files_place(tn_file *file, const char *dir)
                 tn_option_forms[files_option_for(file)].name, given);
     if (!*file->path)
         tn_fail(TN_EXIT_USAGE, "the path of '%s' is empty", file->flow);
-    tn_path_check_local(file->path, tn_arena_format(&files_arena, "'%s'", file->flow));
+    tn_path_check_local(file->path, tn_arena_printf(&files_arena, "'%s'", file->flow).ptr);
     if (!given)
         files_put_under(file, dir);
 }
@@ -104,7 +108,7 @@ static void files_apply_setting(const char *assignment)
     tn_buffer names = {0};
     for (const tn_settings *each = tn_this_job->settings; each && each->flow; each++) {
         for (const tn_setting *setting = each->table; setting->name; setting++) {
-            const char *name = tn_arena_format(&files_arena, "%s.%s", each->flow, setting->name);
+            const char *name = tn_arena_printf(&files_arena, "%s.%s", each->flow, setting->name).ptr;
             const char *given = tn_options_value_for(assignment, name);
             if (given) {
                 files_set(name, setting->kind, (char *)each->options + setting->offset, given);

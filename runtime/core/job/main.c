@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <tenon/io/codec.h>
 #include <time.h>
 
@@ -51,13 +52,12 @@ static void job_fill_standard_streams(void)
     }
 }
 
-static void job_prepare(const char *usage_fault)
+static void job_prepare(void)
 {
     const char *stats = tn_options_last(TN_OPTION_STATS);
     if (stats)
         tn_stats_open(stats);
-    if (usage_fault)
-        tn_fail(TN_EXIT_USAGE, "%s", usage_fault);
+    tn_options_check();
     tn_watcher_start();
     tn_budget_resolve();
     tn_params_resolve();
@@ -77,7 +77,7 @@ int tn_job_main(const tn_job *job, int argc, char **argv)
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 
-    const char *usage_fault = tn_options_read(argc, argv);
+    tn_options_read(argc, argv);
     if (tn_options_last(TN_OPTION_HELP)) {
         tn_help_print(argv[0]);
         return TN_EXIT_DONE;
@@ -86,7 +86,7 @@ int tn_job_main(const tn_job *job, int argc, char **argv)
         tn_help_print_version();
         return TN_EXIT_DONE;
     }
-    job_prepare(usage_fault);
+    job_prepare();
 
     bool quiet = tn_options_last(TN_OPTION_QUIET);
     if (!quiet)

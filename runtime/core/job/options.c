@@ -63,7 +63,7 @@ static bool options_job_has_secrets(void)
     return param && param->name;
 }
 
-const char *tn_options_read(int argc, char **argv)
+void tn_options_read(int argc, char **argv)
 {
     options_given = tn_realloc(options_given, (size_t)argc * sizeof *options_given);
     options_given_count = 0;
@@ -89,7 +89,12 @@ const char *tn_options_read(int argc, char **argv)
         else
             options_given[options_given_count++] = (options_entry){option, value ? value : ""};
     }
-    return options_fault;
+}
+
+void tn_options_check(void)
+{
+    if (options_fault)
+        tn_fail(TN_EXIT_USAGE, "%s", options_fault);
 }
 
 const char *tn_options_next(tn_option option, size_t *cursor)

@@ -3,13 +3,15 @@
 
 #include "core/job/shell.h"
 
-#include <stdio.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <tenon/base/utf8.h>
 #include <tenon/io/encoding.h>
 #include <time.h>
+#include <unistd.h>
 
-enum { PARAMS_LARGEST_FILE = 1 << 20 };
+enum { PARAMS_LARGEST_FILE = 1 << 20, PARAMS_READ_BYTES = 4096 };
 
 static const char **params_given; /* for each parameter, the text that --param or --params gave, or NULL */
 static tn_buffer params_files;    /* the paths that were read */
@@ -25,20 +27,23 @@ static tn_str params_keep(const char *text)
 /* Gives the file's text, without a byte order mark. It may be a pipe. */
 static char *params_read_file(const char *path, const char *named_by)
 {
-    char *text = tn_realloc(NULL, PARAMS_LARGEST_FILE + 1);
-    FILE *file = fopen(path, "re");
-    const size_t size = file ? fread(text, 1, PARAMS_LARGEST_FILE + 1, file) : 0;
-    if (!file || ferror(file))
-        tn_fail_errno("cannot read %s, which %s names", path, named_by);
-    if (size > PARAMS_LARGEST_FILE)
-        tn_fail(TN_EXIT_LIMIT, "%s, which %s names, is past the limit of 1 MiB", path, named_by);
-    (void)fclose(file);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    tn_buffer text = {0};
+    for (ssize_t size = 1; size != 0;) {
+        size = fd < 0 ? -1 : read(fd, tn_buffer_reserve(&text, PARAMS_READ_BYTES), PARAMS_READ_BYTES);
+        if (size < 0 && errno != EINTR)
+            tn_fail_errno("cannot read %s, which %s names", path, named_by);
+        text.at += TN_MAX(size, 0);
+        if (tn_buffer_size(&text) > PARAMS_LARGEST_FILE)
+            tn_fail(TN_EXIT_LIMIT, "%s, which %s names, is past the limit of 1 MiB", path, named_by);
+    }
+    close(fd);
     tn_buffer_append(&params_files, (const void *)&path, sizeof path);
-    if (memchr(text, '\0', size))
+    if (memchr(text.data, '\0', tn_buffer_size(&text)))
         tn_fail(TN_EXIT_USAGE, "%s, which %s names, holds a zero byte; save it as UTF-8", path, named_by);
-    const tn_str content = tn_without_mark((tn_str){text, size});
+    const tn_str content = tn_without_mark(tn_buffer_text(&text));
     char *kept = (char *)tn_arena_copy(&params_arena, content.ptr, content.len).ptr;
-    free(text);
+    tn_buffer_free(&text);
     return kept;
 }
 
@@ -82,7 +87,7 @@ static void params_assign_from_file(const char *path)
         char *value = params_trim(strsep(&rest, ends_with_crlf ? "\n" : "\r\n"), " \t", " \t\r");
         if (!*value || *value == '#')
             continue;
-        const char *where = tn_arena_format(&params_arena, "%s, line %zu", path, number);
+        const char *where = tn_arena_printf(&params_arena, "%s, line %zu", path, number).ptr;
         char *name = params_trim(strsep(&value, "="), "", " \t");
         if (!value)
             tn_fail(TN_EXIT_USAGE, "%s: expected NAME=VALUE", where);
@@ -90,7 +95,7 @@ static void params_assign_from_file(const char *path)
         const char *bare = params_unquote(spelt);
         if (bare == spelt && (strstr(value, " #") || strstr(value, "\t#")))
             tn_fail(TN_EXIT_USAGE, "%s: # may start a comment; give that a line of its own, or quote the value", where);
-        params_assign(tn_arena_format(&params_arena, "%s=%s", name, bare), where);
+        params_assign(tn_arena_printf(&params_arena, "%s=%s", name, bare).ptr, where);
     }
 }
 
@@ -99,8 +104,16 @@ static const char *params_from_environment(const char *variable)
     const char *value = getenv(variable);
     if (value && *value)
         return value;
-    const char *file_variable = tn_arena_format(&params_arena, "%s_FILE", variable), *path = getenv(file_variable);
+    const char *file_variable = tn_arena_printf(&params_arena, "%s_FILE", variable).ptr, *path = getenv(file_variable);
     return path && *path ? params_trim(params_read_file(path, file_variable), "", "\r\n") : NULL;
+}
+
+static _Noreturn void params_fail_missing(const tn_param *param)
+{
+    const char *by_variable =
+        param->env ? tn_arena_printf(&params_arena, ", or set %s or %s_FILE", param->env, param->env).ptr : "";
+    tn_fail(TN_EXIT_USAGE, "parameter '%s' has no value; give --param %s=VALUE%s", param->name, param->name,
+            by_variable);
 }
 
 static void params_settle(const tn_param *param, const char *given)
@@ -108,8 +121,7 @@ static void params_settle(const tn_param *param, const char *given)
     given = given || !param->env ? given : params_from_environment(param->env);
     given = given ? given : param->fallback;
     if (!given)
-        tn_fail(TN_EXIT_USAGE, "parameter '%s' has no value; give --param %s=VALUE%s", param->name, param->name,
-                param->env ? tn_arena_format(&params_arena, ", or set %s or %s_FILE", param->env, param->env) : "");
+        params_fail_missing(param);
     if (param->secret)
         tn_hide_secret(given);
 

@@ -31,8 +31,9 @@ extern const struct tn_option_form {
     const char *help;
 } tn_option_forms[TN_OPTION_COUNT];
 
-/* Keeps the arguments. Returns their first fault or NULL, rather than fail before --stats can record it. */
-const char *tn_options_read(int argc, char **argv);
+/* Keeps the arguments. A fault in them waits for tn_options_check(), so that --stats can record it. */
+void tn_options_read(int argc, char **argv);
+void tn_options_check(void);
 
 /* The value last given, "" for an option that takes none, or NULL. */
 const char *tn_options_last(tn_option option);

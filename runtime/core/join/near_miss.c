@@ -79,8 +79,9 @@ static const char *near_miss_show(near_miss_search *search, tn_str key)
     for (const int *kind = search->spec->key_parts; *kind != TN_PART_END; kind++) {
         tn_str part;
         if (near_miss_take_part(&at, key.ptr + key.len, *kind, &part))
-            shown = tn_arena_format(&search->arena, "%s%s%s", shown, *shown ? ", " : "",
-                                    tn_arena_quote_computed(&search->arena, part));
+            shown = tn_arena_printf(&search->arena, "%s%s%s", shown, *shown ? ", " : "",
+                                    tn_arena_quote_computed(&search->arena, part))
+                        .ptr;
     }
     return shown;
 }

@@ -1,4 +1,4 @@
-/* What the CSV scanner's kernel is given, and what it keeps from one block of text to the next. core/csv/reader.h says
+/* What the CSV scanner's kernel is given, and what it keeps from one block of text to the next. core/csv/scan.h says
  * what bounds are. A mask has a bit for each byte of a block. */
 #ifndef TENON_CORE_KERNELS_SCAN_STATE_H
 #define TENON_CORE_KERNELS_SCAN_STATE_H

@@ -54,7 +54,7 @@ TN_COLD static void batch_reject(const tn_batch_reader *reader, uint32_t row, in
         return;
     chunk->counts[reader->bad_count]++;
     if (!reader->set_aside) {
-        const char *subject = fault.column ? tn_arena_format(arena, "column '%s'", fault.column)
+        const char *subject = fault.column ? tn_arena_printf(arena, "column '%s'", fault.column).ptr
                                            : tn_arena_quote(arena, rows->spelling(rows, row, arena));
         tn_chunk_fail(chunk, TN_EXIT_DATA, origin, "%s: %s (the input's bad_rows sets such rows aside)", subject,
                       fault.reason);

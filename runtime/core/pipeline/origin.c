@@ -58,5 +58,5 @@ const char *tn_origin_describe(tn_arena *arena, tn_origin origin)
 {
     origin_source source = origin_source_of(origin);
     long long line = tn_origin_line(origin);
-    return line ? tn_arena_format(arena, "%s, %s %lld", source.name.ptr, source.unit, line) : source.name.ptr;
+    return line ? tn_arena_printf(arena, "%s, %s %lld", source.name.ptr, source.unit, line).ptr : source.name.ptr;
 }

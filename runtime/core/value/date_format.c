@@ -3,7 +3,7 @@
 
 #include <tenon/value/print.h>
 
-#include "core/value/parse.h"
+#include "core/value/specifiers.h"
 
 const char *const tn_month_names[12] = {"January", "February", "March",     "April",   "May",      "June",
                                         "July",    "August",   "September", "October", "November", "December"};
@@ -65,7 +65,7 @@ static const char *format_survey(tn_arena *arena, const char *format, bool for_p
         else if (for_parsing && specifier->field != TN_FIELD_COUNT && letters[specifier->field])
             problem = "reads a part of the date twice; %m is the month and %M the minute";
         if (problem)
-            return tn_arena_format(arena, "'%.*s' %s", (int)(format - start), start, problem);
+            return tn_arena_printf(arena, "'%.*s' %s", (int)(format - start), start, problem).ptr;
         if (specifier->stands_for && (problem = format_survey(arena, specifier->stands_for, for_parsing, letters)))
             return problem;
         letters[specifier->field] = specifier->letter;

@@ -42,6 +42,11 @@ static tn_value_fault value_parse_moment(tn_kind kind, const char *format, tn_st
     return tn_micros_of_day(micros) ? TN_VALUE_HAS_TIME : TN_VALUE_OK;
 }
 
+static bool value_same_moment(tn_kind kind, tn_value a, tn_value b)
+{
+    return kind == TN_DATE ? a.days == b.days : a.integer == b.integer;
+}
+
 /* When nothing fits, the fault is that of the first format whose shape did. */
 static tn_value_fault value_try_formats(const tn_value_rule *rule, tn_str text, tn_value *value)
 {
@@ -52,7 +57,7 @@ static tn_value_fault value_try_formats(const tn_value_rule *rule, tn_str text, 
             return verdict;
         tn_value reading;
         tn_value_fault fault = value_parse_moment(rule->type.kind, format, text, &reading);
-        if (fault == TN_VALUE_OK && verdict == TN_VALUE_OK && memcmp(&reading, value, tn_type_size(rule->type)) != 0)
+        if (fault == TN_VALUE_OK && verdict == TN_VALUE_OK && !value_same_moment(rule->type.kind, reading, *value))
             return TN_VALUE_AMBIGUOUS;
         if (fault == TN_VALUE_OK)
             *value = reading;
@@ -120,10 +125,17 @@ tn_str tn_value_text(tn_type type, tn_value value, tn_arena *arena)
 
 size_t tn_type_size(tn_type type)
 {
-    static const size_t sizes[] = {
-        [TN_STRING] = sizeof(tn_str), [TN_INT] = sizeof(int64_t),       [TN_DECIMAL] = sizeof(int64_t),
-        [TN_DOUBLE] = sizeof(double), [TN_FLOAT] = sizeof(float),       [TN_BOOL] = sizeof(bool),
-        [TN_DATE] = sizeof(int32_t),  [TN_TIMESTAMP] = sizeof(int64_t),
-    };
-    return type.kind == TN_DECIMAL && type.precision > TN_NARROW_PRECISION ? sizeof(tn_int128) : sizes[type.kind];
+    switch (type.kind) {
+    case TN_STRING:
+        return sizeof(tn_str);
+    case TN_DECIMAL:
+        return type.precision > TN_NARROW_PRECISION ? sizeof(tn_int128) : sizeof(int64_t);
+    case TN_FLOAT:
+    case TN_DATE:
+        return sizeof(int32_t);
+    case TN_BOOL:
+        return sizeof(bool);
+    default:
+        return sizeof(int64_t);
+    }
 }

@@ -1,4 +1,4 @@
-/* The general parsers behind tn_value_parse(), whose text has been trimmed, and the specifiers of date formats. */
+/* The general parsers behind tn_value_parse(). Their text has been trimmed. */
 #ifndef TENON_CORE_VALUE_PARSE_H
 #define TENON_CORE_VALUE_PARSE_H
 
@@ -57,47 +57,5 @@ static inline bool tn_cursor_at_digit(const tn_cursor *cursor)
 {
     return cursor->at < cursor->end && (unsigned)(*cursor->at - '0') < 10;
 }
-
-/* The specifiers of date formats are in one table, for reading, printing and checking. */
-typedef enum tn_date_field {
-    TN_FIELD_YEAR,
-    TN_FIELD_MONTH,
-    TN_FIELD_DAY,
-    TN_FIELD_DAY_OF_YEAR,
-    TN_FIELD_WEEKDAY,
-    TN_FIELD_HOUR,
-    TN_FIELD_HALF_DAY,
-    TN_FIELD_MINUTE,
-    TN_FIELD_SECOND,
-    TN_FIELD_FRACTION,
-    TN_FIELD_ZONE,
-    TN_FIELD_WEEK, /* only printed */
-    TN_FIELD_COUNT,
-} tn_date_field;
-
-typedef struct tn_specifier {
-    char letter; /* 0 if there is no such specifier */
-    bool numeric, padding_optional;
-    unsigned char width; /* the most bytes that it prints */
-    tn_date_field field;
-    const char *stands_for; /* a format, if this is short for one */
-} tn_specifier;
-
-extern const tn_specifier tn_specifiers[128]; /* by letter */
-
-/* Reads the specifier after a '%', and moves `format` past it. */
-TN_INLINE const tn_specifier *tn_specifier_take(const char **format, bool *unpadded)
-{
-    *unpadded = **format == '-';
-    *format += *unpadded;
-    unsigned char letter = (unsigned char)**format;
-    if (letter == 0 || letter >= TN_COUNT(tn_specifiers))
-        return &tn_specifiers[0];
-    ++*format;
-    return &tn_specifiers[!*unpadded || tn_specifiers[letter].padding_optional ? letter : 0];
-}
-
-extern const char *const tn_month_names[12];
-extern const char *const tn_weekday_names[7]; /* from Sunday */
 
 #endif

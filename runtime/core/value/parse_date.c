@@ -3,6 +3,7 @@
 #include <tenon/value/value.h>
 
 #include "core/value/parse.h"
+#include "core/value/specifiers.h"
 
 #define MOMENT_ABSENT (-1)
 

@@ -98,9 +98,17 @@ TN_INLINE void real_store_digits(char *at, tn_uint128 spread)
 /* Fills the number out to 17 digits, so that its layout takes no loop. */
 TN_INLINE char *real_print_decimal(char *at, real_decimal number)
 {
-    int count = (64 - __builtin_clzll(number.digits)) * 1233 >> 12;
-    count += number.digits >= tn_power_of_ten((size_t)count);
-    uint64_t filled = number.digits * tn_power_of_ten((size_t)(17 - count));
+    int count = 17;
+    uint64_t filled = number.digits;
+    if (TN_LIKELY(filled >= tn_power_of_ten(15))) { /* as every normal double is */
+        const bool is_short = filled < tn_power_of_ten(16);
+        count -= is_short;
+        filled += 9 * filled & -(uint64_t)is_short;
+    } else {
+        count = (64 - __builtin_clzll(filled)) * 1233 >> 12;
+        count += filled >= tn_power_of_ten((size_t)count);
+        filled *= tn_power_of_ten((size_t)(17 - count));
+    }
     uint32_t leading = (uint32_t)(filled / 100000000);
     char first = (char)('0' + leading / 100000000);
     uint64_t early = tn_spread_digits(leading % 100000000), late = tn_spread_digits((uint32_t)(filled % 100000000));
@@ -148,16 +156,28 @@ TN_INLINE char *real_print(char *at, uint64_t bits, int fraction_bits, int expon
     return real_print_decimal(at, real_decimal_of(bits, fraction_bits, exponent_bits));
 }
 
-/* Most programs write doubles in their shortest form, and finding that out costs less than laying out digits. */
+/* Whether digits / 10^places is surely the shortest decimal for `number`, which it rounds to. It is if no multiple of
+ * ten rounds there too, and no neighbour is nearer. All is counted in 2^-32 of the gap between doubles. */
+TN_INLINE bool real_is_shortest(double number, uint64_t digits, size_t places)
+{
+    const int64_t doubt = 64, half_gap = (INT64_C(1) << 31) + doubt;
+    const int zeros = __builtin_clzll(digits);
+    if (zeros > 24 || tn_load64(&number) << 12 == 0) /* A power of two has gaps of two sizes. */
+        return false;
+    const tn_uint128 power = real_power(-(int)places), product = real_multiply(power, digits << zeros);
+    const int top = (int)(product >> 127);
+    const int64_t error = (int32_t)((uint64_t)(product >> 42) >> top), last = (int64_t)(digits % 10);
+    const int64_t unit = (int64_t)((uint64_t)(power >> 64) >> (42 + top - zeros));
+    return (last * unit - error > half_gap) & ((10 - last) * unit + error > half_gap) &
+           (2 * (int64_t)tn_magnitude(error) + doubt < unit);
+}
+
+/* Most programs write doubles in their shortest form, and finding that out costs less than finding the form. */
 char *tn_reprint_double(char *at, double number, uint64_t digits, size_t places)
 {
-    if (digits % 10 == 0 || places == 0 || __builtin_fabs(number) < 0.001)
-        return tn_print_double(at, number);
-    real_decimal shortest = real_decimal_of(tn_load64(&number), 52, 11);
-    size_t zeros = (size_t)-shortest.exponent - places;
-    if (zeros < 17 && shortest.digits == digits * tn_power_of_ten(zeros))
-        return NULL;
-    return real_print_decimal(tn_print_sign(at, number < 0), shortest);
+    const bool is_kept =
+        digits && places && __builtin_fabs(number) >= 0.001 && real_is_shortest(number, digits, places);
+    return is_kept ? NULL : tn_print_double(at, number);
 }
 
 /* Most doubles are amounts and measures with few places. If up to 15 digits give the number back, no others can. */

@@ -1,7 +1,8 @@
 /* What every part of the runtime shares: text, failure and allocation.
  *
- * A job publishes nothing until it has succeeded, so a fault needs no unwinding: tn_fail() reports it and exits,
- * from any thread. Faults in rows go through tn_chunk_fail() instead, so that the earliest one wins. */
+ * A job publishes nothing until it has succeeded, so a fault
+ * needs no unwinding: tn_fail() reports it and exits, from any thread. Faults
+ * in rows go through tn_chunk_fail() instead, so that the earliest one wins. */
 #ifndef TENON_BASE_H
 #define TENON_BASE_H
 
@@ -15,7 +16,7 @@
 #define TN_PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
 #define TN_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define TN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-/* TN_UNLIKELY, but always a branch. Compilers may choose a conditional move, which costs more for a rare case. */
+/* TN_UNLIKELY that also forces a branch. For a rare case, that costs less than the conditional move of compilers. */
 #define TN_RARELY(condition) (TN_UNLIKELY(condition) && tn_keep_branch())
 #define TN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define TN_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 #include <strings.h>
-#include <tenon/base/utf8.h>
-#include <tenon/source/source.h>
 
 enum { APPEND_MOST_TITLES = 20 };
 
@@ -54,8 +52,9 @@ static tn_str append_take_line(tn_str *text)
 
 static const char *append_other_header(tn_arena *arena, tn_str old, tn_str ours)
 {
-    return tn_arena_format(arena, "it starts with %s, but the new rows' columns are %s",
-                           tn_arena_quote(arena, append_take_line(&old)), tn_arena_quote(arena, ours));
+    return tn_arena_printf(arena, "it starts with %s, but the new rows' columns are %s",
+                           tn_arena_quote(arena, append_take_line(&old)), tn_arena_quote(arena, ours))
+        .ptr;
 }
 
 /* How one row of the old file compares with the names. */
@@ -95,7 +94,8 @@ static size_t append_column_named(const tn_append_layout *csv, tn_str field, siz
     size_t found = csv->count;
     for (size_t step = 0; step < csv->count; step++) {
         size_t column = (expected + step) % csv->count;
-        const tn_str name = tn_without_spaces((tn_str){csv->names[column], strlen(csv->names[column])});
+        const char *start = csv->names[column] + strspn(csv->names[column], " ");
+        tn_str name = append_trim_end((tn_str){start, strlen(start)});
         if (name.len != field.len || strncasecmp(name.ptr, field.ptr, name.len) != 0)
             continue;
         if (memcmp(name.ptr, field.ptr, name.len) == 0)
@@ -112,7 +112,9 @@ static append_row append_take_row(const tn_append_layout *csv, tn_str *text)
     append_drop_any(text, "\r\n");
     for (bool has_more = true; has_more; row.fields++) {
         append_take_field(csv, text, &content);
-        const tn_str field = tn_without_spaces(tn_buffer_text(&content));
+        tn_str field = tn_buffer_text(&content);
+        append_drop_any(&field, " ");
+        field = append_trim_end(field);
         size_t column = append_column_named(csv, field, row.fields);
         row.filled += field.len > 0;
         row.in_place += column < csv->count && column == row.fields;
@@ -136,8 +138,9 @@ static const char *append_check_csv(const tn_append_layout *csv, const tn_old_fi
     } else if (!row.misplaced || 2 * (row.in_place + row.misplaced) <= row.fields) {
         if (row.fields == csv->count || (!rest.len && !old->is_whole))
             return NULL;
-        return tn_arena_format(arena, "its first row has %zu field%s, but the new rows have %zu", row.fields,
-                               row.fields == 1 ? "" : "s", csv->count);
+        return tn_arena_printf(arena, "its first row has %zu field%s, but the new rows have %zu", row.fields,
+                               row.fields == 1 ? "" : "s", csv->count)
+            .ptr;
     }
     tn_buffer names = {0};
     for (size_t i = 0; i < csv->count; i++)
@@ -151,6 +154,14 @@ tn_sink *tn_append_to_csv(tn_sink *sink, const tn_csv_style *style, const char *
 {
     return append_expect(sink, (tn_append_layout){append_check_csv, NULL, names, count, style->separator.ptr,
                                                   style->quote, style->escape});
+}
+
+static size_t append_count_characters(tn_str text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++)
+        count += (text.ptr[i] & 0xc0) != 0x80;
+    return count;
 }
 
 /* Headings may touch, so the same ones in another order or in other widths are known by their letters alone. */
@@ -174,14 +185,14 @@ static const char *append_check_fixed(const tn_append_layout *layout, const tn_o
         return append_other_header(arena, old->start, headings);
 
     /* The longest line gives the width, since others may have lost their last spaces. */
-    size_t width = tn_utf8_count_characters(headings), longest = 0;
-    if (!rest.len && !old->is_whole && tn_utf8_count_characters(line) <= width)
+    size_t width = append_count_characters(headings), longest = 0;
+    if (!rest.len && !old->is_whole && append_count_characters(line) <= width)
         return NULL;
     for (; line.len; line = append_take_line(&rest))
-        longest = TN_MAX(longest, tn_utf8_count_characters(line));
+        longest = TN_MAX(longest, append_count_characters(line));
     if (longest == width)
         return NULL;
-    return tn_arena_format(arena, "its lines have %zu characters, but the new ones have %zu", longest, width);
+    return tn_arena_printf(arena, "its lines have %zu characters, but the new ones have %zu", longest, width).ptr;
 }
 
 tn_sink *tn_append_to_fixed(tn_sink *sink, const char *headings)
@@ -198,7 +209,8 @@ static const char *append_check_json_lines(const tn_append_layout *layout, const
     bool is_cut = !rest.len && !old->is_whole;
     if (!line.len || (*line.ptr == '{' && (is_cut || line.ptr[line.len - 1] == '}')))
         return NULL;
-    return tn_arena_format(arena, "it starts with %s, which is not a line of JSON Lines", tn_arena_quote(arena, line));
+    return tn_arena_printf(arena, "it starts with %s, which is not a line of JSON Lines", tn_arena_quote(arena, line))
+        .ptr;
 }
 
 tn_sink *tn_append_to_json_lines(tn_sink *sink)

@@ -1,11 +1,12 @@
 /* Finds a database from its address, and connects to it. */
 #include <tenon/database/database.h>
 
+#include <libgen.h>
 #include <stdlib.h>
-#include <tenon/value/params.h>
 
-#include "core/io/output_path.h"
 #include "modules/database/database.h"
+
+#include <tenon/value/params.h>
 
 tn_database *tn_db_all;
 tn_arena tn_db_subjects;
@@ -37,19 +38,35 @@ static tn_db_login db_split_url(tn_arena *arena, const char *url)
     if (!end)
         return (tn_db_login){.place = url};
 
-    tn_db_login login = {.place = tn_arena_format(arena, "%.*s%s", (int)(user - url), url, end + 1)};
+    tn_db_login login = {.place = tn_arena_printf(arena, "%.*s%s", (int)(user - url), url, end + 1).ptr};
     const char *colon = memchr(user, ':', (size_t)(end - user));
     login.user = tn_db_url_decode(arena, user, (size_t)((colon ? colon : end) - user));
     login.password = colon ? tn_db_url_decode(arena, colon + 1, (size_t)(end - colon - 1)) : NULL;
     return login;
 }
 
+/* The file may not exist yet. */
+static const char *db_real_path(tn_arena *arena, const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (real) {
+        path = tn_arena_printf(arena, "%s", real).ptr;
+    } else {
+        char *folder = tn_format("%s", path);
+        const char *slash = strrchr(path, '/');
+        real = realpath(dirname(folder), NULL);
+        if (real)
+            path = tn_arena_printf(arena, "%s/%s", real, slash ? slash + 1 : path).ptr;
+        free(folder);
+    }
+    free(real);
+    return path;
+}
+
 static tn_db_login db_login_of(tn_arena *arena, const tn_db_address *address)
 {
-    if (address->file) {
-        const char *canonical = tn_output_path_canonical(address->file->path);
-        return (tn_db_login){.place = canonical ? canonical : address->file->path};
-    }
+    if (address->file)
+        return (tn_db_login){.place = db_real_path(arena, address->file->path)};
 
     tn_db_login login = db_split_url(arena, tn_job_expand(address->url));
     if (address->user)
@@ -70,13 +87,13 @@ static void db_identify(tn_database *database, const char *subject)
 {
     if (database->identity.server)
         return;
-    tn_db_link *link = tn_db_connect(database, subject, false, database->dialect->open_reader, NULL);
+    tn_db_link *link = tn_db_connect_reader(database, subject, database->dialect->open_reader, NULL);
     const char *const *cells = tn_db_query(link, database->dialect->identify, NULL).cells;
     tn_arena *arena = &database->arena;
     database->identity = (tn_db_identity){
-        .server = tn_arena_format(arena, "%s", cells[0]),
-        .default_database = tn_arena_format(arena, "%s", cells[1]),
-        .role = tn_arena_format(arena, "%s %s", cells[2], link->options ? link->options : ""),
+        .server = tn_arena_printf(arena, "%s", cells[0]).ptr,
+        .default_database = tn_arena_printf(arena, "%s", cells[1]).ptr,
+        .role = tn_arena_printf(arena, "%s %s", cells[2], link->options ? link->options : "").ptr,
         .is_encrypted = link->is_encrypted,
     };
     tn_db_disconnect(link);
@@ -128,8 +145,8 @@ tn_database *tn_db_find(const tn_db_address *address, const char *subject)
     return added->equal;
 }
 
-tn_db_link *tn_db_connect(const tn_database *database, const char *subject, bool writes, const char *open,
-                          const tn_db_holes *holes)
+static tn_db_link *db_connect(const tn_database *database, const char *subject, bool writes, const char *open,
+                              const tn_db_holes *holes)
 {
     tn_db_link *link = tn_alloc(database->driver->link_size);
     *link = (tn_db_link){.driver = database->driver, .dialect = database->dialect, .subject = subject};
@@ -137,6 +154,17 @@ tn_db_link *tn_db_connect(const tn_database *database, const char *subject, bool
     tn_db_run(link, open, holes);
     tn_db_run(link, database->dialect->settings, NULL);
     return link;
+}
+
+tn_db_link *tn_db_connect_reader(const tn_database *database, const char *subject, const char *open,
+                                 const tn_db_holes *holes)
+{
+    return db_connect(database, subject, false, open, holes);
+}
+
+tn_db_link *tn_db_connect_writer(const tn_database *database, const char *subject)
+{
+    return db_connect(database, subject, true, database->dialect->open_writer, NULL);
 }
 
 void tn_db_disconnect(tn_db_link *link)

@@ -113,9 +113,10 @@ extern tn_arena tn_db_subjects;
 /* Addresses that give the same session on the same server, or the same file, give the same database. */
 tn_database *tn_db_find(const tn_db_address *address, const char *subject);
 
-/* `open` is one of the dialect's scripts for a new session. */
-tn_db_link *tn_db_connect(const tn_database *database, const char *subject, bool writes, const char *open,
-                          const tn_db_holes *holes);
+/* `open` is one of the dialect's scripts for a session that reads. */
+tn_db_link *tn_db_connect_reader(const tn_database *database, const char *subject, const char *open,
+                                 const tn_db_holes *holes);
+tn_db_link *tn_db_connect_writer(const tn_database *database, const char *subject);
 void tn_db_disconnect(tn_db_link *link);
 
 /* Binds the values of the job's parameters to a statement from the spec. */
@@ -148,6 +149,7 @@ void tn_db_run_statements(tn_db_sink *sink, const tn_db_statement *statements, b
 
 /* table.c */
 
+const char *tn_db_quote(tn_arena *arena, const tn_db_table_dialect *dialect, const char *name);
 tn_db_table tn_db_table_named(tn_arena *arena, const tn_db_table_dialect *dialect, const char *subject,
                               const char *text);
 

@@ -1,8 +1,10 @@
 /* The helpers that drivers share. */
 #include <tenon/database/database.h>
 
+#include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
-#include <tenon/escape/escape.h>
+#include <stdlib.h>
 
 #include "modules/database/driver.h"
 
@@ -106,9 +108,13 @@ char *tn_db_url_decode(tn_arena *arena, const char *text, size_t size)
 {
     char *decoded = tn_arena_alloc(arena, size + 1), *to = decoded;
     for (size_t i = 0; i < size; i++) {
-        const int32_t byte = tn_percent_escape_at(text + i, text + size);
-        *to++ = (char)(byte < 0 ? text[i] : byte);
-        i += byte < 0 ? 0 : 2;
+        if (text[i] == '%' && i + 2 < size && isxdigit((unsigned char)text[i + 1]) &&
+            isxdigit((unsigned char)text[i + 2])) {
+            *to++ = (char)strtol((char[]){text[i + 1], text[i + 2], '\0'}, NULL, 16);
+            i += 2;
+        } else {
+            *to++ = text[i];
+        }
     }
     *to = '\0';
     return decoded;

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <tenon/base/utf8.h>
 #include <tenon/value/read.h>
 
 #include "modules/database/database.h"
@@ -251,6 +250,16 @@ static const char *fit_interval(const tn_db_field *field, tn_str cell, tn_arena 
     return fit_fraction(cell, finest < FIT_SECOND ? 0 : field->type.limit);
 }
 
+static const char *fit_text(const tn_db_field *field, tn_str cell)
+{
+    if (cell.len <= (size_t)field->type.limit)
+        return NULL;
+    size_t characters = 0;
+    for (size_t i = 0; i < cell.len; i++)
+        characters += (cell.ptr[i] & 0xc0) != 0x80;
+    return characters > (size_t)field->type.limit ? "is too short for it; use left(), or widen the column" : NULL;
+}
+
 /* Moves past a quoted label, and returns whether it is `text`. The catalog shows a character of four bytes as "?". */
 static bool fit_take_label(const char **label, tn_str text, bool server_tells)
 {
@@ -321,13 +330,12 @@ bool tn_db_needs_fitting(const tn_db_field *field)
 static const char *fit_value(const tn_db_field *field, tn_str *cell, tn_arena *arena)
 {
     size_t limit = (size_t)field->type.limit;
-    const char *too_short = "is too short for it; use left(), or widen the column";
     tn_str truth;
     switch (field->type.holds) {
     case TN_DB_HOLDS_TEXT:
-        return cell->len > limit && tn_utf8_count_characters(*cell) > limit ? too_short : NULL;
+        return fit_text(field, *cell);
     case TN_DB_HOLDS_BYTES:
-        return cell->len > limit ? too_short : NULL;
+        return cell->len > limit ? "is too short for it; use left(), or widen the column" : NULL;
     case TN_DB_HOLDS_PADDED_BYTES:
         return cell->len < limit ? "would pad it with zero bytes; give the column a type of varying length" : NULL;
     case TN_DB_HOLDS_ESCAPED:

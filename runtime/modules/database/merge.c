@@ -113,6 +113,14 @@ static merge_outcome merge_change_known(merge_job *job, const char *change)
     return outcome;
 }
 
+static bool merge_updates_any(const tn_db_load *stage)
+{
+    bool any = false;
+    for (unsigned i = 0; i < stage->field_count; i++)
+        any = any || stage->fields[i].column->is_updated;
+    return any;
+}
+
 tn_db_counts tn_db_merge(tn_db_link *link, tn_db_mode mode, const tn_db_load *stage, const tn_db_table *table)
 {
     const tn_db_table_dialect *dialect = table->dialect;
@@ -124,9 +132,7 @@ tn_db_counts tn_db_merge(tn_db_link *link, tn_db_mode mode, const tn_db_load *st
         merge_mark(&job, "known", NULL);
     } else {
         uint64_t keys = merge_drop_duplicates(&job, mode);
-        bool updates = false;
-        for (unsigned i = 0; i < stage->field_count && mode != TN_DB_IGNORE; i++)
-            updates |= stage->fields[i].column->is_updated;
+        bool updates = mode != TN_DB_IGNORE && merge_updates_any(stage);
         const char *change = mode == TN_DB_DELETE ? dialect->delete : updates ? dialect->update : NULL;
         merge_outcome outcome = merge_change_known(&job, change);
         *(mode == TN_DB_DELETE ? &counts.deleted : &counts.updated) = outcome.changed;

@@ -6,11 +6,16 @@
 
 enum { SCRIPT_LIST, SCRIPT_PATTERN, SCRIPT_SEPARATOR, SCRIPT_OPENING, SCRIPT_CLOSING, SCRIPT_PARTS };
 
+static void script_add(tn_buffer *out, const char *text)
+{
+    tn_buffer_append(out, text, strlen(text));
+}
+
 static void script_add_field(tn_buffer *out, const char *pattern, const tn_db_field *field)
 {
     for (; *pattern; pattern++) {
         if (*pattern == '#' || *pattern == '^')
-            tn_buffer_append_text(out, field->quoted);
+            script_add(out, field->quoted);
         else
             tn_buffer_append(out, pattern, 1);
         if (*pattern == '^' && field->type.index_prefix && field->type.limit > field->type.index_prefix)
@@ -28,10 +33,10 @@ static void script_add_list(tn_buffer *out, char *hole, const tn_db_load *load)
     for (const tn_db_field *field = load->fields; field < load->fields + load->field_count; field++) {
         if ((keys && !field->column->is_key) || (updated && !field->column->is_updated))
             continue;
-        tn_buffer_append_text(out, parts[count++ ? SCRIPT_SEPARATOR : SCRIPT_OPENING]);
+        script_add(out, parts[count++ ? SCRIPT_SEPARATOR : SCRIPT_OPENING]);
         script_add_field(out, parts[SCRIPT_PATTERN], field);
     }
-    tn_buffer_append_text(out, count ? parts[SCRIPT_CLOSING] : "");
+    script_add(out, count ? parts[SCRIPT_CLOSING] : "");
 }
 
 /* Gives NULL for a list. */
@@ -65,19 +70,19 @@ tn_db_sql tn_db_fill(tn_db_link *link, const char *script, const tn_db_holes *ho
     tn_db_sql sql = {.values = values};
 
     tn_buffer out = {0};
-    for (tn_buffer_append_text(&out, strsep(&rest, "{")); rest; tn_buffer_append_text(&out, strsep(&rest, "{"))) {
+    for (script_add(&out, strsep(&rest, "{")); rest; script_add(&out, strsep(&rest, "{"))) {
         char *hole = strsep(&rest, "}");
         const char *text = script_text_of(hole + (*hole == '?'), holes);
         if (!text) {
             script_add_list(&out, hole, holes->load);
         } else if (*hole != '?') {
-            tn_buffer_append_text(&out, text);
+            script_add(&out, text);
         } else {
             values[sql.value_count++] = (tn_db_value){TN_STRING, tn_arena_copy(&link->arena, text, strlen(text))};
             if (link->dialect->numbers_placeholders)
                 tn_buffer_printf(&out, "$%u", sql.value_count);
             else
-                tn_buffer_append_text(&out, "?");
+                script_add(&out, "?");
         }
     }
     sql.text = tn_arena_copy(&link->arena, tn_buffer_text(&out).ptr, tn_buffer_size(&out)).ptr;

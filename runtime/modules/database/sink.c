@@ -139,8 +139,10 @@ static void db_sink_send_waiting(tn_db_sink *self)
 {
     if (!self->waiting)
         return;
-    for (tn_store_cursor cursor = {.store = self->waiting}; tn_store_next(&cursor);)
-        db_sink_send(self, cursor.rest);
+    tn_buffer spare = {0};
+    for (size_t block = 0; block < tn_store_block_count(self->waiting); block++)
+        db_sink_send(self, tn_store_block(self->waiting, block, &spare));
+    tn_buffer_free(&spare);
     tn_store_free(self->waiting);
     self->waiting = NULL;
 }
@@ -229,7 +231,7 @@ tn_sink *tn_db_sink_open(const tn_db_output *output)
     tn_db_sink *self = tn_alloc(sizeof *self);
     self->sink = (tn_sink){.lanes = 1, .begin = db_sink_begin, .commit = db_sink_commit, .finish = db_sink_finish};
     self->output = output;
-    self->subject = tn_arena_format(&tn_db_subjects, "output '%s'", output->flow);
+    self->subject = tn_arena_printf(&tn_db_subjects, "output '%s'", output->flow).ptr;
     tn_database *database = self->database = tn_db_find(&output->address, self->subject);
     self->table = tn_db_table_named(&database->arena, output->dialect, self->subject, tn_job_expand(output->table));
     while (output->columns[self->column_count].name)

@@ -6,7 +6,9 @@
 
 #include <stdlib.h>
 #include <tenon/base/utf8.h>
+#include <tenon/reader/row_builder.h>
 #include <tenon/source/header.h>
+#include <tenon/store/store.h>
 
 #include "modules/database/database.h"
 
@@ -36,7 +38,11 @@ typedef struct db_source {
     uint32_t column_count, field_count;
     uint32_t *field_of; /* the result's column for each declared one */
 
-    tn_store_cursor stored; /* the batches of a result that had to be read ahead */
+    /* The batches of a result that had to be read ahead. */
+    tn_store *store;
+    size_t next_block;
+    tn_str unread;
+    tn_buffer spare;
 
     struct db_source *next;
 } db_source;
@@ -129,8 +135,8 @@ static void db_source_connect(db_source *self)
     for (const db_source *each = db_sources; each; each = each->next)
         sharers += each->database->server == database->server && db_source_awaits_reader(each);
     database->has_snapshot = sharers > 1;
-    database->reader = tn_db_connect(database, self->subject, false,
-                                     sharers > 1 ? dialect->open_snapshot : dialect->open_reader, NULL);
+    database->reader = tn_db_connect_reader(database, self->subject,
+                                            sharers > 1 ? dialect->open_snapshot : dialect->open_reader, NULL);
 
     /* Another user's inputs need a link of their own. */
     for (const db_source *each = db_sources; each && dialect->export_snapshot; each = each->next) {
@@ -138,7 +144,7 @@ static void db_source_connect(db_source *self)
         if (other->server == database->server && !other->reader && db_source_awaits_reader(each)) {
             const char *snapshot = tn_db_query(database->reader, dialect->export_snapshot, NULL).cells[0];
             tn_db_holes holes = {.further = {{"snapshot", snapshot}}};
-            other->reader = tn_db_connect(other, each->subject, false, dialect->import_snapshot, &holes);
+            other->reader = tn_db_connect_reader(other, each->subject, dialect->import_snapshot, &holes);
             other->has_snapshot = true;
         }
     }
@@ -209,22 +215,24 @@ static bool db_source_fetch(db_source *self, tn_buffer *out)
 
 static void db_source_store(db_source *self)
 {
-    self->stored.store = tn_store_new();
-    while (db_source_fetch(self, &self->stored.spare))
-        tn_store_append(self->stored.store, tn_buffer_text(&self->stored.spare));
+    self->store = tn_store_new();
+    while (db_source_fetch(self, &self->spare))
+        tn_store_append(self->store, tn_buffer_text(&self->spare));
 }
 
 static bool db_source_read_stored(db_source *self, tn_buffer *out)
 {
-    tn_str *unread = &self->stored.rest;
-    if (unread->len == 0 && !tn_store_next(&self->stored))
-        return false;
+    while (self->unread.len == 0) {
+        if (self->next_block == tn_store_block_count(self->store))
+            return false;
+        self->unread = tn_store_block(self->store, self->next_block++, &self->spare);
+    }
     db_batch batch;
-    memcpy(&batch, unread->ptr, sizeof batch);
+    memcpy(&batch, self->unread.ptr, sizeof batch);
     size_t size = sizeof batch + batch.bytes;
     tn_buffer_cut(out, 0);
-    tn_buffer_append(out, unread->ptr, size);
-    *unread = (tn_str){unread->ptr + size, unread->len - size};
+    tn_buffer_append(out, self->unread.ptr, size);
+    self->unread = (tn_str){self->unread.ptr + size, self->unread.len - size};
     return true;
 }
 
@@ -234,7 +242,7 @@ static bool db_source_claim(tn_source *source, tn_chunk *chunk)
     db_reader *reader = chunk->reader;
     if (!self->has_started)
         db_source_start_alone(self);
-    return self->stored.store ? db_source_read_stored(self, &reader->batch) : db_source_fetch(self, &reader->batch);
+    return self->store ? db_source_read_stored(self, &reader->batch) : db_source_fetch(self, &reader->batch);
 }
 
 /* Most cells are short and ASCII, and for those this is far quicker than a check of UTF-8. */
@@ -307,10 +315,11 @@ static void db_source_close(tn_source *source)
 
     /* A link cannot go on to other work with a result half read. */
     while (self->link && (self->link != self->database->reader || db_reader_is_awaited(self->database)))
-        db_source_fetch(self, &self->stored.spare);
+        db_source_fetch(self, &self->spare);
     db_reader_release(self->database);
-    tn_store_free(self->stored.store);
-    tn_buffer_free(&self->stored.spare);
+    if (self->store)
+        tn_store_free(self->store);
+    tn_buffer_free(&self->spare);
     free(self->field_of);
     free(self);
 }
@@ -330,7 +339,7 @@ void tn_db_input_declare(const tn_db_input *input)
                                .free_reader = db_source_free_reader,
                                .close = db_source_close};
     self->input = input;
-    self->subject = tn_arena_format(&tn_db_subjects, "input '%s'", input->flow);
+    self->subject = tn_arena_printf(&tn_db_subjects, "input '%s'", input->flow).ptr;
     self->database = tn_db_find(&input->address, self->subject);
     self->column_count = input->source->column_count;
     self->next = db_sources;

@@ -10,7 +10,7 @@
 /* How far views and triggers are followed. They may form a cycle. */
 enum { DB_DEEPEST_REACH = 6 };
 
-static const char *db_quote(tn_arena *arena, const tn_db_table_dialect *dialect, const char *name)
+const char *tn_db_quote(tn_arena *arena, const tn_db_table_dialect *dialect, const char *name)
 {
     char *quoted = tn_arena_alloc(arena, 2 * strlen(name) + 3), *at = quoted, quote = *dialect->quote;
     *at++ = quote;
@@ -27,9 +27,9 @@ static const char *db_quote(tn_arena *arena, const tn_db_table_dialect *dialect,
 static tn_db_table db_table_at(tn_arena *arena, const tn_db_table_dialect *dialect, const char *schema,
                                const char *name)
 {
-    const char *quoted = db_quote(arena, dialect, name);
+    const char *quoted = tn_db_quote(arena, dialect, name);
     if (*schema)
-        quoted = tn_arena_format(arena, "%s.%s", db_quote(arena, dialect, schema), quoted);
+        quoted = tn_arena_printf(arena, "%s.%s", tn_db_quote(arena, dialect, schema), quoted).ptr;
     return (tn_db_table){.dialect = dialect,
                          .given_schema = schema,
                          .quoted = quoted,
@@ -176,7 +176,7 @@ tn_db_field tn_db_table_field(tn_db_link *link, const tn_db_table *table, const 
     bool is_array = size > 2 && strcmp(row[1] + size - 2, "[]") == 0 && !table->dialect->ignores_sizes;
     tn_db_field field = {.column = column,
                          .name = row[0],
-                         .quoted = db_quote(&link->arena, table->dialect, row[0]),
+                         .quoted = tn_db_quote(&link->arena, table->dialect, row[0]),
                          .type_name = tn_arena_copy(&link->arena, row[1], is_array ? size - 2 : size).ptr,
                          .collation = row[2],
                          .is_array = is_array};
@@ -194,7 +194,7 @@ void tn_db_table_create(tn_db_link *link, const tn_db_table *table, const tn_db_
     const char *definitions = "", *key = "";
     for (const tn_db_column *column = columns; column->name; column++) {
         db_check_name(table->dialect, link->subject, column->name);
-        const char *name = db_quote(&link->arena, table->dialect, column->name);
+        const char *name = tn_db_quote(&link->arena, table->dialect, column->name);
         definitions = tn_db_text(link, "%s%s%s %s%s", definitions, *definitions ? ", " : "", name, column->sql_type,
                                  column->is_key ? " not null" : "");
         if (column->is_key)
@@ -225,7 +225,8 @@ void tn_db_table_check_cascades(tn_database *database, const tn_db_table *table)
     tn_db_result keys = db_table_query(link, table, table->dialect->cascades);
     for (const char *const *row = keys.cells; *row; row += keys.width) {
         tn_db_table child = db_table_at(&link->arena, table->dialect, row[0], row[1]);
-        tn_db_holes holes = {.table = &child, .further = {{"column", db_quote(&link->arena, table->dialect, row[2])}}};
+        tn_db_holes holes = {.table = &child,
+                             .further = {{"column", tn_db_quote(&link->arena, table->dialect, row[2])}}};
         tn_db_sink *clearer = db_table_awaited_clear(database, &child);
         if (clearer && !clearer->is_cascade_checked) {
             clearer->is_cascade_checked = true;

@@ -42,7 +42,7 @@ void tn_db_run_statements(tn_db_sink *sink, const tn_db_statement *statements, b
     for (const tn_db_statement *each = statements; each && each->sql; each++) {
         if (each->outside != outside)
             continue;
-        const char *subject = tn_arena_format(&tn_db_subjects, "%s, %s", sink->subject, option);
+        const char *subject = tn_arena_printf(&tn_db_subjects, "%s, %s", sink->subject, option).ptr;
         tn_db_link *link = tn_db_take_link(sink->database, subject);
         if (each->truncates)
             db_check_truncate(sink, link, each->truncates);
@@ -136,8 +136,8 @@ static void db_drop_created(void *subject)
             continue;
         const tn_db_table_dialect *dialect = sink->table.dialect;
         tn_arena arena = {0};
-        const char *warning = tn_arena_format(&arena, "the empty table %s is left behind", sink->table.quoted);
-        tn_db_link *link = tn_db_connect(database, warning, true, database->dialect->open_writer, NULL);
+        const char *warning = tn_arena_printf(&arena, "the empty table %s is left behind", sink->table.quoted).ptr;
+        tn_db_link *link = tn_db_connect_writer(database, warning);
         tn_db_holes holes = {.table = &sink->table};
         tn_db_run(link, dialect->lock_to_drop, &holes);
 
@@ -204,7 +204,7 @@ void tn_db_transaction_open(tn_database *database)
     const tn_db_table_dialect *dialect = database->sinks->table.dialect;
     if (database->link)
         return;
-    database->link = tn_db_connect(database, database->sinks->subject, true, database->dialect->open_writer, NULL);
+    database->link = tn_db_connect_writer(database, database->sinks->subject);
     if (dialect->lock && !db_plan_locks(database))
         tn_db_transaction_lock(database);
 

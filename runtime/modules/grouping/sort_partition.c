@@ -3,6 +3,7 @@
 
 #include "core/store/memory.h"
 #include "modules/grouping/sort_partition.h"
+#include "modules/grouping/splitters.h"
 
 #include <stdlib.h>
 #include <tenon/grouping/radix.h>

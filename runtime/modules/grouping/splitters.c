@@ -1,7 +1,7 @@
 /* Builds the tree of splitters, and finds the buckets of keys in it. */
 #include <tenon/grouping/sort.h>
 
-#include "modules/grouping/sort_partition.h"
+#include "modules/grouping/splitters.h"
 
 static tn_splitters splitters_node(const tn_str *keys, uint32_t first, uint32_t count, tn_arena *arena)
 {

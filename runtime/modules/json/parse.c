@@ -21,8 +21,9 @@ const char *tn_json_explain(const json_parser *parser, const char *end, tn_arena
     if (parser->problem == tn_json_too_deep)
         return parser->problem;
     if (!tn_without_blanks(rest).len)
-        return tn_arena_format(arena, "malformed JSON: %s, but the %s ends", parser->problem,
-                               parser->is_line ? "line" : "text");
+        return tn_arena_printf(arena, "malformed JSON: %s, but the %s ends", parser->problem,
+                               parser->is_line ? "line" : "text")
+            .ptr;
     rest.len = TN_MIN(rest.len, 30);
     return tn_arena_printf(arena, "malformed JSON at %s: %s", tn_arena_quote(arena, rest), parser->problem).ptr;
 }

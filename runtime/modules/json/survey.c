@@ -86,10 +86,11 @@ static const char *json_survey_settle_rows(json_survey *survey, json_parser *par
             if (!other.ptr || known->taken.ptr)
                 continue;
             if (survey->is_past_head && tn_input_splits(survey->input->file))
-                return tn_arena_format(arena,
+                return tn_arena_printf(arena,
                                        "%s may stand for '%s', unless another shard has that; spell the one that is "
                                        "meant as the file does, and set exact_names = true",
-                                       tn_arena_quote(arena, other), known->wanted);
+                                       tn_arena_quote(arena, other), known->wanted)
+                    .ptr;
             tn_spelling_take(known, other);
             has_changed = true;
         }
@@ -148,10 +149,11 @@ static const char *json_survey_problem(const json_survey *survey, const char *fi
     }
     if (!survey->has_unwanted_keys || memchr(survey->found, true, input->field_count))
         return NULL;
-    return tn_arena_format(arena,
+    return tn_arena_printf(arena,
                            "no column occurs in any row, such as %s; name the rows' array in `loop`, or give the "
                            "columns an `at`",
-                           survey->first_row);
+                           survey->first_row)
+        .ptr;
 }
 
 void tn_json_survey_judge(json_survey *survey, tn_chunk *chunk, const char *file_name)

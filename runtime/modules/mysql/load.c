@@ -110,22 +110,27 @@ static void maria_send_batch(tn_maria_link *self, uint64_t rows_so_far)
     tn_buffer_cut(&self->batch, 0);
 }
 
+static void maria_add_text(tn_buffer *out, const char *text)
+{
+    tn_buffer_append(out, text, strlen(text));
+}
+
 static void maria_add_values(tn_maria_link *self, const tn_db_load *load, const tn_str *cells)
 {
     tn_buffer *out = &self->batch;
-    tn_buffer_append_text(out, tn_buffer_size(out) == 0 ? self->head : ",");
+    maria_add_text(out, tn_buffer_size(out) == 0 ? self->head : ",");
     for (unsigned i = 0; i < load->field_count; i++) {
         bool is_bits = load->fields[i].type.holds == TN_DB_HOLDS_BITS;
-        tn_buffer_append_text(out, i == 0 ? "(" : ",");
+        maria_add_text(out, i == 0 ? "(" : ",");
         if (cells[i].ptr) {
-            tn_buffer_append_text(out, is_bits ? "cast('" : "'");
+            maria_add_text(out, is_bits ? "cast('" : "'");
             tn_db_add_escaped(out, cells[i], '\'');
-            tn_buffer_append_text(out, is_bits ? "' as unsigned)" : "'");
+            maria_add_text(out, is_bits ? "' as unsigned)" : "'");
         } else {
-            tn_buffer_append_text(out, "null");
+            maria_add_text(out, "null");
         }
     }
-    tn_buffer_append_text(out, ")");
+    maria_add_text(out, ")");
 }
 
 void tn_maria_load_row(tn_db_link *link, tn_db_load *load, const tn_str *cells)

@@ -39,10 +39,10 @@ static void maria_check(tn_maria_link *self, bool failed)
         tn_maria_fail(self, mysql_errno(connection), mysql_sqlstate(connection), mysql_error(connection));
 }
 
-uint64_t tn_maria_run(tn_maria_link *self, const char *sql)
+uint64_t tn_maria_run(tn_maria_link *self, const char *sql, size_t size)
 {
     MYSQL *connection = self->connection;
-    maria_check(self, mysql_query(connection, sql) != 0);
+    maria_check(self, mysql_real_query(connection, sql, size) != 0);
     for (;;) {
         if (mysql_field_count(connection) > 0) {
             mysql_free_result(mysql_use_result(connection));

@@ -44,7 +44,7 @@ void tn_maria_check_warnings(tn_maria_link *self, tn_maria_work work);
 const char *tn_maria_renumber(tn_maria_link *self, const char *message);
 
 /* Runs SQL as it is, and returns how many rows it changed. */
-uint64_t tn_maria_run(tn_maria_link *self, const char *sql);
+uint64_t tn_maria_run(tn_maria_link *self, const char *sql, size_t size);
 
 uint64_t tn_maria_execute(tn_db_link *link, tn_db_sql sql);
 void tn_maria_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names);

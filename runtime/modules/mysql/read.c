@@ -113,7 +113,8 @@ uint64_t tn_maria_execute(tn_db_link *link, tn_db_sql sql)
 {
     /* Not every statement can be prepared. */
     tn_maria_link *self = (tn_maria_link *)link;
-    uint64_t changed = sql.value_count ? maria_execute_prepared(self, sql) : tn_maria_run(self, sql.text);
+    uint64_t changed =
+        sql.value_count ? maria_execute_prepared(self, sql) : tn_maria_run(self, sql.text, strlen(sql.text));
     if (sql.is_from_spec)
         tn_maria_check_warnings(self, TN_MARIA_STATEMENT);
     return changed;
@@ -146,7 +147,8 @@ void tn_maria_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
     self->checks_warnings = sql.is_from_spec;
     if (self->checks_warnings) {
         /* MariaDB keeps earlier warnings until a statement names a table. */
-        tn_maria_run(self, "select 1 from (select 1) as any_table");
+        static const char clear[] = "select 1 from (select 1) as any_table";
+        tn_maria_run(self, clear, sizeof clear - 1);
     }
     self->column_count = maria_start_statement(self, sql) ? mysql_stmt_field_count(self->statement) : 0;
     if (self->column_count == 0) {
@@ -172,15 +174,37 @@ void tn_maria_query(tn_db_link *link, tn_db_sql sql, tn_buffer *names)
     maria_check_statement(self, mysql_stmt_bind_result(self->statement, self->binds));
 }
 
+static char *maria_print_part(char *at, char separator, unsigned long number, size_t digits)
+{
+    *at = separator;
+    return tn_print_digits(at + 1, (uint32_t)number, digits);
+}
+
+/* For a date that no calendar has, such as 0000-00-00. */
+static char *maria_print_time(char *at, const MYSQL_TIME *time, bool has_clock)
+{
+    at = tn_print_digits(at, time->year, 4);
+    at = maria_print_part(at, '-', time->month, 2);
+    at = maria_print_part(at, '-', time->day, 2);
+    if (!has_clock)
+        return at;
+    at = maria_print_part(at, ' ', time->hour, 2);
+    at = maria_print_part(at, ':', time->minute, 2);
+    at = maria_print_part(at, ':', time->second, 2);
+    if (time->second_part == 0)
+        return at;
+    at = maria_print_part(at, '.', time->second_part, 6);
+    while (at[-1] == '0')
+        at--;
+    return at;
+}
+
 static void maria_add_time(tn_buffer *row, const MYSQL_TIME *time, bool has_clock)
 {
     const tn_time_of_day clock = {(int)time->hour, (int)time->minute, (int)time->second, (int)time->second_part};
-    if (!tn_civil_valid(time->year, time->month, time->day)) { /* such as 0000-00-00 */
-        char text[TN_VALUE_TEXT_MAX + TN_PADDING], date[TN_VALUE_TEXT_MAX + TN_PADDING];
-        const char *end = tn_print_timestamp(text, tn_timestamp_from_parts(0, clock));
-        size_t size =
-            (size_t)(tn_print_civil(date, (tn_civil){(int)time->year, (int)time->month, (int)time->day}) - date);
-        tn_db_add_text(row, TN_DB_DATE_TEXT, memcpy(text, date, size), has_clock ? (size_t)(end - text) : size);
+    if (!tn_civil_valid(time->year, time->month, time->day)) {
+        char text[TN_VALUE_TEXT_MAX + TN_PADDING];
+        tn_db_add_text(row, TN_DB_DATE_TEXT, text, (size_t)(maria_print_time(text, time, has_clock) - text));
         return;
     }
     const int32_t days = tn_days_from_civil((int)time->year, (int)time->month, (int)time->day);

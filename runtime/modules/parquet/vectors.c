@@ -50,14 +50,15 @@ static const char *vectors_why(uint8_t form, const tn_source_column *column, tn_
 {
     const char *value = tn_arena_quote(arena, text);
     if (form == TN_PQ_NOT_UTF8)
-        return tn_arena_format(arena, "%s is not valid UTF-8", value);
+        return tn_arena_printf(arena, "%s is not valid UTF-8", value).ptr;
     if (form == TN_PQ_PAST_CALENDAR)
-        return tn_arena_format(arena, "%s is not a time within the years 1 to 9999", value);
+        return tn_arena_printf(arena, "%s is not a time within the years 1 to 9999", value).ptr;
     const tn_kind kind = column->rule.type.kind;
-    return tn_arena_format(arena, "%s has more digits than a %s holds", value,
+    return tn_arena_printf(arena, "%s has more digits than a %s holds", value,
                            kind == TN_FLOAT    ? "float"
                            : kind == TN_DOUBLE ? "double"
-                                               : "decimal");
+                                               : "decimal")
+        .ptr;
 }
 
 /* Makes each misfit a fault of its row, and a null in the vector. */

@@ -79,6 +79,24 @@ bool tn_line_reader_more(tn_line_reader *reader)
     return true;
 }
 
+uint64_t tn_count_line_ends(tn_str text)
+{
+    uint64_t count = 0;
+    size_t done = 0;
+    while (text.len - done >= 64) {
+        tn_bytes16 counts = {0};
+        for (int round = 0; round < 63 && text.len - done >= 64; round++, done += 64) {
+            const tn_bytes16 *at = (const tn_bytes16 *)(text.ptr + done);
+            counts -= (tn_bytes16)((at[0] == '\n') + (at[1] == '\n') + (at[2] == '\n') + (at[3] == '\n'));
+        }
+        for (int byte = 0; byte < 16; byte++)
+            count += counts[byte];
+    }
+    for (; done < text.len; done++)
+        count += text.ptr[done] == '\n';
+    return count;
+}
+
 void tn_line_reader_advance(tn_line_reader *reader, size_t size)
 {
     reader->line += tn_count_line_ends((tn_str){reader->text.data + reader->at, size});

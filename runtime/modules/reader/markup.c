@@ -2,6 +2,7 @@
 #include <tenon/reader/markup.h>
 
 #include <expat.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <tenon/base/unicode.h>
 #include <tenon/base/utf8.h>

@@ -1,6 +1,7 @@
 /* The part of the row builder that both layouts share, and the index. vectors.c has the rest. */
 #include <tenon/reader/row_builder.h>
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <tenon/base/utf8.h>
 

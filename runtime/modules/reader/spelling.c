@@ -75,10 +75,11 @@ void tn_spelling_merge(tn_spelling *into, const tn_spelling *from)
 
 const char *tn_spelling_clash(const tn_spelling *spelling, tn_str other, tn_arena *arena)
 {
-    return tn_arena_format(arena,
+    return tn_arena_printf(arena,
                            "%s was taken for '%s', but the file has %s too; spell the one that is meant as the file "
                            "does, and set exact_names = true",
-                           tn_arena_quote(arena, spelling->taken), spelling->wanted, tn_arena_quote(arena, other));
+                           tn_arena_quote(arena, spelling->taken), spelling->wanted, tn_arena_quote(arena, other))
+        .ptr;
 }
 
 const char *tn_spelling_judge(const tn_spelling *spelling, const char *file_name, tn_arena *arena)
@@ -90,8 +91,9 @@ const char *tn_spelling_judge(const tn_spelling *spelling, const char *file_name
                 file_name, spelling->wanted, tn_arena_quote(arena, spelling->other));
     if (spelling->is_met || !spelling->near.ptr)
         return NULL;
-    return tn_arena_format(arena,
+    return tn_arena_printf(arena,
                            "'%s' never occurs, but %s does; if that is meant, spell it so in `at`, and if not, set "
                            "exact_names = true",
-                           spelling->wanted, tn_arena_quote(arena, spelling->near));
+                           spelling->wanted, tn_arena_quote(arena, spelling->near))
+        .ptr;
 }

@@ -6,6 +6,7 @@
  *     last pass     saved chunks ──► the job's sinks */
 #include <tenon/spill/probe.h>
 
+#include "modules/spill/saved_chunk.h"
 #include "modules/spill/spillable.h"
 
 #include <stdlib.h>

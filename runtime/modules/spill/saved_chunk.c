@@ -1,7 +1,9 @@
 /* Writes a chunk as bytes and reads it back: a series of sections, each [ 64-bit size ][ bytes ], padded to eight. */
 #include <tenon/spill/probe.h>
 
-#include "modules/spill/spillable.h"
+#include "modules/spill/saved_chunk.h"
+
+#include <tenon/base/record.h>
 
 static size_t saved_rounded(size_t size)
 {

@@ -1,9 +1,11 @@
 /* SQLite: values have types of their own, and loads repeat one prepared statement. */
 #include <tenon/sqlite/sqlite.h>
 
+#include <errno.h>
 #include <float.h>
 #include <math.h>
 #include <sqlite3.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <tenon/io/output.h>
 #include <tenon/value/read.h>

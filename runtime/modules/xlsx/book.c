@@ -46,7 +46,7 @@ static void xlsx_on_link(xlsx_loader *loader, const char *tag, const char **attr
         return;
     tn_arena *arena = &loader->book->arena;
     const char *folder = *target == '/' || *target == '\\' ? "" : loader->folder;
-    const char *part = tn_xlsx_part_name(arena, tn_arena_format(arena, "%s%.*s", folder, XLSX_MAX_NAME, target));
+    const char *part = tn_xlsx_part_name(arena, tn_arena_printf(arena, "%s%.*s", folder, XLSX_MAX_NAME, target).ptr);
     tn_str id = xlsx_keep(loader, tn_xlsx_attribute(attributes, "Id"));
     xlsx_list(loader, &loader->links, (xlsx_entry){xlsx_keep(loader, strrchr(type, '/') + 1), id.ptr, part, false});
 }
@@ -240,12 +240,12 @@ static void xlsx_choose_sheets(xlsx_loader *loader, const tn_xlsx_input *wanted)
     for (size_t i = 0; i < count; i++) {
         sheets[i].part = xlsx_linked_part(loader, "worksheet", sheets[i].id);
         if (!sheets[i].part && !xlsx_linked_part(loader, NULL, sheets[i].id)) /* It fails as missing if it is read. */
-            sheets[i].part = tn_arena_format(&book->arena, "for the sheet '%s'", sheets[i].name.ptr);
+            sheets[i].part = tn_arena_printf(&book->arena, "for the sheet '%s'", sheets[i].name.ptr).ptr;
         if (takes_all && sheets[i].part && !sheets[i].is_hidden)
             tn_buffer_append(&book->chosen, &sheets[i], sizeof *sheets);
         if (i < XLSX_MOST_SHOWN) {
             const char *shown = tn_arena_quote(&book->arena, sheets[i].name);
-            book->sheet_names = tn_arena_format(&book->arena, "%s%s%s", book->sheet_names, i ? ", " : "", shown);
+            book->sheet_names = tn_arena_printf(&book->arena, "%s%s%s", book->sheet_names, i ? ", " : "", shown).ptr;
         }
     }
     for (uint32_t i = 0; !*named && i < wanted->sheet_count; i++)
@@ -269,7 +269,7 @@ static void xlsx_load_workbook(xlsx_loader *loader)
 
     const char *base_name = strrchr(part, '/') ? strrchr(part, '/') + 1 : part;
     loader->folder = tn_arena_copy(&book->arena, part, (size_t)(base_name - part)).ptr;
-    xlsx_load(loader, tn_arena_format(&book->arena, "%s_rels/%s.rels", loader->folder, base_name), xlsx_on_link);
+    xlsx_load(loader, tn_arena_printf(&book->arena, "%s_rels/%s.rels", loader->folder, base_name).ptr, xlsx_on_link);
 }
 
 xlsx_book *tn_xlsx_book_open(const tn_xlsx_input *wanted, tn_input *input, const char *name)

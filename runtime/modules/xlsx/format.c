@@ -1,7 +1,6 @@
 /* Number formats (ECMA-376 part 1, 18.8.30 and 18.8.31), as far as they change what a number means. */
 #include <tenon/xlsx/read.h>
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <tenon/reader/line_reader.h>
@@ -19,7 +18,7 @@ typedef struct xlsx_tokens {
     size_t width, zeros;
 } xlsx_tokens;
 
-xlsx_format tn_xlsx_builtin_format(uint32_t id)
+static xlsx_meaning xlsx_builtin_meaning(uint32_t id)
 {
     static const struct {
         uint8_t first, last, meaning;
@@ -31,8 +30,13 @@ xlsx_format tn_xlsx_builtin_format(uint32_t id)
     };
     for (size_t i = 0; i < TN_COUNT(ranges); i++)
         if (id >= ranges[i].first && id <= ranges[i].last)
-            return (xlsx_format){.sections[0].style.meaning = ranges[i].meaning};
-    return (xlsx_format){0};
+            return ranges[i].meaning;
+    return XLSX_PLAIN;
+}
+
+xlsx_format tn_xlsx_builtin_format(uint32_t id)
+{
+    return (xlsx_format){.sections[0].style.meaning = (uint8_t)xlsx_builtin_meaning(id)};
 }
 
 /* `at` follows the bracket of a colour, a locale, elapsed time or a condition. */
@@ -54,6 +58,11 @@ static void xlsx_scan_literal(tn_str literal, xlsx_tokens *tokens)
         tokens->zeros += literal.len;
 }
 
+static bool xlsx_is_letter(char byte)
+{
+    return ((unsigned)byte | 0x20) - 'a' < 26;
+}
+
 /* Letters that are not quoted may be a unit or a currency all the same, as in 0.0 kWh. */
 static void xlsx_scan_symbol(const char *at, char before, xlsx_tokens *tokens)
 {
@@ -63,9 +72,9 @@ static void xlsx_scan_symbol(const char *at, char before, xlsx_tokens *tokens)
         return;
     }
     tokens->is_date |=
-        (strchr("dDyYmMhHsS", *at) && at[1] == *at) || (!isalpha((unsigned char)before) && !strncasecmp(at, "s.0", 3));
-    bool is_era_year = *at == 'e' && !isalpha((unsigned char)at[1]) &&
-                       (before == 'g' || before == 'e' || !isalpha((unsigned char)before));
+        (strchr("dDyYmMhHsS", *at) && at[1] == *at) || (!xlsx_is_letter(before) && !strncasecmp(at, "s.0", 3));
+    bool is_era_year =
+        *at == 'e' && !xlsx_is_letter(at[1]) && (before == 'g' || before == 'e' || !xlsx_is_letter(before));
     tokens->has_day |= strchr("dDyY", *at) || is_era_year || !strncmp(at, "bb", 2) || !strncasecmp(at, "aaa", 3);
     tokens->has_clock |= strchr("hHsS", *at) != NULL;
     tokens->has_m |= strchr("mM", *at) != NULL;

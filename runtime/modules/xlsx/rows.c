@@ -1,8 +1,9 @@
 /* Turns a sheet's packed rows into vectors, and into lines for the rules of tenon/source/grid.h. */
 #include <tenon/xlsx/read.h>
 
-#include "modules/xlsx/xlsx.h"
+#include "modules/xlsx/rows.h"
 #include <stdlib.h>
+#include <tenon/base/record.h>
 #include <tenon/reader/line_reader.h>
 
 tn_buffer tn_xlsx_null_numbers(const tn_source_options *options)
@@ -107,6 +108,13 @@ tn_line tn_xlsx_line(const xlsx_table *table, tn_str packed, bool as_declared, t
     return tn_line_in(cells);
 }
 
+/* Gives the row's cells. */
+static tn_str xlsx_unpack_row(const char *at, xlsx_row *row)
+{
+    const char *cells = tn_unpack_value(at, row, sizeof *row);
+    return (tn_str){cells, row->size};
+}
+
 /* Notes where the row's cells are. Returns whether one may be the label of a total, which ends in that word. */
 static bool xlsx_place_cells(xlsx_reader *reader, tn_str cells, uint32_t number)
 {
@@ -195,7 +203,7 @@ void tn_xlsx_build_rows(xlsx_reader *reader, tn_chunk *chunk)
     tn_row_builder_start(builder, table->grid.options);
     for (const char *at = reader->rows.data, *next; at != reader->rows.at; at = next) {
         xlsx_row row;
-        const tn_str cells = tn_xlsx_unpack_row(at, &row);
+        const tn_str cells = xlsx_unpack_row(at, &row);
         next = cells.ptr + cells.len;
         const bool is_last = reader->last && next == reader->rows.at;
         const tn_fault *total = NULL;
@@ -228,7 +236,7 @@ static tn_line xlsx_built_line(const tn_rows *rows, uint32_t number, tn_buffer *
 {
     xlsx_reader *reader = (xlsx_reader *)rows->reader;
     xlsx_row row;
-    const tn_str packed = tn_xlsx_unpack_row(((const char **)(void *)reader->starts.data)[number], &row);
+    const tn_str packed = xlsx_unpack_row(((const char **)(void *)reader->starts.data)[number], &row);
     return tn_xlsx_line(reader->table, packed, false, cells, &reader->builder.arena);
 }
 
@@ -238,7 +246,7 @@ void tn_xlsx_watch_edges(xlsx_reader *reader, const tn_rows *rows, tn_edge_rows 
     tn_edge_rows_note(edges, &table->grid, rows, xlsx_built_line);
     for (const char *at = reader->footer.data; at != reader->footer.at;) {
         xlsx_row row;
-        const tn_str cells = tn_xlsx_unpack_row(at, &row);
+        const tn_str cells = xlsx_unpack_row(at, &row);
         const tn_line line = tn_xlsx_line(table, cells, true, &reader->cells, &reader->builder.arena);
         tn_edge_rows_note_footer(edges, &table->grid, line, table->origin + row.number);
         at = cells.ptr + cells.len;
@@ -247,10 +255,8 @@ void tn_xlsx_watch_edges(xlsx_reader *reader, const tn_rows *rows, tn_edge_rows 
         tn_edge_rows_warn(edges, &table->grid, true, true);
 }
 
-void tn_xlsx_reader_free(tn_source *source, void *state)
+void tn_xlsx_reader_free(xlsx_reader *reader)
 {
-    (void)source;
-    xlsx_reader *reader = state;
     tn_buffer *buffers[] = {&reader->rows, &reader->footer, &reader->starts, &reader->cells};
     for (size_t i = 0; i < TN_COUNT(buffers); i++)
         tn_buffer_free(buffers[i]);

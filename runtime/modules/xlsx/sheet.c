@@ -62,7 +62,7 @@ const char *tn_xlsx_cell_name(uint32_t column, uint32_t row, tn_arena *arena)
     char letters[4] = {0}, *at = letters + 3;
     for (column++; column; column = (column - 1) / 26)
         *--at = (char)('A' + (column - 1) % 26);
-    return tn_arena_format(arena, "%s%u", at, row);
+    return tn_arena_printf(arena, "%s%u", at, row).ptr;
 }
 
 static uint32_t xlsx_row_of(const char *reference)

@@ -2,10 +2,10 @@
 #include <tenon/xlsx/write.h>
 
 #include <stdlib.h>
-#include <tenon/io/encoding.h>
 #include <tenon/store/store.h>
 
 #include "modules/xlsx/write_archive.h"
+#include "modules/xlsx/write_blocks.h"
 
 enum { XLSX_SHEET_ROWS = 1048576, XLSX_FIRST_OWN_FORMAT = 164 };
 
@@ -26,8 +26,7 @@ typedef struct xlsx_sheet_sink {
     const tn_xlsx_tab *tab;
     tn_store *waiting; /* NULL for the first sheet */
     uint64_t row_count;
-    tn_compressor *rows;
-    tn_block_totals totals;
+    xlsx_blocks *blocks;
 } xlsx_sheet_sink;
 
 typedef struct tn_xlsx_writer {
@@ -36,20 +35,12 @@ typedef struct tn_xlsx_writer {
     xlsx_sheet_sink sheets[];
 } xlsx_writer;
 
-static void xlsx_deflate(tn_str text, tn_block_totals *totals, tn_byte_writer *write, void *subject)
-{
-    tn_compressor *compressor = tn_compressor_open(&tn_raw_deflate, 0, totals, write, subject);
-    compressor->add(compressor, text);
-    compressor->close(compressor);
-}
-
 /* Writes a small part, and empties `xml` for the next. */
 static void xlsx_write_part(xlsx_archive *archive, const char *name, tn_buffer *xml)
 {
-    tn_block_totals totals = {0};
-    tn_xlsx_member_begin(archive, name, &totals);
-    xlsx_deflate(TN_STR(XLSX_PROLOG), &totals, tn_xlsx_member_write, archive);
-    xlsx_deflate(tn_buffer_text(xml), &totals, tn_xlsx_member_write, archive);
+    tn_xlsx_member_begin(archive, name);
+    tn_xlsx_member_add_text(archive, TN_STR(XLSX_PROLOG));
+    tn_xlsx_member_add_text(archive, tn_buffer_text(xml));
     tn_xlsx_member_end(archive);
     tn_buffer_cut(xml, 0);
 }
@@ -129,69 +120,84 @@ static void xlsx_write_styles(xlsx_archive *archive, tn_buffer *xml)
 
 static void xlsx_begin_sheet(const xlsx_sheet_sink *sheet)
 {
+    xlsx_archive *archive = &sheet->workbook->writer->archive;
     char *name = tn_format("xl/worksheets/sheet%u.xml", (unsigned)(sheet->tab - sheet->workbook->tabs) + 1);
-    tn_xlsx_member_begin(&sheet->workbook->writer->archive, name, &sheet->totals);
+    tn_xlsx_member_begin(archive, name);
+    tn_xlsx_member_add_text(archive, TN_STR(XLSX_PROLOG "<worksheet " XLSX_MAIN ">"));
+    tn_xlsx_member_add_text(archive, sheet->tab->head);
     free(name);
 }
 
-static void xlsx_sheet_write(void *subject, tn_str deflated)
+static void xlsx_end_sheet(xlsx_archive *archive)
 {
-    const xlsx_sheet_sink *sheet = subject;
-    if (sheet->waiting)
-        tn_store_append(sheet->waiting, deflated);
-    else
-        tn_xlsx_member_write(&sheet->workbook->writer->archive, deflated);
+    tn_xlsx_member_add_text(archive, TN_STR("</sheetData></worksheet>"));
+    tn_xlsx_member_end(archive);
 }
 
 static void xlsx_sink_begin(tn_sink *sink)
 {
-    xlsx_sheet_sink *sheet = (xlsx_sheet_sink *)sink;
-    if (!sheet->waiting) {
-        tn_buffer xml = {0};
-        xlsx_write_contents(sheet->workbook, &xml);
-        xlsx_write_styles(&sheet->workbook->writer->archive, &xml);
-        tn_buffer_free(&xml);
-        xlsx_begin_sheet(sheet);
-    }
-    xlsx_deflate(TN_STR(XLSX_PROLOG "<worksheet " XLSX_MAIN ">"), &sheet->totals, xlsx_sheet_write, sheet);
-    xlsx_deflate(sheet->tab->head, &sheet->totals, xlsx_sheet_write, sheet);
+    const xlsx_sheet_sink *sheet = (const xlsx_sheet_sink *)sink;
+    if (sheet->waiting)
+        return;
+    tn_buffer xml = {0};
+    xlsx_write_contents(sheet->workbook, &xml);
+    xlsx_write_styles(&sheet->workbook->writer->archive, &xml);
+    tn_buffer_free(&xml);
+    xlsx_begin_sheet(sheet);
+}
+
+static void xlsx_take_piece(void *subject, tn_str piece)
+{
+    xlsx_sheet_sink *sheet = subject;
+    sheet->row_count += ((const xlsx_piece *)piece.ptr)->line_count;
+    if (sheet->row_count > XLSX_SHEET_ROWS)
+        tn_fail(TN_EXIT_LIMIT, "%s: a sheet holds at most %d rows; divide the output with `where`, or write it as csv",
+                sheet->workbook->file->path, XLSX_SHEET_ROWS);
+    if (sheet->waiting)
+        tn_store_append(sheet->waiting, piece);
+    else
+        tn_xlsx_member_add_piece(&sheet->workbook->writer->archive, piece.ptr);
 }
 
 /* A buffer's place in the sheet is not known yet, so its thread compresses earlier rows instead. */
 static void xlsx_sink_prepare(tn_sink *sink, tn_buffer *buffer)
 {
-    tn_compressor *rows = ((xlsx_sheet_sink *)sink)->rows;
-    rows->help(rows, tn_buffer_size(buffer));
+    (void)buffer;
+    tn_xlsx_blocks_compress(((xlsx_sheet_sink *)sink)->blocks);
 }
 
 static void xlsx_sink_commit(tn_sink *sink, unsigned lane, tn_str bytes, uint64_t sequence)
 {
     (void)lane, (void)sequence;
-    xlsx_sheet_sink *sheet = (xlsx_sheet_sink *)sink;
-    sheet->row_count += tn_count_byte(bytes, '\n');
-    if (sheet->row_count > XLSX_SHEET_ROWS)
-        tn_fail(TN_EXIT_LIMIT, "%s: a sheet holds at most %d rows; divide the output with `where`, or write it as csv",
-                sheet->workbook->file->path, XLSX_SHEET_ROWS);
-    sheet->rows->add(sheet->rows, bytes);
+    tn_xlsx_blocks_append(((xlsx_sheet_sink *)sink)->blocks, bytes);
+}
+
+static void xlsx_write_waiting(const xlsx_sheet_sink *sheet)
+{
+    xlsx_archive *archive = &sheet->workbook->writer->archive;
+    tn_buffer spare = {0};
+    xlsx_begin_sheet(sheet);
+    for (size_t number = 0; number < tn_store_block_count(sheet->waiting); number++) {
+        tn_str block = tn_store_block(sheet->waiting, number, &spare);
+        for (const char *at = block.ptr; at < block.ptr + block.len;)
+            at = tn_xlsx_member_add_piece(archive, at);
+    }
+    xlsx_end_sheet(archive);
+    tn_buffer_free(&spare);
+    tn_store_free(sheet->waiting);
 }
 
 static void xlsx_sink_finish(tn_sink *sink)
 {
     xlsx_sheet_sink *sheet = (xlsx_sheet_sink *)sink;
-    sheet->rows->close(sheet->rows);
-    xlsx_deflate(TN_STR("</sheetData></worksheet>"), &sheet->totals, xlsx_sheet_write, sheet);
+    tn_xlsx_blocks_finish(sheet->blocks);
     const tn_xlsx_workbook *workbook = sheet->workbook;
     xlsx_writer *writer = workbook->writer;
     if (++writer->finished_count < workbook->tab_count)
         return;
-    tn_xlsx_member_end(&writer->archive);
-    for (sheet = writer->sheets + 1; sheet < writer->sheets + workbook->tab_count; sheet++) {
-        xlsx_begin_sheet(sheet);
-        for (tn_store_cursor cursor = {.store = sheet->waiting}; tn_store_next(&cursor);)
-            tn_xlsx_member_write(&writer->archive, cursor.rest);
-        tn_xlsx_member_end(&writer->archive);
-        tn_store_free(sheet->waiting);
-    }
+    xlsx_end_sheet(&writer->archive);
+    for (uint32_t tab = 1; tab < workbook->tab_count; tab++)
+        xlsx_write_waiting(&writer->sheets[tab]);
     tn_xlsx_archive_finish(&writer->archive);
 }
 
@@ -213,8 +219,8 @@ tn_sink *tn_xlsx_sink_open(tn_xlsx_workbook *workbook, uint32_t tab)
         .tab = &workbook->tabs[tab],
         .waiting = tab ? tn_store_new() : NULL,
         .row_count = workbook->tabs[tab].has_header,
-        .rows = tn_compressor_open(&tn_raw_deflate, tn_limits.memory / XLSX_MEMORY_PARTS / workbook->tab_count,
-                                   &sheet->totals, xlsx_sheet_write, sheet),
+        .blocks =
+            tn_xlsx_blocks_new(tn_limits.memory / XLSX_MEMORY_PARTS / workbook->tab_count, xlsx_take_piece, sheet),
     };
     return &sheet->sink;
 }

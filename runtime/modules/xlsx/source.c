@@ -2,9 +2,10 @@
 #include <tenon/xlsx/read.h>
 
 #include <stdlib.h>
+#include <tenon/base/record.h>
 #include <tenon/reader/line_reader.h>
 
-#include "modules/xlsx/xlsx.h"
+#include "modules/xlsx/rows.h"
 
 typedef struct xlsx_source {
     tn_source source;
@@ -44,10 +45,10 @@ static bool xlsx_has_rows(xlsx_source *source, uint64_t held)
 /* Gives the next row's cells. */
 static tn_str xlsx_take_row(xlsx_source *source, xlsx_row *row)
 {
-    const tn_str cells = tn_xlsx_unpack_row(source->sheet.rows.data + source->taken, row);
+    const char *cells = tn_unpack_value(source->sheet.rows.data + source->taken, row, sizeof *row);
     source->taken += sizeof *row + row->size;
     source->sheet.row_count--;
-    return cells;
+    return (tn_str){cells, row->size};
 }
 
 static void xlsx_open_sheet(xlsx_source *source, const xlsx_entry *entry)
@@ -106,11 +107,11 @@ static void xlsx_check_titles(const xlsx_source *source, tn_chunk *chunk, tn_str
     tn_buffer cells = {0};
     for (const char *at = rows.ptr;;) {
         xlsx_row row;
-        const tn_str packed = tn_xlsx_unpack_row(at, &row);
-        at = packed.ptr + packed.len;
+        const char *start = tn_unpack_value(at, &row, sizeof row);
+        at = start + row.size;
         if (at == rows.ptr + rows.len)
             break;
-        const tn_line line = tn_xlsx_line(source->table, packed, true, &cells, &chunk->eval.arena);
+        const tn_line line = tn_xlsx_line(source->table, (tn_str){start, row.size}, true, &cells, &chunk->eval.arena);
         tn_titles_note(&titles, &source->table->grid, line, row.number);
     }
     char *problem = tn_titles_problem(&titles, source->last_number);
@@ -328,6 +329,12 @@ static void xlsx_fill(tn_source *base, tn_chunk *chunk)
     tn_chunk_leave(chunk, TN_SOURCE_STAGE);
 }
 
+static void xlsx_free_reader(tn_source *base, void *state)
+{
+    (void)base;
+    tn_xlsx_reader_free(state);
+}
+
 static void xlsx_close(tn_source *base)
 {
     xlsx_source *source = (xlsx_source *)base;
@@ -349,7 +356,7 @@ tn_source *tn_xlsx_source_open(const tn_xlsx_input *input)
     source->source = (tn_source){.reader_size = sizeof(xlsx_reader),
                                  .claim = xlsx_claim,
                                  .fill = xlsx_fill,
-                                 .free_reader = tn_xlsx_reader_free,
+                                 .free_reader = xlsx_free_reader,
                                  .close = xlsx_close};
     source->input = input;
     source->files = tn_line_reader_of(input->file);

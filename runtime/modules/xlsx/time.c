@@ -92,7 +92,7 @@ xlsx_value tn_xlsx_read_iso(xlsx_meaning meaning, tn_str raw, tn_kind kind, tn_a
         if (!xlsx_parse_iso_duration(text, &micros))
             return (xlsx_value){.text = raw};
     } else if (strcspn(clock, ":") == 2) {
-        if (!xlsx_parse_iso_moment(tn_arena_format(arena, "1970-01-01T%s", clock), &micros, arena))
+        if (!xlsx_parse_iso_moment(tn_arena_printf(arena, "1970-01-01T%s", clock).ptr, &micros, arena))
             return (xlsx_value){.text = raw};
     } else {
         if (!xlsx_parse_iso_moment(text, &micros, arena))

@@ -11,7 +11,6 @@
 #include <tenon/io/input.h>
 #include <tenon/reader/markup.h>
 #include <tenon/reader/row_builder.h>
-#include <tenon/source/grid.h>
 #include <tenon/xlsx/read.h>
 
 enum { XLSX_MAX_COLUMNS = 16384, XLSX_MAX_TEXT = 1 << 20 };
@@ -174,13 +173,6 @@ typedef struct xlsx_cell {
     xlsx_style style;
 } xlsx_cell;
 
-/* Gives the row's cells. */
-TN_INLINE tn_str tn_xlsx_unpack_row(const char *at, xlsx_row *row)
-{
-    memcpy(row, at, sizeof *row);
-    return (tn_str){at + sizeof *row, row->size};
-}
-
 /* Gives the next cell. */
 TN_INLINE const char *tn_xlsx_unpack_cell(const char *at, xlsx_cell *cell, tn_str *raw)
 {
@@ -252,40 +244,5 @@ TN_INLINE bool tn_xlsx_is_number(tn_kind kind)
 {
     return kind == TN_INT || kind == TN_DECIMAL || kind == TN_DOUBLE || kind == TN_FLOAT;
 }
-
-/* The null markers that are numbers, as doubles. The caller frees them. */
-tn_buffer tn_xlsx_null_numbers(const tn_source_options *options);
-
-/* The table on one sheet. It does not change once its header is found. */
-typedef struct xlsx_table {
-    struct xlsx_table *previous;
-    const tn_buffer *null_numbers;
-    tn_grid grid;
-    tn_origin origin;
-    xlsx_calendar calendar;
-} xlsx_table;
-
-/* A row's cells as text. With `as_declared`, those that fill a column are spelt for its type. */
-tn_line tn_xlsx_line(const xlsx_table *table, tn_str packed, bool as_declared, tn_buffer *cells, tn_arena *arena);
-
-/* One thread's work. Starts zeroed. */
-typedef struct xlsx_reader {
-    tn_row_builder builder; /* first, so that tn_rows.reader points to both */
-    const xlsx_table *table;
-    tn_buffer rows, footer; /* packed */
-    bool last;              /* of the sheet */
-
-    tn_buffer starts, cells; /* const char *: where each built row is packed; and room for a tn_line */
-    const char **cell_at;    /* for each of the sheet's columns, the latest cell seen in it */
-    uint64_t trimmed;
-} xlsx_reader;
-
-/* Builds the chunk's part from the reader's `rows`. */
-void tn_xlsx_build_rows(xlsx_reader *reader, tn_chunk *chunk);
-
-/* Has the rules of tenon/source/grid.h look at the ends of the sheet. Chunks come in order. */
-void tn_xlsx_watch_edges(xlsx_reader *reader, const tn_rows *rows, tn_edge_rows *edges);
-
-void tn_xlsx_reader_free(tn_source *source, void *state);
 
 #endif

@@ -79,8 +79,8 @@ const char *tn_xlsx_part_name(tn_arena *arena, const char *path)
         } else if (size > (*path == '.')) {
             if (to > name)
                 *to++ = '/';
-            for (int32_t byte; path < end; path += (byte > 0 ? 3 : 1)) {
-                byte = tn_percent_escape_at(path, end);
+            for (int32_t byte; path<end; path += byte> 0 ? 3 : 1) {
+                byte = *path == '%' && end - path > 2 ? tn_hex_unit((char[]){'0', '0', path[1], path[2]}) : -1;
                 *to++ = (char)(byte > 0 ? byte : *path);
             }
         }

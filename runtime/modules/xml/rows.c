@@ -11,7 +11,8 @@ enum { XML_MOST_WAITING = 256 << 10, XML_MOST_READY = 2 << 20 };
 
 void tn_xml_queue_free(xml_queue *queue)
 {
-    tn_store_free(queue->earlier);
+    if (queue->earlier)
+        tn_store_free(queue->earlier);
     tn_buffer_free(&queue->latest);
     *queue = (xml_queue){0};
 }
@@ -96,8 +97,10 @@ static void xml_release(xml_document *document, xml_level *level)
     tn_buffer_cut(&level->packed, 0);
     xml_pack_values(level, &level->packed);
     if (waiting->earlier) {
-        for (tn_store_cursor cursor = {.store = waiting->earlier}; tn_store_next(&cursor);)
-            xml_pass_on(document, level, cursor.rest);
+        tn_buffer spare = {0};
+        for (size_t block = 0; block < tn_store_block_count(waiting->earlier); block++)
+            xml_pass_on(document, level, tn_store_block(waiting->earlier, block, &spare));
+        tn_buffer_free(&spare);
         tn_store_free(waiting->earlier);
         waiting->earlier = NULL;
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <tenon/base/record.h>
 #include <tenon/base/utf8.h>
+#include <tenon/io/encoding.h>
 #include <tenon/reader/line_reader.h>
 #include <tenon/reader/row_builder.h>
 
@@ -269,8 +270,9 @@ tn_source *tn_xml_source_open(const tn_xml_input *input)
 
     /* Every document packs its values in the same order. */
     xml_document *sample = tn_xml_document_open(input, source->spellings, false);
-    for (uint32_t i = 0; i < input->column_count; i++)
+    for (uint32_t i = 0; i < input->column_count; i++) {
         source->column_at[i] = (uint32_t)(sample->values[i].column - input->columns);
+    }
     tn_xml_document_close(sample);
     return &source->source;
 }

@@ -66,8 +66,9 @@ static char *xml_survey_list(const xml_survey *survey, uint32_t least, uint32_t 
         if (depth >= least && depth <= most && (with_attributes || !strchr(path, '@')) && ++count <= XML_MOST_SHOWN + 1)
             tn_buffer_printf(&list, "%s%s", count > 1 ? ", " : "", count > XML_MOST_SHOWN ? "..." : path);
     }
-    tn_buffer_append(&list, "", 1);
-    return list.data;
+    char *text = tn_format("%.*s", (int)tn_buffer_size(&list), tn_buffer_text(&list).ptr);
+    tn_buffer_free(&list);
+    return text;
 }
 
 void tn_xml_survey_judge(xml_document *document, const char *file_name)

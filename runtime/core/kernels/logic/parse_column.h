@@ -230,9 +230,14 @@ SIMD_INLINE size_t PER_CPU(parse_groups)(const int kind, const column_rule rule,
         if (target.null)
             PER_CPU(store_words)((char *)target.null + offset, row_size, simd_shift_right(empty, 63), sizeof(bool));
         const uint64_t first_bytes = 0x0101010101010101 >> (64 - SIMD_WIDTH);
-        for (uint64_t left = ~simd_bits(result.is_plain | (empty & takes_empty)) & first_bytes; TN_UNLIKELY(left);
-             left &= left - 1)
-            rest[rest_count++] = (uint8_t)(row + (size_t)__builtin_ctzll(left) / 8);
+        const uint64_t left = ~simd_bits(result.is_plain | (empty & takes_empty)) & first_bytes;
+        if (TN_LIKELY(!left))
+            continue;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < COLUMN_GROUP; i++) { /* Which are left is hard to predict, so it takes no branch. */
+            rest[rest_count] = (uint8_t)(row + i);
+            rest_count += left >> 8 * i & 1;
+        }
     }
     while (row < fields.count)
         rest[rest_count++] = (uint8_t)row++;

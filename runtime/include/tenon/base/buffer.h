@@ -23,7 +23,6 @@ void tn_buffer_empty(tn_buffer *buffer, size_t most);
 
 /* Unlike tn_put(), takes bytes with no padding. */
 void tn_buffer_append(tn_buffer *buffer, const void *bytes, size_t size);
-void tn_buffer_append_text(tn_buffer *buffer, const char *text);
 void tn_buffer_printf(tn_buffer *buffer, const char *format, ...) TN_PRINTF(2);
 void tn_buffer_vprintf(tn_buffer *buffer, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 
@@ -88,14 +87,11 @@ tn_str tn_arena_copy(tn_arena *arena, const void *bytes, size_t size);
 tn_str tn_arena_printf(tn_arena *arena, const char *format, ...) TN_PRINTF(2);
 tn_str tn_arena_vprintf(tn_arena *arena, const char *format, va_list arguments) __attribute__((format(printf, 2, 0)));
 
-/* tn_arena_printf() as a C string. */
-#define tn_arena_format(arena, ...) (tn_arena_printf(arena, __VA_ARGS__).ptr)
-
 /* User data for a message: in quotes, with secrets masked, escaped, and shortened if it is long. */
 const char *tn_arena_quote(tn_arena *arena, tn_str text);
 
-/* The same for a value that an expression may have made. Masking cannot recognise upper(:secret),
- * so in a job that sets `tn_computes_on_secret` the whole value is masked. */
+/* The same for a value that an expression may have made. No mask can recognise upper(:secret),
+ * so a job that sets `tn_computes_on_secret` shows none of these. */
 const char *tn_arena_quote_computed(tn_arena *arena, tn_str text);
 extern bool tn_computes_on_secret;
 

@@ -13,12 +13,4 @@ const char *tn_utf8_first_invalid(const char *at, const char *end);
 /* The length of the valid character at `at`, or 0 if there is none before `end`. */
 size_t tn_utf8_char_length(const char *at, const char *end);
 
-TN_INLINE size_t tn_utf8_count_characters(tn_str text)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text.len; i++)
-        count += (text.ptr[i] & 0xc0) != 0x80;
-    return count;
-}
-
 #endif

@@ -51,8 +51,8 @@ typedef struct tn_db_input {
     bool refuses_shards; /* a main input whose query cannot take a part */
 } tn_db_input;
 
-/* Call it for every input before the first pipeline, so that an input which a write would lock out can be read
- * before that write. */
+/* Call for every input before the first pipeline: one that a write would lock
+ * out is read before that write. */
 void tn_db_input_declare(const tn_db_input *input);
 tn_source *tn_db_source_open(const tn_db_input *input);
 

@@ -1,4 +1,4 @@
-/* What the escapes of JSON, XML, workbooks and URLs have in common. */
+/* What the escapes of JSON, XML and workbooks have in common. */
 #ifndef TENON_ESCAPE_ESCAPE_H
 #define TENON_ESCAPE_ESCAPE_H
 
@@ -28,12 +28,6 @@ TN_INLINE char *tn_put_hex_unit(char *at, uint32_t unit)
 TN_INLINE int32_t tn_xlsx_escape_at(const char *at, const char *end)
 {
     return end - at >= 7 && at[0] == '_' && at[1] == 'x' && at[6] == '_' ? tn_hex_unit(at + 2) : -1;
-}
-
-/* The byte that a URL's %HH at `at` stands for, or -1. */
-TN_INLINE int32_t tn_percent_escape_at(const char *at, const char *end)
-{
-    return end - at >= 3 && at[0] == '%' ? tn_hex_unit((const char[]){'0', '0', at[1], at[2]}) : -1;
 }
 
 TN_INLINE bool tn_is_surrogate(int32_t unit)

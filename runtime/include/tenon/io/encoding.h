@@ -16,19 +16,7 @@ const char *tn_encoding_name(size_t index);
 
 typedef enum tn_direction { TN_DECODE, TN_ENCODE } tn_direction;
 
-/* Each kind of converter embeds this as its first member. */
-typedef struct tn_converter {
-    bool (*convert)(struct tn_converter *converter, tn_str *text, tn_buffer *into);
-    void (*finish)(struct tn_converter *converter, tn_buffer *into); /* may be NULL */
-    void (*release)(struct tn_converter *converter);                 /* likewise */
-
-    /* Each byte is a character. Threads may then decode at once, from anywhere in
-     * a file, and tn_convert() reserves at most TN_BYTEWISE_GROWTH bytes for each. */
-    bool is_bytewise;
-    bool needs_mark; /* a file must start with a byte order mark */
-} tn_converter;
-
-#define TN_BYTEWISE_GROWTH 3
+typedef struct tn_converter tn_converter;
 
 /* Gives NULL for UTF-8 or a NULL name. An unknown name fails the job, in the name of `flow`. */
 tn_converter *tn_converter_open(const char *name, tn_direction direction, const char *flow);
@@ -40,6 +28,14 @@ bool tn_convert(tn_converter *converter, tn_str *text, tn_buffer *into);
 
 /* Appends what an encoding with shift states holds back to the end. */
 void tn_converter_finish(tn_converter *converter, tn_buffer *into);
+
+/* Whether each byte is a character. Threads may then decode at once, from anywhere in
+ * a file, and tn_convert() reserves at most TN_BYTEWISE_GROWTH bytes for each. */
+bool tn_converter_is_bytewise(const tn_converter *converter);
+#define TN_BYTEWISE_GROWTH 3
+
+/* Whether a file in this encoding must start with a byte order mark. */
+bool tn_converter_needs_mark(const tn_converter *converter);
 
 #define TN_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -53,19 +49,12 @@ TN_INLINE tn_str tn_without_mark(tn_str text)
     return tn_starts_with_mark(text) ? (tn_str){text.ptr + 3, text.len - 3} : text;
 }
 
-/* Vectorised, though the text needs no padding. */
-uint64_t tn_count_byte(tn_str text, unsigned char wanted);
-
 /* Counts lines, for the message about a character that cannot be converted. Starts zeroed. */
 typedef struct tn_line_count {
     uint64_t newlines, returns;
 } tn_line_count;
 
-TN_INLINE void tn_line_count_add(tn_line_count *count, tn_str text)
-{
-    count->newlines += tn_count_byte(text, '\n');
-    count->returns += tn_count_byte(text, '\r');
-}
+void tn_line_count_add(tn_line_count *count, tn_str text);
 
 /* The number of the line in which the text so far ends, whichever way its lines end. */
 TN_INLINE unsigned long long tn_line_count_current(const tn_line_count *count)

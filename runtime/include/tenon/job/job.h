@@ -1,5 +1,6 @@
 /* A job as a program: its command line, its parameters, its counts of rows, and the publishing of its outputs.
- * Generated code describes itself in a tn_job for tn_job_main(). Lists of structs end with a NULL name. */
+ * Generated code describes itself in a tn_job, and passes that to tn_job_main(). Lists of structs end with a NULL name.
+ */
 #ifndef TENON_JOB_JOB_H
 #define TENON_JOB_JOB_H
 
@@ -17,7 +18,7 @@ typedef struct tn_flow {
     uint64_t min_rows, max_rows, max_bad_rows; /* UINT64_MAX where there is no maximum */
 } tn_flow;
 
-/* `min_rows`, `max_rows` and `max_bad_rows` for a flow with no limits. */
+/* The three limits of a flow that has none. */
 #define TN_ANY_COUNTS 0, UINT64_MAX, UINT64_MAX
 
 /* The count of the rows that a map dropped or could not match, for one reason. */

@@ -7,7 +7,6 @@
 #ifndef TENON_READER_LINE_READER_H
 #define TENON_READER_LINE_READER_H
 
-#include <tenon/io/encoding.h>
 #include <tenon/io/input.h>
 
 typedef struct tn_line_reader {
@@ -66,10 +65,7 @@ typedef struct tn_lines {
 /* About a chunk of lines, in `into`. Under --shard, only those that start in this shard's part of the file. */
 tn_lines tn_line_reader_lines(tn_line_reader *reader, tn_buffer *into);
 
-TN_INLINE uint64_t tn_count_line_ends(tn_str text)
-{
-    return tn_count_byte(text, '\n');
-}
+uint64_t tn_count_line_ends(tn_str text);
 
 /* Spaces, tabs, line ends and the end-of-file mark of DOS. */
 TN_INLINE bool tn_is_blank(char byte)

@@ -31,6 +31,9 @@ TN_INLINE tn_str tn_column_field(tn_column column, size_t at)
     return tn_text_between(column.text, column.before[at], column.after[at]);
 }
 
+/* Given a member of a batch's first row, the same member of row `r`. */
+#define TN_IN_ROW(member, r, row_type) (*(__typeof__(member))(void *)((char *)(member) + (r) * sizeof(row_type)))
+
 /* Each of these lists the rows that it did not parse in `rest`, in order, and returns their number. */
 
 /* For an int, a double, or a decimal whose value is narrow or unwanted. */

@@ -7,7 +7,7 @@
 
 typedef struct tn_store tn_store;
 
-/* A store's share is a percentage of the memory limit. It spills once the whole job uses more than that. */
+/* A kind of data stays in memory while the whole job uses less than this percentage of the limit. */
 typedef enum tn_share {
     TN_SHARE_NONE = 0,
     TN_SHARE_WAITING = 50, /* rows that are only read back in order */

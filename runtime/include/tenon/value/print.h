@@ -17,7 +17,7 @@ char *tn_print_double(char *at, double number);
 char *tn_print_float(char *at, float number);
 
 /* For a number that was read from `digits` with `places` of them after a point:
- * gives NULL if that text was already the default, and otherwise prints. */
+ * gives NULL if that text is plainly the default, and otherwise prints. */
 char *tn_reprint_double(char *at, double number, uint64_t digits, size_t places);
 
 char *tn_print_timestamp(char *at, int64_t micros);
