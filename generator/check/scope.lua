@@ -17,6 +17,7 @@ local types = require("types")
 ---@field qualifiers string[]
 ---@field incomplete boolean  A flow or a value was unsound, so an unknown name may be no new mistake.
 ---@field catching? boolean   Rows may have left early, so every step's values may be null.
+---@field private withheld {binding: Binding, why: string}[]
 ---@field private folded table<string, Binding[]>
 local Scope = {}
 Scope.__index = Scope
@@ -24,7 +25,8 @@ Scope.__index = Scope
 ---@param context JobContext
 ---@return MapScope
 function Scope.new(context)
-    return setmetatable({ context = context, bindings = {}, qualifiers = {}, folded = {}, incomplete = false }, Scope)
+    local scope = { context = context, bindings = {}, qualifiers = {}, folded = {}, withheld = {}, incomplete = false }
+    return setmetatable(scope, Scope)
 end
 
 ---@param bindings Binding[]
@@ -40,12 +42,38 @@ function Scope:add(bindings)
     end
 end
 
+---Notes names that are not in the scope, although a user may well expect them.
+---@param bindings Binding[]
+---@param why string
+function Scope:withhold(bindings, why)
+    for _, binding in ipairs(bindings) do
+        table.insert(self.withheld, { binding = binding, why = why })
+    end
+end
+
+---@param field "name"|"qualifier"
+---@param name string
+---@return string?
+function Scope:why_withheld(field, name)
+    local found = lists.find(self.withheld, function(each)
+        return each.binding[field]:lower() == name:lower()
+    end)
+    return found and found.why
+end
+
+---@return MapScope
+function Scope:copy()
+    local scope = Scope.new(self.context)
+    scope:add(self.bindings)
+    scope.incomplete, scope.withheld = self.incomplete, self.withheld
+    return scope
+end
+
 ---The scope of an output that catches rows.
 ---@param place Place
 ---@return MapScope
 function Scope:for_catching(place)
-    local scope = Scope.new(self.context)
-    scope:add(self.bindings)
+    local scope = self:copy()
     scope:add(lists.map({ "reason", "step", "message" }, function(name)
         local nullable = name ~= "reason"
         return {
@@ -57,7 +85,7 @@ function Scope:for_catching(place)
             place = place,
         }
     end))
-    scope.incomplete, scope.catching = self.incomplete, true
+    scope.catching = true
     return scope
 end
 
@@ -118,6 +146,8 @@ function Scope:of_flow(qualifier, place)
         end)
     elseif qualifier == "reject" then
         self.context.report:error(place, "'reject' is known only in an output that has 'catch'")
+    elseif self:why_withheld("qualifier", qualifier) then
+        self.context.report:error(place, "%s", self:why_withheld("qualifier", qualifier))
     elseif not self.incomplete then
         local hint = diagnostics.suggest(qualifier, self.qualifiers)
         self.context.report:error(place, "'%s' is not the main flow or a lookup joined before this%s", qualifier, hint)
@@ -146,6 +176,8 @@ function Scope:column(qualifier, name, place)
                 diagnostics.suggest(name, lists.pluck(own, "name"))
             )
         end
+    elseif self:why_withheld("name", name) then
+        report:error(place, "%s", self:why_withheld("name", name))
     elseif not self.incomplete then
         local quoted = (place.text or ""):sub(place.from or 1, place.from or 1) == '"'
         local hint = diagnostics.suggest(name, lists.pluck(self.bindings, "name"))

@@ -43,6 +43,7 @@ local OPTIONS = {
 ---@field takes? string[]          Its options, if not all of them.
 ---@field default_match? string    For a kind that takes no `match`.
 ---@field keeps_unmatched? boolean  A row with no match goes on, with nulls.
+---@field only_tests? boolean  Its lookup's columns are known only in its own condition.
 ---@field match Match
 ---@field keys JoinKey[]  The plan takes these, the bounds and `on_load` out of `condition`.
 ---@field low? JoinKey    stored <= probe
@@ -75,13 +76,18 @@ function Join:check(node, scope)
         local message = "'%s' is already in this map; give this use another name with 'as'"
         context.report:error(node.place, message, self.name)
     end
+    local own = self.only_tests and scope:copy() or scope
     if self.lookup and not is_taken then
         self.bindings = graph.bindings(self.lookup, self.name, self, self.keeps_unmatched)
-        scope:add(self.bindings)
+        own:add(self.bindings)
     else
-        scope.incomplete = true
+        own.incomplete = true
     end
-    self.condition = given.on and scope:condition(given.on, node.place)
+    self.condition = given.on and own:condition(given.on, node.place)
+    if self.only_tests then
+        local why = "%s only tests for a match, so the columns of '%s' are known only in its 'on'; use left_join"
+        scope:withhold(self.bindings, why:format(self.kind, self.name))
+    end
 end
 
 ---@return JoinKey[]  Its keys, then its bounds.
