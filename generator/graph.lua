@@ -12,6 +12,7 @@ local graph = {}
 ---@field fed_by Expr[]         What each output that feeds its flow puts in it.
 ---@field defined_as? Expr[]   The same as the spec has it, before the plan rewrote it.
 ---@field kept_from? FlowColumn The column that a sort or a spool kept it from.
+---@field twins? FlowColumn[]   Columns of other flows that stand in for it, and so need the same forms.
 ---@field c? string             Its member in the flow's struct.
 
 ---@class Flow
@@ -78,6 +79,8 @@ local graph = {}
 ---@field steps Step[]
 ---@field outputs Output[]
 ---@field follows? Map  A map that must have had all its rows first: the member of a union that goes before it.
+---@field part_of? Map  The spec's map, whose counts it adds to.
+---@field resumes? Step  It is that step's tail (plan/tails.lua). The step's values are its main row's, and earlier ones null.
 ---@field loads_lookup? boolean
 ---@field fan_out? FanOut  Only if it catches errors.
 ---@field null_conditions? Expr  Holds for the rows that no output takes only because each condition is null.

@@ -17,6 +17,8 @@ local steps = {}
 ---@field condition? Expr
 ---@field lookup? Flow       Another flow that it reads,
 ---@field sink? Sink         and the sink that must be finished before its map can run.
+---@field tail? Flow         Rows that go on from here after the last main row, with a column for each binding.
+---                           Which they are depends on the rows that have passed it.
 ---
 ---How a spec writes it. A step that only the plan makes has neither.
 ---@field word? Word

@@ -17,6 +17,7 @@ local types = require("types")
 ---@field qualifiers string[]
 ---@field incomplete boolean  A flow or a value was unsound, so an unknown name may be no new mistake.
 ---@field catching? boolean   Rows may have left early, so every step's values may be null.
+---@field private absent table<Binding, boolean>  Those that are null in some rows that get this far.
 ---@field private withheld {binding: Binding, why: string}[]
 ---@field private folded table<string, Binding[]>
 local Scope = {}
@@ -26,6 +27,7 @@ Scope.__index = Scope
 ---@return MapScope
 function Scope.new(context)
     local scope = { context = context, bindings = {}, qualifiers = {}, folded = {}, withheld = {}, incomplete = false }
+    scope.absent = {}
     return setmetatable(scope, Scope)
 end
 
@@ -56,7 +58,7 @@ end
 ---@return string?
 function Scope:why_withheld(field, name)
     local found = lists.find(self.withheld, function(each)
-        return each.binding[field]:lower() == name:lower()
+        return (each.binding[field] or ""):lower() == name:lower()
     end)
     return found and found.why
 end
@@ -65,8 +67,26 @@ end
 function Scope:copy()
     local scope = Scope.new(self.context)
     scope:add(self.bindings)
-    scope.incomplete, scope.withheld = self.incomplete, self.withheld
+    scope.incomplete, scope.withheld, scope.absent = self.incomplete, self.withheld, self.absent
     return scope
+end
+
+---@param bindings Binding[]
+---@param why string  The error for any other name of this scope.
+---@return MapScope
+function Scope:only(bindings, why)
+    local scope = Scope.new(self.context)
+    scope:add(bindings)
+    scope:withhold(self.bindings, why)
+    scope.incomplete = self.incomplete
+    return scope
+end
+
+---From here on, every value so far may be null.
+function Scope:allow_nulls()
+    for _, binding in ipairs(self.bindings) do
+        self.absent[binding] = true
+    end
 end
 
 ---The scope of an output that catches rows.
@@ -94,7 +114,7 @@ end
 ---@return Expr
 function Scope:ref(binding, place)
     local ref = graph.ref(binding, place)
-    ref.nullable = ref.nullable or (self.catching == true and binding.step ~= nil)
+    ref.nullable = ref.nullable or self.absent[binding] or (self.catching == true and binding.step ~= nil)
     return ref
 end
 

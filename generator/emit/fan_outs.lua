@@ -18,10 +18,10 @@ local template = require("template")
 ---@return CFunction
 local function define_rest(own, after)
     local code, fans_out = own:new_code(), false
-    for number = after.number + 1, #own.map.steps do
-        local step = own.map.steps[number]
+    for index = lists.index_of(own.map.steps, after) + 1, #own.map.steps do
+        local step = own.map.steps[index]
         own:announce(step, code)
-        own:note_step(number, code)
+        own:note_step(step.number, code)
         local passes = step:emit(code, own)
         if passes then
             code:line("if (%s) {", c.negation(passes))
@@ -57,7 +57,8 @@ return function(own, step, code)
             local marks, restores = MapCode.savepoint((outputs.traces(own)), {})
             lists.extend(before, marks)
             holes.restore = restores
-            holes.rewind = (plan.outlasts_errors and "if (!has_failed)\n" or "") .. "tn_arena_rewind(&chunk->eval.arena, &mark);"
+            holes.rewind = (plan.outlasts_errors and "if (!has_failed)\n" or "")
+                .. "tn_arena_rewind(&chunk->eval.arena, &mark);"
             table.insert(each, template.render("fan_out.rehearse", holes))
         end
         table.insert(

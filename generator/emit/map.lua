@@ -121,7 +121,7 @@ return function(map, layout)
     end
     rows.name_members(named)
     for _, trial in ipairs(lists.pluck(map.outputs, "trial")) do
-        lists.extend(batch.functions, flows.define(trial.flow, layout))
+        lists.extend(batch.functions, layout.takes[trial.flow] == nil and flows.define(trial.flow, layout) or {})
     end
 
     for _, step in ipairs(map.steps) do

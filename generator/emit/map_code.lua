@@ -11,6 +11,7 @@ local types = require("types")
 ---Each function may use `chunk`, the main row `in`, and `row`, which holds the values of the steps.
 ---@class MapCode
 ---@field map Map
+---@field whole Map  The same, or the spec's map that it is a part of.
 ---@field layout Layout
 ---@field has_catches boolean
 ---@field catches_errors boolean
@@ -31,6 +32,7 @@ MapCode.__index = MapCode
 function MapCode.new(map, layout)
     return setmetatable({
         map = map,
+        whole = map.part_of or map,
         layout = layout,
         has_catches = #lists.pluck(map.outputs, "catches") > 0,
         catches_errors = graph.catches(map, "errors"),
@@ -84,8 +86,8 @@ function MapCode:reject_value(binding)
         local message = rows.unless("fate != TN_ERRORS", { type = types.string, value = "row->error" })
         return self.catches_errors and message or rows.null(types.string)
     end
-    local names = self.layout:name(self.map, "join_names", function(name)
-        local listed = lists.map(self.map.steps, function(step)
+    local names = self.layout:name(self.whole, "join_names", function(name)
+        local listed = lists.map(self.whole.steps, function(step)
             return ("TN_STR_INIT(%s)"):format(c.string(made_valid(step.name or "")))
         end)
         table.insert(listed, 'TN_STR_INIT("")')
@@ -99,9 +101,13 @@ end
 ---@param is_catching? boolean
 ---@return Value
 function MapCode:read(binding, is_catching)
-    local step = binding.step
+    local step, resumed = binding.step, self.map.resumes
     if binding.reject then
         return self:reject_value(binding)
+    elseif resumed and step == resumed then
+        return rows.value(self.map.main.columns[lists.index_of(resumed.bindings, binding)], "in->")
+    elseif resumed and not (step and step.number > resumed.number) then
+        return rows.null(binding.type)
     elseif not step then
         return rows.value(binding.column, "in->")
     end
@@ -118,8 +124,15 @@ function MapCode:new_code(on_error, is_catching)
         or self.map.loads_lookup and "return tn_lookup_key_error(chunk, in->origin);"
         or "return tn_row_error(chunk, in->origin);"
     local code = Code.new(self.layout.unit, on_error)
+    local has_tail = #lists.pluck(self.whole.steps, "tail") > 0
     code.read = function(ref)
-        return code.at_hand[ref.ref] or self:read(ref.ref, is_catching)
+        local value = code.at_hand[ref.ref] or self:read(ref.ref, is_catching)
+        -- A key's layout follows its values' flags, and must be the same in a map and in its tails.
+        return has_tail
+                and ref.nullable
+                and not value.null
+                and { type = value.type, value = value.value, text = value.text, null = "false" }
+            or value
     end
     return code
 end
@@ -162,7 +175,7 @@ end
 ---@param number? integer  None for the outputs.
 ---@param code Code
 function MapCode:note_step(number, code)
-    code:line(self.map.notes_steps and ("row->step = %d;"):format(number or #self.map.steps + 1))
+    code:line(self.map.notes_steps and ("row->step = %d;"):format(number or #self.whole.steps + 1))
 end
 
 ---Starts a step's statements.
@@ -178,22 +191,23 @@ end
 ---@field order integer
 ---@field c string  Its tn_tally.
 
----The count of the rows that leave at a step, if the summary reports it. Each join counts its own unmatched rows.
+---The count of the rows that leave at a step, if the summary reports it. Each join counts its own.
 ---@param kind string
 ---@param step? Step
 ---@return string?
 function MapCode:tally(kind, step)
-    if not self.map.is_named or (step and step.is_added) then
+    local map = self.whole
+    if not map.is_named or (step and step.is_added) then
         return nil
     end
-    local join = kind == "unmatched" and step or nil
-    return self.layout:name(join or self.map, kind, function(name)
-        local holes = { map = c.string(self.map.name), kind = kind, join = c.string(join and join.name), count = name }
+    local join = step and step.lookup and step or nil
+    return self.layout:name(join or map, kind, function(name)
+        local holes = { map = c.string(map.name), kind = kind, join = c.string(join and join.name), count = name }
         holes.kept = tostring(join ~= nil and join.leaves_as ~= kind)
         table.insert(self.layout.unit:list("counts"), name .. ",")
         table.insert(self.layout.unit:list("tallies"), {
-            map = self.map,
-            order = step and step.number or #self.map.steps + (kind == "errors" and 2 or 1),
+            map = map,
+            order = step and step.number or #map.steps + (kind == "errors" and 2 or 1),
             c = template.render("job.tally", holes),
         })
     end)

@@ -141,7 +141,7 @@ end
 function outputs.count_null_conditions(own, code)
     local test = own.map.null_conditions
     if test then
-        local count = own:increment(own.layout:count(own.map, "null_conditions"))
+        local count = own:increment(own.layout:count(own.whole, "null_conditions"))
         code:line("if (TN_UNLIKELY(%s))\n%s", expr.emit_condition(test, code), count)
     end
 end

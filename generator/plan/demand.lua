@@ -32,6 +32,9 @@ local function need(column, form)
         for _, earlier in ipairs(lists.extend(lists.map(column.fed_by, passed_on), { column.kept_from })) do
             need(earlier, form)
         end
+        for _, twin in ipairs(column.twins or {}) do
+            need(twin, form)
+        end
     end
 end
 

@@ -18,5 +18,7 @@ return function(map)
     end) ~= nil
     -- A spill's passes number the keys of `unique` and the random values, and the early ones see no later error.
     local is_numbered = remembers or lists.find(graph.conditions_and_keys(map), effects.is_volatile) ~= nil
-    map.fan_out = { rehearses = not remembers, outlasts_errors = is_numbered }
+    -- An error must not leave a row's later matches to come out in a tail, as if they had not matched.
+    local has_tail = #lists.pluck(table.move(map.steps, first, #map.steps, 1, {}), "tail") > 0
+    map.fan_out = { rehearses = not remembers, outlasts_errors = is_numbered or has_tail }
 end

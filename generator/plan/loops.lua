@@ -55,7 +55,8 @@ local function plan_map(map)
     local is_wide_later = map.routes_wide
     for number = #map.steps, 1, -1 do
         local step = map.steps[number]
-        step.number, step.ends_part = number, step.is_ordered and is_wide_later
+        step.number, step.ends_part =
+            (map.resumes and map.resumes.number or 0) + number, step.is_ordered and is_wide_later
         is_wide_later = is_wide_later or step.is_wide
     end
     lists.map(lists.extend(lists.pluck(map.outputs, "trial"), map.outputs), plan_output)

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import joins
 import maps
 from expressions import MACROS
 from tables import Table
@@ -20,6 +21,7 @@ import timing  # noqa: E402
 
 MIXES = {
     "expressions": [maps.one_expression] * 50,
+    "joins": [joins.every_join] * 12,
     "rows": [maps.joins] * 8 + [maps.groups] * 4 + [maps.sort] * 3 + [maps.duplicates] * 2,
 }
 WARNING = re.compile(r"job.lua:\d+: warning: .*\n.*\n.*\n")

@@ -322,6 +322,7 @@ static void keeps_only_the_rows_that_a_join_can_use(void **state)
 enum { RANGE_ROWS = 6000, RANGE_PROBES = 1500 };
 
 static tn_lookup_spec range_spec;
+static tn_range_spec ranges;
 static bool has_low, has_high, wide_bounds;
 static int64_t lows[RANGE_ROWS], highs[RANGE_ROWS], probes[RANGE_PROBES];
 static size_t candidates;
@@ -344,9 +345,20 @@ static void load_ranges(tn_chunk *chunk)
     }
 }
 
+static int64_t high_probe(uint64_t row)
+{
+    return probes[row] - (has_low && has_high ? (int64_t)(row % 3) : 0);
+}
+
 static bool range_holds(uint64_t match, uint64_t row)
 {
-    return (!has_low || lows[match] <= probes[row]) && (!has_high || highs[match] >= probes[row] - (int64_t)(row % 3));
+    return (!has_low || lows[match] <= probes[row] - (ranges.low == TN_STRICT)) &&
+           (!has_high || highs[match] >= high_probe(row) + (ranges.high == TN_STRICT));
+}
+
+static uint64_t most_taken(uint64_t row)
+{
+    return ranges.walk == TN_WALK_ALL || row % 5 == 0 ? UINT64_MAX : row % 5;
 }
 
 static void probe_ranges(tn_chunk *chunk)
@@ -361,13 +373,15 @@ static void probe_ranges(tn_chunk *chunk)
         tn_str key = key_of(main_keys[row], room);
         tn_probe probe = probe_for(tn_chunk_index(chunk, 0), key);
         tn_ranges_prefetch(&probe, (tn_str[]){bound_of(probes[row], a)}, 1);
-        matches = tn_ranges_narrow(tn_chunk_index(chunk, 0), matches, bound_of(probes[row], a),
-                                   bound_of(probes[row] - (int64_t)(row % 3), b));
-        __atomic_fetch_add(&candidates, matches.count, __ATOMIC_RELAXED);
-        uint64_t digest = 0;
-        for (size_t i = 0; i < matches.count; i++) {
-            uint64_t match = tn_load64(tn_match(matches, i));
-            digest = range_holds(match, row) ? digest * 1000003 + match + 1 : digest;
+        matches =
+            tn_ranges_narrow(tn_chunk_index(chunk, 0), matches, bound_of(probes[row], a), bound_of(high_probe(row), b));
+        uint64_t digest = 0, taken = 0;
+        const bool is_backward = ranges.walk == TN_WALK_BACKWARD;
+        for (const char *payload;
+             taken < most_taken(row) && (payload = tn_ranges_next(tn_chunk_index(chunk, 0), &matches, is_backward));) {
+            __atomic_fetch_add(&candidates, 1, __ATOMIC_RELAXED);
+            if (range_holds(tn_load64(payload), row))
+                digest = digest * 1000003 + tn_load64(payload) + 1, taken++;
         }
         put_number(chunk->buffers, digest);
     }
@@ -378,11 +392,12 @@ static void check_ranges(void)
     tn_buffer expected = {0};
     size_t matches = 0;
     for (uint64_t row = 0; row < RANGE_PROBES; row++) {
-        uint64_t digest = 0;
-        for (uint64_t match = 0; match < RANGE_ROWS; match++) {
+        uint64_t digest = 0, taken = 0;
+        for (uint64_t i = 0; i < RANGE_ROWS && taken < most_taken(row); i++) {
+            const uint64_t match = ranges.walk == TN_WALK_BACKWARD ? RANGE_ROWS - 1 - i : i;
             if (lookup_keys[match] == main_keys[row] && range_holds(match, row)) {
                 digest = digest * 1000003 + match + 1;
-                matches++;
+                matches++, taken++;
             }
         }
         put_number(&expected, digest);
@@ -406,13 +421,14 @@ static void finds_ranges_that_overlap_and_nest(void **state)
 {
     (void)state;
     uint64_t seed = 3;
-    for (unsigned variant = 0; variant < 8; variant++) {
+    for (unsigned round = 0; round < 16; round++) {
+        const unsigned variant = round % 8;
         has_low = variant != 6;
         has_high = variant != 7;
-        const tn_secondary_index *kind = !has_low   ? &tn_ranges_by_high
-                                         : has_high ? &tn_ranges_by_both
-                                                    : &tn_ranges_by_low;
-        range_spec = (tn_lookup_spec){.name = "ranges", .origin_size = 8, .secondary_index = kind};
+        const tn_bound_kind kind = round < 8 ? TN_INCLUSIVE : TN_STRICT;
+        ranges = (tn_range_spec){TN_RANGE_INDEX, has_low ? kind : TN_UNBOUNDED, has_high ? kind : TN_UNBOUNDED,
+                                 (tn_walk)(round % 3)};
+        range_spec = (tn_lookup_spec){.name = "ranges", .origin_size = 8, .secondary_index = &ranges.index};
         wide_bounds = variant % 2;
         uint64_t key_count = variant < 4 ? 1 : 150;
         make_rows(key_count, key_count);

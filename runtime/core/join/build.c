@@ -35,12 +35,13 @@ static tn_list *build_start_list(tn_join_table *built, tn_place place, tn_str ke
     return list;
 }
 
-static bool build_agrees(const char *packed, tn_str payload, unsigned origin_size)
+static bool build_agrees(const char *packed, tn_str payload, const tn_build_input *input)
 {
+    const size_t skipped = (input->is_stripped ? 0 : input->spec->origin_size) + input->spec->numbers_size;
     tn_str first;
     tn_unpack_text(packed, &first);
-    return first.len == payload.len && tn_str_equal((tn_str){first.ptr + origin_size, first.len - origin_size},
-                                                    (tn_str){payload.ptr + origin_size, payload.len - origin_size});
+    return first.len == payload.len && tn_str_equal((tn_str){first.ptr + skipped, first.len - skipped},
+                                                    (tn_str){payload.ptr + skipped, payload.len - skipped});
 }
 
 static void build_add_repeat(tn_join_table *built, const tn_build_input *input, tn_place place, const char *start,
@@ -58,10 +59,11 @@ static void build_add_repeat(tn_join_table *built, const tn_build_input *input, 
         tn_bucket_set(place.bucket, place.slot, start);
         break;
     case TN_MATCH_ONE:
+    case TN_MATCH_UNIQUE:
         if (!tn_packed_is_null(place.key_end) &&
-            !build_agrees(place.key_end, record.payload, input->is_stripped ? 0 : input->spec->origin_size)) {
+            (input->spec->match == TN_MATCH_UNIQUE || !build_agrees(place.key_end, record.payload, input))) {
             tn_list *list = build_start_list(built, place, record.key, 2);
-            *list = (tn_list){.count = 2};
+            *list = (tn_list){.count = 2, .rival = 1};
             list->payloads[0] = place.key_end;
             list->payloads[1] = record.key.ptr + record.key.len;
         }
@@ -86,7 +88,7 @@ static size_t build_add_keys(tn_join_table *built, const tn_build_input *input, 
     return added;
 }
 
-static void build_add_to_lists(tn_join_table *built, tn_batch *batch, unsigned origin_size)
+static void build_add_to_lists(tn_join_table *built, tn_batch *batch, const tn_build_input *input)
 {
     tn_batch_prefetch(batch, &built->table, 0);
     for (size_t i = 0; i < batch->count; i++) {
@@ -97,8 +99,10 @@ static void build_add_to_lists(tn_join_table *built, tn_batch *batch, unsigned o
         uint64_t tally = tn_load64(place.key_end + 1);
         tn_list *list =
             tally % 2 ? build_start_list(built, place, record->key, tally / 2) : tn_stub_list(place.key_end);
-        if (list->count && list->agree)
-            list->agree = build_agrees(list->payloads[0], record->payload, origin_size);
+        if (list->count && list->agree) {
+            list->agree = build_agrees(list->payloads[0], record->payload, input);
+            list->rival = (uint32_t)list->count;
+        }
         list->payloads[list->count++] = record->key.ptr + record->key.len;
     }
 }
@@ -131,7 +135,7 @@ bool tn_join_table_build(tn_join_table *built, const tn_build_input *input)
         tn_table_resize(&built->table, keys);
     for (const tn_str *block = blocks; tallies.size && block < end; block++) {
         for (tn_str rest = *block; tn_batch_read(&batch, &rest, &built->table);)
-            build_add_to_lists(built, &batch, input->spec->origin_size);
+            build_add_to_lists(built, &batch, input);
     }
     tn_heap_free(&tallies);
     return true;

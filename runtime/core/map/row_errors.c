@@ -75,13 +75,14 @@ tn_str tn_key_describe(tn_eval *ev, tn_str so_far, const char *name, tn_str valu
     return tn_arena_printf(&ev->arena, "%s%s%s = %s", so_far.ptr, so_far.len ? ", " : " on ", name, shown);
 }
 
-void tn_match_conflict(tn_eval *ev, const char *lookup, tn_str key, const char *first, const char *second)
+void tn_match_conflict(tn_eval *ev, const char *lookup, tn_str key, const char *first, const char *second,
+                       bool may_be_equal)
 {
     tn_eval_fail(ev,
-                 "two rows of '%s' match%s, and they differ (%s and %s); "
-                 "mend the lookup, or choose with match = \"first\", \"last\" or \"all\"",
-                 lookup, key.ptr, tn_origin_describe(&ev->arena, tn_load64(first)),
-                 tn_origin_describe(&ev->arena, tn_load64(second)));
+                 "two rows of '%s' match%s%s (%s and %s); mend the lookup, or choose with match = \"first\", \"last\" "
+                 "or \"all\"",
+                 lookup, key.ptr, may_be_equal ? "" : ", and they differ",
+                 tn_origin_describe(&ev->arena, tn_load64(first)), tn_origin_describe(&ev->arena, tn_load64(second)));
 }
 
 bool tn_sum_fits_int(tn_eval *ev, tn_int128 sum, const char *call)

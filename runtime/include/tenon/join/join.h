@@ -34,7 +34,8 @@ typedef enum tn_match_mode {
     TN_MATCH_ALL,
     TN_MATCH_FIRST,
     TN_MATCH_LAST,
-    TN_MATCH_ONE, /* the first, and the first that disagrees with it */
+    TN_MATCH_ONE,    /* the first, and the first that disagrees with it */
+    TN_MATCH_UNIQUE, /* the first two */
 } tn_match_mode;
 
 typedef struct tn_lookup_spec {
@@ -46,8 +47,11 @@ typedef struct tn_lookup_spec {
     const int *key_parts;
 
     /* Zero, or the size of a tn_origin if each payload starts with one. Origins do not count
-     * towards `agree`, and may be read only where a key has several rows. */
+     * towards `agree`, and may be read only where a key has several rows, or if there are numbers. */
     unsigned origin_size;
+
+    /* The size of the row's numbers, which follow the origin (tenon/numbered/numbered.h). Nor do they count. */
+    unsigned numbers_size;
 
     const struct tn_secondary_index *secondary_index; /* or NULL */
 } tn_lookup_spec;
@@ -64,6 +68,7 @@ void tn_lookup_free(tn_sink *sink);
 typedef struct tn_list {
     size_t count;
     bool agree;
+    uint32_t rival;         /* unless they agree, the first row that differs from row 0 */
     const void *secondary;  /* the list's secondary index, or NULL */
     const char *payloads[]; /* packed */
 } tn_list;
@@ -124,6 +129,23 @@ TN_INLINE const char *tn_match(tn_matches matches, size_t i)
     if (TN_RARELY((unsigned char)*packed == TN_PACKED_LONG))
         packed += sizeof(uint32_t);
     return packed + 1 - matches.stripped;
+}
+
+/* Takes the first or the last of the matches. Gives its payload, or NULL if none is left. */
+TN_INLINE const char *tn_matches_next(tn_matches *matches, bool is_backward)
+{
+    if (!matches->count)
+        return NULL;
+    const char *payload = tn_match(*matches, is_backward ? matches->count - 1 : 0);
+    if (--matches->count && !is_backward)
+        matches->first = *++matches->all;
+    return payload;
+}
+
+/* For matches from tn_index_find() that do not agree: the payload of the first that differs from match 0. */
+TN_INLINE const char *tn_match_rival(tn_matches matches)
+{
+    return tn_match(matches, ((const tn_list *)((const char *)matches.all - offsetof(tn_list, payloads)))->rival);
 }
 
 /* One row's search. */

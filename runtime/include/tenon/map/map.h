@@ -32,18 +32,12 @@ void tn_warn_of_null_conditions(const char *map, uint64_t rows);
 /* A fan-out looks at the size of its chunk's buffers after this many pairs. */
 #define TN_PAIRS_BETWEEN_FLUSHES 2048
 
-/* Records the row error of match = "one". The rows are payloads, which start with their origins. */
-void tn_match_conflict(tn_eval *ev, const char *lookup, tn_str key, const char *first, const char *second) TN_COLD;
+/* Records the row error of two matches. The rows are payloads, which start with their origins. */
+void tn_match_conflict(tn_eval *ev, const char *lookup, tn_str key, const char *first, const char *second,
+                       bool may_be_equal) TN_COLD;
 
 /* Appends `name = value` to the description of a key. */
 tn_str tn_key_describe(tn_eval *ev, tn_str so_far, const char *name, tn_str value, bool is_null) TN_COLD;
-
-/* Whether two payloads of a lookup are equal past their origins. */
-TN_INLINE bool tn_payloads_agree(tn_str a, tn_str b)
-{
-    return a.len == b.len &&
-           memcmp(a.ptr + sizeof(tn_origin), b.ptr + sizeof(tn_origin), a.len - sizeof(tn_origin)) == 0;
-}
 
 /* For a group's state, which would otherwise be padded to 16 bytes. */
 typedef tn_int128 tn_state_int128 __attribute__((aligned(8)));
