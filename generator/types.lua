@@ -27,8 +27,8 @@ end
 
 types.string = simple("string", "tn_str", 'TN_STR("")')
 types.int = simple("int", "int64_t")
-types.double = simple("double", "double")
-types.float = simple("float", "float")
+types.double = simple("double", "double", "0.0")
+types.float = simple("float", "float", "0.0F")
 types.bool = simple("bool", "bool", "false")
 types.date = simple("date", "int32_t")
 types.timestamp = simple("timestamp", "int64_t")
