@@ -67,6 +67,8 @@ local graph = {}
 ---What an output does to its rows as a whole.
 ---@class Clauses
 ---@field group_by? Expr[]  Empty for aggregates alone.
+---@field having? Expr
+---@field qualify? Expr
 ---@field order_by SortKey[]
 ---@field distinct? boolean
 ---@field limit? integer

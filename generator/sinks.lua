@@ -14,6 +14,7 @@ local sinks = {}
 ---@field needs_values fun(self: Sink): FlowColumn[]  The columns that it must have as C values.
 ---@field needs_origin? boolean    A message may have to say where one of its rows came from.
 ---@field keeps_origins? boolean   Its result's rows have the origins of its own.
+---@field can_fail? boolean       Reading back a row of its result may be an error of that row.
 ---@field has_early_key? boolean   The key is built with the row, and is read only in a later loop, which avoids a stall.
 ---@field has_large_chunks? boolean  A chunk of its result has a number of rows, whatever their size.
 ---@field needs_all_rows? string   Why --shard cannot divide its rows. `%s` is the flow.

@@ -135,17 +135,24 @@ function keys.described(values)
 end
 
 ---@param values Value[]
----@param orders {descending?: boolean, nulls_first?: boolean}[]
----@param code Code
----@return string  A tn_str in `ev->arena`.
-function keys.ordered(values, orders, code)
-    local at, key = code:temp("at"), code:temp("key")
+---@return string  The exact size of their sort key.
+function keys.ordered_size(values)
     local sizes = lists.map(values, function(value)
+        local size = ("sizeof(%s)"):format(value.type.c)
         return value.type == types.string and ("%s.len + 1"):format(value.value)
-            or ("1 + sizeof(%s)"):format(value.type.c)
+            or value.null and ("1 + (%s ? 0 : %s)"):format(value.null, size)
+            or size
     end)
+    return #sizes > 0 and table.concat(sizes, " + ") or "0"
+end
+
+---Writes a sort key to padded room, and moves `at` past it.
+---@param values Value[]
+---@param orders {descending?: boolean, nulls_first?: boolean}[]
+---@param at string
+---@param code Code
+function keys.write_ordered(values, orders, at, code)
     code.unit:include("tenon/store/key.h")
-    code:line("char *%s = tn_arena_reserve(&ev->arena, %s);", at, #sizes > 0 and table.concat(sizes, " + ") or "0")
     for index, value in ipairs(values) do
         local order = orders[index] or {}
         local start = value.null and value.type ~= types.string and ("tn_key_present(%s)"):format(at) or at
@@ -159,6 +166,20 @@ function keys.ordered(values, orders, code)
             and ("%s ? tn_key_null(%s, %s) : "):format(value.null, at, order.nulls_first == true)
         code:line("%s = %s%s;", at, unless_null or "", write)
     end
+end
+
+---@param values Value[]
+---@param orders {descending?: boolean, nulls_first?: boolean}[]
+---@param code Code
+---@return string  A tn_str in `ev->arena`.
+function keys.ordered(values, orders, code)
+    local at, key = code:temp("at"), code:temp("key")
+    local sizes = lists.map(values, function(value)
+        return value.type == types.string and ("%s.len + 1"):format(value.value)
+            or ("1 + sizeof(%s)"):format(value.type.c)
+    end)
+    code:line("char *%s = tn_arena_reserve(&ev->arena, %s);", at, #sizes > 0 and table.concat(sizes, " + ") or "0")
+    keys.write_ordered(values, orders, at, code)
     code:line("const tn_str %s = tn_arena_keep(&ev->arena, %s);", key, at)
     return key
 end

@@ -180,6 +180,18 @@ function rows.packed_size(values)
     return #sizes > 0 and table.concat(sizes, " + ") or "0"
 end
 
+---@param values Value[]
+---@param at string
+---@return string[]  For each part, a call that writes it at `at` and gives the end.
+function rows.pack_calls(values, at)
+    local parts = rows.parts(values)
+    local pack_text = #parts > MOST_INLINED_PARTS and "tn_wide_pack_text" or "tn_pack_text"
+    return lists.map(parts, function(part)
+        return part.fixed and ("tn_pack_value(%s, &(%s){%s}, sizeof(%s))"):format(at, part.fixed, part.c, part.fixed)
+            or ("%s(%s, %s, %s)"):format(pack_text, at, part.c, part.null or "false")
+    end)
+end
+
 ---Writes values one after another.
 ---@param values Value[]
 ---@param start string  A C expression for where, evaluated once.
@@ -190,11 +202,7 @@ function rows.pack(values, start, code)
     if #parts ~= 1 then
         code:line(#parts > 1 and ("char *%s = %s;"):format(at, start) or start .. ";")
     end
-    local pack_text = #parts > MOST_INLINED_PARTS and "tn_wide_pack_text" or "tn_pack_text"
-    for index, part in ipairs(parts) do
-        local call = part.fixed
-                and ("tn_pack_value(%s, &(%s){%s}, sizeof(%s))"):format(at, part.fixed, part.c, part.fixed)
-            or ("%s(%s, %s, %s)"):format(pack_text, at, part.c, part.null or "false")
+    for index, call in ipairs(rows.pack_calls(values, at)) do
         code:line(index < #parts and ("%s = %s;"):format(at, call) or call .. ";")
     end
 end

@@ -1,5 +1,5 @@
 -- Checks the outputs of a map: their columns, their clauses, and the outputs that add rows `into` them.
-local Scope = require("check.scope")
+local check_clauses = require("check.clauses")
 local columns = require("check.columns")
 local diagnostics = require("diagnostics")
 local endpoints = require("check.endpoints")
@@ -12,7 +12,7 @@ local words = require("spec.words")
 
 local outputs = {}
 
-local NOT_WITH_INTO = { "to", "group_by", "order_by", "limit", "distinct", "after", "min_rows", "max_rows" }
+local NOT_WITH_INTO = { "to", "group_by", "having", "qualify", "order_by", "limit", "distinct", "after", "min_rows", "max_rows" }
 
 ---An output between its own check and that of the others, which may widen its types. One that
 ---has `into` is an adder.
@@ -37,102 +37,6 @@ local function check_columns(texts, place, scope)
         columns.check_names(selected --[[@as Column[] ]], place, '; rename one with "as"', scope.context.report)
     end
     return sound and selected or nil
-end
-
----A term of `group_by` or `order_by`, which may be a column's name or its number.
----@param ast table
----@param selected Selected[]
----@param scope MapScope
----@param is_order boolean  There, as in SQL, the output's own names come first.
----@return Expr?
-local function check_term(ast, selected, scope, is_order)
-    local function alias(name)
-        local column = lists.find(selected, function(each)
-            return each.name == name
-        end) or lists.find(selected, function(each)
-            return each.name:lower() == name:lower()
-        end)
-        return column and column.expr
-    end
-    local place, report = ast.place, scope.context.report
-    local number = place.text:sub(place.from, place.to):match("^%d+$")
-    local term = is_order and ast.kind == "name" and not ast.qualifier and alias(ast.name) or nil
-    if number then
-        term = (selected[tonumber(number)] or {}).expr
-        if not term then
-            report:error(place, "a number here stands for a column, from 1 to %d", #selected)
-        end
-    else
-        term = term or expr.check(ast, scope:for_checker(is_order, alias), report)
-    end
-    if term and (graph.find_kind(term, "window") or (not is_order and graph.find_kind(term, "aggregate"))) then
-        report:error(place, "this is known only after the rows are %s", is_order and "sorted" or "grouped")
-        return nil
-    end
-    -- A sort key that is a column takes its type with it, once `into` has had its say.
-    return is_order and lists.index_of(lists.pluck(selected, "expr"), term) and term or Scope.typed(term)
-end
-
----@param e Expr
----@param known Expr[]
----@return Expr?  A column that `e` reads outside aggregates and outside any of `known`.
-local function stray_ref(e, known)
-    local is_known = lists.find(known, function(each)
-        return expr.same(each, e)
-    end)
-    if is_known or e.kind == "aggregate" then
-        return nil
-    end
-    for _, arg in ipairs(e.args or {}) do
-        local stray = stray_ref(arg, known)
-        if stray then
-            return stray
-        end
-    end
-    return e.kind == "ref" and e or nil
-end
-
----@param given table
----@param selected Selected[]
----@param place Place
----@param scope MapScope
----@return Clauses?
-local function check_clauses(given, selected, place, scope)
-    local report = scope.context.report
-    local clauses = { distinct = given.distinct, limit = given.limit }
-    clauses.order_by = lists.map(given.order_by or {}, function(text)
-        local order = expr.parse_order(text, place, report)
-        local term = order and check_term(order.ast, selected, scope, true)
-        return order and term and { expr = term, descending = order.descending, nulls_first = order.nulls_first }
-    end)
-    local keys = lists.map(given.group_by or {}, function(text)
-        local ast = expr.parse(text, place, report)
-        return ast and check_term(ast, selected, scope, false)
-    end)
-
-    local all, has = lists.extend(lists.pluck(selected, "expr"), lists.pluck(clauses.order_by, "expr")), {}
-    for _, e in ipairs(all) do
-        has.aggregate = has.aggregate or graph.find_kind(e, "aggregate")
-        has.window = has.window or graph.find_kind(e, "window")
-    end
-    clauses.group_by = (#keys > 0 or has.aggregate) and keys or nil
-    for _, e in ipairs(clauses.group_by and #keys == #(given.group_by or {}) and all or {}) do
-        local stray = stray_ref(e, keys)
-        if stray then
-            local message =
-                "'%s' can differ within a group: add it to 'group_by', or use an aggregate such as first(%s)"
-            report:error(stray.place, message, stray.name, stray.name)
-        end
-    end
-    if clauses.distinct and has.window then
-        report:error(
-            has.window.place,
-            "%s cannot stand with 'distinct'; use it in a map of this output",
-            has.window.name
-        )
-    end
-    return (clauses.group_by or #clauses.order_by > 0 or clauses.distinct or clauses.limit or has.window) and clauses
-        or nil
 end
 
 ---@param node Node
@@ -184,6 +88,7 @@ local function align(adder, target, report)
             graph.find_kind(column.expr, "window")
             or graph.find_kind(column.expr, "aggregate")
             or (clauses or {}).group_by
+            or (clauses or {}).qualify
         then
             report:error(column.place, "rows that 'into' brings together are grouped or numbered in a map of their own")
             return false

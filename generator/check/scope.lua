@@ -208,15 +208,17 @@ end
 
 ---This scope as the expression checker takes it.
 ---@param over_rows? boolean  Whether aggregates and windows may be used.
----@param alias? fun(name: string): Expr?  Tried for a name that the scope lacks.
+---@param alias? fun(name: string, column: Binding?, place: Place, inside: Inside?): Expr?  May give a bare name
+---       another meaning than `column`, the one that it has in the scope.
 ---@return table
 function Scope:for_checker(over_rows, alias)
     return {
         job = self.context.job,
         aggregates = over_rows,
         windows = over_rows,
-        column = function(qualifier, name, place)
-            local aliased = alias and not qualifier and #self:candidates(nil, name) ~= 1 and alias(name)
+        column = function(qualifier, name, place, inside)
+            local found = alias and not qualifier and self:candidates(nil, name)
+            local aliased = alias and found and alias(name, #found == 1 and found[1] or nil, place, inside)
             return aliased or self:column(qualifier, name, place)
         end,
         star = function(star, check)

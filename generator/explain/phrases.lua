@@ -55,6 +55,8 @@ function phrases.output(output)
     said[#said + 1] = output.where and "where " .. phrases.expression(output.where)
     said[#said + 1] = clauses.group_by
         and (#clauses.group_by > 0 and "group by " .. listed(clauses.group_by) or "one group")
+    said[#said + 1] = clauses.having and "having " .. phrases.expression(clauses.having)
+    said[#said + 1] = clauses.qualify and "qualify " .. phrases.expression(clauses.qualify)
     said[#said + 1] = clauses.distinct and "distinct" or nil
     said[#said + 1] = #order > 0 and "order by " .. table.concat(order, ", ") or nil
     said[#said + 1] = clauses.limit and "limit " .. clauses.limit

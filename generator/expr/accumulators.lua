@@ -1,55 +1,94 @@
 -- The C of aggregates: what each keeps for a group, how a row changes that, and the value that it ends as.
 local c = require("c")
-local keys = require("c.keys")
 local lists = require("lists")
+local modifiers = require("expr.modifiers")
+local nodes = require("expr.nodes")
 local rows = require("c.rows")
+local template = require("template")
 local types = require("types")
 
 ---A sum of values with up to this many digits cannot overflow 128 bits in any number of rows that a job can have.
 local SAFE_SUM_DIGITS = 24
 local WIDE_INT = types.decimal(types.MAX_PRECISION, 0)
 
+local KEPT_AS = { tn_str = "tn_state_text", tn_int128 = "tn_state_int128" }
+
+local accumulators = {}
+
 ---@alias State table<string, string>  A C lvalue for each member of an aggregate's state.
 
+---A row counts unless one of its operands is null.
 ---@class Accumulator
----@field members fun(arg: Type?): table<string, Type>
----@field update fun(state: State, arg: Value, call: Expr, code: Code)  For a row whose argument counts.
+---@field members fun(call: Expr): table<string, Type>
+---@field update fun(state: State, args: Value[], call: Expr, code: Code)  For a row that counts.
 ---@field result fun(state: State, call: Expr, code: Code): Value
----@field takes_nulls? boolean
----@field merge? fun(state: State, other: State, call: Expr): string?  Nil where the order of rows could matter.
+---@field takes_nulls? boolean  Its first operand may be null.
+---@field merge? fun(state: State, other: State, call: Expr): string  Adds the state of later rows.
+---@field commutes? fun(call: Expr): boolean  Whether states may be merged in any order, and with no heap.
 
----@param target string
----@param value Value
----@param code Code
-local function keep(target, value, code)
-    code:line(value.type == types.string and "tn_state_text_set(heap, &%s, %s);" or "%s = %s;", target, value.value)
+---The arguments that an aggregate or a window needs of each row. The others are constants.
+---@param call Expr
+---@return Expr[]
+function accumulators.operands(call)
+    return lists.map(modifiers.parts(call).args, function(arg, index)
+        return index ~= call.definition.constant_argument and arg
+    end)
 end
 
----@param arg Type
+---@param member string
+---@param type Type
+---@return string  Its declaration in a state.
+function accumulators.declare(member, type)
+    return ("%s %s;"):format(KEPT_AS[type.c] or type.c, member)
+end
+
+---@param member string
+---@param type Type
+---@return string  Its value.
+function accumulators.read(member, type)
+    return type == types.string and ("tn_state_text_get(&%s)"):format(member) or member
+end
+
+---@param member string
+---@param type Type
+---@param value string
+---@return string
+local function set(member, type, value)
+    return (type == types.string and "tn_state_text_set(heap, &%s, %s);" or "%s = %s;"):format(member, value)
+end
+
+---@param call Expr
 ---@return table<string, Type>
-local function sum_members(arg)
+local function sum_members(call)
+    local arg = call.args[1].type
     local exact = arg == types.int and WIDE_INT or arg.scale and types.decimal(types.MAX_PRECISION, arg.scale)
     local wraps = (arg.precision or 0) > SAFE_SUM_DIGITS and types.int or nil
     return { total = exact or types.double, count = types.int, wraps = wraps }
 end
 
 ---@param state State
----@param arg Value
+---@param args Value[]
 ---@param code Code
-local function add(state, arg, _, code)
+local function add(state, args, _, code)
     if state.wraps then
-        code:line("%s += tn_sum_add(&%s, %s);", state.wraps, state.total, arg.value)
+        code:line("%s += tn_sum_add(&%s, %s);", state.wraps, state.total, args[1].value)
     else
-        code:line("%s += %s;", state.total, arg.value)
+        code:line("%s += %s;", state.total, args[1].value)
     end
     code:line("%s++;", state.count)
+end
+
+---@param call Expr
+---@return string  The user's words for it, in C.
+local function quoted(call)
+    return c.string(call.place.text:sub(call.place.from, call.place.to))
 end
 
 ---@param state State
 ---@param call Expr
 ---@param code Code
 local function check_sum(state, call, code)
-    local words, arg = c.string(call.place.text:sub(call.place.from, call.place.to)), call.args[1].type
+    local words, arg = quoted(call), call.args[1].type
     if arg.scale then
         code:require(("tn_sum_fits_decimal(ev, %s, %s, %s)"):format(state.total, state.wraps or "0", words))
     elseif arg ~= types.int or call.name == "sum" then
@@ -87,96 +126,177 @@ local function average(state, call, code)
         )
     end
     local total, count =
-        sum_members(call.args[1].type).total, { type = types.int, value = state.count, null = is_empty }
+        sum_members(call).total, { type = types.int, value = state.count, null = is_empty }
     return code_of_call("/", { { type = total, value = state.total }, count }, call.place, code)
 end
 
----Keeps one row's value.
----@param replaces fun(kept: string, arg: Value): string  When a later row's takes its place.
----@param takes_nulls? boolean
----@return Accumulator
-local function picker(replaces, takes_nulls)
-    return {
-        takes_nulls = takes_nulls,
-        members = function(arg)
-            return { kept = arg, present = types.bool, seen = takes_nulls and types.bool or nil }
-        end,
-        update = function(state, arg, _, code)
-            local kept = arg.type == types.string and ("tn_state_text_get(&%s)"):format(state.kept) or state.kept
-            code:line("if (!%s || %s) {", state.seen or state.present, replaces(kept, arg))
-            keep(state.kept, arg, code)
-            code:line("%s = %s;", state.present, takes_nulls and arg.null and "!" .. arg.null or "true")
-            code:line(state.seen and ("%s = true;\n}"):format(state.seen) or "}")
-        end,
-        result = function(state, call)
-            return { type = call.type, value = state.kept, null = "!" .. state.present }
-        end,
-    }
+---The result of a median, from the two values that it lies between.
+---@param state State
+---@param call Expr
+---@param code Code
+---@return Value
+function accumulators.midpoint(state, call, code)
+    local type = call.args[1].type
+    if type.scale then
+        local ends = { { type = type, value = state.low }, { type = type, value = state.high } }
+        local half = assert(nodes.literal(types.decimal(1, 1), "0.5", call.place))
+        local sum = code_of_call("+", ends, call.place, code)
+        local value = code_of_call("*", { sum, { type = half.type, value = half.c } }, call.place, code)
+        return { type = call.type, value = value.value, null = state.absent }
+    end
+    local form = type == types.int and "(double)((tn_int128)%s + %s) / 2" or "tn_midpoint(%s, %s)"
+    return { type = call.type, value = form:format(state.low, state.high), null = state.absent }
 end
 
----@param type Type
+---@param call Expr
 ---@return boolean
-local function is_exact(type)
+local function is_exact(call)
+    local type = call.args[1].type
     return type ~= types.double and type ~= types.float and type ~= types.string
 end
 
 ---@param state State
 ---@param other State
----@param call Expr
----@return string?
-local function merge_sums(state, other, call)
+---@return string
+local function merge_sums(state, other)
     local totals = state.wraps
             and ("%s += %s + tn_sum_add(&%s, %s);"):format(state.wraps, other.wraps, state.total, other.total)
         or ("%s += %s;"):format(state.total, other.total)
-    return is_exact(call.args[1].type) and ("%s\n%s += %s;"):format(totals, state.count, other.count) or nil
+    return ("%s\n%s += %s;"):format(totals, state.count, other.count)
 end
 
----@param operator string
+---@param state State
+---@param call Expr
+---@return Value
+local function kept_value(state, call)
+    return { type = call.type, value = state.kept, null = "!" .. state.present }
+end
+
+---Keeps the value of the first or the last row.
+---@param is_last boolean
 ---@return Accumulator
-local function extreme(operator)
-    local accumulator = picker(function(kept, arg)
-        return (
-            arg.type == types.string and "tn_str_compare(%s, %s) " .. operator .. " 0" or "%s " .. operator .. " %s"
-        ):format(arg.value, kept)
-    end)
-    function accumulator.merge(state, other, call)
-        local is_better = ("%s && (!%s || %s %s %s)"):format(
-            other.present,
-            state.present,
-            other.kept,
-            operator,
-            state.kept
-        )
-        local taken = ("%s = %s;\n%s = true;"):format(state.kept, other.kept, state.present)
-        return is_exact(call.type) and ("if (%s) {\n%s\n}"):format(is_better, taken) or nil
+local function picker(is_last)
+    return {
+        takes_nulls = true,
+        members = function(call)
+            return { kept = call.type, present = types.bool, seen = not is_last and types.bool or nil }
+        end,
+        update = function(state, args, call, code)
+            code:line(state.seen and ("if (!%s) {"):format(state.seen))
+            code:line(set(state.kept, call.type, args[1].value))
+            code:line("%s = %s;", state.present, args[1].null and "!" .. args[1].null or "true")
+            code:line(state.seen and ("%s = true;\n}"):format(state.seen))
+        end,
+        result = kept_value,
+    }
+end
+
+---Keeps the value of the earliest row that has the least or the greatest of something.
+---@param operator string
+---@param by? boolean  That is a second argument, and not the value itself.
+---@return Accumulator
+local function extreme(operator, by)
+    local measure = by and "by" or "kept"
+
+    ---@return string condition
+    ---@return string statements
+    local function replace(state, values, call)
+        local type = call.args[by and 2 or 1].type
+        local form = type == types.string and "tn_str_compare(%s, %s) " .. operator .. " 0" or "%s " .. operator .. " %s"
+        local statements = { set(state.kept, call.type, values.kept), by and set(state.by, type, values.by) or nil }
+        return ("!%s || %s"):format(state.present, form:format(values[measure], accumulators.read(state[measure], type))),
+            ("%s\n%s = true;"):format(table.concat(statements, "\n"), state.present)
     end
-    return accumulator
+
+    return {
+        members = function(call)
+            return { kept = call.type, by = by and call.args[2].type or nil, present = types.bool }
+        end,
+        update = function(state, args, call, code)
+            code:line("if (%s) {\n%s\n}", replace(state, { kept = args[1].value, by = by and args[2].value }, call))
+        end,
+        merge = function(state, other, call)
+            local values = { kept = accumulators.read(other.kept, call.type) }
+            values.by = by and accumulators.read(other.by, call.args[2].type)
+            return ("if (%s && (%s)) {\n%s\n}"):format(other.present, replace(state, values, call))
+        end,
+        commutes = not by and is_exact or nil,
+        result = kept_value,
+    }
+end
+
+---@param a string
+---@param b string
+---@param call Expr
+---@return string  A double.
+local function difference(a, b, call)
+    return (is_exact(call) and "tn_exact_difference(%s, %s)" or "((double)%s - %s)"):format(a, b)
+end
+
+---Welford's method, on each value's distance from the first. Two states merge by the formula of Chan and others.
+---@param is_root boolean
+---@return Accumulator
+local function variance(is_root)
+    return {
+        members = function(call)
+            return { origin = call.args[1].type, count = types.int, mean = types.double, squares = types.double }
+        end,
+        update = function(state, args, call, code)
+            local holes = { value = args[1].value, shifted = code:temp("shifted"), step = code:temp("step") }
+            holes.difference = difference(args[1].value, state.origin, call)
+            code:line(template.render("aggregates.add_deviation", setmetatable(holes, { __index = state })))
+        end,
+        merge = function(state, other, call)
+            local holes = { difference = difference(other.origin, state.origin, call) }
+            for member, lvalue in pairs(state) do
+                holes[member], holes["other_" .. member] = lvalue, other[member]
+            end
+            return template.render("aggregates.merge_deviations", holes)
+        end,
+        result = function(state, call, code)
+            code:require(("tn_sum_fits_double(ev, %s, %s)"):format(state.squares, quoted(call)))
+            local scale = call.args[1].type.scale or 0
+            local value = ("%s / (double)(%s - 1)"):format(state.squares, state.count)
+            value = scale > 0 and ("%s / 1e%d"):format(value, 2 * scale) or value
+            local found = rows.unless(("(%s < 2)"):format(state.count), { type = types.double, value = value })
+            return is_root and code_of_call("sqrt", { found }, call.place, code) or found
+        end,
+    }
+end
+
+---@param state State
+---@param text string
+---@param call Expr
+---@return string
+local function join_text(state, text, call)
+    local holes = { present = state.present, joined = state.joined, separator = call.args[2].c, text = text }
+    return template.render("aggregates.join_text", holes)
 end
 
 ---@type table<string, Accumulator>
-return {
+accumulators.named = {
     count = {
         members = function()
             return { count = types.int }
         end,
-        update = function(state, arg, call, code)
-            if not call.distinct then
-                return code:line("%s++;", state.count)
-            end
-            local key = keys.build({ { type = arg.type, value = arg.value } }, code)
-            code:line("tn_group_count_distinct(heap, &%s, %s);", state.count, key)
+        update = function(state, _, _, code)
+            code:line("%s++;", state.count)
         end,
         result = function(state, call)
             return { type = call.type, value = state.count }
         end,
-        merge = function(state, other, call)
-            return not call.distinct and ("%s += %s;"):format(state.count, other.count) or nil
+        merge = function(state, other)
+            return ("%s += %s;"):format(state.count, other.count)
+        end,
+        commutes = function(call)
+            return not call.shape.distinct
         end,
     },
     sum = {
         members = sum_members,
         update = add,
         merge = merge_sums,
+        commutes = is_exact,
         result = function(state, call, code)
             check_sum(state, call, code)
             return {
@@ -186,26 +306,30 @@ return {
             }
         end,
     },
-    avg = { members = sum_members, update = add, merge = merge_sums, result = average },
+    avg = { members = sum_members, update = add, merge = merge_sums, commutes = is_exact, result = average },
     min = extreme("<"),
     max = extreme(">"),
-    first = picker(function()
-        return "false"
-    end, true),
-    last = picker(function()
-        return "true"
-    end, true),
+    arg_min = extreme("<", true),
+    arg_max = extreme(">", true),
+    first = picker(false),
+    last = picker(true),
+    var_samp = variance(false),
+    stddev_samp = variance(true),
     string_agg = {
         members = function()
             return { joined = types.string, present = types.bool }
         end,
-        update = function(state, arg, call, code)
-            local separator = call.args[2].c
-            code:line("if (%s)\ntn_state_text_append(heap, &%s, %s);", state.present, state.joined, separator)
-            code:line("tn_state_text_append(heap, &%s, %s);\n%s = true;", state.joined, arg.value, state.present)
+        update = function(state, args, call, code)
+            code:line(join_text(state, args[1].value, call))
+        end,
+        merge = function(state, other, call)
+            local text = accumulators.read(other.joined, types.string)
+            return ("if (%s) {\n%s\n}"):format(other.present, join_text(state, text, call))
         end,
         result = function(state, call)
             return { type = call.type, value = state.joined, null = "!" .. state.present }
         end,
     },
 }
+
+return accumulators

@@ -5,6 +5,7 @@ local coerce = require("expr.coerce")
 local diagnostics = require("diagnostics")
 local functions = require("expr.functions")
 local lists = require("lists")
+local modifiers = require("expr.modifiers")
 local nodes = require("expr.nodes")
 local time = require("expr.functions.time")
 local types = require("types")
@@ -17,16 +18,21 @@ local checker = {}
 ---@field computes_on_secret? boolean
 
 ---@class ExprScope
----@field column fun(qualifier: string?, name: string, place: Place): Expr?  Reports by itself.
+---@field column fun(qualifier: string?, name: string, place: Place, inside?: Inside): Expr?  Reports by itself.
 ---@field star fun(star: Star, check: fun(ast: Ast): Expr?): Selected[]?  The same.
 ---@field job Job
 ---@field aggregates? boolean
 ---@field windows? boolean
 
+---The call that an expression is part of. An aggregate that has `over` counts as a window.
+---@class Inside
+---@field name string
+---@field kind "aggregate"|"window"
+
 ---@class Checking
 ---@field scope ExprScope
 ---@field report Report
----@field inside? Function  The aggregate or window whose argument this is.
+---@field inside? Inside
 ---@field known table<Ast, Expr|false>  `case x when` shares its subject, which must be reported once.
 ---@field sizes table<Expr, integer>
 
@@ -86,7 +92,7 @@ local function literal(type, ast, report)
 end
 
 function rules.name(ast, checking)
-    return checking.scope.column(ast.qualifier, ast.name, ast.place)
+    return checking.scope.column(ast.qualifier, ast.name, ast.place, checking.inside)
 end
 
 function rules.param(ast, checking)
@@ -203,21 +209,80 @@ end
 
 ---@param ast Ast
 ---@param row Function
----@param checking Checking
 ---@return string?
-local function misuse(ast, row, checking)
-    local inside = checking.inside
-    if (ast.star or ast.distinct) and row.name ~= "count" then
-        return ("only count takes %s"):format(ast.star and "*" or "distinct")
-    elseif row.kind and inside and (inside.kind == "aggregate" or row.kind == "window") then
-        return ("'%s' cannot stand inside '%s'; compute it in one map, and use it in the next"):format(
-            row.name,
-            inside.name
-        )
-    elseif row.kind and not checking.scope[row.kind .. "s"] then
-        return ("'%s' works over an output's rows, so it belongs in an output's columns"):format(row.name)
+local function wrong_modifier(ast, row)
+    local name = row.name
+    if ast.star and name ~= "count" then
+        return "only count takes *"
+    elseif ast.over and not row.kind then
+        return ("'%s' is neither an aggregate nor a window, so it takes no 'over'"):format(name)
+    elseif ast.filter and row.kind ~= "aggregate" then
+        return ("'%s' is not an aggregate, so it takes no 'filter'"):format(name)
+    elseif ast.distinct and not row.distinct then
+        return ("'%s' takes no 'distinct'"):format(name)
+    elseif ast.ignore_nulls ~= nil and not row.may_ignore_nulls then
+        return "only lag, lead, first, last, first_value and last_value take 'ignore nulls' or 'respect nulls'"
+    elseif row.kind == "window" and not ast.over and (not row.slide or #ast.args > 1 or ast.ignore_nulls) then
+        return ("this '%s' needs its rows and their order: add over (partition by ... order by ...)"):format(name)
+    elseif ast.distinct and row.constant_argument and ast.over and ast.over.frame.first > -math.huge then
+        return ("with 'distinct', the frame of '%s' must start at 'unbounded preceding'"):format(name)
     end
     return nil
+end
+
+---@param call Inside
+---@param checking Checking
+---@return string?
+local function wrong_place(call, checking)
+    local inside = checking.inside
+    if inside and (inside.kind == "aggregate" or call.kind == "window") then
+        return ("'%s' cannot stand inside '%s'; compute it in one map, and use it in the next"):format(
+            call.name,
+            inside.name
+        )
+    elseif not checking.scope[call.kind .. "s"] then
+        local clause = call.kind == "window" and "qualify" or "having"
+        local message = "'%s' works over an output's rows, so it belongs in an output's columns or '%s'"
+        return message:format(call.name, clause)
+    end
+    return nil
+end
+
+---@param e Expr?
+---@param ast Ast
+---@param report Report
+---@return Expr?
+local function as_condition(e, ast, report)
+    if e and e.type ~= types.bool and e.type ~= types.null then
+        report:error(ast.place, "a condition must be true or false, not %s", Call.describe(e))
+        return nil
+    end
+    return e and coerce.convert(e, types.bool)
+end
+
+---@param ast Ast
+---@param checking Checking
+---@return CallParts?  With no `args` yet.
+local function check_modifiers(ast, checking)
+    local is_sound = true
+    local function sound(e)
+        is_sound = is_sound and e ~= nil
+        return e and e.type == types.null and coerce.convert(e, types.bool) or e
+    end
+    local parts = { args = {}, distinct = ast.distinct, ignore_nulls = ast.ignore_nulls or nil }
+    parts.filter = ast.filter and sound(as_condition(check(ast.filter, checking), ast.filter, checking.report))
+    parts.over = ast.over
+        and {
+            frame = ast.over.frame,
+            partition = lists.map(ast.over.partition, function(key)
+                return sound(check(key, checking))
+            end),
+            order = lists.map(ast.over.order, function(key)
+                local e = sound(check(key.ast, checking))
+                return { expr = e, descending = key.descending, nulls_first = key.nulls_first }
+            end),
+        }
+    return is_sound and parts or nil
 end
 
 function rules.call(ast, checking)
@@ -228,23 +293,26 @@ function rules.call(ast, checking)
         end
     end
     local row, outer = find_function(ast, checking), checking.inside
-    local problem = row and misuse(ast, row, checking)
+    local call = row and row.kind and { name = row.name, kind = ast.over and "window" or row.kind }
+    local problem = row and wrong_modifier(ast, row) or call and wrong_place(call, checking)
     if problem then
         checking.report:error(ast.name_place or ast.place, "%s", problem)
     end
-    checking.inside = row and row.kind and row or outer
+    checking.inside = call or outer
     local args = lists.map(ast.args, function(arg)
         return check(arg, checking)
     end)
+    local parts = check_modifiers(ast, checking)
     checking.inside = outer
-    if not row or problem or #args < #ast.args or row.unsound then
+    if not row or problem or not parts or #args < #ast.args or row.unsound then
         return nil
     elseif row.expand then
         return row.expand(call_of(row, ast, checking), args, ast.args, checking)
     end
     local e = call_of(row, ast, checking):check(args)
-    if e and ast.distinct then
-        e.distinct = true
+    if e and call then
+        parts.args = e.args
+        return modifiers.with(e, parts)
     end
     return e
 end
@@ -262,12 +330,7 @@ end
 ---@param report Report
 ---@return Expr?
 function checker.check_condition(ast, scope, report)
-    local e = checker.check(ast, scope, report)
-    if e and e.type ~= types.bool and e.type ~= types.null then
-        report:error(ast.place, "a condition must be true or false, not %s", Call.describe(e))
-        return nil
-    end
-    return e and coerce.convert(e, types.bool)
+    return as_condition(checker.check(ast, scope, report), ast, report)
 end
 
 checker.check_within = check

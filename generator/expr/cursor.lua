@@ -12,7 +12,7 @@ local HINTS = {
     ["?"] = "; write if(condition, a, b)",
     ["${"] = "; an expression takes a parameter as :name",
     ["`"] = '; write an odd name in "double quotes"',
-    ["over"] = "; the output's order_by gives the order",
+    ["over"] = "; it goes straight after the call of an aggregate or a window",
 }
 
 ---@class Cursor

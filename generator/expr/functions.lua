@@ -19,7 +19,11 @@ local functions = {}
 ---@field aliases? string[]
 ---@field kind? "aggregate"|"window"  The plan takes these out of expressions.
 ---@field accumulator? Accumulator  Of an aggregate.
----@field slide? fun(e: Expr, window: Window): Value  Of a window: its value for each row in turn.
+---@field slide? fun(e: Expr, window: Window): Value  Of a window that needs no `over`: its value for each row in turn.
+---@field evaluator? Evaluator  Of an aggregate or a window, for `over`.
+---@field distinct? true|"changes nothing"  It takes `distinct`.
+---@field may_ignore_nulls? boolean
+---@field constant_argument? integer  Of an aggregate or a window: one that is the same in every row.
 ---@field usage? string        How it is written. Absent from the steps that only the checker makes.
 ---@field doc? string
 ---@field nulls? string

@@ -18,7 +18,7 @@ local nodes = {}
 ---@field definition? Function  Of a call.
 ---@field is_argument? boolean  It stands for a define's argument, while the define is checked by itself.
 ---@field signature? Signature  The one that a call matched.
----@field distinct? boolean     `count(distinct x)`
+---@field variant? string       Tells apart calls that differ only in their modifiers.
 
 ---@param type Type
 ---@param text string
@@ -139,7 +139,7 @@ function nodes.identity(e)
         return e.place
     end
     return table.concat(
-        { e.definition and e.definition.is_own and "own" or e.kind, e.name, e.type.name, e.distinct and "distinct" or "", e.text and "=" .. e.text or "" },
+        { e.definition and e.definition.is_own and "own" or e.kind, e.name, e.type.name, e.variant or "", e.text and "=" .. e.text or "" },
         " "
     )
 end

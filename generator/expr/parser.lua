@@ -1,6 +1,7 @@
 -- Parses expressions by precedence climbing. Operators become calls, so the later passes know few kinds of node.
 local Cursor = require("expr.cursor")
 local lexer = require("expr.lexer")
+local over_parser = require("expr.over_parser")
 
 local parser = {}
 
@@ -212,10 +213,18 @@ function Parser:function_call(word)
         self:expect(")")
     elseif not self:accept(")") then
         node.distinct = self:accept("distinct") and true
-        self:values(node.args)
+        repeat
+            table.insert(node.args, self:expression())
+            over_parser.null_treatment(self, node)
+        until not self:accept(",")
+        if not self:accept(")") then
+            self:unexpected("',' or ')'")
+        end
     end
     if word.key == "date_add" and #node.args == 2 then
         return self:call(word.from, "+", node.args)
+    elseif node.kind == "call" then
+        over_parser.after_call(self, node)
     end
     return self:node(word.from, node)
 end

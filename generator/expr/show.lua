@@ -1,6 +1,7 @@
 -- Writes a checked expression for people to read.
 local functions = require("expr.functions")
 local lists = require("lists")
+local modifiers = require("expr.modifiers")
 local types = require("types")
 
 local show = {}
@@ -47,6 +48,10 @@ function show.text(e, name_of_ref)
         return literal(e)
     elseif e.kind == "param" then
         return ":" .. e.name
+    elseif e.shape then
+        return modifiers.text(e.name, modifiers.parts(e), function(part)
+            return show.text(part, name_of_ref)
+        end)
     end
     local power, form = power_of(e), functions.of(e).form
     local args = lists.map(e.args, function(arg, index)
@@ -71,8 +76,7 @@ function show.text(e, name_of_ref)
             return holes[hole] or args[tonumber(hole)]
         end))
     end
-    local listed = (e.name == "count" and #args == 0) and "*" or table.concat(args, ", ")
-    return ("%s(%s%s)"):format(e.name, e.distinct and "distinct " or "", listed)
+    return ("%s(%s)"):format(e.name, table.concat(args, ", "))
 end
 
 return show

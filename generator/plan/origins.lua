@@ -10,7 +10,7 @@ local function needs_origin(flow)
         return flow.needs_origin
     end
     flow.can_refuse = #effects.refusing_destinations(flow) > 0
-    local needs = flow.can_refuse
+    local needs = flow.can_refuse or (flow.store or {}).can_fail == true
     for _, sink in ipairs(flow.sinks) do
         needs = (sink.result and needs_origin(sink.result) and sink.keeps_origins) or sink.needs_origin or needs
     end

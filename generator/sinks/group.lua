@@ -1,17 +1,15 @@
 -- Groups rows (tenon/grouping/group.h). Its flow is the key and then the aggregates' arguments.
 local Code = require("c.code")
+local accumulators = require("expr.accumulators")
 local c = require("c")
 local keys = require("c.keys")
 local lists = require("lists")
 local rows = require("c.rows")
 local template = require("template")
-local types = require("types")
-
-local KEPT_AS = { tn_str = "tn_state_text", tn_int128 = "tn_state_int128" }
 
 ---@class Aggregate
 ---@field call Expr
----@field arg? FlowColumn
+---@field args FlowColumn[]  Its operands.
 ---@field result FlowColumn
 
 ---@class Group: Sink
@@ -37,7 +35,7 @@ end
 function Group:states(owner)
     local members = {}
     local states = lists.map(self.aggregates, function(aggregate, index)
-        local state, own = {}, aggregate.call.definition.accumulator.members(aggregate.arg and aggregate.arg.type)
+        local state, own = {}, aggregate.call.definition.accumulator.members(aggregate.call)
         for _, name in ipairs(lists.keys(own)) do
             state[name] = ("%s%s%d_%s"):format(owner, aggregate.call.name, index, name)
             table.insert(members, { type = own[name], value = state[name] })
@@ -55,12 +53,12 @@ function Group:split(flow)
     return table.move(columns, 1, self.key_count, 1, {}), table.move(columns, self.key_count + 1, #columns, 1, {})
 end
 
----@return string[]?  The statements that add `other` to `state`, or nil unless every aggregate can be merged.
+---@return string[]?  The statements that add `other` to `state`, or nil unless the order of rows cannot matter.
 function Group:merges()
     local states, others = self:states("state->"), self:states("other.")
     local merged = lists.map(self.aggregates, function(aggregate, index)
-        local merge = aggregate.call.definition.accumulator.merge
-        return merge and merge(states[index], others[index], aggregate.call)
+        local call, accumulator = aggregate.call, aggregate.call.definition.accumulator
+        return accumulator.commutes and accumulator.commutes(call) and accumulator.merge(states[index], others[index], call)
     end)
     return #merged == #self.aggregates and merged or nil
 end
@@ -76,10 +74,16 @@ function Group:define_add(layout, holes)
     local code, states = Code.new(layout.unit, ""), self:states("state->")
     for index, aggregate in ipairs(self.aggregates) do
         local accumulator = assert(aggregate.call.definition.accumulator)
-        local arg = aggregate.arg and rows.value(aggregate.arg, "row->") or {}
-        local skips = arg.null and not accumulator.takes_nulls
-        code:line(skips and ("if (!%s) {"):format(arg.null))
-        accumulator.update(states[index], arg, aggregate.call, code)
+        local args = rows.values(aggregate.args, "row->")
+        local nulls = lists.pluck(accumulator.takes_nulls and { args[2] } or args, "null")
+        local skips = #nulls > 0
+        code:line(skips and ("if (!%s) {"):format(table.concat(nulls, " && !")))
+        if aggregate.call.shape.distinct then -- The plan leaves it only to count.
+            local key = keys.build({ { type = args[1].type, value = args[1].value } }, code)
+            code:line("tn_group_count_distinct(heap, &%s, %s);", states[index].count, key)
+        else
+            accumulator.update(states[index], args, aggregate.call, code)
+        end
         code:line(skips and "}")
     end
     local parameters = { ("struct %s *state"):format(holes.state), ("const struct %s *restrict row"):format(holes.row) }
@@ -104,8 +108,7 @@ function Group:define(layout)
 
     local finish, packed =
         Code.new(layout.unit, ""), lists.map(members, function(member)
-            local value = member.type == types.string and "tn_state_text_get(&state->%s)" or "state->%s"
-            return { type = member.type, value = value:format(member.value) }
+            return { type = member.type, value = accumulators.read("state->" .. member.value, member.type) }
         end)
     finish:line(#members > 0 and ("const struct %s *const state = finished;"):format(holes.state))
     rows.pack(packed, ("tn_record_append(out, key, %s)"):format(rows.packed_size(packed)), finish)
@@ -114,7 +117,7 @@ function Group:define(layout)
         return code:as_function("static void", layout:name(self, role), { ... }, true).text
     end
     local declarations = lists.map(members, function(member)
-        return ("%s %s;"):format(KEPT_AS[member.type.c] or member.type.c, member.value)
+        return accumulators.declare(member.value, member.type)
     end)
     local texts = {
         rows.struct(holes.state, #members > 0 and declarations or { "char nothing; /* C has no empty struct. */" }),

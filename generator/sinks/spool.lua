@@ -22,7 +22,8 @@ end
 ---@return Value[]
 function Spool:kept_values(row, flow)
     local values = { self.result.needs_origin and rows.origin(row) or nil }
-    for index, wanted in ipairs(self.result.columns) do
+    for index = 1, #self.flow.columns do
+        local wanted = self.result.columns[index]
         local is_kept = wanted.needs_value or wanted.needs_text
         values[#values + 1] = is_kept and rows.as_stored(wanted, row[flow.columns[index]]) or nil
     end

@@ -66,6 +66,8 @@ local words = {
                 doc = "Takes these rows instead of ordinary ones.",
             },
             group_by = { is = "strings", doc = "Gives a row for each value of these, in order of first appearance." },
+            having = { is = "string", doc = "Keeps only the groups for which this is true." },
+            qualify = { is = "string", doc = "Keeps only the rows for which this is true, once windows are known." },
             order_by = { is = "strings", doc = 'Sorts stably by these. Each may end in "desc".' },
             limit = { is = "count", doc = "Keeps only the first rows." },
             distinct = { is = "boolean", doc = "Keeps the first of equal rows." },

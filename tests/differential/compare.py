@@ -13,6 +13,7 @@ from pathlib import Path
 
 import joins
 import maps
+import windows
 from expressions import MACROS
 from tables import Table
 
@@ -23,6 +24,7 @@ MIXES = {
     "expressions": [maps.one_expression] * 50,
     "joins": [joins.every_join] * 12,
     "rows": [maps.joins] * 8 + [maps.groups] * 4 + [maps.sort] * 3 + [maps.duplicates] * 2,
+    "windows": [windows.windows] * 9 + [windows.groups] * 3,
 }
 WARNING = re.compile(r"job.lua:\d+: warning: .*\n.*\n.*\n")
 FIELD = re.compile(r'(?:"((?:[^"]|"")*)"|([^,\n]*))([,\n])')

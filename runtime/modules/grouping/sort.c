@@ -108,26 +108,13 @@ static sort_state *sort_of(tn_source *source)
     return (sort_state *)((char *)source - offsetof(sort_state, source));
 }
 
-static bool sorted_pop(sort_state *self, tn_sort_partition *partition)
-{
-    if (!tn_buffer_size(&self->partitions))
-        return false;
-    self->partitions.at -= sizeof *partition;
-    *partition = *(tn_sort_partition *)self->partitions.at;
-    return true;
-}
-
 /* Dividing a partition holds up the other claims, but is itself done by all threads. */
 static bool sorted_claim(tn_source *source, tn_chunk *chunk)
 {
     sort_state *self = sort_of(source);
     sorted_reader *reader = chunk->reader;
-    while (__atomic_load_n(&self->limit, __ATOMIC_RELAXED) && sorted_pop(self, &reader->partition)) {
-        if (tn_sort_partition_is_small(&reader->partition))
-            return true;
-        tn_sort_partition_divide(reader->partition, &self->partitions);
-    }
-    return false;
+    return __atomic_load_n(&self->limit, __ATOMIC_RELAXED) &&
+           tn_sort_partition_pop_small(&self->partitions, &reader->partition);
 }
 
 static void sorted_apply_limit(sort_state *self, tn_chunk *chunk, size_t count)
@@ -170,7 +157,7 @@ static void sorted_free_reader(tn_source *source, void *subject)
 static void sorted_close(tn_source *source)
 {
     sort_state *self = sort_of(source);
-    for (tn_sort_partition partition; sorted_pop(self, &partition);)
+    for (tn_sort_partition partition; tn_sort_partition_pop(&self->partitions, &partition);)
         tn_sort_partition_release(partition);
     tn_buffer_free(&self->partitions);
     tn_buffer_free(&self->threshold);

@@ -349,3 +349,22 @@ void tn_sort_partition_divide(tn_sort_partition partition, tn_buffer *stack)
         sort_distribute(&partition, stack);
     tn_sort_partition_release(partition);
 }
+
+bool tn_sort_partition_pop(tn_buffer *stack, tn_sort_partition *partition)
+{
+    if (!tn_buffer_size(stack))
+        return false;
+    stack->at -= sizeof *partition;
+    *partition = *(tn_sort_partition *)stack->at;
+    return true;
+}
+
+bool tn_sort_partition_pop_small(tn_buffer *stack, tn_sort_partition *partition)
+{
+    while (tn_sort_partition_pop(stack, partition)) {
+        if (tn_sort_partition_is_small(partition))
+            return true;
+        tn_sort_partition_divide(*partition, stack);
+    }
+    return false;
+}

@@ -28,6 +28,12 @@ bool tn_sort_partition_is_small(const tn_sort_partition *partition);
 /* Replaces a partition by smaller ones, which it pushes on `stack` with the lowest keys last. */
 void tn_sort_partition_divide(tn_sort_partition partition, tn_buffer *stack);
 
+/* Takes the top of such a stack, or returns false if it is empty. */
+bool tn_sort_partition_pop(tn_buffer *stack, tn_sort_partition *partition);
+
+/* Divides the top until it is small, and then does the same. */
+bool tn_sort_partition_pop_small(tn_buffer *stack, tn_sort_partition *partition);
+
 /* Adds its records to `out`. Any number of threads may read and release partitions at once. */
 void tn_sort_partition_read(const tn_sort_partition *partition, tn_buffer *out);
 void tn_sort_partition_release(tn_sort_partition partition);

@@ -51,6 +51,19 @@ TN_INLINE int tn_sum_add(tn_state_int128 *sum, tn_int128 more)
     return TN_UNLIKELY(wraps) ? (more < 0 ? -1 : 1) : 0;
 }
 
+/* Rounds only the result, so that large numbers that are close keep their difference. */
+TN_INLINE double tn_exact_difference(tn_int128 a, tn_int128 b)
+{
+    const tn_uint128 distance = a < b ? (tn_uint128)b - (tn_uint128)a : (tn_uint128)a - (tn_uint128)b;
+    const double rounded = TN_LIKELY(distance <= INT64_MAX) ? (double)(int64_t)distance : (double)distance;
+    return a < b ? -rounded : rounded;
+}
+
+TN_INLINE double tn_midpoint(double a, double b)
+{
+    return __builtin_isfinite(a + b) ? (a + b) / 2 : a / 2 + b / 2;
+}
+
 /* These check a finished sum, and give false after a row error that quotes `call`. */
 bool tn_sum_fits_int(tn_eval *ev, tn_int128 sum, const char *call);
 bool tn_sum_fits_decimal(tn_eval *ev, tn_int128 sum, int64_t wraps, const char *call);

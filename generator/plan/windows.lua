@@ -1,0 +1,219 @@
+-- Gives the windows that have `over` to sinks: one for each partitioning, with a stage for each order.
+local Chain = require("plan.chain")
+local accumulators = require("expr.accumulators")
+local aggregates = require("plan.aggregates")
+local expr = require("expr")
+local graph = require("graph")
+local lists = require("lists")
+local modifiers = require("expr.modifiers")
+local nodes = require("expr.nodes")
+local sinks = require("sinks")
+local types = require("types")
+
+local windows = {}
+
+---The windows that one sort of a partition serves.
+---@class StageDraft
+---@field order OrderKey[]
+---@field calls Expr[]
+
+---@param a Expr[]
+---@param b Expr[]
+---@return boolean  Whether each of `a` is among `b`.
+local function all_among(a, b)
+    local both = lists.extend({}, b)
+    for _, e in ipairs(a) do
+        Chain.index_in(both, e)
+    end
+    return #both == #b
+end
+
+---@param a Expr[]
+---@param b Expr[]
+---@return boolean
+local function same_set(a, b)
+    return all_among(a, b) and all_among(b, a)
+end
+
+---@param a OrderKey[]
+---@param b OrderKey[]
+---@return boolean
+local function same_order(a, b)
+    for index, key in ipairs(#a == #b and a or {}) do
+        local other = b[index]
+        local same_way = not key.descending == not other.descending and not key.nulls_first == not other.nulls_first
+        if not (same_way and expr.same(key.expr, other.expr)) then
+            return false
+        end
+    end
+    return #a == #b
+end
+
+---@param exprs Expr[]
+---@return OrderKey[]
+local function ascending(exprs)
+    return lists.map(exprs, function(e)
+        return { expr = e }
+    end)
+end
+
+---@param stage StageDraft
+---@return boolean  Whether its results may be far larger than its rows, so that no other stage can sort them in memory.
+local function gives_text(stage)
+    return lists.find(stage.calls, function(call)
+        return lists.find(lists.extend(accumulators.operands(call), { call }), function(e)
+            return e.type == types.string
+        end)
+    end) ~= nil
+end
+
+---Chooses what the next sink computes, of the windows that wait for no other.
+---@param calls Expr[]
+---@return Expr[] partition
+---@return StageDraft[] stages
+local function next_stages(calls)
+    local partition, found = nil, {}
+    for _, call in ipairs(calls) do
+        local over = assert(modifiers.parts(call).over)
+        local waits = lists.find(call.args, function(arg)
+            return graph.find(arg, modifiers.over)
+        end)
+        if not waits and same_set(partition or over.partition, over.partition) then
+            local stage = lists.find(found, function(each)
+                return same_order(each.order, over.order)
+            end)
+            if not stage then -- One with no order goes first, where it needs no sort.
+                stage = { order = over.order, calls = {} }
+                table.insert(found, #over.order == 0 and 1 or #found + 1, stage)
+            end
+            partition = partition or over.partition
+            table.insert(stage.calls, call)
+        end
+    end
+    local stages = lists.filter(found, function(stage)
+        return not gives_text(stage)
+    end)
+    stages[#stages + 1] = lists.find(found, gives_text)
+    return assert(partition), stages
+end
+
+---If the output's own order is that of the partitions and then of a stage, puts that stage last.
+---@param order OrderKey[]
+---@param partition Expr[]
+---@param stages StageDraft[]
+---@return OrderKey[]?  The order of the partitions.
+local function serve_order(order, partition, stages)
+    local head, rest = table.move(order, 1, #partition, 1, {}), table.move(order, #partition + 1, #order, 1, {})
+    local stage, index = lists.find(stages, function(each)
+        return same_order(each.order, rest)
+    end)
+    local may_go_last = stage and (index == #stages or not gives_text(stages[#stages]))
+    if #order == 0 or not may_go_last or not same_set(lists.pluck(head, "expr"), partition) then
+        return nil
+    end
+    table.insert(stages, table.remove(stages, index))
+    return head
+end
+
+---@param chain Chain
+---@param partition OrderKey[]
+---@param drafts StageDraft[]
+local function add_sink(chain, partition, drafts)
+    local values, calls, is_reordered = {}, {}, chain.position ~= nil
+    local partition_in = Chain.sort_keys(partition, values)
+    local stages = lists.map(drafts, function(draft)
+        local order, breaks_ties = lists.extend({}, draft.order), is_reordered
+        if #order + #partition > 0 then
+            chain.position = chain.position or expr.call("row position", {}, chain.flow.place)
+        end
+        order[#order + 1] = breaks_ties and { expr = chain.position } or nil
+        is_reordered = is_reordered or #order > 0
+        local planned = lists.map(draft.calls, function(call)
+            table.insert(calls, call)
+            local operands_in = Chain.sort_keys(ascending(accumulators.operands(call)), values)
+            return { call = call, operands_in = operands_in, number = #calls }
+        end)
+        return { order_in = Chain.sort_keys(order, values), breaks_ties = breaks_ties, windows = planned }
+    end)
+
+    chain:compute(function(flow)
+        local result, added = graph.kept(flow), graph.flow_of(flow.name, flow.place, calls).columns
+        lists.extend(result.columns, added)
+        local fields = { partition = partition_in(flow), result = result, has_large_chunks = gives_text(drafts[#drafts]) }
+        fields.can_fail = #lists.pluck(lists.pluck(calls, "definition"), "can_fail") > 0
+        fields.stages = lists.map(stages, function(stage)
+            local planned = lists.map(stage.windows, function(window)
+                local operands = lists.pluck(window.operands_in(flow), "column")
+                return { call = window.call, operands = operands, result = added[window.number] }
+            end)
+            return { order = stage.order_in(flow), breaks_ties = stage.breaks_ties, windows = planned }
+        end)
+        return sinks.add("windows", flow, fields).result
+    end, values, calls)
+end
+
+---@param condition? Expr
+---@param call Expr
+---@return boolean  Whether the condition keeps just the rows in which `call`, a row_number, is 1.
+local function keeps_first_rows(condition, call)
+    if not condition or condition.kind ~= "call" or call.name ~= "row_number" or #condition.args ~= 2 then
+        return false
+    end
+    local bound = expr.same(condition.args[1], call) and nodes.constant_int(condition.args[2])
+    return (bound == 1 and (condition.name == "=" or condition.name == "<=")) or (bound == 2 and condition.name == "<")
+end
+
+---@param chain Chain
+---@param call Expr
+local function keep_first_rows(chain, call)
+    local over, values = assert(modifiers.parts(call).over), {}
+    local key_in, order_in = Chain.sort_keys(ascending(over.partition), values), Chain.sort_keys(over.order, values)
+    chain.qualify, chain.position = nil, chain.position or expr.call("row position", {}, chain.flow.place)
+    chain:rewrite(function(e)
+        return expr.same(e, call) and nodes.int(1, e.place) or nil
+    end)
+    chain:compute(function(closed)
+        local flow = chain:past_errors(closed)
+        local fields = { key = lists.pluck(key_in(flow), "column"), order = order_in(flow), result = graph.kept(flow) }
+        return sinks.add("first_rows", flow, fields).result
+    end, values)
+end
+
+---@param e Expr
+---@return Expr?  A window as its sink takes it.
+local function lowered(e)
+    if not modifiers.over(e) then
+        return nil
+    end
+    local copy = modifiers.with(e, modifiers.parts(e))
+    copy.args = lists.map(copy.args, function(arg)
+        return graph.rewrite(arg, lowered)
+    end)
+    return aggregates.for_windows(copy)
+end
+
+---Replaces each window that has `over` by its result. If that takes the rows out of order, leaves a `position`.
+---@param chain Chain
+---@param may_sort? boolean  Whether the output's sort comes next, so that a window's may do for it.
+function windows.compute(chain, may_sort)
+    chain:rewrite(lowered)
+    local calls = chain:find_all(modifiers.over)
+    if #calls == 1 and keeps_first_rows(chain.qualify, calls[1]) then
+        return keep_first_rows(chain, calls[1])
+    end
+    while #calls > 0 do
+        local partition, stages = next_stages(calls)
+        local left = #calls
+        for _, stage in ipairs(stages) do
+            left = left - #stage.calls
+        end
+        local served = may_sort and left == 0 and serve_order(chain.order, partition, stages)
+        add_sink(chain, served or ascending(partition), stages)
+        if served then
+            chain.order, chain.position = {}, nil
+        end
+        calls = chain:find_all(modifiers.over)
+    end
+end
+
+return windows
