@@ -32,9 +32,9 @@ def aggregate(maker, name, row, order=""):
     elif name == "count":
         type = INT
     text, sql = e.text + more, e.sql + more
-    if name.startswith("arg_"):  # DuckDB may take any of the rows that tie.
-        by = maker.column("int")
-        text, sql = f"{text}, {by.text}", f"{sql}, {by.sql}::hugeint * 1000 {'+' if name == 'arg_min' else '-'} {row}"
+    if name.startswith("arg_"):  # DuckDB may take any of the rows that tie, so none do.
+        by = f"{maker.column('int').text} % 7 * 1000 + {row}"
+        text, sql = f"{text}, {by}", f"{sql}, {by}"
     elif name == "count" and rng.random() < 0.3:
         text = sql = "*"
     elif name not in NEEDS_ORDER and rng.random() < 0.35:

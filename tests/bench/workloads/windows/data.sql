@@ -1,0 +1,1 @@
+COPY (FROM orders(110000)) TO 'orders.csv';
