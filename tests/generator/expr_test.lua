@@ -170,7 +170,7 @@ function tests.each_fault_has_its_caret_and_its_mend()
         { "printf('%d %d', i)", "printf('%d %d', i)", "2 field(s), but 1" },
         { "i + sum(i)", "sum", "belongs in an output's columns" },
         { "max(sum(i))", "sum", "cannot stand inside 'max'", true },
-        { "sum(distinct i)", "sum", "only count takes distinct", true },
+        { "first(distinct i)", "first", "'first' takes no 'distinct'", true },
     }) do
         local e, report = check(case[1], case[4])
         assert(not e and report.error_count == 1, case[1] .. ": " .. report:render())

@@ -162,6 +162,17 @@ static void window_fill(tn_source *source, tn_chunk *chunk)
     chunk->records = tn_buffer_text(&reader->out.bytes);
 }
 
+/* Each cursor holds a block of a store that has spilled, so the blocks must be small. */
+static void window_store_rows(tn_store *store, const tn_buffer *rows)
+{
+    const size_t size = tn_memory_block_size();
+    for (const char *at = rows->data, *start; (start = at) != rows->at;) {
+        while (at != rows->at && (size_t)(at - start) < size)
+            at = tn_record_read(at, &(tn_record){0});
+        tn_store_append(store, (tn_str){start, (size_t)(at - start)});
+    }
+}
+
 typedef struct window_sorter {
     tn_sort_partition piece;
     tn_buffer unsorted, scratch, sorted;
@@ -190,7 +201,7 @@ static tn_store *window_sort_store(tn_store *rows)
             count++;
         tn_parallel(count, window_sort_piece, sorters);
         for (size_t i = 0; i < count; i++)
-            tn_store_append(sorted, tn_buffer_text(&sorters[i].sorted));
+            window_store_rows(sorted, &sorters[i].sorted);
     }
     for (size_t i = 0; i < tn_limits.threads; i++) {
         tn_buffer_free(&sorters[i].unsorted);
@@ -236,7 +247,7 @@ static void window_start_large_piece(window_sink *self, tn_sort_partition piece,
         tn_sort_partition_release(piece);
         tn_str records = tn_buffer_text(&reader->unsorted);
         count += window_unwrap(&records, &reader->staged);
-        tn_store_append(rows, tn_buffer_text(&reader->staged.bytes));
+        window_store_rows(rows, &reader->staged.bytes);
     }
     tn_buffer_free(&stack);
     window_start_large(self, rows, count);

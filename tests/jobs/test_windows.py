@@ -1,0 +1,235 @@
+"""Windows, `having`, `qualify`, and aggregates with `filter` and `distinct`. tests/differential compares many more."""
+import random
+import statistics
+import subprocess
+
+import pytest
+from expression_jobs import STRICT, fields, lua
+
+SMALL = """
+input "t" { from = values { { 1, "a", 5, "p" }, { 2, "b", 7 }, { 3, "a", 5 }, { 4, "a", 0, "q" }, { 5, nil, nil, "p" }, { 6, "b", 2, "r" } },
+  columns = { "id int", "k string", "n int", "s string" } }
+"""
+
+
+def output(name, columns, more=""):
+    listed = ", ".join(lua(f"{column} as c{index}") for index, column in enumerate(columns))
+    return f'output "{name}" {{ columns = {{ {listed} }}, to = csv {{ path = "out/{name}.csv", header = false }}, {more} }},\n'
+
+
+def columns_of(tenon, name):
+    return [" ".join("-" if value is None else value for value in column) for column in zip(*fields(tenon.read(f"out/{name}.csv")))]
+
+
+def test_values(tenon):
+    windows = {
+        "sum(n) over (partition by k order by n)": "10 9 10 0 - 2",
+        "sum(n) over (partition by k order by n rows unbounded preceding)": "5 9 10 0 - 2",
+        "row_number() over (order by n desc)": "2 1 3 5 6 4",
+        "rank() over (order by n nulls first)": "4 6 4 2 1 3",
+        "dense_rank() over (order by n)": "3 4 3 1 5 2",
+        "count(*) over (order by n range between current row and unbounded following)": "4 2 4 6 1 5",
+        "lag(n, 2, -id) over (order by id)": "-1 -2 5 7 5 0",
+        "lag(n, -1, 9) over (order by id)": "7 5 0 - 2 9",
+        "lead(s, 2 ignore nulls) over ()": "p p p r - -",
+        "lag(s, 0) ignore nulls over ()": "p - - q p r",
+        "lead(n, 9223372036854775807) over ()": "- - - - - -",
+        "last_value(s ignore nulls) over (rows unbounded preceding)": "p p p q p r",
+        "first(s) filter (where id > 1) over (rows between 1 preceding and 99999999999999999999 following)": "- - - - q p",
+        "string_agg(distinct s, '') over (order by id desc)": "rpq rpq rpq rpq rp r",
+        "string_agg(id, '') over (order by k rows between 1 preceding and 1 following)": "13 426 134 342 65 265",
+        "arg_max(id, n) over (order by id desc rows between current row and 2 following)": "1 2 2 2 3 6",
+        "median(n * 0.5) over (partition by k)": "2.50 2.25 2.50 2.50 - 2.25",
+        "count(distinct s) over (rows between 4 preceding and current row)": "1 1 1 2 2 3",
+        "sum(10 // n) filter (where n <> 0) over (partition by k)": "4 6 4 4 - 6",
+        "if(min(n) over (partition by k) > 0, 14 // n, 0)": "0 2 0 0 0 7",
+        "max(null) over (partition by null order by 1)": "- - - - - -",
+    }
+    groups = {
+        "string_agg(distinct n, '+')": "5+0 7+2 -",
+        "median(distinct n)": "2.5 4.5 -",
+        "first(s ignore nulls)": "p r p",
+        "last(s) filter (where id < 4)": "- - -",
+        "count(*) filter (where n > 4)": "2 1 0",
+        "arg_max(id, n)": "1 2 -",
+        "arg_max(s, n)": "p r -",
+        "100 * count(*) // sum(count(*)) over ()": "50 33 16",
+    }
+    clauses = {
+        'qualify = "c1 = 1", order_by = { "id desc" }': ["5 2 1", "1 1 1"],
+        'qualify = "c1 = 1 or lag(s) over () = \'q\'", limit = 3': ["1 2 5", "1 1 1"],
+        'order_by = { "k desc", "n desc" }, limit = 4': ["2 6 1 3", "1 2 1 2"],
+        'order_by = { "count(*) over (partition by k)" }': ["5 2 6 1 3 4", "1 1 2 1 2 3"],
+    }
+    ranked = ["id", "row_number() over (partition by k order by n desc)"]
+    tenon.run(SMALL + 'map "t" {' + output("windows", windows) + output("groups", groups, 'group_by = { "k" }')
+              + "".join(output(f"clauses{index}", ranked, more) for index, more in enumerate(clauses))
+              + output("bare", ["row_number()", "lag(id)", ranked[1]], 'order_by = { "id desc" }, qualify = "c2 < 3"')
+              + output("distinct", ["k", "max(n) over (partition by k)"], "distinct = true")
+              + output("guarded", ["k", "14 // min(n)"], 'group_by = { "k" }, having = "min(n) <> 0"')
+              + output("none", ["median(n)", "sum(distinct n)", "var_samp(n)", "count(*)"], 'where = "id < 0"')
+              + output("empty", ["sum(n) over ()", "rank() over (partition by k)"], 'where = "id < 0"')
+              + """output "named" { group_by = { "k" }, columns = { "sum(n) as n" }, having = "n > 9 and min(n) = 0",
+                                    to = csv { path = "out/named.csv", header = false } } }""", env=STRICT)
+    assert dict(zip(windows, columns_of(tenon, "windows"))) == windows
+    assert dict(zip(groups, columns_of(tenon, "groups"))) == groups
+    assert {more: columns_of(tenon, f"clauses{index}") for index, more in enumerate(clauses)} == clauses
+    assert columns_of(tenon, "bare") == ["1 2 3 4 5", "- 6 5 3 2", "2 1 2 1 1"]
+    assert columns_of(tenon, "distinct") == ["a b -", "5 7 -"]
+    assert columns_of(tenon, "guarded") == ["b", "7"]
+    assert columns_of(tenon, "none") == ["-", "-", "-", "0"]
+    assert tenon.read("out/empty.csv") == ""
+    assert tenon.read("out/named.csv") == "10\n"
+
+
+def test_large_numbers_do_not_swallow_small_ones(tenon):
+    tenon.write({"in.csv": "x,n,d\n1e300,,\n" + "".join(f"{i},{10**18 + i},{10**30 + i}.5\n" for i in (1, 2, 3, 4))})
+    recent = "over (rows 2 preceding)"
+    tenon.run('input "t" { from = csv { path = "in.csv" }, columns = { "x double", "n int", "d decimal(38,1)" } } map "t" {'
+              + output("sums", [f"sum(x) {recent}", f"var_samp(n) {recent}", f"stddev_samp(d) {recent}"])
+              + output("totals", ["var_samp(x + 1e15)", "median(d)", "median(1.5e308)"], 'where = "n % 10 < 4"') + "}", env=STRICT)
+    sums, variances, deviations = columns_of(tenon, "sums")
+    assert sums.split()[3:] == ["6.0", "9.0"]
+    assert variances == "- - 0.5 1.0 1.0" and deviations.split()[3:] == ["1.0", "1.0"]
+    assert [float(each) for each in columns_of(tenon, "totals")] == [1.0, 1e30, 1.5e308]
+    assert columns_of(tenon, "totals")[1] == f"{10**30 + 2}.50"
+
+
+def test_errors_of_a_row_are_caught_and_those_of_a_total_name_the_row(tenon):
+    tenon.write({"in.csv": "k,n\na,1\na,0\nb,5\na,2\n", "huge.csv": f"k,n\nb,1\na,{2**62}\na,{2**62}\n"})
+    job = tenon.build('input "t" { from = csv { path = "in.csv" }, columns = { "k string", "n int" } } map "t" {'
+                      + output("sums", ["sum(10 // n) over (partition by k)", "sum(n) over (partition by k rows 1 preceding)"])
+                      + output("least", ["n", "10 // n"], 'qualify = "row_number() over (partition by k order by n) = 1"')
+                      + output("middle", ["median(10 // n)"])
+                      + output("failed", ["n", "row_number() over (order by k)"], 'catch = "errors"') + "}", env=STRICT)
+    job()
+    assert [columns_of(tenon, name) for name in ("sums", "least", "middle", "failed")] == [
+        ["15 2 15", "1 5 3"], ["1 5", "10 2"], ["5.0"], ["0", "1"]]
+    message = job("--in", "t=huge.csv", status=1).stderr
+    assert "huge.csv, line 4" in message and "overflows an int" in message
+    assert "it computes windows over" in job("--shard", "1/2", status=2).stderr
+
+
+@pytest.mark.parametrize("column, more, said", [
+    ("rank()", "", "add over (partition by"),
+    ("lag(n, 2)", "", "add over (partition by"),
+    ("lag(n, id) over ()", "", "must be a constant whole number"),
+    ("lag(n, 1, 'x') over ()", "", "cannot mix"),
+    ("upper(s) over ()", "", "takes no 'over'"),
+    ("rank() filter (where n > 1) over ()", "", "takes no 'filter'"),
+    ("sum(n) filter (where n)", "", "must be true or false"),
+    ("sum(n ignore nulls)", "", "take 'ignore nulls'"),
+    ("arg_min(distinct n, id)", "", "takes no 'distinct'"),
+    ("string_agg(distinct s) over (rows 1 preceding)", "", "must start at 'unbounded preceding'"),
+    ("sum(n) over (order by n range 3 preceding)", "", "only a frame of 'rows' takes a distance"),
+    ("sum(n) over (rows between 1 following and current row)", "", "holds no rows"),
+    ("sum(n) over (order by n partition by k)", "", "write over (partition by"),
+    ("sum(rank() over ()) over ()", "", "cannot stand inside"),
+    ("sum(n) over ()", 'group_by = { "k" }', "'n' can differ within a group"),
+    ("n", 'where = "rank() over () = 1"', "or 'qualify'"),
+    ("n", 'having = "n > 1"', "use 'where'"),
+    ("n", 'qualify = "n > 1"', "needs a window"),
+    ("n", 'qualify = "row_number() = 1"', "add over"),
+    ("sum(n)", 'having = "rank() over () = 1"', "use 'qualify'"),
+    ("sum(n)", 'having = "max(c0) > 1"', "cannot stand inside 'max'"),
+    ("rank() over ()", 'group_by = { "c0" }', "only after the rows are grouped"),
+    ("rank() over () as n, id", 'qualify = "n = 1"', "'n' is both"),
+])
+def test_misuse(tenon, column, more, said):
+    columns = output("o", [column], more).replace(", id as c0", "")
+    tenon.write({"job.lua": SMALL + 'map "t" {' + columns + "}"})
+    assert said in tenon("check", "job.lua", status=2).stderr
+
+
+def test_explain_shows_them_and_the_sorts_that_they_need(tenon):
+    def plan(more):
+        tenon.write({"job.lua": SMALL + 'map "t" {' + output("o", ["row_number() over (partition by k order by n desc)"], more) + "}"})
+        return tenon("explain", "job.lua").stdout
+
+    assert "row_number() over (partition by t.k order by t.n desc)" in plan("") and "the sort of o" in plan("")
+    assert "the sort of o" not in plan('order_by = { "k desc", "n desc" }')
+    latest = plan('qualify = "c0 = 1"')
+    assert "qualify row_number() over" in latest and "the first rows of o" in latest
+
+
+def test_the_new_words_are_still_free_as_names(tenon):
+    done = tenon.run("""
+    c_function "rank" { args = { "x int" }, returns = "int", code = "return x + 1;" }
+    input "t" { from = values { { 1, 2, 3, 4 } }, columns = { "over int", "filter int", "rows int", "median int" } }
+    map "t" { output "o" { to = csv { path = "-", header = false },
+      columns = { "rank(over) as a", "sum(median) filter (where filter > 0) over (partition by over order by rows rows 1 preceding) as b" } } }
+    """, "--quiet")
+    assert done.stdout == "2,4\n"
+
+
+LARGE = """
+input "first" { from = csv { path = "first.csv" }, columns = { "id int", "k string", "n int", "x double", "s string" } }
+input "second" { from = csv { path = "second.csv" }, columns = { "id int", "k string", "n int", "x double", "s string" } }
+input "t" { from = union { "first", "second" }, columns = { "id int", "k string", "n int", "x double", "s string" } }
+map "t" { unique { "id" },
+""" + output("rows", [
+    "id",
+    "sum(n) over (partition by k order by n)",
+    "max(s) over (partition by k order by id rows between 9000 preceding and 2 following)",
+    "sum(x) over (partition by k order by id desc rows 300 preceding)",
+    "lead(s, 5000 ignore nulls) over (partition by k order by id)",
+    "min(n) over (order by x rows between current row and unbounded following)",
+    "median(n) over (rows 4 preceding)",
+    "avg(distinct x) over (partition by k order by n rows 50 preceding)",
+]) + output("latest", ["id", "s"], 'qualify = "row_number() over (partition by id % 30011 order by n desc) = 1"') + output(
+    "groups", ["k", "median(x)", "sum(distinct n)", "stddev_samp(x)"], 'group_by = { "k" }') + "}"
+
+
+def write_rows(tenon, count):
+    """Half are in one partition."""
+    rng = random.Random(4)
+    rows = [(id, rng.choice(["huge", f"k{rng.randrange(3000)}"]), rng.randrange(500), rng.random() * 10 ** rng.randrange(9),
+             rng.choice(["", f"{rng.random()}" * (20 if id % 501 == 0 else 1)])) for id in range(count)]
+    lines = [",".join(map(str, row)) + "\n" for row in rows]
+    tenon.write({"first.csv": "id,k,n,x,s\n" + "".join(lines[:count // 3]), "second.csv": "id,k,n,x,s\n" + "".join(lines[count // 3:])})
+    return rows
+
+
+@pytest.fixture(scope="module")
+def large(new_tenon):
+    tenon = new_tenon()
+    return tenon, tenon.build(LARGE, env=STRICT)
+
+
+def test_threads_and_spills_change_no_byte(large):
+    tenon, job = large
+    rows = write_rows(tenon, 60_000)
+
+    def results(*options):
+        job(*options)
+        return {name: tenon.read(f"out/{name}.csv") for name in ("rows", "latest", "groups")}
+
+    expected = results("--temp", "nowhere")
+    for options in [("--threads", 1), ("--memory", "1M", "--threads", 3), ("--memory", "12M", "--threads", 2)]:
+        got = results(*options)
+        assert [name for name in expected if got[name] != expected[name]] == [], options
+
+    written, huge = fields(expected["rows"]), [row for row in rows if row[1] == "huge"]
+    assert [int(row[0]) for row in written] == list(range(len(rows)))
+    for at in range(0, len(huge), 997):
+        id, _, n, x, _ = huge[at]
+        later = [row[4] for row in huge[at + 1:] if row[4]]
+        assert int(written[id][1]) == sum(row[2] for row in huge if row[2] <= n)
+        assert written[id][2] == (max(row[4] for row in huge[max(at - 9000, 0):at + 3]) or None)
+        assert float(written[id][3]) == pytest.approx(sum(row[3] for row in huge[at:at + 301]), rel=1e-13)
+        assert written[id][4] == (later[4999] if len(later) >= 5000 else None)
+        assert int(written[id][5]) == min(row[2] for row in rows if row[3] >= x)
+        assert float(written[id][6]) == statistics.median(row[2] for row in rows[max(id - 4, 0):id + 1])
+    latest = sorted(max(rows[key::30011], key=lambda row: row[2])[0] for key in range(30011))
+    assert [int(row[0]) for row in fields(expected["latest"])] == latest
+    _, median, total, deviation = next(row for row in fields(expected["groups"]) if row[0] == "huge")
+    assert (float(median), int(total)) == (statistics.median(row[3] for row in huge), sum({row[2] for row in huge}))
+    assert float(deviation) == pytest.approx(statistics.stdev(row[3] for row in huge), rel=1e-12)
+
+
+def test_one_huge_partition_holds_the_memory_limit(large):
+    tenon, job = large
+    write_rows(tenon, 500_000)
+    measured = subprocess.run(["/usr/bin/time", "-f", "%M", job.path, "--quiet", "--memory", "40M", "--threads", "2"],
+                              cwd=tenon.folder, capture_output=True, text=True, check=True)
+    assert int(measured.stderr) < 48 << 10
