@@ -149,6 +149,54 @@ function Chain.sort_keys(order, values)
     end
 end
 
+---@param exprs Expr[]
+---@return OrderKey[]
+function Chain.ascending(exprs)
+    return lists.map(exprs, function(e)
+        return { expr = e }
+    end)
+end
+
+---As `sort_keys`, for plain expressions.
+---@param exprs Expr[]
+---@param values Expr[]
+---@return fun(flow: Flow): FlowColumn[]
+function Chain.columns_in(exprs, values)
+    local keys_in = Chain.sort_keys(Chain.ascending(exprs), values)
+    return function(flow)
+        return lists.pluck(keys_in(flow), "column")
+    end
+end
+
+---Adds a sink of groups.
+---@param keys Expr[]
+---@param calls Expr[]
+---@param operands Expr[][]  Of each call.
+---@param close fun(values: Expr[]): Flow  Makes the flow that the sink takes.
+---@return Flow  The keys, and then the calls' results.
+function Chain.group(keys, calls, operands, close)
+    local args = {}
+    local indexes = lists.map(operands, function(own)
+        return lists.map(own, function(operand)
+            return #keys + Chain.index_in(args, operand)
+        end)
+    end)
+    local flow = close(lists.extend(lists.extend({}, keys), args))
+    local result = graph.flow_of(flow.name, flow.place, lists.extend(lists.extend({}, keys), calls))
+    local aggregates = lists.map(calls, function(call, number)
+        local columns = lists.map(indexes[number], function(index)
+            return flow.columns[index]
+        end)
+        return { call = call, args = columns, result = result.columns[#keys + number] }
+    end)
+    return sinks.add("group", flow, { key_count = #keys, aggregates = aggregates, result = result }).result
+end
+
+---For rows that are about to lose their order.
+function Chain:note_position()
+    self.position = self.position or expr.call("row position", {}, self.flow.place)
+end
+
 ---Sorts by `order`, and then by any position.
 ---@param limit? integer
 function Chain:sort(limit)

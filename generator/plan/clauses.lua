@@ -7,7 +7,6 @@ local aggregates = require("plan.aggregates")
 local expr = require("expr")
 local graph = require("graph")
 local lists = require("lists")
-local sinks = require("sinks")
 local steps = require("steps")
 local windows = require("plan.windows")
 
@@ -43,27 +42,13 @@ local function group(chain, keys)
     local calls = chain:find_all(function(e)
         return e.kind == "aggregate"
     end)
-    local args = {}
-    local planned = lists.map(calls, function(call)
-        local plain = aggregates.for_groups(call, keys)
-        local indexes = lists.map(accumulators.operands(plain), function(operand)
-            return #keys + Chain.index_in(args, operand)
-        end)
-        return { call = plain, args = indexes }
+    local plain = lists.map(calls, function(call)
+        return aggregates.for_groups(call, keys)
     end)
-
-    local flow = close_in_order(chain, lists.extend(lists.extend({}, keys), args))
-    local known = lists.extend(lists.extend({}, keys), calls)
-    local result = graph.flow_of(flow.name, flow.place, known)
-    for number, aggregate in ipairs(planned) do
-        aggregate.result = result.columns[#keys + number]
-        aggregate.args = lists.map(aggregate.args, function(index)
-            return flow.columns[index]
-        end)
-    end
-    sinks.add("group", flow, { key_count = #keys, aggregates = planned, result = result })
-
-    local refs = graph.refs(result)
+    local result = Chain.group(keys, plain, lists.map(plain, accumulators.operands), function(values)
+        return close_in_order(chain, values)
+    end)
+    local known, refs = lists.extend(lists.extend({}, keys), calls), graph.refs(result)
     chain:rewrite(function(e)
         local _, index = lists.find(known, function(each)
             return expr.same(each, e)

@@ -1,4 +1,5 @@
--- Gives the windows that have `over` to sinks: one for each partitioning, with a stage for each order.
+-- Gives the windows that have `over` to sinks: one for each partitioning, with a stage for each order. Those that need
+-- no sort go to plan/unsorted_windows.lua.
 local Chain = require("plan.chain")
 local accumulators = require("expr.accumulators")
 local aggregates = require("plan.aggregates")
@@ -6,9 +7,9 @@ local expr = require("expr")
 local graph = require("graph")
 local lists = require("lists")
 local modifiers = require("expr.modifiers")
-local nodes = require("expr.nodes")
 local sinks = require("sinks")
 local types = require("types")
+local unsorted = require("plan.unsorted_windows")
 
 local windows = {}
 
@@ -47,14 +48,6 @@ local function same_order(a, b)
         end
     end
     return #a == #b
-end
-
----@param exprs Expr[]
----@return OrderKey[]
-local function ascending(exprs)
-    return lists.map(exprs, function(e)
-        return { expr = e }
-    end)
 end
 
 ---@param stage StageDraft
@@ -124,13 +117,13 @@ local function add_sink(chain, partition, drafts)
     local stages = lists.map(drafts, function(draft)
         local order, breaks_ties = lists.extend({}, draft.order), is_reordered
         if #order + #partition > 0 then
-            chain.position = chain.position or expr.call("row position", {}, chain.flow.place)
+            chain:note_position()
         end
         order[#order + 1] = breaks_ties and { expr = chain.position } or nil
         is_reordered = is_reordered or #order > 0
         local planned = lists.map(draft.calls, function(call)
             table.insert(calls, call)
-            local operands_in = Chain.sort_keys(ascending(accumulators.operands(call)), values)
+            local operands_in = Chain.columns_in(accumulators.operands(call), values)
             return { call = call, operands_in = operands_in, number = #calls }
         end)
         return { order_in = Chain.sort_keys(order, values), breaks_ties = breaks_ties, windows = planned }
@@ -143,40 +136,12 @@ local function add_sink(chain, partition, drafts)
         fields.can_fail = #lists.pluck(lists.pluck(calls, "definition"), "can_fail") > 0
         fields.stages = lists.map(stages, function(stage)
             local planned = lists.map(stage.windows, function(window)
-                local operands = lists.pluck(window.operands_in(flow), "column")
-                return { call = window.call, operands = operands, result = added[window.number] }
+                return { call = window.call, operands = window.operands_in(flow), result = added[window.number] }
             end)
             return { order = stage.order_in(flow), breaks_ties = stage.breaks_ties, windows = planned }
         end)
         return sinks.add("windows", flow, fields).result
     end, values, calls)
-end
-
----@param condition? Expr
----@param call Expr
----@return boolean  Whether the condition keeps just the rows in which `call`, a row_number, is 1.
-local function keeps_first_rows(condition, call)
-    if not condition or condition.kind ~= "call" or call.name ~= "row_number" or #condition.args ~= 2 then
-        return false
-    end
-    local bound = expr.same(condition.args[1], call) and nodes.constant_int(condition.args[2])
-    return (bound == 1 and (condition.name == "=" or condition.name == "<=")) or (bound == 2 and condition.name == "<")
-end
-
----@param chain Chain
----@param call Expr
-local function keep_first_rows(chain, call)
-    local over, values = assert(modifiers.parts(call).over), {}
-    local key_in, order_in = Chain.sort_keys(ascending(over.partition), values), Chain.sort_keys(over.order, values)
-    chain.qualify, chain.position = nil, chain.position or expr.call("row position", {}, chain.flow.place)
-    chain:rewrite(function(e)
-        return expr.same(e, call) and nodes.int(1, e.place) or nil
-    end)
-    chain:compute(function(closed)
-        local flow = chain:past_errors(closed)
-        local fields = { key = lists.pluck(key_in(flow), "column"), order = order_in(flow), result = graph.kept(flow) }
-        return sinks.add("first_rows", flow, fields).result
-    end, values)
 end
 
 ---@param e Expr
@@ -198,8 +163,8 @@ end
 function windows.compute(chain, may_sort)
     chain:rewrite(lowered)
     local calls = chain:find_all(modifiers.over)
-    if #calls == 1 and keeps_first_rows(chain.qualify, calls[1]) then
-        return keep_first_rows(chain, calls[1])
+    if #calls == 1 and unsorted.keeps_first_rows(chain.qualify, calls[1]) then
+        return unsorted.keep_first_rows(chain, calls[1])
     end
     while #calls > 0 do
         local partition, stages = next_stages(calls)
@@ -208,7 +173,11 @@ function windows.compute(chain, may_sort)
             left = left - #stage.calls
         end
         local served = may_sort and left == 0 and serve_order(chain.order, partition, stages)
-        add_sink(chain, served or ascending(partition), stages)
+        if not served and #stages == 1 and unsorted.are_totals(stages[1].calls, chain) then
+            unsorted.join_totals(chain, partition, stages[1].calls)
+        else
+            add_sink(chain, served or Chain.ascending(partition), stages)
+        end
         if served then
             chain.order, chain.position = {}, nil
         end

@@ -103,6 +103,10 @@ def windows(rng, name, main, _lookups):
     is_latest = rng.random() < 0.15
     shown = [named(row), maker.column("string")]
     shown += [window(maker, row, rng.choice(partitions[:1] * 3 + partitions[1:]), rng.choice(orders)) for _ in range(0 if is_latest else 5)]
+    if rng.random() < 0.3:
+        totals = [aggregate(maker, each, row) for each in rng.choices(["count", "sum", "avg", "max"], k=2)]
+        keys = [few_values(maker, row) for _ in range(rng.randint(0, 2))]
+        shown[2:2] = [Expression(e.text + over(keys, [], "", "text"), e.sql + over(keys, [], "", "sql"), e.type) for e in totals]
     options, rest = {}, f"from {main.name}"
     if is_latest or rng.random() < 0.25:
         test = "= 1" if is_latest else "<= 3"

@@ -65,6 +65,7 @@ def test_values(tenon):
     tenon.run(SMALL + 'map "t" {' + output("windows", windows) + output("groups", groups, 'group_by = { "k" }')
               + "".join(output(f"clauses{index}", ranked, more) for index, more in enumerate(clauses))
               + output("bare", ["row_number()", "lag(id)", ranked[1]], 'order_by = { "id desc" }, qualify = "c2 < 3"')
+              + output("totals", ["count(*) over ()", "string_agg(s) over (partition by k)", "last(s) over (partition by k, n // 9)"])
               + output("distinct", ["k", "max(n) over (partition by k)"], "distinct = true")
               + output("guarded", ["k", "14 // min(n)"], 'group_by = { "k" }, having = "min(n) <> 0"')
               + output("none", ["median(n)", "sum(distinct n)", "var_samp(n)", "count(*)"], 'where = "id < 0"')
@@ -75,6 +76,7 @@ def test_values(tenon):
     assert dict(zip(groups, columns_of(tenon, "groups"))) == groups
     assert {more: columns_of(tenon, f"clauses{index}") for index, more in enumerate(clauses)} == clauses
     assert columns_of(tenon, "bare") == ["1 2 3 4 5", "- 6 5 3 2", "2 1 2 1 1"]
+    assert columns_of(tenon, "totals") == ["6 6 6 6 6 6", "p,q r p,q p,q p r", "q r q q p r"]
     assert columns_of(tenon, "distinct") == ["a b -", "5 7 -"]
     assert columns_of(tenon, "guarded") == ["b", "7"]
     assert columns_of(tenon, "none") == ["-", "-", "-", "0"]
@@ -99,12 +101,13 @@ def test_errors_of_a_row_are_caught_and_those_of_a_total_name_the_row(tenon):
     tenon.write({"in.csv": "k,n\na,1\na,0\nb,5\na,2\n", "huge.csv": f"k,n\nb,1\na,{2**62}\na,{2**62}\n"})
     job = tenon.build('input "t" { from = csv { path = "in.csv" }, columns = { "k string", "n int" } } map "t" {'
                       + output("sums", ["sum(10 // n) over (partition by k)", "sum(n) over (partition by k rows 1 preceding)"])
+                      + output("counts", ["count(10 // n) over (partition by k)"])
                       + output("least", ["n", "10 // n"], 'qualify = "row_number() over (partition by k order by n) = 1"')
                       + output("middle", ["median(10 // n)"])
                       + output("failed", ["n", "row_number() over (order by k)"], 'catch = "errors"') + "}", env=STRICT)
     job()
-    assert [columns_of(tenon, name) for name in ("sums", "least", "middle", "failed")] == [
-        ["15 2 15", "1 5 3"], ["1 5", "10 2"], ["5.0"], ["0", "1"]]
+    assert [columns_of(tenon, name) for name in ("sums", "counts", "least", "middle", "failed")] == [
+        ["15 2 15", "1 5 3"], ["2 1 2"], ["1 5", "10 2"], ["5.0"], ["0", "1"]]
     message = job("--in", "t=huge.csv", status=1).stderr
     assert "huge.csv, line 4" in message and "overflows an int" in message
     assert "it computes windows over" in job("--shard", "1/2", status=2).stderr
@@ -142,12 +145,13 @@ def test_misuse(tenon, column, more, said):
 
 
 def test_explain_shows_them_and_the_sorts_that_they_need(tenon):
-    def plan(more):
-        tenon.write({"job.lua": SMALL + 'map "t" {' + output("o", ["row_number() over (partition by k order by n desc)"], more) + "}"})
+    def plan(more, column="row_number() over (partition by k order by n desc)"):
+        tenon.write({"job.lua": SMALL + 'map "t" {' + output("o", [column], more) + "}"})
         return tenon("explain", "job.lua").stdout
 
     assert "row_number() over (partition by t.k order by t.n desc)" in plan("") and "the sort of o" in plan("")
     assert "the sort of o" not in plan('order_by = { "k desc", "n desc" }')
+    assert "sorts" not in plan("", "n / sum(n) over (partition by k)")
     latest = plan('qualify = "c0 = 1"')
     assert "qualify row_number() over" in latest and "the first rows of o" in latest
 
@@ -177,6 +181,7 @@ map "t" { unique { "id" },
     "median(n) over (rows 4 preceding)",
     "avg(distinct x) over (partition by k order by n rows 50 preceding)",
 ]) + output("latest", ["id", "s"], 'qualify = "row_number() over (partition by id % 30011 order by n desc) = 1"') + output(
+    "totals", ["sum(x) over (partition by id // 2)", "max(s) over ()"]) + output(
     "groups", ["k", "median(x)", "sum(distinct n)", "stddev_samp(x)"], 'group_by = { "k" }') + "}"
 
 
@@ -202,7 +207,7 @@ def test_threads_and_spills_change_no_byte(large):
 
     def results(*options):
         job(*options)
-        return {name: tenon.read(f"out/{name}.csv") for name in ("rows", "latest", "groups")}
+        return {name: tenon.read(f"out/{name}.csv") for name in ("rows", "latest", "totals", "groups")}
 
     expected = results("--temp", "nowhere")
     for options in [("--threads", 1), ("--memory", "1M", "--threads", 3), ("--memory", "12M", "--threads", 2)]:
@@ -220,6 +225,7 @@ def test_threads_and_spills_change_no_byte(large):
         assert written[id][4] == (later[4999] if len(later) >= 5000 else None)
         assert int(written[id][5]) == min(row[2] for row in rows if row[3] >= x)
         assert float(written[id][6]) == statistics.median(row[2] for row in rows[max(id - 4, 0):id + 1])
+    assert [float(row[0]) for row in fields(expected["totals"])] == [rows[id & ~1][3] + rows[id | 1][3] for id in range(len(rows))]
     latest = sorted(max(rows[key::30011], key=lambda row: row[2])[0] for key in range(30011))
     assert [int(row[0]) for row in fields(expected["latest"])] == latest
     _, median, total, deviation = next(row for row in fields(expected["groups"]) if row[0] == "huge")
@@ -228,8 +234,9 @@ def test_threads_and_spills_change_no_byte(large):
 
 
 def test_one_huge_partition_holds_the_memory_limit(large):
-    tenon, job = large
-    write_rows(tenon, 500_000)
+    tenon, _ = large
+    job = tenon.build(LARGE.replace('unique { "id" },', ""), name="plain")
+    write_rows(tenon, 300_000)
     measured = subprocess.run(["/usr/bin/time", "-f", "%M", job.path, "--quiet", "--memory", "40M", "--threads", "2"],
                               cwd=tenon.folder, capture_output=True, text=True, check=True)
-    assert int(measured.stderr) < 48 << 10
+    assert int(measured.stderr) < 44 << 10
