@@ -1,4 +1,5 @@
 -- Checks the outputs of a map: their columns, their clauses, and the outputs that add rows `into` them.
+local Scope = require("check.scope")
 local check_clauses = require("check.clauses")
 local columns = require("check.columns")
 local diagnostics = require("diagnostics")
@@ -13,6 +14,7 @@ local words = require("spec.words")
 local outputs = {}
 
 local NOT_WITH_INTO = { "to", "group_by", "having", "qualify", "order_by", "limit", "distinct", "after", "min_rows", "max_rows" }
+local MAP_AGAIN = "rows that 'into' brings together are grouped or numbered in a map of their own"
 
 ---An output between its own check and that of the others, which may widen its types. One that
 ---has `into` is an adder.
@@ -42,8 +44,9 @@ end
 ---@param node Node
 ---@param map Map
 ---@param scope MapScope
+---@param has_adders boolean  Then `qualify` is over the rows of them all, and waits for their flow.
 ---@return Pending
-local function check_output(node, map, scope)
+local function check_output(node, map, scope, has_adders)
     local given = options.check(node, words.output.options, scope.context.report)
     local output = { name = node.name, place = node.place, map = map }
     if given.catch and #given.catch > 0 then
@@ -51,7 +54,8 @@ local function check_output(node, map, scope)
     end
     output.where = given.where and scope:condition(given.where, node.place)
     local selected = given.columns and check_columns(given.columns, node.place, scope)
-    output.clauses = selected and check_clauses(given, selected, node.place, scope)
+    local own = has_adders and setmetatable({ qualify = false }, { __index = given }) or given
+    output.clauses = selected and check_clauses(own, selected, node.place, scope)
     return { output = output, given = given, selected = selected, adders = {} }
 end
 
@@ -88,9 +92,8 @@ local function align(adder, target, report)
             graph.find_kind(column.expr, "window")
             or graph.find_kind(column.expr, "aggregate")
             or (clauses or {}).group_by
-            or (clauses or {}).qualify
         then
-            report:error(column.place, "rows that 'into' brings together are grouped or numbered in a map of their own")
+            report:error(column.place, MAP_AGAIN)
             return false
         end
     end
@@ -106,6 +109,21 @@ local function align(adder, target, report)
         key.expr = meant[1] or key.expr
     end
     return true
+end
+
+---Checks the `qualify` of an output that others go `into`, which can use only the output's own columns.
+---@param pending Pending
+---@param flow Flow
+---@param context JobContext
+local function qualify_gathered(pending, flow, context)
+    local output, scope = pending.output, Scope.new(context)
+    scope:add(graph.bindings(flow))
+    local found = check_clauses({ qualify = pending.given.qualify }, {}, output.place, scope)
+    if found and found.group_by then
+        context.report:error(diagnostics.within(output.place, "qualify"), MAP_AGAIN)
+    end
+    output.clauses = output.clauses or { order_by = {} }
+    output.clauses.qualify = found and found.qualify
 end
 
 ---Gives an output and its adders one flow, of types that hold all their values.
@@ -151,6 +169,9 @@ local function flow_of(pending, context)
             end)
         )
     end
+    if #pending.adders > 0 and pending.given.qualify then
+        qualify_gathered(pending, flow, context)
+    end
     context.name_flow(flow, pending.given)
     endpoints.add_destinations(flow, "to", pending.given.to, pending.given.after or {}, context)
     return flow
@@ -163,7 +184,10 @@ end
 function outputs.check(nodes, map, scope)
     local context, own_flows, targets = scope.context, {}, {}
     for _, node in ipairs(nodes) do
-        local pending = check_output(node, map, scope)
+        local has_adders = lists.find(nodes, function(other)
+            return other.body.into == node.name
+        end)
+        local pending = check_output(node, map, scope, has_adders ~= nil)
         local into = pending.given.into
         table.insert(map.outputs, pending.output)
         if not into then

@@ -21,6 +21,10 @@ local function gather(chain)
     for _, key in ipairs(chain.order) do
         key.expr = refs[lists.index_of(chain.columns, key.expr)]
     end
+    chain.qualify = chain.qualify
+        and graph.rewrite(chain.qualify, function(e)
+            return e.kind == "ref" and refs[lists.index_of(chain.flow.columns, e.ref.column)] or nil
+        end)
     chain.columns = refs
     chain:reopen(flow)
 end

@@ -18,9 +18,8 @@ def test_the_page_is_current(tenon):
 
 
 def test_every_example(tenon):
-    scalar, over_rows = map(examples, PAGE.read_text("utf-8").split("## Aggregates"))
-    windows = {example: over_rows.pop(example) for example in list(over_rows) if re.match("row_number|lag", example)}
-    groups = {"scalar": scalar, "aggregates": over_rows, "windows": windows}
+    sections = re.split(r"^## (?:Aggregates|Windows)$", PAGE.read_text("utf-8"), flags=re.MULTILINE)
+    groups = dict(zip(["scalar", "aggregates", "windows"], map(examples, sections), strict=True))
     outputs = "".join(f'output "{name}" {{ to = csv {{ path = "{name}.csv" }}, columns = {{\n'
                       + ",\n".join(lua(f"{example} as c{index}") for index, example in enumerate(group)) + " } },\n"
                       for name, group in groups.items())

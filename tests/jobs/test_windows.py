@@ -66,6 +66,9 @@ def test_values(tenon):
               + "".join(output(f"clauses{index}", ranked, more) for index, more in enumerate(clauses))
               + output("bare", ["row_number()", "lag(id)", ranked[1]], 'order_by = { "id desc" }, qualify = "c2 < 3"')
               + output("totals", ["count(*) over ()", "string_agg(s) over (partition by k)", "last(s) over (partition by k, n // 9)"])
+              + output("nested", [*ranked, "sum(n) over (partition by k)"], 'qualify = "rank() over (order by c2 desc, c1) in (2, 4)"')
+              + output("both", ["k", "n"], 'qualify = "row_number() over (partition by c0 order by c1 desc) = 1"')
+              + 'output "more" { into = "both", columns = { "s as c0", "id + 0.5 as c1" } },'
               + output("distinct", ["k", "max(n) over (partition by k)"], "distinct = true")
               + output("guarded", ["k", "14 // min(n)"], 'group_by = { "k" }, having = "min(n) <> 0"')
               + output("none", ["median(n)", "sum(distinct n)", "var_samp(n)", "count(*)"], 'where = "id < 0"')
@@ -77,6 +80,8 @@ def test_values(tenon):
     assert {more: columns_of(tenon, f"clauses{index}") for index, more in enumerate(clauses)} == clauses
     assert columns_of(tenon, "bare") == ["1 2 3 4 5", "- 6 5 3 2", "2 1 2 1 1"]
     assert columns_of(tenon, "totals") == ["6 6 6 6 6 6", "p,q r p,q p,q p r", "q r q q p r"]
+    assert columns_of(tenon, "nested") == ["2 3", "1 2", "9 10"]
+    assert columns_of(tenon, "both") == ["a b - q p r", "5.0 7.0 3.5 4.5 5.5 6.5"]
     assert columns_of(tenon, "distinct") == ["a b -", "5 7 -"]
     assert columns_of(tenon, "guarded") == ["b", "7"]
     assert columns_of(tenon, "none") == ["-", "-", "-", "0"]
