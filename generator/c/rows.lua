@@ -223,7 +223,13 @@ function rows.unpack(targets, start, code)
         if part.fixed then
             code:line("%s = tn_unpack_value(%s, &%s, sizeof(%s));", at, at, part.c, part.fixed)
         elseif #parts > MOST_INLINED_PARTS then
-            code:line("%s = tn_wide_unpack_text(%s, &%s, %s);", at, at, part.c, part.null and "&" .. part.null or "NULL")
+            code:line(
+                "%s = tn_wide_unpack_text(%s, &%s, %s);",
+                at,
+                at,
+                part.c,
+                part.null and "&" .. part.null or "NULL"
+            )
         else
             code:line(part.null and ("%s = tn_packed_is_null(%s);"):format(part.null, at))
             code:line("%s = tn_unpack_text(%s, &%s);", at, at, part.c)

@@ -108,7 +108,11 @@ local function check_filter(text, place, selected, keys, scope)
         local own, ref = own_column(selected, name), column and scope:ref(column, at)
         local is_in_reach = ref and (not keys or (inside or {}).kind == "aggregate" or not stray_ref(ref, keys))
         if own and ref and is_in_reach and not inside and not expr.same(own, ref) then
-            report:error(at, "'%s' is both a column of the output and what that is made from; rename the output's", name)
+            report:error(
+                at,
+                "'%s' is both a column of the output and what that is made from; rename the output's",
+                name
+            )
         end
         return not is_in_reach and usable(own, at, inside, report) or nil
     end

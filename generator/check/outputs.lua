@@ -13,7 +13,8 @@ local words = require("spec.words")
 
 local outputs = {}
 
-local NOT_WITH_INTO = { "to", "group_by", "having", "qualify", "order_by", "limit", "distinct", "after", "min_rows", "max_rows" }
+local NOT_WITH_INTO =
+    { "to", "group_by", "having", "qualify", "order_by", "limit", "distinct", "after", "min_rows", "max_rows" }
 local MAP_AGAIN = "rows that 'into' brings together are grouped or numbered in a map of their own"
 
 ---An output between its own check and that of the others, which may widen its types. One that

@@ -125,8 +125,7 @@ local function average(state, call, code)
             { type = call.type, value = ("(double)%s / (double)%s"):format(state.total, state.count) }
         )
     end
-    local total, count =
-        sum_members(call).total, { type = types.int, value = state.count, null = is_empty }
+    local total, count = sum_members(call).total, { type = types.int, value = state.count, null = is_empty }
     return code_of_call("/", { { type = total, value = state.total }, count }, call.place, code)
 end
 
@@ -202,9 +201,13 @@ local function extreme(operator, by)
     ---@return string statements
     local function replace(state, values, call)
         local type = call.args[by and 2 or 1].type
-        local form = type == types.string and "tn_str_compare(%s, %s) " .. operator .. " 0" or "%s " .. operator .. " %s"
+        local form = type == types.string and "tn_str_compare(%s, %s) " .. operator .. " 0"
+            or "%s " .. operator .. " %s"
         local statements = { set(state.kept, call.type, values.kept), by and set(state.by, type, values.by) or nil }
-        return ("!%s || %s"):format(state.present, form:format(values[measure], accumulators.read(state[measure], type))),
+        return ("!%s || %s"):format(
+            state.present,
+            form:format(values[measure], accumulators.read(state[measure], type))
+        ),
             ("%s\n%s = true;"):format(table.concat(statements, "\n"), state.present)
     end
 

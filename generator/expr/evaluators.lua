@@ -69,7 +69,8 @@ local function picker(find, has_default)
         end,
         operands = function(call, values)
             local skipped = call.shape.ignore_nulls and values[1] or not has_default and values[2]
-            return skipped and skipped.null or nil, lists.map({ values[1], has_default and values[2] or nil }, with_null_flag)
+            return skipped and skipped.null or nil,
+                lists.map({ values[1], has_default and values[2] or nil }, with_null_flag)
         end,
         evaluate = function(state, call, pass)
             local code, target = pass.code, { type = call.type, value = state.kept, null = state.absent }
@@ -79,7 +80,12 @@ local function picker(find, has_default)
                 return all_count and index or ("tn_frame_count_before(%s, %s)"):format(pass.frame, index)
             end
             local picked = code:temp("picked")
-            code:line("const char *const %s = tn_frame_pick(%s, %s, %s, %s);", picked, pass.frame, find(call, pass, rank))
+            code:line(
+                "const char *const %s = tn_frame_pick(%s, %s, %s, %s);",
+                picked,
+                pass.frame,
+                find(call, pass, rank)
+            )
             code:line("if (%s) {", picked)
             rows.unpack({ target }, picked, code)
             code:line("} else {")
@@ -139,8 +145,10 @@ function evaluators.of_accumulator(accumulator)
             local start, finish = pass.bounds()
             local is_distinct, slides = call.shape.distinct, call.shape.over.frame.first > -math.huge
             local aggregate, tag = pass.aggregate({ state = true, merge = slides, compare = is_distinct })
-            local totals, name = pass.code:temp("totals"), is_distinct and "slide_distinct" or slides and "slide" or "grow"
-            local arguments = table.concat({ pass.frame, aggregate, slides and start .. ", " .. finish or finish }, ", ")
+            local totals, name =
+                pass.code:temp("totals"), is_distinct and "slide_distinct" or slides and "slide" or "grow"
+            local arguments =
+                table.concat({ pass.frame, aggregate, slides and start .. ", " .. finish or finish }, ", ")
             pass.code:line("const struct %s *const %s = tn_frame_%s(%s);", tag, totals, name, arguments)
             local members = accumulator.members(call)
             for _, member in ipairs(lists.keys(members)) do

@@ -29,7 +29,7 @@ end
 ---@param call Expr
 ---@param parts CallParts
 local function fold_filter(call, parts)
-    local row, filter = call.definition, parts.filter
+    local row, filter = assert(call.definition), parts.filter
     if parts.ignore_nulls and row.kind == "aggregate" then
         parts.args = { filter and only_where(filter, parts.args[1]) or parts.args[1] }
         parts.args[2], parts.ignore_nulls = parts.args[1], nil
@@ -52,7 +52,12 @@ end
 local function fold_distinct(call, parts, over)
     local value, place = parts.args[1], call.place
     local partition = lists.extend(lists.extend({}, over.partition), { value })
-    local number = call_of("row_number", {}, place, { partition = partition, order = over.order, frame = modifiers.WHOLE_FRAME })
+    local number = call_of(
+        "row_number",
+        {},
+        place,
+        { partition = partition, order = over.order, frame = modifiers.WHOLE_FRAME }
+    )
     parts.args[1], parts.distinct = only_where(expr.call("=", { number, nodes.int(1, place) }, place), value), nil
 end
 
@@ -69,7 +74,11 @@ function aggregates.for_windows(call)
     if parts.distinct and over.frame.first == -math.huge then
         fold_distinct(call, parts, over)
     end
-    if not call.definition.accumulator and call.definition.kind == "aggregate" and over.frame == modifiers.WHOLE_FRAME then
+    if
+        not call.definition.accumulator
+        and call.definition.kind == "aggregate"
+        and over.frame == modifiers.WHOLE_FRAME
+    then
         over.order = { { expr = parts.args[1] } }
     end
     return modifiers.with(call, parts)

@@ -132,7 +132,8 @@ local function add_sink(chain, partition, drafts)
     chain:compute(function(flow)
         local result, added = graph.kept(flow), graph.flow_of(flow.name, flow.place, calls).columns
         lists.extend(result.columns, added)
-        local fields = { partition = partition_in(flow), result = result, has_large_chunks = gives_text(drafts[#drafts]) }
+        local fields =
+            { partition = partition_in(flow), result = result, has_large_chunks = gives_text(drafts[#drafts]) }
         fields.can_fail = #lists.pluck(lists.pluck(calls, "definition"), "can_fail") > 0
         fields.stages = lists.map(stages, function(stage)
             local planned = lists.map(stage.windows, function(window)

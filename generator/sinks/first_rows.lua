@@ -38,9 +38,14 @@ function FirstRows:build_key(row, code)
 end
 
 function FirstRows:append(row, code, layout)
-    local record = { pieces.sort_key(row, self.order), pieces.text({ pieces.values(self:kept_values(row, self.flow)) }) }
+    local record =
+        { pieces.sort_key(row, self.order), pieces.text({ pieces.values(self:kept_values(row, self.flow)) }) }
     local key = keys.packed(rows.pick(row, self.key), row.key)
-    pieces.write(record, ("tn_group_append(chunk, &chunk->buffers[%s], %s, %%s)"):format(layout:buffer(self), key), code)
+    pieces.write(
+        record,
+        ("tn_group_append(chunk, &chunk->buffers[%s], %s, %%s)"):format(layout:buffer(self), key),
+        code
+    )
 end
 
 return FirstRows

@@ -57,8 +57,10 @@ end
 function Group:merges()
     local states, others = self:states("state->"), self:states("other.")
     local merged = lists.map(self.aggregates, function(aggregate, index)
-        local call, accumulator = aggregate.call, aggregate.call.definition.accumulator
-        return accumulator.commutes and accumulator.commutes(call) and accumulator.merge(states[index], others[index], call)
+        local call, accumulator = aggregate.call, assert(aggregate.call.definition.accumulator)
+        return accumulator.commutes
+            and accumulator.commutes(call)
+            and accumulator.merge(states[index], others[index], call)
     end)
     return #merged == #self.aggregates and merged or nil
 end
@@ -127,7 +129,9 @@ function Group:define(layout)
     }
     if self:merges() then
         local merge = Code.new(layout.unit, "")
-        merge:line(#members > 0 and template.render("group.merge", { state = holes.state, merges = self:merges() or {} }))
+        merge:line(
+            #members > 0 and template.render("group.merge", { state = holes.state, merges = self:merges() or {} })
+        )
         table.insert(texts, callback(merge, "merge", "void *into", "const char *partial"))
         holes.name, holes.add =
             self:shortcut(layout), add:call({ state = "states[i]", row = "&rows[i]", heap = "NULL" })

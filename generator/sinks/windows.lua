@@ -90,7 +90,7 @@ end
 ---@return string pointer
 ---@return string tag
 local function define_aggregate(window, needs, name, unit, texts)
-    local call, accumulator = window.call, window.call.definition.accumulator
+    local call, accumulator = window.call, window.call.definition.accumulator --[[@as Accumulator]]
     local tag, fields = name("totals"), { call.shape.distinct and ".is_distinct = true" or nil }
     local function callback(role, head, write, ...)
         local code = Code.new(unit, "")
@@ -104,10 +104,16 @@ local function define_aggregate(window, needs, name, unit, texts)
         local texts_first, others = {}, {}
         for _, member in ipairs(lists.keys(members)) do
             state[member], later[member] = "state->" .. member, "other->" .. member
-            table.insert(members[member] == types.string and texts_first or others, accumulators.declare(member, members[member]))
+            table.insert(
+                members[member] == types.string and texts_first or others,
+                accumulators.declare(member, members[member])
+            )
         end
         table.insert(fields, (".state_size = sizeof(struct %s), .text_count = %d"):format(tag, #texts_first))
-        table.insert(texts, template.render("windows.state", { tag = tag, members = lists.extend(texts_first, others) }))
+        table.insert(
+            texts,
+            template.render("windows.state", { tag = tag, members = lists.extend(texts_first, others) })
+        )
         callback("add", "static inline void", function(code)
             code:line("struct %s *const state = totals;", tag)
             accumulator.update(state, read_operands(window, "values", code), call, code)
@@ -149,13 +155,13 @@ end
 function Windows:define_stage(stage, layout, texts)
     local code, results, frame_count, needs_peers = Code.new(layout.unit, ""), {}, 0, false
     for _, window in ipairs(stage.windows) do
-        local call, evaluator = window.call, window.call.definition.evaluator
+        local call, evaluator = window.call, assert(window.call.definition.evaluator)
         local pass, frame = { code = code, frame = ("&window->frames[%d]"):format(frame_count) }, call.shape.over.frame
         function pass.peers()
             needs_peers = true
         end
         function pass.bounds()
-            needs_peers = needs_peers or frame.has_peers
+            needs_peers = needs_peers or frame.has_peers == true
             return frame.has_peers and frame.first == 0 and "window->first_peer" or clamped(frame.first),
                 frame.has_peers and frame.last == 0 and "window->peers.index" or clamped(frame.last + 1)
         end
@@ -172,16 +178,17 @@ function Windows:define_stage(stage, layout, texts)
     code:line(" ")
     rows.pack(results, put, code)
 
-    local holes = { name = layout:fresh_name(self, "stage"), body = code.lines, tie_size = stage.breaks_ties and 8 or 0 }
+    local holes =
+        { name = layout:fresh_name(self, "stage"), body = code.lines, tie_size = stage.breaks_ties and 8 or 0 }
     holes.peers = needs_peers and template.render("windows.peers", holes) or ""
-    holes.index = c.variables(table.concat(code.lines, "\n") .. holes.peers).index and template.render("windows.index") or ""
+    holes.index = c.variables(table.concat(code.lines, "\n") .. holes.peers).index and template.render("windows.index")
+        or ""
     table.insert(texts, template.render("windows.stage", holes))
     return ("{%s, %d, %s},"):format(holes.name, frame_count, #stage.order > 0)
 end
 
 function Windows:define(layout)
     local texts = {}
-    layout.unit:include(self.header)
     local stages = lists.map(self.stages, function(stage)
         return self:define_stage(stage, layout, texts)
     end)

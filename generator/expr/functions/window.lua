@@ -107,5 +107,9 @@ return {
     }),
     of_frame("first", "1"),
     of_frame("last", "4"),
-    { name = "row position", signatures = { { "-> int", "tn_row_position(chunk)" } }, header = "tenon/window/window.h" },
+    {
+        name = "row position",
+        signatures = { { "-> int", "tn_row_position(chunk)" } },
+        header = "tenon/window/window.h",
+    },
 }

@@ -36,7 +36,8 @@ static int64_t bag_weight(const bag_node *node)
 static bag_node *bag_summarize(const tn_bag *bag, bag_node *node)
 {
     const tn_frame_aggregate *aggregate = bag->aggregate;
-    node->weight = bag_weight(node->child[0]) + bag_weight(node->child[1]) + (aggregate->is_distinct ? 1 : node->copies);
+    node->weight =
+        bag_weight(node->child[0]) + bag_weight(node->child[1]) + (aggregate->is_distinct ? 1 : node->copies);
     if (aggregate->add) {
         memset(node->bytes, 0, aggregate->state_size);
         aggregate->add(node->bytes, bag_values(bag, node), NULL);

@@ -137,7 +137,8 @@ TN_INLINE char *tn_window_put(tn_window *window, tn_record row, unsigned frame_c
 TN_INLINE int64_t tn_row_position(tn_chunk *chunk)
 {
     if (TN_UNLIKELY(chunk->position >> TN_POSITION_BITS != chunk->sequence))
-        tn_fail(TN_EXIT_LIMIT, "too many rows for a window: the limits are 2^%d chunks in a job and 2^%d rows from a chunk",
+        tn_fail(TN_EXIT_LIMIT,
+                "too many rows for a window: the limits are 2^%d chunks in a job and 2^%d rows from a chunk",
                 64 - TN_POSITION_BITS, TN_POSITION_BITS);
     return (int64_t)(chunk->position++ ^ (uint64_t)1 << 63);
 }
