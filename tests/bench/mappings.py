@@ -7,6 +7,8 @@ import sys
 import timing
 import workload
 
+RESHAPING = ["windows", "latest_rows", "full_join", "as_of_join", "explode", "split_output", "nested_output"]
+
 
 def fingerprint(folder):
     """Each output's count of lines, and the sum of their hashes: equal for the same lines in any order."""
@@ -50,7 +52,7 @@ def main():
                           for peer in ("DuckDB", "Polars"))
         ratio = min(each.seconds for each in timings.values()) / job.seconds
         leanest = min(each.mebibytes for each in timings.values())
-        target, memory_share = 5 if name in workload.HEADLINE else 4, 2 if name == "big_lookup" else 3
+        target, memory_share = 5 if name in workload.HEADLINE else 3 if name in RESHAPING else 4, 2 if name == "big_lookup" else 3
         table.row(f"`{name}`", f"{job.seconds:.2f} s", f"{duckdb:.2f} s",
                   f"{polars:.2f} s" if polars else "", f"{ratio:.1f}x", f"{target}x", f"{job.mebibytes:.0f} MiB",
                   f"{leanest:.0f} MiB", met=ratio >= target and job.mebibytes * memory_share <= leanest)

@@ -10,14 +10,12 @@ local terms = require("steps.join.terms")
 
 local condition = {}
 
----Calls that cannot fail, so that testing them on rows that nothing asks for changes no result.
-local HARMLESS = { "and", "or", "not", "=", "<>", "<", "<=", ">", ">=", "is null", "is not null" }
-
+---Whether testing a term on rows that nothing asks for can change no result.
 ---@param term Expr
 ---@return boolean
 local function is_harmless(term)
-    return not graph.find(term, function(node)
-        return node.kind == "call" and not lists.index_of(HARMLESS, node.name)
+    return not effects.can_fail(term) and not graph.find(term, function(node)
+        return node.definition and (node.definition.volatile or node.definition.expands)
     end)
 end
 

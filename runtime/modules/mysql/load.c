@@ -110,7 +110,7 @@ static void maria_send_batch(tn_maria_link *self, uint64_t rows_so_far)
     tn_buffer_cut(&self->batch, 0);
 }
 
-static void maria_add_text(tn_buffer *out, const char *text)
+static void maria_add_sql(tn_buffer *out, const char *text)
 {
     tn_buffer_append(out, text, strlen(text));
 }
@@ -118,19 +118,19 @@ static void maria_add_text(tn_buffer *out, const char *text)
 static void maria_add_values(tn_maria_link *self, const tn_db_load *load, const tn_str *cells)
 {
     tn_buffer *out = &self->batch;
-    maria_add_text(out, tn_buffer_size(out) == 0 ? self->head : ",");
+    maria_add_sql(out, tn_buffer_size(out) == 0 ? self->head : ",");
     for (unsigned i = 0; i < load->field_count; i++) {
         bool is_bits = load->fields[i].type.holds == TN_DB_HOLDS_BITS;
-        maria_add_text(out, i == 0 ? "(" : ",");
+        maria_add_sql(out, i == 0 ? "(" : ",");
         if (cells[i].ptr) {
-            maria_add_text(out, is_bits ? "cast('" : "'");
+            maria_add_sql(out, is_bits ? "cast('" : "'");
             tn_db_add_escaped(out, cells[i], '\'');
-            maria_add_text(out, is_bits ? "' as unsigned)" : "'");
+            maria_add_sql(out, is_bits ? "' as unsigned)" : "'");
         } else {
-            maria_add_text(out, "null");
+            maria_add_sql(out, "null");
         }
     }
-    maria_add_text(out, ")");
+    maria_add_sql(out, ")");
 }
 
 void tn_maria_load_row(tn_db_link *link, tn_db_load *load, const tn_str *cells)
