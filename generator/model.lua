@@ -17,6 +17,11 @@
 ---@field nullable boolean
 ---@field place Place
 ---@field at? string         Inputs: the header name or path, where it differs from `name`.
+---@field also_at? string[]  Inputs: those to take in turn where the source lacks that.
+---@field from? "file"|"line"|"sheet"  Inputs: it is not read, but says where its row came from.
+---@field optional? boolean  Inputs: a file may lack it.
+---@field nulls? string[]    Inputs: in place of the source's.
+---@field implied? boolean   Inputs: a decimal that is written without its point.
 ---@field formats? string[]  Inputs: date formats.
 ---@field default? string    Inputs: the text that stands in for null.
 ---@field options? table     Inputs: the long form's options, with those that the format adds.
@@ -28,11 +33,13 @@
 ---@field items any[]       The positional entries, for formats that take them.
 ---@field place Place
 ---@field flow string       The name that --in, --out and --set know it by.
----@field columns Column[]
+---@field columns Column[]  A source's are those that it reads, so not those with `from`.
 ---@field id string         A prefix for C names, unique in the job.
 ---@field after string[]    The outputs that its flow waits for.
 ---@field is_output boolean
 ---@field is_main? boolean  A source that --shard splits.
+---@field unshardable? string  Why --shard cannot split it, if it is a main source.
+---@field summary? string  What `explain` says of one with no path or table.
 
 ---@class Param
 ---@field name string
@@ -86,6 +93,7 @@
 ---@field open fun(source: Endpoint, unit: Unit): string  Gives a C expression for the `tn_source *`, evaluated as its pipeline starts.
 ---@field null_flags? boolean  Its reader fills `tn_rows.nulls`.
 ---@field at? "name"|"path"  What a column's `at` is. Without this, a column takes none.
+---@field origins? ("file"|"line"|"sheet")[]  What a column's `from` may be.
 ---@field typed? boolean  It has numbers and dates of its own, so flows carry values. A column with a `format` also takes default text.
 ---@field numbers_as_text? boolean  It is `typed`, but its numbers arrive as text, which flows can pass on unparsed.
 

@@ -12,8 +12,18 @@ columns.MOST = 4096
 
 ---@type table<string, Option>
 columns.options = {
-    at = { is = "string", doc = "The header name or path, where it differs from the column's name." },
-    format = { is = "strings", doc = "How dates are spelt, or a list of spellings." },
+    at = {
+        is = "strings",
+        doc = "The header name or path, where it differs from the column's name. Of a list, the first that is there.",
+    },
+    from = { is = "string", choices = { "file", "line", "sheet" }, doc = "Takes where its row came from." },
+    optional = { is = "boolean", doc = "Is null, or its default, in a file that lacks it." },
+    nulls = { is = "strings", doc = "The texts that mean null, in place of the source's." },
+    implied = { is = "boolean", doc = "Reads a decimal that is written without its point." },
+    format = {
+        is = "strings",
+        doc = 'How dates are spelt, or a list of spellings. "serial" is a spreadsheet\'s day number.',
+    },
     default = { is = { "string", "number", "boolean" }, doc = "What stands in for null." },
 }
 
@@ -61,8 +71,30 @@ end
 ---@param column Column
 ---@param given table  The long form's options.
 ---@param report Report
-local function add_options(column, given, report)
-    column.options, column.at = given, given.at
+local function add_origin(column, given, report)
+    local wanted = given.from == "line" and types.int or types.string
+    if column.type ~= wanted then
+        report:error(
+            column.place,
+            "from = \"%s\" gives %s, but '%s' is %s; cast it in a map",
+            given.from,
+            wanted == types.int and "an int" or "a string",
+            column.name,
+            column.type.name
+        )
+    end
+    for _, name in ipairs(lists.keys(given)) do
+        if name ~= "from" then
+            report:error(column.place, "'%s' is not read from the source, so it takes no '%s'", column.name, name)
+        end
+    end
+    column.from, column.nullable = given.from, false
+end
+
+---@param column Column
+---@param given table  The long form's options.
+---@param report Report
+local function add_formats_and_default(column, given, report)
     local sound = true
     if given.format and column.type ~= types.date and column.type ~= types.timestamp then
         report:error(
@@ -74,8 +106,8 @@ local function add_options(column, given, report)
     elseif given.format and #given.format > 0 then
         column.formats = given.format
         for _, format in ipairs(given.format) do
-            sound = value_formats.check(format, column.type, diagnostics.within(column.place, format), report, true)
-                and sound
+            local place = diagnostics.within(column.place, format)
+            sound = (format == "serial" or value_formats.check(format, column.type, place, report, true)) and sound
         end
     end
     if given.default ~= nil and sound then
@@ -89,6 +121,29 @@ local function add_options(column, given, report)
         else
             report:error(diagnostics.within(column.place, text), "the default of '%s': %s", column.name, shown)
         end
+    end
+end
+
+---@param column Column
+---@param given table  The long form's options.
+---@param report Report
+local function add_options(column, given, report)
+    column.options = given
+    if given.from then
+        return add_origin(column, given, report)
+    end
+    add_formats_and_default(column, given, report)
+    column.optional, column.nulls, column.implied = given.optional, given.nulls, given.implied
+    column.at = given.at and given.at[1]
+    column.also_at = given.at and given.at[2] and { table.unpack(given.at, 2) }
+    if given.at and not column.at then
+        report:error(column.place, "the 'at' of '%s' lists no name", column.name)
+    end
+    if column.implied and column.type.kind ~= "decimal" then
+        report:error(column.place, "'implied' is for decimals, but '%s' is %s", column.name, column.type.name)
+    end
+    if column.optional and not column.nullable and given.default == nil then
+        report:error(column.place, "'%s' is optional and not null, so it needs a 'default'", column.name)
     end
 end
 

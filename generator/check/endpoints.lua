@@ -47,7 +47,9 @@ function endpoints.check(node, format, flow, after, role, context)
         items = options.items(node.body),
         place = node.place,
         flow = flow.name,
-        columns = flow.columns,
+        columns = lists.filter(flow.columns, function(column)
+            return not column.from
+        end),
         id = ("%s_%s%d"):format(c.identifier(flow.name), format.name, #context.job.endpoints + 1),
         after = after,
         is_output = role == "destination",
@@ -55,6 +57,7 @@ function endpoints.check(node, format, flow, after, role, context)
     table.insert(context.job.endpoints, endpoint)
     if role == "source" then
         sources.check(endpoint, context)
+        sources.check_origins(endpoint, flow.columns, context.report)
     end
     if descriptor.check then
         descriptor.check(endpoint, context)

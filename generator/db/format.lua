@@ -223,6 +223,7 @@ function database.new(driver)
             options = lists.with(address_options, SOURCE_OPTIONS),
             null_flags = true,
             typed = true,
+            origins = { "line" },
             numbers_as_text = driver.numbers_as_text,
             at = "name",
             check = function(source, context)

@@ -1,5 +1,6 @@
 -- The function that runs one pipeline, with the sinks and tables that begin and end with it.
 local lists = require("lists")
+local sources = require("formats.shared.sources")
 local template = require("template")
 
 local pipelines = {}
@@ -19,7 +20,10 @@ end
 ---@return string  A C expression for its `tn_source *`, the same at every call.
 function pipelines.source(flow, layout)
     return layout.unit:once(flow, function()
-        return flow.source and flow.source.format.source.open(flow.source, layout.unit) or flow.store:source(layout)
+        local function new_stage()
+            return layout:number("stages", flow, "stage")
+        end
+        return flow.source and sources.open(flow.source, new_stage, layout.unit) or flow.store:source(layout)
     end)
 end
 
@@ -42,7 +46,7 @@ local function run_probing(pipeline, layout, begins, finishes)
     return template.render("program.run_probing", {
         handles = table.concat(handles, ", "),
         state = #unit:list("ordered_values") > 0 and template.render("program.probing_state", state) or "",
-        column_count = pipeline.flow.source and #pipeline.flow.columns or 0,
+        column_count = pipeline.flow.source and #pipeline.flow.source.columns or 0,
     })
 end
 

@@ -17,11 +17,21 @@ local function parse_column(column, number)
     local value, text, null = members.value or "NULL", members.text or "NULL", members.null or "NULL"
     if column.type ~= types.string then
         local kind = column.type.c == "tn_int128" and "wide_decimal" or column.type.kind
+        kind = column.implied and "implied_" .. kind or kind
         return ("tn_parse_%ss(&reader.fields, %d, %s, %s, %s);"):format(kind, number - 1, value, text, null)
     elseif is_carried or not (column.nullable or column.default) then
         return ("tn_parse_strings(&reader.fields, %d, %s, %s);"):format(number - 1, value, null)
     end
     return nil
+end
+
+---@param column FlowColumn
+---@return string?  The call that fills it, if it says where its row came from and is read.
+local function give_origin(column)
+    return column.from
+            and column.needs_value
+            and ("tn_batch_give_%s(&reader, %s);"):format(column.from, rows.value(column, "&batch->").value)
+        or nil
 end
 
 ---The function that writes a row of an input's `bad_rows`.
@@ -51,7 +61,8 @@ end
 local function read_fields(flow, layout, holes)
     local set_aside = flow.bad_rows and define_set_aside(flow, layout)
     layout.unit:include("tenon/map/batch.h")
-    holes.options, holes.columns = sources.declare(flow.source, layout.unit), lists.map(flow.columns, parse_column)
+    holes.options = sources.declare(flow.source, layout.unit)
+    holes.columns = lists.extend(lists.map(flow.source.columns, parse_column), lists.map(flow.columns, give_origin))
     holes.sound, holes.bad = layout:count(flow, "rows"), layout:count(flow, "bad")
     holes.more = (flow.needs_origin and ", .gives_origins = true" or "")
         .. (set_aside and ", .set_aside = " .. set_aside.name or "")

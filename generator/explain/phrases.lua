@@ -26,7 +26,7 @@ end
 ---@param endpoint Endpoint
 ---@return string
 function phrases.endpoint(endpoint)
-    local where = endpoint.options.table or endpoint.options.path
+    local where = endpoint.options.table or endpoint.options.path or endpoint.summary
     return where and ("%s %s"):format(endpoint.format.name, where) or endpoint.format.name
 end
 

@@ -62,7 +62,11 @@ end
 function Page:input(flow)
     self:line(0, "input %s: %s", flow.name, phrases.ends(flow, self.job))
     self:columns(1, flow.columns, function(column)
-        return column.needs_value and "read" or column.needs_text and "checked and copied" or "checked, not used"
+        if column.from then
+            return ("its row's %s%s"):format(column.from, column.needs_value and "" or ", not used")
+        end
+        local use = column.needs_value and "read" or column.needs_text and "checked and copied" or "checked, not used"
+        return use .. (column.optional and "; optional" or "")
     end)
     self:line(0, "")
 end

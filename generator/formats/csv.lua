@@ -101,6 +101,16 @@ local function check_dialect(endpoint, context)
     return refuse
 end
 
+---@param source Endpoint
+---@param context CheckContext
+local function check_source(source, context)
+    local given, refuse = source.options, check_dialect(source, context)
+    local first = given.comment and given.comment:sub(1, 1)
+    if first and (first == given.quote or first == given.separator:sub(1, 1)) then
+        refuse("comment", "'comment' cannot start as the separator or the quote does, since rows may too")
+    end
+end
+
 ---@param destination Endpoint
 ---@param context CheckContext
 local function check_destination(destination, context)
@@ -150,7 +160,7 @@ return {
     name = "csv",
     source = {
         options = SOURCE_OPTIONS,
-        check = check_dialect,
+        check = check_source,
         open = open_source,
         at = "name",
     },

@@ -4,6 +4,7 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local files = require("formats.shared.files")
 local lists = require("lists")
+local params = require("params")
 local sources = require("formats.shared.sources")
 local statics = require("c.statics")
 local text = require("value.text")
@@ -51,9 +52,41 @@ local function check_widths(endpoint, context)
 end
 
 ---@param source Endpoint
+---@return { start: integer, width: integer }[]  For each column, from 0.
+local function places_of(source)
+    local next_start = 0
+    return lists.map(source.columns, function(column, index)
+        local own = column.options or {}
+        local start, width = own.start and own.start - 1 or next_start, own.width or source.options.widths[index]
+        next_start = start + width
+        return { start = start, width = width }
+    end)
+end
+
+---In a file that lacked any other, the columns after it would have moved.
+---@param source Endpoint
+---@param report Report
+local function check_optional_columns(source, report)
+    local places, last_required = places_of(source), -1
+    for index, column in ipairs(source.columns) do
+        last_required = column.optional and last_required or math.max(last_required, places[index].start)
+    end
+    for index, column in ipairs(source.columns) do
+        if column.optional and places[index].start < last_required then
+            report:error(
+                column.place,
+                "only the last columns of a line can be optional, and '%s' is not one",
+                column.name
+            )
+        end
+    end
+end
+
+---@param source Endpoint
 ---@param context CheckContext
 local function check_source(source, context)
     local given, report = source.options, context.report
+    local errors_before = report.error_count
     check_widths(source, context)
     for _, column in ipairs(source.columns) do
         local own = column.options or {}
@@ -63,18 +96,25 @@ local function check_source(source, context)
             report:error(column.place, "'width' and 'start' are from 1 to %d", WIDEST)
         end
     end
+    if report.error_count == errors_before then
+        check_optional_columns(source, report)
+    end
+    if given.starts_with and (#given.starts_with == 0 or lists.index_of(given.starts_with, "")) then
+        report:error(diagnostics.within(source.place, "starts_with"), "'starts_with' cannot be empty")
+    end
+    for _, start in ipairs(given.starts_with or {}) do
+        params.check_text(start, source.place, context)
+    end
 end
 
 ---@param source Endpoint
 ---@param unit Unit
 ---@return string
 local function open_source(source, unit)
-    local given, next_start, line_width = source.options, 0, 0
-    local places = lists.map(source.columns, function(column, index)
-        local own = column.options or {}
-        local start, width = own.start and own.start - 1 or next_start, own.width or given.widths[index]
-        next_start, line_width = start + width, math.max(line_width, start + width)
-        return ("%d, %d"):format(start, width)
+    local line_width = 0
+    local places = lists.map(places_of(source), function(place)
+        line_width = math.max(line_width, place.start + place.width)
+        return ("%d, %d"):format(place.start, place.width)
     end)
     unit:include("tenon/fixed/read.h")
     local input = statics.struct(unit, "const tn_fixed_input", source.flow .. "_fixed", {
@@ -82,7 +122,9 @@ local function open_source(source, unit)
         source = sources.declare(source, unit),
         places = statics.array(unit, "const tn_fixed_place", source.flow .. "_places", places),
         width = line_width,
+        starts_with = sources.text_list(source.options.starts_with),
     })
+    sources.expand_list(source.options.starts_with, input .. ".starts_with", unit)
     return ("tn_fixed_source_open(&%s)"):format(input)
 end
 
@@ -90,6 +132,7 @@ end
 local source_format = {
     options = files.source_options(sources.options(sources.GRID, {
         widths = { is = "table", doc = "Each column's width in characters, unless the columns give their own." },
+        starts_with = { is = "strings", doc = "Reads only the records that start with this, or with one of a list." },
         header = {
             has_no_default = true,
             doc = 'true requires the names, and "skip" passes over one line. By default the names may be there or not.',

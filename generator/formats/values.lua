@@ -70,5 +70,5 @@ end
 ---@type Format
 return {
     name = "values",
-    source = { options = {}, takes_items = true, null_flags = true, check = check, open = open },
+    source = { options = {}, takes_items = true, null_flags = true, origins = { "line" }, check = check, open = open },
 }

@@ -67,6 +67,7 @@ return {
                 doc = 'A name, a place from 1, a list of those, or "*". By default the first that shows.',
             },
             trim = { default = true },
+            comment = { doc = "Passes over the rows whose text in column A starts with this." },
             merged = {
                 is = "string",
                 choices = { "repeat", "first" },
@@ -84,6 +85,7 @@ return {
         typed = true,
         numbers_as_text = true,
         at = "name",
+        origins = { "file", "line", "sheet" },
         check = check_source,
         open = open_source,
     },

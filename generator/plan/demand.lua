@@ -79,7 +79,9 @@ return function(job)
         local format = pipeline.flow.source and pipeline.flow.source.format.source
         local gives_text = format and (not format.typed or format.numbers_as_text) or false
         for _, column in ipairs(format and pipeline.flow.columns or {}) do
-            column.has_text = gives_text and column.type ~= types.string and not column.formats
+            column.has_text = gives_text
+                and column.type ~= types.string
+                and not (column.formats or column.implied or column.from)
         end
     end
     for _, pipeline in ipairs(pipelines) do

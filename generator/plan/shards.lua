@@ -42,7 +42,9 @@ end
 ---@return string?
 local function obstacle_in(endpoint)
     if not endpoint.is_output then
-        return #endpoint.after > 0 and ("'%s' reads what the job writes"):format(endpoint.flow) or nil
+        return #endpoint.after > 0 and ("'%s' reads what the job writes"):format(endpoint.flow)
+            or endpoint.is_main and endpoint.unshardable
+            or nil
     end
     for _, option in ipairs({ "sql_before", "sql_after" }) do
         for _, text in ipairs(endpoint.options[option] or {}) do

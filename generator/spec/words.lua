@@ -42,7 +42,10 @@ local words = {
         declares = true,
         options = flow_options({
             from = { is = "node", required = true, doc = "The source." },
-            columns = { is = "table", required = true, doc = 'Each is "name type", or a table that starts with that.' },
+            columns = {
+                is = "table",
+                doc = 'Each is "name type", or a table that starts with that. A union needs none.',
+            },
             bad_rows = { is = "table", doc = "Where bad rows go. Without it, one stops the job." },
             max_bad_rows = { is = "count", doc = "Fails the job if more rows are bad." },
         }),

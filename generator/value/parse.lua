@@ -11,6 +11,7 @@ local parse = {}
 ---@field formats? string[]      Date formats, which have passed their check.
 ---@field also_default? boolean  Takes the default spellings besides the formats.
 ---@field must_agree? boolean    Refuses a text that two formats read as different dates.
+---@field is_implied? boolean    Takes digits alone.
 
 ---@class ParseRequest: ParseRule
 ---@field text string            A C tn_str.
@@ -36,6 +37,7 @@ function parse.rule(rule)
     end
     fields[#fields + 1] = rule.also_default and ".also_default = true" or nil
     fields[#fields + 1] = rule.must_agree and ".must_agree = true" or nil
+    fields[#fields + 1] = rule.is_implied and ".is_implied = true" or nil
     return "{" .. table.concat(fields, ", ") .. "}"
 end
 

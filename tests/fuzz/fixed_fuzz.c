@@ -10,7 +10,8 @@ static tn_source_options options = {
     .quiet = true,
 };
 
-static const tn_fixed_input input = {&document_file, &options, (const tn_fixed_place[]){{2, 3}, {0, 2}, {6, 14}}, 20};
+static const tn_fixed_input input = {&document_file, &options, (const tn_fixed_place[]){{2, 3}, {0, 2}, {6, 14}},
+                                     .width = 20};
 
 static tn_source *open_fixed(void)
 {

@@ -5,7 +5,9 @@
 
 static tn_json_input input = {
     .file = &document_file,
-    .source = &(const tn_source_options){.flow = "rows", .numbers = {"<point>", "", '0', true}},
+    .source = &(const tn_source_options){.flow = "rows",
+                                         .columns = (const tn_source_column[1]){0},
+                                         .numbers = {"<point>", "", '0', true}},
     .loop_path = "a[1].b",
     .loop = (const tn_json_step[]){{.key = "a"}, {.index = 1}, {.key = "b"}},
     .steps = (const tn_json_step[]){{0, NULL, 0, TN_JSON_NO_FIELD},

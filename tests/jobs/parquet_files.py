@@ -81,6 +81,22 @@ def file(element, pages, rows, values=None, codec=0, parents=(), footer=None):
     return content + metadata + struct.pack("<I", len(metadata)) + b"PAR1"
 
 
+def table(columns):
+    """A file with a column for each name, whose values are texts, ints or floats, and None."""
+    content, schema, chunks = b"PAR1", [{4: b"root", 5: len(columns)}], []
+    for name, values in columns.items():
+        present = [each for each in values if each is not None]
+        kind, pack = ((DOUBLE, struct.Struct("<d").pack) if any(isinstance(each, float) for each in present)
+                      else (INT64, struct.Struct("<q").pack) if any(isinstance(each, int) for each in present)
+                      else (BYTES, lambda text: sized(text.encode())))
+        data = page(len(values), b"".join(map(pack, present)), PLAIN, runs([int(each is not None) for each in values], 1))
+        schema.append({1: kind, 3: OPTIONAL, 4: name.encode()})
+        chunks.append({2: 0, 3: {1: kind, 2: [0], 3: [name.encode()], 4: 0, 5: len(values), 6: 0, 7: len(data), 9: len(content)}})
+        content += data
+    metadata = thrift({1: 1, 2: schema, 3: len(values), 4: [{1: chunks, 2: 0, 3: len(values)}]})[1]
+    return content + metadata + struct.pack("<I", len(metadata)) + b"PAR1"
+
+
 def int96(day, nanos):
     return struct.pack("<qi", nanos, day + 2440588)
 

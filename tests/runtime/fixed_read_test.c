@@ -6,7 +6,7 @@
 static tn_source *open_reader(void)
 {
     static const tn_fixed_place places[] = {{7, 6}, {0, 6}};
-    static const tn_fixed_input input = {&file, &options, places, 13};
+    static const tn_fixed_input input = {&file, &options, places, .width = 13};
     return tn_fixed_source_open(&input);
 }
 

@@ -3,6 +3,8 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local exact_names = require("formats.shared.exact_names")
 local lists = require("lists")
+local names = require("host.names")
+local sources = require("formats.shared.sources")
 local statics = require("c.statics")
 local types = require("types")
 
@@ -20,10 +22,11 @@ local json_paths = {}
 ---@field is_exact? boolean
 
 ---@class JsonField
----@field column Column
+---@field column PathColumn
 ---@field path? string  Absent where it takes the value of the field before it, for the numbers among its columns.
 ---@field is_text boolean
 ---@field is_number boolean
+---@field is_optional? boolean
 
 ---@param rest string
 ---@param is_loop boolean
@@ -66,19 +69,85 @@ function json_paths.keys_of(text)
     return path and not lists.find(path, math.type) and path or nil
 end
 
+---@param column Column
+---@return JsonPath?  From the row, or from the object that it climbs to.
+---@return integer climbs  How many times it starts with "../".
+local function parse_column(column)
+    local rest, climbs = column.at, 0
+    while rest and rest:sub(1, 3) == "../" do
+        rest, climbs = rest:sub(4), climbs + 1
+    end
+    if not rest then
+        return { column.name }, 0
+    end
+    return parse(rest, false), climbs
+end
+
+---Each key of a loop is that of an object around the rows.
+---@param loop JsonPath
+---@return integer[]  Their places in the loop, the nearest to the rows first.
+local function ancestors_in(loop)
+    local places = {}
+    for place = #loop, 1, -1 do
+        places[#places + 1] = type(loop[place]) == "string" and place or nil
+    end
+    return places
+end
+
+---@param column Column
+---@param loop JsonPath
+---@return string?
+local function problem_in(column, loop)
+    local path, climbs = parse_column(column)
+    local place = ancestors_in(loop)[climbs]
+    if not path or (climbs > 0 and type(path[1]) ~= "string") then
+        return "'at' takes a path such as address.city, phones[0], ../id or ['odd.key']"
+    elseif climbs > 0 and not place then
+        return "this leads above the top, since each ../ goes back over one key of 'loop'"
+    elseif
+        place and names.key(path[1] --[[@as string]]) == names.key(loop[place] --[[@as string]])
+    then
+        return ("'%s' holds the rows, so a path cannot lead back into it"):format(loop[place])
+    end
+    return nil
+end
+
+---Numbers at one path are read once.
+---@param columns PathColumn[]
+---@param report Report
+local function check_shared_nulls(columns, report)
+    local nulls_at = {}
+    for _, column in ipairs(columns) do
+        local path, climbs = parse_column(column)
+        if path and types.is_number(column.type) then
+            local key = climbs .. "\0" .. table.concat(path, "\0")
+            local nulls = column.nulls and "\0" .. table.concat(column.nulls, "\0") or ""
+            if (nulls_at[key] or nulls) ~= nulls then
+                report:error(
+                    column.place,
+                    "'%s' reads the same number as an earlier column, so it needs the same 'nulls'",
+                    column.name
+                )
+            end
+            nulls_at[key] = nulls
+        end
+    end
+end
+
 ---@param source Endpoint
 ---@param report Report
 function json_paths.check(source, report)
-    local loop = source.options.loop
-    if loop and not parse(loop, true) then
-        report:error(diagnostics.within(source.place, loop), "'loop' takes a path such as data.orders")
+    local loop, columns = parse(source.options.loop or "", true), sources.columns_by_path(source)
+    if not loop then
+        report:error(diagnostics.within(source.place, source.options.loop), "'loop' takes a path such as data.orders")
     end
-    for _, column in ipairs(source.columns) do
-        if column.at and not parse(column.at, false) then
-            local example = "address.city, phones[0] or ['odd.key']"
-            report:error(diagnostics.within(column.place, column.at), "'at' takes a path such as %s", example)
+    for _, column in ipairs(columns) do
+        local problem = problem_in(column, loop or {})
+        if problem then
+            report:error(diagnostics.within(column.place, column.at), "%s", problem)
         end
     end
+    check_shared_nulls(columns, report)
 end
 
 ---@param parent integer
@@ -91,10 +160,11 @@ local function new_step(parent, selector, number)
 end
 
 ---@param steps JsonStep[]
+---@param root JsonStep
 ---@param path JsonPath
----@return JsonStep[]  Those on the path, from the row on.
-local function steps_on(steps, path)
-    local trail = { steps[1] }
+---@return JsonStep[]  Those on the path, from the root on.
+local function steps_on(steps, root, path)
+    local trail = { root }
     for depth, selector in ipairs(path) do
         local step = trail[depth]
         if not step.children[selector] then
@@ -114,10 +184,13 @@ end
 
 ---Adds the fields of the columns that have one path.
 ---@param fields JsonField[]
----@param columns Column[]
+---@param columns PathColumn[]
 ---@param field_of table<Column, integer>
 local function add_fields(fields, columns, field_of)
     local path = path_of(columns[1]) ---@type string?
+    local is_optional = not lists.find(columns, function(column)
+        return not (column.optional or column.also_at)
+    end)
     for _, is_number in ipairs({ false, true }) do
         local alike = lists.filter(columns, function(column)
             return types.is_number(column.type) == is_number
@@ -127,41 +200,77 @@ local function add_fields(fields, columns, field_of)
         end
         if #alike > 0 then
             local is_text = lists.index_of(lists.pluck(alike, "type"), types.string) ~= nil
-            table.insert(fields, { column = alike[1], path = path, is_text = is_text, is_number = is_number })
+            table.insert(
+                fields,
+                { column = alike[1], path = path, is_text = is_text, is_number = is_number, is_optional = is_optional }
+            )
             path = nil
         end
     end
 end
 
----@param source Endpoint
----@return JsonStep[] steps
----@return JsonField[] fields
----@return integer[] field_of
-local function merge(source)
-    local steps, fields = { { number = 0, parent = 0, children = {} } }, {}
-    local trails, leaves, columns_of, field_of = {}, {}, {}, {}
-    for index, column in ipairs(source.columns) do
-        trails[index] = steps_on(steps, column.at and assert(parse(column.at, false)) or { column.name })
+---@class JsonTree
+---@field steps JsonStep[]
+---@field fields JsonField[]
+---@field roots table<integer, JsonStep>  By how many objects they stand above the row.
+---@field field_of table<Column, integer>  From 0.
+---@field steps_of table<integer, JsonStep[]>  For each field that a path fills.
+
+---@param columns PathColumn[]
+---@return JsonTree
+local function merge(columns)
+    local steps, fields, roots, field_of, steps_of = { { number = 0, parent = 0, children = {} } }, {}, {}, {}, {}
+    local trails, leaves, columns_of = {}, {}, {}
+    roots[0] = steps[1]
+    for index, column in ipairs(columns) do
+        local path, climbs = parse_column(column)
+        if not roots[climbs] then
+            roots[climbs] = { number = #steps, parent = #steps, children = {} }
+            table.insert(steps, roots[climbs])
+        end
+        trails[index] = steps_on(steps, roots[climbs], assert(path))
         local step = trails[index][#trails[index]]
         leaves[#leaves + 1] = not columns_of[step] and step or nil
         columns_of[step] = lists.extend(columns_of[step] or {}, { column })
     end
-    exact_names.mark_lookalikes(source.columns, path_of, function(index)
+    exact_names.mark_lookalikes(columns, path_of, function(index)
         return trails[index]
     end)
     for _, step in ipairs(leaves) do
         step.field = #fields + 1
         add_fields(fields, columns_of[step], field_of)
         -- Tools that flatten objects write "address.city" as one key.
-        local at = columns_of[step][1].at
+        local at, flat = columns_of[step][1].at, nil
         if at and at:match("^[^$./%[]+[./][^%[]+$") and not steps[1].children[at] then
-            local flat = steps_on(steps, { at })[2]
+            flat = steps_on(steps, steps[1], { at })[2]
             flat.field, flat.is_exact = step.field, step.is_exact
         end
+        for field = step.field, #fields do
+            steps_of[field - 1] = { step, flat }
+        end
     end
-    return steps, fields, lists.map(source.columns, function(column)
-        return field_of[column]
-    end)
+    return { steps = steps, fields = fields, roots = roots, field_of = field_of, steps_of = steps_of }
+end
+
+---Gives each declared column its field, which is a new one if it has several paths.
+---@param tree JsonTree
+---@param columns PathColumn[]
+---@return Members[]  The `tn_json_choice`s, in which the later wins.
+local function choose_fields(tree, columns)
+    local choices = {}
+    for _, column in ipairs(columns) do
+        local from = tree.field_of[column]
+        if not column.is_fallback then
+            tree.field_of[column.owner] = column.also_at and #tree.fields or from
+        end
+        if column.also_at and not column.is_fallback then
+            table.insert(tree.fields, { column = column, path = column.at, is_optional = column.optional })
+        end
+        for _, step in ipairs(column.also_at and tree.steps_of[from] or {}) do
+            table.insert(choices, 1, { step = step.number, from = from, to = tree.field_of[column.owner] })
+        end
+    end
+    return choices
 end
 
 ---Gives the members of a `tn_json_input`, but for its file and layout.
@@ -169,9 +278,16 @@ end
 ---@param unit Unit
 ---@return Members
 function json_paths.define(source, unit)
-    local steps, fields, field_of = merge(source)
-    local is_exact = source.options.exact_names
-    local loop = lists.map(assert(parse(source.options.loop or "", true)), function(selector)
+    local columns, loop_path = sources.columns_by_path(source), assert(parse(source.options.loop or "", true))
+    local tree, is_exact = merge(columns), source.options.exact_names
+    local steps, fields, choices = tree.steps, tree.fields, choose_fields(tree, columns)
+    local field_of = lists.map(source.columns, function(column)
+        return c.int(tree.field_of[column])
+    end)
+    local ancestors = lists.map(ancestors_in(loop_path), function(place, climbs)
+        return tree.roots[climbs] and { loop_step = place - 1, root = tree.roots[climbs].number }
+    end)
+    local loop = lists.map(loop_path, function(selector)
         local step = new_step(0, selector, 0)
         return { key = c.string(step.name), index = step.index, is_exact = is_exact }
     end)
@@ -182,14 +298,25 @@ function json_paths.define(source, unit)
     end)
     local field_members = lists.map(fields, function(field)
         local name, path = c.string(field.column.name), c.string(field.path)
-        return { column = name, path = path, is_text = field.is_text, is_number = field.is_number }
+        return {
+            column = name,
+            path = path,
+            is_text = field.is_text,
+            is_number = field.is_number,
+            is_optional = field.is_optional,
+            column_index = field.column.number - 1,
+        }
     end)
     return {
         loop_path = c.string(source.options.loop),
         loop = statics.array(unit, "const tn_json_step", source.flow .. "_loop", loop),
         steps = statics.array(unit, "const tn_json_step", source.flow .. "_steps", step_members),
         fields = statics.array(unit, "const tn_json_field", source.flow .. "_fields", field_members),
-        field_of = statics.list(unit, "const uint32_t", source.flow .. "_field_of", lists.map(field_of, c.int)),
+        field_of = statics.list(unit, "const uint32_t", source.flow .. "_field_of", field_of),
+        choices = statics.array(unit, "const tn_json_choice", source.flow .. "_choices", choices),
+        ancestors = statics.array(unit, "const tn_json_ancestor", source.flow .. "_ancestors", ancestors),
+        choice_count = #choices,
+        ancestor_count = #ancestors,
         loop_count = #loop,
         step_count = #steps,
         field_count = #fields,

@@ -3,6 +3,7 @@ local c = require("c")
 local diagnostics = require("diagnostics")
 local exact_names = require("formats.shared.exact_names")
 local lists = require("lists")
+local sources = require("formats.shared.sources")
 local statics = require("c.statics")
 local xml_names = require("formats.xml.names")
 
@@ -15,6 +16,9 @@ local xml_paths = {}
 ---@field position? integer
 ---@field test? XmlName
 ---@field test_value? string
+---@field content? string  Its test of what it holds, as the spec spells it.
+---@field decides? XmlStep  The step whose content test it passes,
+---@field text? string      if it has this text.
 
 ---@class XmlTarget
 ---@field step XmlStep
@@ -25,7 +29,8 @@ local xml_paths = {}
 ---@field numbered table<string, XmlStep>  By their C initialisers.
 ---@field namespaces table<string, string>
 ---@field loop? XmlStep
----@field targets XmlTarget[]
+---@field columns PathColumn[]
+---@field targets XmlTarget[]  For each of those.
 
 ---@param name? XmlName
 ---@return Members?  A `tn_xml_name`.
@@ -42,48 +47,111 @@ local function step_members(step)
         position = step.position,
         test = name_members(step.test),
         test_value = c.string(step.test_value),
+        has_content_test = step.content ~= nil,
+        decides = step.decides and step.decides.number,
+        text = c.string(step.text),
     }
 end
 
----Splits at the slashes that stand outside quotes.
----@param path string
+---Splits at each such mark that stands outside quotes and brackets, or closes the outermost bracket.
+---@param text string
+---@param wanted "/"|"]"
 ---@return string[]
-local function split(path)
-    local parts, start, quote = {}, 1, nil
-    for position, mark in path:gmatch("()([/'\"])") do
-        if mark == "/" and not quote then
-            table.insert(parts, path:sub(start, position - 1))
-            start = position + 1
-        elseif mark ~= "/" and (not quote or quote == mark) then
-            quote = not quote and mark or nil
+local function split(text, wanted)
+    local parts, start, quote, depth = {}, 1, nil, 0
+    for position, mark in text:gmatch("()([][/'\"])") do
+        if quote or mark == "'" or mark == '"' then
+            quote = quote ~= mark and (quote or mark) or nil
+        else
+            depth = depth + (mark == "[" and 1 or mark == "]" and -1 or 0)
+            if mark == wanted and depth == 0 then
+                table.insert(parts, text:sub(start, position - 1))
+                start = position + 1
+            end
         end
     end
-    table.insert(parts, path:sub(start))
+    table.insert(parts, text:sub(start))
     return parts
+end
+
+local BAD_TESTS = "a step may be followed by [@name='value'] and [child='value'], then by an index such as [2], "
+    .. "and by nothing else"
+
+---@param test string  Such as "a/b = 'x'".
+---@return string path
+---@return string? value
+local function split_comparison(test)
+    local path, value = test:match("^(.-)%s*=%s*'([^']*)'$")
+    if not path then
+        path, value = test:match('^(.-)%s*=%s*"([^"]*)"$')
+    end
+    return path or test, value
 end
 
 ---@param paths XmlPaths
 ---@param step XmlStep
----@param tests string
+---@param test string  What stands between the brackets.
 ---@return string? problem
-local function parse_tests(paths, step, tests)
-    local name, _, value, rest = tests:match("^%[%s*@([^%s=%]]+)%s*=%s*(['\"])(.-)%2%s*%](.*)$")
-    if not name then
-        name, rest = tests:match("^%[%s*@([^%s=%]]+)%s*%](.*)$")
-    end
+local function parse_test(paths, step, test)
+    local path, value = split_comparison(test)
     local problem
-    if name then
-        step.test, problem = xml_names.resolve(name, paths.namespaces)
-        step.test_value, tests = value, rest
+    if step.position or test == "" then
+        return BAD_TESTS
+    elseif test:match("^%d%d?%d?%d?%d?%d?%d?%d?%d?$") then
+        step.position = math.tointeger(tonumber(test))
+        return step.position == 0 and "indexes count from 1" or nil
+    elseif path:sub(1, 1) == "@" and not step.test then
+        step.test, problem = xml_names.resolve(path:sub(2), paths.namespaces)
+        step.test_value = value
+        return problem
+    elseif path:sub(1, 1) == "@" or step.content then
+        return BAD_TESTS
     end
-    local digits = tests:match("^%[%s*(%d%d?%d?%d?%d?%d?%d?%d?%d?)%s*%]$")
-    step.position = digits and math.tointeger(tonumber(digits))
-    if step.position == 0 then
-        return "indexes count from 1"
-    elseif tests ~= "" and not step.position then
-        return "a step may be followed by [@name='value'], then by an index such as [2], and by nothing else"
+    step.content = test
+    return nil
+end
+
+---A step that is not yet among those of `paths`.
+---@param paths XmlPaths
+---@param parent XmlStep
+---@param part string
+---@return XmlStep
+---@return string? problem
+local function parse_step(paths, parent, part)
+    local spelt, rest = part:match("^([^%[]*)(.*)$")
+    local step, problem = { number = #paths.steps, parent = parent }, nil
+    if spelt ~= "*" then
+        step.name, problem = xml_names.resolve(spelt:gsub("^%*:", ""), paths.namespaces)
     end
-    return problem
+    local tests = split(rest, "]")
+    problem = problem or (table.remove(tests) ~= "" and BAD_TESTS or nil)
+    for _, test in ipairs(tests) do
+        problem = problem or parse_test(paths, step, test:match("^%[%s*(.-)%s*$") or "")
+    end
+    return step, problem
+end
+
+---Adds the steps of a content test, the last of which decides it.
+---@param paths XmlPaths
+---@param tested XmlStep
+---@return string? problem
+local function add_content_test(paths, tested)
+    local path, value = split_comparison(assert(tested.content))
+    local parts, step, problem = split(path, "/"), tested, nil
+    for index, part in ipairs(parts) do
+        if index == #parts and part:sub(1, 1) == "@" and step ~= tested and not (step.test or step.position) then
+            step.test, problem = xml_names.resolve(part:sub(2), paths.namespaces)
+            step.test_value, value = value, nil
+        elseif part ~= "." and not (part == "text()" and index == #parts) then
+            step, problem = parse_step(paths, step, part)
+            table.insert(paths.steps, step)
+        end
+        if problem or (step ~= tested and step.content) then
+            return BAD_TESTS
+        end
+    end
+    step.decides, step.text = tested, value
+    return step == tested and not value and ("[%s] needs a value to compare with"):format(tested.content) or nil
 end
 
 ---@param paths XmlPaths
@@ -92,21 +160,14 @@ end
 ---@return XmlStep?
 ---@return string? problem
 local function descend(paths, parent, part)
-    local spelt, tests = part:match("^([^%[]*)(.*)$")
-    local step, problem = { number = #paths.steps, parent = parent }, nil
-    if spelt ~= "*" then
-        step.name, problem = xml_names.resolve(spelt:gsub("^%*:", ""), paths.namespaces)
-    end
-    problem = problem or parse_tests(paths, step, tests)
-    if problem then
-        return nil, problem
-    end
-    local key = statics.initialiser(step_members(step))
-    if not paths.numbered[key] then
-        paths.numbered[key] = step
+    local step, problem = parse_step(paths, parent, part)
+    local key = statics.initialiser(step_members(step)) .. (step.content or "")
+    if not problem and not paths.numbered[key] then
         table.insert(paths.steps, step)
+        problem = step.content and add_content_test(paths, step)
+        paths.numbered[key] = not problem and step or nil
     end
-    return paths.numbered[key]
+    return not problem and paths.numbered[key] or nil, problem
 end
 
 ---@param paths XmlPaths
@@ -114,7 +175,7 @@ end
 ---@return XmlTarget?
 ---@return string? problem
 local function follow(paths, path)
-    local parts = split((path:gsub("(.)/$", "%1")))
+    local parts = split(path:gsub("(.)/$", "%1"), "/")
     local is_absolute = parts[1] == "" and #parts > 1
     local step, problem = is_absolute and paths.steps[1] or paths.loop, nil
     for index = is_absolute and 2 or 1, #parts do
@@ -167,6 +228,7 @@ function xml_paths.check(source, report)
     local paths = {
         steps = { { number = 0 } },
         numbered = {},
+        columns = sources.columns_by_path(source),
         targets = {},
         namespaces = xml_names.check_namespaces(source, report),
     }
@@ -181,7 +243,7 @@ function xml_paths.check(source, report)
         return paths
     end
     paths.loop = target.step
-    for index, column in ipairs(source.columns) do
+    for index, column in ipairs(paths.columns) do
         paths.targets[index], problem = follow(paths, path_of(paths, column))
         if not paths.targets[index] then
             report:error(diagnostics.within(column.place, column.at), "bad path for '%s': %s", column.name, problem)
@@ -201,12 +263,12 @@ function xml_paths.define(paths, source, unit)
     for _, name in ipairs(names) do
         name.is_exact = source.options.exact_names
     end
-    exact_names.mark_lookalikes(source.columns, function(column)
+    exact_names.mark_lookalikes(paths.columns, function(column)
         return path_of(paths, column)
     end, function(index)
         return names_on(paths.targets[index])
     end)
-    local columns = lists.map(source.columns, function(column, index)
+    local columns = lists.map(paths.columns, function(column, index)
         local target, is_text = paths.targets[index], column.type.kind == "string"
         return {
             name = c.string(column.name),
@@ -215,6 +277,8 @@ function xml_paths.define(paths, source, unit)
             attribute = name_members(target.attribute),
             drops_layout = is_text and source.options.trim ~= false and not target.attribute,
             is_text = is_text,
+            is_optional = column.optional,
+            is_fallback = column.is_fallback,
         }
     end)
     return {

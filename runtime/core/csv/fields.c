@@ -86,12 +86,13 @@ TN_INLINE void csv_refine_rows(csv_part *part, const csv_layout *layout, const b
     }
 }
 
-/* `slot_of` says which of a row's `slots` holds each column, and is NULL if they stand in order. */
-static uint32_t *csv_lay_out_pairs(csv_part *part, uint32_t slots, const uint32_t *slot_of, uint32_t columns)
+/* A row has a slot for each of its fields, or else for each column. */
+static uint32_t *csv_lay_out_pairs(csv_part *part, const csv_layout *layout, bool by_field)
 {
-    uint32_t *pair_of = csv_resize(&part->pair_of, columns);
-    for (uint32_t column = 0; column < columns; column++)
-        pair_of[column] = 2 * (slot_of ? slot_of[column] : column);
+    const uint32_t *field_of = layout->grid.field_of, slots = by_field ? part->stride : layout->columns;
+    uint32_t *pair_of = csv_resize(&part->pair_of, layout->columns);
+    for (uint32_t column = 0; column < layout->columns; column++)
+        pair_of[column] = field_of[column] == TN_NO_FIELD ? TN_NO_FIELD : 2 * (by_field ? field_of[column] : column);
     size_t count = 2 * (size_t)slots * part->rows.count;
     uint32_t *pairs = csv_resize(&part->pairs, count + 1);
     pairs[count] = 0; /* tn_rows has an `after` for every `before` */
@@ -103,7 +104,7 @@ static uint32_t *csv_lay_out_pairs(csv_part *part, uint32_t slots, const uint32_
 
 void tn_csv_refine(csv_part *part, const csv_layout *layout)
 {
-    csv_lay_out_pairs(part, layout->columns, NULL, layout->columns);
+    csv_lay_out_pairs(part, layout, false);
     if (part->index.has_edge_spaces)
         csv_refine_rows(part, layout, true, part->index.has_quotes);
     else if (part->index.has_quotes)
@@ -116,7 +117,7 @@ void tn_csv_unquote_all(csv_part *part, const csv_layout *layout)
 {
     const uint8_t *text = (const uint8_t *)part->text.data + 1;
     const uint32_t *bounds = csv_items(&part->index.bounds);
-    uint32_t *pairs = csv_lay_out_pairs(part, part->stride, layout->grid.field_of, layout->columns);
+    uint32_t *pairs = csv_lay_out_pairs(part, layout, true);
     const uint8_t quote = (uint8_t)layout->dialect.quote;
     const uint64_t inward = 1 - (UINT64_C(1) << 32);
 #pragma GCC unroll 4

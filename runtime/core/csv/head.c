@@ -202,16 +202,26 @@ static void head_map_fields(csv_layout *layout, uint32_t fields)
     for (uint32_t field = 0; field < fields; field++)
         layout->column_of[field] = layout->columns;
     for (uint32_t column = layout->columns; column-- > 0;) {
+        if (layout->grid.field_of[column] == TN_NO_FIELD)
+            continue;
         layout->shares_fields |= layout->column_of[layout->grid.field_of[column]] != layout->columns;
         layout->column_of[layout->grid.field_of[column]] = column;
     }
+}
+
+static bool head_is_null_marker(const tn_source_options *options, tn_str text)
+{
+    bool is_marker = tn_is_null_marker(&options->null_rule, text);
+    for (uint32_t column = 0; column < options->column_count; column++)
+        is_marker |= options->columns[column].nulls && tn_is_null_marker(&options->own_null_rules[column], text);
+    return is_marker;
 }
 
 static bool head_needs_quotes(const head_reader *reader, tn_str text)
 {
     const csv_dialect *dialect = &reader->layout->dialect;
     if (text.len == 0 || tn_without_spaces(text).len < text.len ||
-        tn_is_null_marker(reader->layout->grid.options, text))
+        head_is_null_marker(reader->layout->grid.options, text))
         return true;
     for (const char *at = text.ptr; at < text.ptr + text.len; at++)
         if (csv_is_line_end(*at) || *at == dialect->quote || memchr(dialect->separator, *at, dialect->separator_size))
@@ -229,7 +239,7 @@ static void head_note_quoting(head_reader *reader, uint32_t first, bool is_heade
         const tn_str text = tn_csv_cell(sample, &layout->dialect, first, field, true);
         const bool is_quoted = text.len < tn_csv_cell(sample, &layout->dialect, first, field, false).len;
         const bool is_declared = field < layout->fields && layout->column_of[field] < layout->columns;
-        reader->has_needless_quotes |= is_quoted && !head_needs_quotes(reader, text);
+        reader->has_needless_quotes = reader->has_needless_quotes || (is_quoted && !head_needs_quotes(reader, text));
         reader->has_bare_string |= !is_quoted && !is_header && is_declared &&
                                    tn_column_is_text(&layout->grid.options->columns[layout->column_of[field]]);
     }
@@ -267,7 +277,7 @@ static void head_pass_titles(head_reader *reader, uint32_t header_start)
     while (reader->head.start < header_start) {
         const uint32_t end = head_next_line(reader, reader->head.start, header_start);
         head_scan(reader, &layout->dialect, reader->head.start, end, 0);
-        if (reader->sample.last_bound > 0)
+        if (reader->sample.last_bound > 0 && !reader->sample.index.has_comments)
             tn_titles_note(&titles, &layout->grid,
                            tn_csv_part_line(&reader->sample, &layout->dialect, 0, &reader->cells), reader->head.line);
         head_advance(reader, end, false);
@@ -308,13 +318,26 @@ static bool head_search(head_reader *reader, tn_header *search, uint32_t limit, 
     return false;
 }
 
+/* Comments may be any number of lines, so they do not count among those that are searched. */
+static void head_pass_comments(head_reader *reader)
+{
+    const csv_dialect *dialect = &reader->layout->dialect;
+    while (dialect->comment && head_window(reader, 1) > reader->head.start &&
+           (csv_is_comment(dialect, reader->text->data + reader->head.start) ||
+            csv_is_line_end(reader->text->data[reader->head.start])))
+        head_skip_lines(reader, 1);
+}
+
 static void head_find_names(head_reader *reader)
 {
+    head_pass_comments(reader);
     tn_header *search = tn_header_new(reader->layout->grid.options);
     const uint32_t limit = head_window(reader, HEAD_LINES);
-    bool was_cut = false;
-    if (!head_search(reader, search, limit, &was_cut) && was_cut) /* quoted names may hold more line breaks than that */
-        head_search(reader, search, head_window(reader, UINT32_MAX), &was_cut);
+    bool is_found, was_cut = false;
+    do /* Quoted names may hold more line breaks than the first window has. */
+        is_found = head_search(reader, search, limit, &was_cut) ||
+                   (was_cut && head_search(reader, search, head_window(reader, UINT32_MAX), &was_cut));
+    while (!is_found && tn_header_relax(search));
 
     uint64_t line = 0;
     const char *problem = reader->head.problem ? NULL : tn_header_problem(search, &line);
@@ -431,6 +454,11 @@ static void head_read(head_reader *reader)
     if (reader->head.problem)
         return;
     head_spare_number_marks(layout);
+    if (options->comment && *options->comment == *layout->dialect.separator) {
+        reader->head.problem = tn_format("the comment starts as the file's separator does, so a row whose first field "
+                                         "is empty could pass for one; leave comment out, and use skip");
+        return;
+    }
     head_learn_usual_fields(reader);
     head_learn_quoting(reader);
 }
@@ -438,7 +466,10 @@ static void head_read(head_reader *reader)
 csv_head tn_csv_read_head(tn_input *input, csv_part *part, csv_layout *layout)
 {
     const tn_csv_options *options = layout->options;
-    layout->dialect = (csv_dialect){.quote = options->quote, .trim = options->source->trim, .blanks = options->blanks};
+    layout->dialect = (csv_dialect){.quote = options->quote,
+                                    .comment = options->source->comment,
+                                    .trim = options->source->trim,
+                                    .blanks = options->blanks};
     if (options->quote && options->escape != options->quote)
         layout->dialect.escape = options->escape;
     head_set_separator(&layout->dialect, options->separator, strlen(options->separator));

@@ -75,7 +75,13 @@ tn_line tn_csv_line(const tn_rows *rows, uint32_t row, tn_buffer *cells);
 /* The first bound from `bound` on that ends a line, or one past `last_bound`. */
 uint32_t tn_csv_part_line_end(const csv_part *part, uint32_t bound);
 
-/* Whether what follows a line end is no row: a blank one, or the second half of a CRLF. */
+/* `start` is that of a whole line. */
+TN_INLINE bool csv_is_comment(const csv_dialect *dialect, const char *start)
+{
+    return dialect->comment && strncmp(start, dialect->comment, strlen(dialect->comment)) == 0;
+}
+
+/* Whether what follows a line end is no row: a blank one, a comment, or the second half of a CRLF. */
 bool tn_csv_is_blank(const csv_dialect *dialect, const char *start);
 
 /* Physical lines that end in this text. */

@@ -26,6 +26,8 @@ void tn_csv_part_free(csv_part *part)
 
 bool tn_csv_is_blank(const csv_dialect *dialect, const char *start)
 {
+    if (csv_is_comment(dialect, start))
+        return true;
     if (dialect->blanks != TN_CSV_BARE_ROWS)
         return dialect->blanks == TN_CSV_EMPTY_LINES ? csv_is_line_end(*start) : start[-1] == '\r' && *start == '\n';
     for (const char *at = start;;) {
@@ -219,6 +221,7 @@ static void csv_walk(csv_part *part, const csv_layout *layout)
     uint32_t *widths = csv_resize(&part->widths, part->index.line_ends);
     uint32_t *lines = csv_resize(&part->lines, part->index.line_ends);
     const bool padded = part->index.has_edge_spaces;
+    const uint32_t plain_width = part->index.has_comments ? 0 : layout->fields; /* of rows that need no second look */
     uint32_t row = 0, line = 0;
 
     for (uint32_t first = 0, next; first < last; first = next, line++) {
@@ -232,8 +235,15 @@ static void csv_walk(csv_part *part, const csv_layout *layout)
             csv_push(&part->blanks, (uint32_t)(start - text));
             continue;
         }
-        if (TN_UNLIKELY(width != layout->fields) && !csv_width_is_valid(part, layout, first, width))
-            tn_csv_set_fault(part, row, csv_width_fault(part, layout, (tn_str){start, (size_t)(end - start)}, width));
+        if (TN_UNLIKELY(width != plain_width)) {
+            if (width == 1 && csv_is_comment(&layout->dialect, start)) {
+                csv_push(&part->blanks, (uint32_t)(start - text));
+                continue;
+            }
+            if (width != layout->fields && !csv_width_is_valid(part, layout, first, width))
+                tn_csv_set_fault(part, row,
+                                 csv_width_fault(part, layout, (tn_str){start, (size_t)(end - start)}, width));
+        }
         firsts[row] = first;
         widths[row] = width;
         lines[row++] = line;
@@ -268,7 +278,7 @@ void tn_csv_part_parse(csv_part *part, const csv_layout *layout)
         return;
 
     bool valid = !index->has_high_bytes || tn_utf8_valid((tn_str){rows->text + part->start, part->end - part->start});
-    uint32_t stride = part->stride = csv_find_stride(part, layout);
+    uint32_t stride = part->stride = index->has_comments ? 0 : csv_find_stride(part, layout);
     bool has_marks = csv_count(&index->marks) > 0 && *csv_items(&index->marks) >> CSV_MARK_BITS < part->end;
     bool is_tidy = stride && !index->has_edge_spaces && layout->dialect.separator_size == 1 &&
                    !(index->has_quotes && 3 * layout->columns < stride);

@@ -6,28 +6,56 @@
 
 enum { SCAN_SPAN = 64 * SCAN_BLOCK, SCAN_LOOKAHEAD = 16384 };
 
+/* Goes on from `scan->base` to `end`. */
+static void scan_stretch(csv_scan *scan, char *text, uint32_t start, uint32_t end, csv_index *index)
+{
+    /* Zeros fill out the last block, which spares every block a test for the end. */
+    char beyond[SCAN_BLOCK];
+    memcpy(beyond, text + end, sizeof beyond);
+    memset(text + end, 0, sizeof beyond);
+    while (scan->base < end) {
+        const uint32_t blocks = (scan->base - start) / SCAN_BLOCK;
+        scan->bounds = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *scan->bounds);
+        scan->marks = (uint32_t *)(void *)tn_buffer_reserve(&index->marks, SCAN_SPAN * sizeof *scan->marks);
+        scan->density = blocks > 0 ? csv_count(&index->bounds) / blocks : SCAN_BLOCK;
+        tn_cpu->scan_csv(scan, text, TN_MIN(end, scan->base + SCAN_SPAN));
+        index->bounds.at = (char *)scan->bounds;
+        index->marks.at = (char *)scan->marks;
+    }
+    memcpy(text + end, beyond, sizeof beyond);
+}
+
+/* Scans up to each line that starts as a comment does, and passes over it unless it lies within quotes. */
+static void scan_around_comments(csv_scan *scan, const char *comment, char *text, uint32_t start, uint32_t end,
+                                 csv_index *index)
+{
+    const char *found;
+    for (uint32_t at = start; at < end && (found = memmem(text + at, end - at, comment, strlen(comment))); at++) {
+        at = (uint32_t)(found - text);
+        if (at > start && !csv_is_line_end(found[-1]))
+            continue;
+        scan_stretch(scan, text, start, at, index);
+        scan->carry = (scan_carry){.field_start = 1, .inside = scan->carry.inside};
+        while (!scan->carry.inside && at < end && !csv_is_line_end(text[at]))
+            at++;
+        index->has_comments |= !scan->carry.inside;
+        scan->base = at;
+    }
+}
+
 void tn_csv_scan(const csv_dialect *dialect, char *text, uint32_t start, uint32_t end, csv_index *index)
 {
     tn_buffer_cut(&index->bounds, 0);
     tn_buffer_cut(&index->marks, 0);
     csv_push(&index->bounds, start - 1);
+    index->has_comments = false;
 
-    /* Zeros fill out the last block, which spares every block a test for the end. */
-    char beyond[SCAN_BLOCK];
-    memcpy(beyond, text + end, sizeof beyond);
-    memset(text + end, 0, sizeof beyond);
     const scan_syntax syntax = {dialect->separator, dialect->separator_size, dialect->quote, dialect->escape,
                                 dialect->trim ? ' ' : '\n'};
     csv_scan scan = {.syntax = syntax, .base = start, .carry.field_start = 1};
-    while (scan.base < end) {
-        scan.bounds = (uint32_t *)(void *)tn_buffer_reserve(&index->bounds, SCAN_SPAN * sizeof *scan.bounds);
-        scan.marks = (uint32_t *)(void *)tn_buffer_reserve(&index->marks, SCAN_SPAN * sizeof *scan.marks);
-        scan.density = scan.base > start ? csv_count(&index->bounds) / ((scan.base - start) / SCAN_BLOCK) : SCAN_BLOCK;
-        tn_cpu->scan_csv(&scan, text, TN_MIN(end, scan.base + SCAN_SPAN));
-        index->bounds.at = (char *)scan.bounds;
-        index->marks.at = (char *)scan.marks;
-    }
-    memcpy(text + end, beyond, sizeof beyond);
+    if (dialect->comment)
+        scan_around_comments(&scan, dialect->comment, text, start, end, index);
+    scan_stretch(&scan, text, start, end, index);
 
     index->line_ends = scan.line_ends;
     index->empty_fields = (uint32_t)scan.empty_fields;

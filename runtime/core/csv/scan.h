@@ -4,7 +4,8 @@
  *     bounds  ^  ^           ^  ^    ^   ^      the first is the byte before the start
  *
  * A bound is a CR, an LF or the first byte of a separator, outside quotes. So
- * CRLF is two bounds, with an empty field between them that nothing reads. */
+ * CRLF is two bounds, with an empty field between them that nothing reads.
+ * A comment is a row of one field, whatever it holds. */
 #ifndef TENON_CORE_CSV_SCAN_H
 #define TENON_CORE_CSV_SCAN_H
 
@@ -14,7 +15,8 @@
 typedef struct csv_dialect {
     char separator[TN_CSV_MAX_SEPARATOR + 1];
     uint32_t separator_size;
-    char quote, escape; /* 0 for none */
+    char quote, escape;  /* 0 for none */
+    const char *comment; /* NULL for none */
     bool trim;
     tn_csv_blanks blanks;
 } csv_dialect;
@@ -23,7 +25,7 @@ typedef struct csv_index {
     tn_buffer bounds, marks; /* of uint32_t, in order; scan_state.h says what marks are */
     uint32_t line_ends;      /* how many of the bounds are CR or LF */
     uint32_t empty_fields;   /* at least as many as there are, with the one inside each CRLF */
-    bool has_quotes, has_edge_spaces, has_high_bytes;
+    bool has_quotes, has_edge_spaces, has_high_bytes, has_comments;
     bool ends_in_quotes;
 } csv_index;
 

@@ -225,8 +225,9 @@ static void csv_pass_footer(csv_source *source, tn_chunk *chunk, const csv_part 
         if (start[-1] == '\r' && *start == '\n')
             continue;
         chunk->skipped++;
-        tn_edge_rows_note_footer(&source->edges, &file->layout.grid,
-                                 tn_csv_part_line(footer, &file->layout.dialect, first, &cells), origin);
+        if (!csv_is_comment(&file->layout.dialect, start))
+            tn_edge_rows_note_footer(&source->edges, &file->layout.grid,
+                                     tn_csv_part_line(footer, &file->layout.dialect, first, &cells), origin);
         origin += tn_csv_count_lines(start, text + bounds[end] + 1);
     }
     tn_buffer_free(&cells);

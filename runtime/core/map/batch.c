@@ -38,6 +38,33 @@ static void batch_give_origins(const tn_batch_reader *reader)
         *origin = rows.origin + row;
 }
 
+/* The rows of one part share their file and sheet. */
+static void batch_give_name(const tn_field_batch *fields, tn_str name, tn_str *value)
+{
+    const tn_str valid = tn_make_valid(fields->arena, name);
+    for (size_t row = 0; row < fields->count; row++)
+        memcpy((char *)value + row * fields->row_size, &valid, sizeof valid);
+}
+
+void tn_batch_give_file(const tn_batch_reader *reader, tn_str *value)
+{
+    batch_give_name(&reader->fields, tn_origin_file(reader->fields.rows->origin), value);
+}
+
+void tn_batch_give_sheet(const tn_batch_reader *reader, tn_str *value)
+{
+    batch_give_name(&reader->fields, tn_origin_sheet(reader->fields.rows->origin), value);
+}
+
+void tn_batch_give_line(const tn_batch_reader *reader, int64_t *value)
+{
+    const tn_field_batch fields = reader->fields;
+    const tn_rows rows = *fields.rows;
+    const int64_t base = tn_origin_line(rows.origin);
+    for (size_t row = fields.first; row < fields.first + fields.count; row++, value += fields.row_size / sizeof *value)
+        *value = base + (int64_t)(rows.lines ? rows.lines[row] : row);
+}
+
 static tn_str batch_valid_copy(tn_arena *arena, const char *text)
 {
     return tn_make_valid(arena, tn_arena_copy(arena, text, strlen(text)));

@@ -38,7 +38,7 @@ void tn_edge_rows_note_footer(tn_edge_rows *edges, const tn_grid *grid, tn_line 
     uint32_t values;
     bool is_full = line.count >= grid->width;
     for (uint32_t column = 0; column < strict.column_count; column++)
-        is_full &= tn_line_cell(line, grid->field_of[column]).len > 0;
+        is_full &= grid->field_of[column] == TN_NO_FIELD || tn_line_cell(line, grid->field_of[column]).len > 0;
     if (is_full && !edges->data_in_footer && tn_grid_types_fit(grid, line, &values) &&
         !tn_grid_total_fault(&strict_grid, line, true))
         edges->data_in_footer = origin;

@@ -30,20 +30,25 @@ TN_INLINE bool fields_is_quoted(const tn_rows *rows, tn_str field)
     return rows->quote && field.ptr[-1] == rows->quote;
 }
 
-/* Whether the source's options make this text a null. */
-TN_INLINE bool fields_spells_null(const tn_source_options *options, bool is_text, tn_str field)
+/* Whether the column's `nulls` make this text a null. */
+TN_INLINE bool fields_spells_null(const tn_source_options *options, const tn_null_rule *nulls, bool is_text,
+                                  tn_str field)
 {
-    return field.len == 0 ? options->empty_is_null || !(is_text || options->has_null_flags)
-                          : tn_is_null_marker(options, field);
+    return field.len == 0 ? nulls->has_empty || !(is_text || options->has_null_flags) : tn_is_null_marker(nulls, field);
 }
 
-TN_INLINE bool fields_is_null(const tn_source_options *options, const tn_rows *rows, bool is_text, tn_column column,
-                              size_t at)
+TN_INLINE bool fields_is_null(const tn_source_options *options, const tn_null_rule *nulls, const tn_rows *rows,
+                              bool is_text, tn_column column, size_t at)
 {
     const tn_str field = tn_column_field(column, at);
     if (column.nulls && column.nulls[at])
         return true;
-    return fields_spells_null(options, is_text, field) && !(is_text && fields_is_quoted(rows, field));
+    return fields_spells_null(options, nulls, is_text, field) && !(is_text && fields_is_quoted(rows, field));
+}
+
+TN_INLINE const tn_null_rule *fields_nulls(const tn_field_batch *batch, uint32_t index)
+{
+    return tn_column_nulls(batch->options, &batch->options->columns[index]);
 }
 
 /* What stands in for null. */
@@ -67,6 +72,25 @@ static fields_absent fields_absent_value(const tn_source_column *column, tn_aren
     return absent;
 }
 
+TN_INLINE void fields_put_absent(const fields_absent *absent, size_t size, fields_target target, size_t offset)
+{
+    if (target.value)
+        memcpy(fields_member(target.value, offset), &absent->value, size);
+    if (target.text)
+        memcpy(fields_member(target.text, offset), &absent->text, sizeof absent->text);
+    if (target.null)
+        target.null[offset] = absent->is_null;
+}
+
+/* For an optional column that the index has no field for. */
+__attribute__((noinline)) static void fields_fill_absent(const tn_field_batch *batch, uint32_t index, size_t size,
+                                                         const fields_target target)
+{
+    const fields_absent absent = fields_absent_value(&batch->options->columns[index], batch->arena);
+    for (size_t row = 0; row < batch->count; row++)
+        fields_put_absent(&absent, size, target, row * batch->row_size);
+}
+
 /* `rest` is NULL for all the rows. */
 TN_INLINE void fields_parse(const tn_field_batch *given, uint32_t index, fields_reader *read, size_t value_size,
                             const fields_target target, const fields_rest *rest)
@@ -79,14 +103,16 @@ TN_INLINE void fields_parse(const tn_field_batch *given, uint32_t index, fields_
     const tn_number_style style = batch.options->numbers;
     const tn_column column = tn_rows_column(batch.rows, batch.first, index);
     const fields_absent absent = fields_absent_value(&declared, batch.arena);
-    const bool has_markers = batch.options->null_marker_count > 0;
+    const tn_null_rule *nulls = fields_nulls(given, index);
+    const bool has_markers = nulls->marker_count > 0;
     for (size_t i = 0; i < count; i++) {
         const size_t row = rest ? rest->rows[i] : i, at = row * column.stride, offset = row * batch.row_size;
         const tn_str field = tn_column_field(column, at);
         void *value = fields_member(target.value, offset);
         tn_str *text = fields_member(target.text, offset);
-        const bool is_absent = TN_UNLIKELY(field.len == 0 || has_markers || (column.nulls && column.nulls[at])) &&
-                               fields_is_null(batch.options, batch.rows, tn_column_is_text(&declared), column, at);
+        const bool is_absent =
+            TN_UNLIKELY(field.len == 0 || has_markers || (column.nulls && column.nulls[at])) &&
+            fields_is_null(batch.options, nulls, batch.rows, tn_column_is_text(&declared), column, at);
         if (is_absent && value)
             memcpy(value, &absent.value, value_size);
         if (is_absent && text)
@@ -107,7 +133,8 @@ TN_INLINE tn_cell_form fields_form(const tn_vector *vector, size_t row)
 /* The column as it applies to TN_CELL_DEFAULT_TEXT. */
 static tn_source_column fields_without_formats(const tn_source_column *column)
 {
-    return (tn_source_column){.name = column->name, .rule = {.type = column->rule.type}};
+    return (tn_source_column){.name = column->name,
+                              .rule = {.type = column->rule.type, .is_implied = column->rule.is_implied}};
 }
 
 /* Copies values, and `absent` for every other form. Nulls come at random, so no branch depends on them. */
@@ -139,8 +166,8 @@ TN_INLINE bool fields_take_plain_vector(const tn_field_batch *batch, uint32_t in
 {
     const tn_source_options *options = batch->options;
     const tn_vector *vector = &batch->rows->vectors[index];
-    const bool is_plain_text =
-        tn_column_is_text(&options->columns[index]) && options->null_marker_count == 0 && !options->empty_is_null;
+    const tn_null_rule *nulls = fields_nulls(batch, index);
+    const bool is_plain_text = tn_column_is_text(&options->columns[index]) && !nulls->marker_count && !nulls->has_empty;
     const void *values = is_plain_text ? vector->texts : vector->values;
     if (vector->forms || !values || !target.value || !target.null || target.text)
         return false;
@@ -191,7 +218,8 @@ __attribute__((noinline)) static void fields_take_vector(const tn_field_batch *g
     const tn_vector vector = batch.rows->vectors[index];
     const fields_absent absent = fields_absent_value(declared, batch.arena);
     const bool is_text = tn_column_is_text(declared);
-    const bool has_markers = options->null_marker_count > 0 || options->empty_is_null;
+    const tn_null_rule *nulls = fields_nulls(given, index);
+    const bool has_markers = nulls->marker_count > 0 || nulls->has_empty;
     const char *values = is_text && !has_markers ? (const void *)vector.texts : vector.values;
     const unsigned seen = fields_copy_vector(given, &vector, values, size, &absent, target);
     if ((values || !vector.texts) && !target.text && seen <= (declared->not_null ? TN_CELL_USUAL : TN_CELL_NULL))
@@ -209,13 +237,9 @@ __attribute__((noinline)) static void fields_take_vector(const tn_field_batch *g
                 memcpy(&usual, values + at * size, size);
                 *text = tn_value_text(declared->rule.type, usual, batch.arena);
             }
-        } else if (form == TN_CELL_NULL || (has_markers && fields_spells_null(options, is_text, vector.texts[at]))) {
-            if (value)
-                memcpy(value, &absent.value, size);
-            if (text)
-                *text = absent.text;
-            if (target.null)
-                target.null[offset] = absent.is_null;
+        } else if (form == TN_CELL_NULL ||
+                   (has_markers && fields_spells_null(options, nulls, is_text, vector.texts[at]))) {
+            fields_put_absent(&absent, size, target, offset);
             fits = !declared->not_null;
         } else {
             const bool is_plain = form == TN_CELL_DEFAULT_TEXT;
@@ -255,9 +279,13 @@ void tn_parse_strings(const tn_field_batch *batch, uint32_t column, tn_str *valu
         fields_take_vector(batch, column, fields_read_string, sizeof *value, (fields_target){value, NULL, null});
         return;
     }
-    const tn_source_options *options = batch->options;
+    if (TN_UNLIKELY(batch->rows->field_of[column] == TN_NO_FIELD)) {
+        fields_fill_absent(batch, column, sizeof *value, (fields_target){value, NULL, null});
+        return;
+    }
+    const tn_null_rule *nulls = fields_nulls(batch, column);
     const tn_column fields = tn_rows_column(batch->rows, batch->first, column);
-    if (!value || !null || options->has_null_flags || !options->empty_is_null || options->null_marker_count > 0)
+    if (!value || !null || batch->options->has_null_flags || !nulls->has_empty || nulls->marker_count > 0)
         fields_parse(batch, column, fields_read_string, sizeof *value, (fields_target){value, NULL, null}, NULL);
     else if (batch->rows->quote)
         fields_take_strings(batch, fields, value, null, batch->rows->quote);
@@ -272,8 +300,9 @@ static void fields_parse_vectors(const tn_field_batch *batch, uint32_t index, fi
     const tn_source_column *declared = &options->columns[index];
     const tn_type type = declared->rule.type;
     bool suits = !options->has_null_flags && (type.kind != TN_DATE || declared->shape || !declared->rule.formats);
-    for (uint32_t i = 0; i < options->null_marker_count; i++)
-        suits &= strpbrk(options->null_markers[i].ptr, "0123456789") == NULL;
+    const tn_null_rule *nulls = fields_nulls(batch, index);
+    for (uint32_t i = 0; i < nulls->marker_count; i++)
+        suits &= strpbrk(nulls->markers[i].ptr, "0123456789") == NULL;
     if (!suits) {
         for (rest->count = 0; rest->count < batch->count; rest->count++)
             rest->rows[rest->count] = (uint8_t)rest->count;
@@ -294,7 +323,7 @@ static void fields_parse_vectors(const tn_field_batch *batch, uint32_t index, fi
                                       void *value, tn_str *text, tn_arena *arena)                                      \
     {                                                                                                                  \
         const tn_value_rule *rule = &column->rule;                                                                     \
-        (void)rule, (void)style;                                                                                       \
+        (void)rule, (void)style, (void)text, (void)arena;                                                              \
         return reading;                                                                                                \
     }                                                                                                                  \
                                                                                                                        \
@@ -306,6 +335,10 @@ static void fields_parse_vectors(const tn_field_batch *batch, uint32_t index, fi
             fields_take_vector(batch, column, fields_read_##name, sizeof *value, target);                              \
             return;                                                                                                    \
         }                                                                                                              \
+        if (TN_UNLIKELY(batch->rows->field_of[column] == TN_NO_FIELD)) {                                               \
+            fields_fill_absent(batch, column, sizeof *value, target);                                                  \
+            return;                                                                                                    \
+        }                                                                                                              \
         fields_rest rest;                                                                                              \
         const bool uses_kernel = has_kernel;                                                                           \
         if (uses_kernel)                                                                                               \
@@ -313,9 +346,24 @@ static void fields_parse_vectors(const tn_field_batch *batch, uint32_t index, fi
         fields_parse(batch, column, fields_read_##name, sizeof *value, target, uses_kernel ? &rest : NULL);            \
     }
 
+/* The readers of other decimals would take "12." too. */
+TN_INLINE bool fields_read_implied(const tn_value_rule *rule, const tn_number_style *style, tn_str field,
+                                   int64_t *value)
+{
+    const size_t digits = (size_t)__builtin_ctz(~tn_digit_bits(field.ptr, '0'));
+    if (TN_UNLIKELY(field.len - 1 >= TN_MIN(digits, (size_t)rule->type.precision)))
+        return tn_read_unusual(rule, style, field, value, sizeof *value, NULL, NULL);
+    if (value)
+        *value = (int64_t)tn_digits_value(field.ptr, field.len);
+    return true;
+}
+
 FIELDS_PARSER(ints, int64_t, true, tn_read_int(style, field, value, text, arena))
 FIELDS_PARSER(decimals, int64_t, true, tn_read_decimal(rule, style, field, value, text, arena))
 FIELDS_PARSER(wide_decimals, tn_int128, !value, tn_read_decimal128(rule, style, field, value, text, arena))
+FIELDS_PARSER(implied_decimals, int64_t, false, fields_read_implied(rule, style, field, value))
+FIELDS_PARSER(implied_wide_decimals, tn_int128, false,
+              tn_read_unusual(rule, style, field, value, sizeof(tn_int128), NULL, NULL))
 FIELDS_PARSER(doubles, double, true, tn_read_double(rule, style, field, value, text, arena))
 FIELDS_PARSER(floats, float, false, tn_read_float(rule, style, field, value, text, arena))
 FIELDS_PARSER(bools, bool, false, tn_read_bool(rule, field, value, text, arena))
@@ -333,8 +381,9 @@ static bool fields_repeats_header(const tn_source_options *options, const tn_row
 {
     const char *heading = tn_column_heading(&options->columns[column]);
     const bool has_byte_order_mark = field.len > 0 && *field.ptr == '\xef';
-    return !options->has_null_flags && (has_byte_order_mark || (*field.ptr | ' ') == (*heading | ' ')) &&
-           tn_row_is_header(options, rows, row);
+    const bool may_be_name =
+        has_byte_order_mark || (*field.ptr | ' ') == (*heading | ' ') || options->columns[column].also_at;
+    return !options->has_null_flags && may_be_name && tn_row_is_header(options, rows->field_of, rows, row);
 }
 
 bool tn_explain_bad_row(const tn_source_options *options, const tn_rows *rows, uint32_t row, int number,
@@ -350,8 +399,9 @@ bool tn_explain_bad_row(const tn_source_options *options, const tn_rows *rows, u
     const bool is_text = tn_column_is_text(declared);
     const tn_cell_form form = rows->vectors ? fields_form(&rows->vectors[index], row) : TN_CELL_TEXT;
     const tn_source_column plain = fields_without_formats(declared);
-    if (rows->vectors ? form == TN_CELL_NULL || fields_spells_null(options, is_text, field)
-                      : fields_is_null(options, rows, is_text, tn_rows_column(rows, row, index), 0))
+    const tn_null_rule *nulls = tn_column_nulls(options, declared);
+    if (rows->vectors ? form == TN_CELL_NULL || fields_spells_null(options, nulls, is_text, field)
+                      : fields_is_null(options, nulls, rows, is_text, tn_rows_column(rows, row, index), 0))
         *fault = (tn_fault){declared->name, "it is null, but is declared not null"};
     else if (!rows->vectors && fields_repeats_header(options, rows, row, index, field))
         *fault = tn_repeated_header;

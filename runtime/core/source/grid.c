@@ -52,20 +52,16 @@ void tn_grid_set_header(tn_grid *grid, tn_line header)
     grid_set_width(grid, TN_MAX(width, 1));
 }
 
-static bool grid_is_heading(const tn_source_column *column, tn_str field)
-{
-    const char *heading = tn_column_heading(column);
-    return tn_header_same_name(field, (tn_str){heading, strlen(heading)});
-}
-
 /* Files that were joined may have their columns in different orders, so any declared name will do for any column. */
-bool tn_row_is_header(const tn_source_options *options, const tn_rows *rows, uint32_t row)
+bool tn_row_is_header(const tn_source_options *options, const uint32_t *field_of, const tn_rows *rows, uint32_t row)
 {
     for (uint32_t column = 0; column < options->column_count; column++) {
+        if (field_of[column] == TN_NO_FIELD)
+            continue;
         const tn_str field = tn_rows_text(rows, row, column);
         uint32_t tried = 0;
         while (tried < options->column_count &&
-               !grid_is_heading(&options->columns[(column + tried) % options->column_count], field))
+               !tn_header_names_column(field, &options->columns[(column + tried) % options->column_count]))
             tried++;
         if (tried == options->column_count)
             return false;
@@ -78,15 +74,30 @@ TN_INLINE bool grid_may_be_name(const tn_grid *grid, tn_str field)
     return grid->header_keys[field.len % TN_GRID_KEY_WORDS] & grid_key_bit(field);
 }
 
+/* The first field of a joined file may start with a byte order mark, so the filter is given the others. */
+static bool grid_is_filtered(const tn_grid *grid, uint32_t column)
+{
+    return grid->field_of[column] > 0 && grid->field_of[column] != TN_NO_FIELD;
+}
+
+/* The column that the filter is given first. */
+static uint32_t grid_sample_column(const tn_grid *grid)
+{
+    uint32_t sample = 0;
+    for (uint32_t column = 0; column < grid->options->column_count; column++)
+        if (grid_is_filtered(grid, column) || grid->field_of[sample] == TN_NO_FIELD)
+            sample = column;
+    return sample;
+}
+
 uint32_t tn_grid_find_header(const tn_grid *grid, const tn_rows *rows, uint32_t row)
 {
     if (!grid->seeks_header)
         return rows->count;
 
-    /* The first field of a joined file may start with a byte order mark, so the filter is given the others. */
     const uint32_t columns = grid->options->column_count;
     const tn_rows own = *rows;
-    const uint32_t sample = grid->field_of[columns - 1] > 0 ? columns - 1 : 0;
+    const uint32_t sample = grid_sample_column(grid);
     size_t at = own.count && !own.vectors ? (size_t)row * own.stride + own.field_of[sample] : 0;
     for (; row < own.count; row++, at += own.stride) {
         const tn_str field = TN_UNLIKELY(own.vectors) ? tn_rows_text(rows, row, sample) : tn_rows_field(&own, at);
@@ -94,9 +105,9 @@ uint32_t tn_grid_find_header(const tn_grid *grid, const tn_rows *rows, uint32_t 
             continue;
         uint32_t column = 0;
         while (column < columns &&
-               (grid->field_of[column] == 0 || grid_may_be_name(grid, tn_rows_text(rows, row, column))))
+               (!grid_is_filtered(grid, column) || grid_may_be_name(grid, tn_rows_text(rows, row, column))))
             column++;
-        if (column == columns && tn_row_is_header(grid->options, rows, row))
+        if (column == columns && tn_row_is_header(grid->options, grid->field_of, rows, row))
             break;
     }
     return row;
@@ -109,7 +120,7 @@ bool tn_grid_types_fit(const tn_grid *grid, tn_line line, uint32_t *values)
     for (uint32_t index = 0; index < options->column_count; index++) {
         const tn_source_column *column = &options->columns[index];
         const tn_str cell = tn_line_cell(line, grid->field_of[index]);
-        if (tn_column_is_text(column) || cell.len == 0 || tn_is_null_marker(options, cell))
+        if (tn_column_is_text(column) || cell.len == 0 || tn_is_null_marker(tn_column_nulls(options, column), cell))
             continue;
         if (!tn_value_parse(&column->rule, &options->numbers, cell, NULL, NULL, NULL))
             return false;

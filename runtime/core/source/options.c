@@ -31,25 +31,45 @@ static tn_totals_rule source_totals_rule(const tn_source_options *options)
     return TN_TOTALS_KEEP;
 }
 
-static void source_resolve_nulls(tn_source_options *options)
+static tn_null_rule source_null_rule(const char *const *texts)
 {
     size_t count = 0;
-    while (options->nulls && options->nulls[count])
+    while (texts && texts[count])
         count++;
     tn_str *markers = count ? tn_arena_alloc(&source_arena, count * sizeof *markers) : NULL;
-    options->null_markers = markers;
-    options->null_marker_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *text = options->nulls[i];
-        if (*text)
-            markers[options->null_marker_count++] = tn_arena_copy(&source_arena, text, strlen(text));
-    }
-    options->empty_is_null = options->null_marker_count < count;
+    tn_null_rule rule = {.markers = markers};
+    for (size_t i = 0; i < count; i++)
+        if (*texts[i])
+            markers[rule.marker_count++] = tn_arena_copy(&source_arena, texts[i], strlen(texts[i]));
+    rule.has_empty = rule.marker_count < count;
+    return rule;
+}
+
+static void source_resolve_nulls(tn_source_options *options)
+{
+    tn_null_rule *own = tn_arena_alloc(&source_arena, options->column_count * sizeof *own);
+    for (uint32_t column = 0; column < options->column_count; column++)
+        own[column] = source_null_rule(options->columns[column].nulls);
+    options->own_null_rules = own;
+    options->null_rule = source_null_rule(options->nulls);
+}
+
+/* A sign that held part of a number would change its value. */
+static void source_resolve_accounting(tn_source_options *options)
+{
+    options->numbers.is_accounting = options->accounting;
+    options->numbers.currencies = options->currencies;
+    for (const char **sign = options->currencies; sign && *sign; sign++)
+        if (strpbrk(*sign, "0123456789+-()") ||
+            strncmp(*sign, options->numbers.decimal, strlen(options->numbers.decimal)) == 0)
+            tn_fail(TN_EXIT_USAGE, "%s.accounting takes currency signs, but '%s' could be part of a number",
+                    options->flow, *sign);
 }
 
 void tn_source_resolve(tn_source_options *options)
 {
     options->numbers = tn_number_style_of(options->decimal, options->thousands);
+    source_resolve_accounting(options);
     options->totals_rule = source_totals_rule(options);
     source_resolve_nulls(options);
     options->has_typed_column = false;

@@ -1,6 +1,8 @@
 /* Decides whether the lines above a header are titles, which may be dropped, or rows, which may not. */
 #include <tenon/source/grid.h>
 
+#include <stdlib.h>
+
 /* In a table of one string, a title looks like a row. Few titles have this many lines and no blank one below. */
 enum { TITLES_LONGEST_RUN = 3 };
 
@@ -45,17 +47,29 @@ static bool titles_shares_names(const tn_grid *grid, tn_line line)
     const uint32_t columns = TN_MIN(grid->options->column_count, TITLES_MOST_COMPARED);
     uint32_t weight = 0;
     for (uint32_t column = 0; column < columns; column++) {
-        const char *heading = tn_column_heading(&grid->options->columns[column]);
         for (size_t field = 0; field < TN_MIN(line.count, TITLES_MOST_COMPARED); field++)
-            if (tn_header_same_name(line.cells[field], (tn_str){heading, strlen(heading)}))
+            if (tn_header_names_column(line.cells[field], &grid->options->columns[column]))
                 weight += field == grid->field_of[column] ? 2 : 1;
     }
     return weight >= 2;
 }
 
+/* Only a line that lacks optional columns can have the others and still stand above the header. */
+static bool titles_is_lesser_header(const tn_source_options *options, tn_line line)
+{
+    tn_header *header = tn_header_new(options);
+    uint32_t *field_of = tn_alloc(options->column_count * sizeof *field_of);
+    const bool has_names = tn_header_match(header, line.cells, line.count, field_of);
+    free(field_of);
+    tn_header_free(header);
+    return has_names;
+}
+
 /* Titles often come as pairs of a label and a value, so two columns need more evidence than three. */
 static bool titles_follows_header(const tn_titles *titles, tn_line line, titles_look look)
 {
+    if (line.count <= titles->lesser_header_cells && !look.is_remark)
+        return true;
     if (titles->header_cells != line.count || look.filled < 2 || look.is_remark)
         return false;
     return titles->shares_names || look.starts_with_number ||
@@ -80,6 +94,7 @@ void tn_titles_note(tn_titles *titles, const tn_grid *grid, tn_line line, uint64
     titles->header_cells = look.filled > 1 && look.numbers == 0 && !look.is_remark ? line.count : 0;
     titles->header_filled = look.filled;
     titles->shares_names = titles->header_cells && titles_shares_names(grid, line);
+    titles->lesser_header_cells = look.numbers == 0 && titles_is_lesser_header(grid->options, line) ? line.count : 0;
 }
 
 char *tn_titles_problem(tn_titles *titles, uint64_t header_line)

@@ -28,10 +28,29 @@ static inline tn_str value_trim(tn_str text)
     return text;
 }
 
-static tn_value_fault value_parse_moment(tn_kind kind, const char *format, tn_str text, tn_value *value)
+/* A source's own numbers have a point whatever its marks. After four digits that cannot start a group of thousands. */
+static tn_value_fault value_parse_serial(const tn_number_style *given, tn_str text, int64_t *micros)
+{
+    tn_number_style style = text.len > 4 && memchr(text.ptr + 4, '.', text.len - 4) ? tn_plain_numbers : *given;
+    style.is_accounting = false;
+    tn_value days;
+    if (tn_parse_number(&(tn_value_rule){.type.kind = TN_DOUBLE}, &style, text, &days) != TN_VALUE_OK)
+        return TN_VALUE_MISSPELT;
+    if (days.real < 1 || days.real > TN_DATE_MAX - TN_DATE_MIN)
+        return TN_VALUE_NO_SUCH_DAY;
+    const int64_t count = tn_micros_from_days(days.real);
+    *micros = tn_timestamp_from_excel(count);
+    const bool exists = count / TN_MICROS_PER_DAY != TN_EXCEL_LEAP_DAY && tn_timestamp_in_range(*micros);
+    return exists ? TN_VALUE_OK : TN_VALUE_NO_SUCH_DAY;
+}
+
+static tn_value_fault value_parse_moment(tn_kind kind, const char *format, const tn_number_style *style, tn_str text,
+                                         tn_value *value)
 {
     int64_t micros;
-    tn_value_fault fault = tn_parse_timestamp(format, text, &micros);
+    tn_value_fault fault = format && *format != '%' && strcmp(format, TN_SERIAL_FORMAT) == 0
+                               ? value_parse_serial(style, text, &micros)
+                               : tn_parse_timestamp(format, text, &micros);
     if (fault != TN_VALUE_OK)
         return fault;
     if (kind == TN_TIMESTAMP) {
@@ -48,7 +67,8 @@ static bool value_same_moment(tn_kind kind, tn_value a, tn_value b)
 }
 
 /* When nothing fits, the fault is that of the first format whose shape did. */
-static tn_value_fault value_try_formats(const tn_value_rule *rule, tn_str text, tn_value *value)
+static tn_value_fault value_try_formats(const tn_value_rule *rule, const tn_number_style *style, tn_str text,
+                                        tn_value *value)
 {
     tn_value_fault verdict = TN_VALUE_MISSPELT;
     for (size_t i = 0;; i++) {
@@ -56,7 +76,7 @@ static tn_value_fault value_try_formats(const tn_value_rule *rule, tn_str text, 
         if (!format && i > 0 && (!rule->also_default || verdict == TN_VALUE_OK))
             return verdict;
         tn_value reading;
-        tn_value_fault fault = value_parse_moment(rule->type.kind, format, text, &reading);
+        tn_value_fault fault = value_parse_moment(rule->type.kind, format, style, text, &reading);
         if (fault == TN_VALUE_OK && verdict == TN_VALUE_OK && !value_same_moment(rule->type.kind, reading, *value))
             return TN_VALUE_AMBIGUOUS;
         if (fault == TN_VALUE_OK)
@@ -78,9 +98,9 @@ tn_value_fault tn_parse_by_rule(const tn_value_rule *rule, const tn_number_style
         return tn_bool_scan(value_trim(text), &value->truth) ? TN_VALUE_OK : TN_VALUE_MISSPELT;
     case TN_DATE:
     case TN_TIMESTAMP:
-        return value_try_formats(rule, value_trim(text), value);
+        return value_try_formats(rule, style, value_trim(text), value);
     default:
-        return tn_parse_number(rule->type, style, value_trim(text), value);
+        return tn_parse_number(rule, style, value_trim(text), value);
     }
 }
 

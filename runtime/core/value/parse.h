@@ -14,9 +14,19 @@ typedef enum tn_value_fault {
     TN_VALUE_WRONG_WEEKDAY,
     TN_VALUE_HAS_TIME,  /* in a date */
     TN_VALUE_AMBIGUOUS, /* formats disagree */
+    TN_VALUE_HAS_POINT, /* or anything else but digits, where the point is implied */
 } tn_value_fault;
 
-tn_value_fault tn_parse_number(tn_type type, const tn_number_style *style, tn_str text, tn_value *value);
+tn_value_fault tn_parse_number(const tn_value_rule *rule, const tn_number_style *style, tn_str text, tn_value *value);
+
+/* A number in the accounting style, taken apart. */
+typedef struct tn_amount {
+    tn_str magnitude, currency;
+    bool negative;
+} tn_amount;
+
+/* Returns false if what stands around the magnitude is more than one sign and one currency sign. */
+bool tn_split_amount(const tn_number_style *style, tn_str text, tn_amount *amount);
 
 /* With a NULL format, takes the default spellings. */
 tn_value_fault tn_parse_timestamp(const char *format, tn_str text, int64_t *micros);

@@ -146,11 +146,27 @@ static tn_value_fault number_to_real(number_parts *number, bool is_float, tn_val
     return TN_VALUE_OK;
 }
 
-tn_value_fault tn_parse_number(tn_type type, const tn_number_style *style, tn_str text, tn_value *value)
+static bool number_is_digits(tn_cursor text)
 {
-    number_parts number;
-    if (!number_scan(style, (tn_cursor){text.ptr, text.ptr + text.len}, &number))
+    number_take_minus(&text);
+    while (tn_cursor_at_digit(&text))
+        text.at++;
+    return text.at == text.end;
+}
+
+tn_value_fault tn_parse_number(const tn_value_rule *rule, const tn_number_style *style, tn_str text, tn_value *value)
+{
+    const tn_type type = rule->type;
+    tn_amount amount = {.magnitude = text};
+    if (style->is_accounting && !tn_split_amount(style, text, &amount))
         return TN_VALUE_MISSPELT;
+    const tn_cursor numeral = {amount.magnitude.ptr, amount.magnitude.ptr + amount.magnitude.len};
+    number_parts number;
+    if (!number_scan(style, numeral, &number))
+        return TN_VALUE_MISSPELT;
+    if (rule->is_implied && !number_is_digits(numeral))
+        return TN_VALUE_HAS_POINT;
+    number.negative |= amount.negative;
     if (type.kind == TN_DOUBLE || type.kind == TN_FLOAT)
         return number_to_real(&number, type.kind == TN_FLOAT, value);
     if (type.kind == TN_DECIMAL && type.precision > TN_NARROW_PRECISION)
@@ -184,5 +200,8 @@ tn_number_style tn_number_style_of(const char *decimal, const char *thousands)
     if (problem)
         tn_fail(TN_EXIT_USAGE, "%s", problem);
     decimal = decimal && *decimal ? decimal : tn_plain_numbers.decimal;
-    return (tn_number_style){decimal, thousands ? thousands : "", (char)(decimal[1] ? '0' : decimal[0]), true};
+    return (tn_number_style){.decimal = decimal,
+                             .thousands = thousands ? thousands : "",
+                             .mark = (char)(decimal[1] ? '0' : decimal[0]),
+                             .is_settable = true};
 }

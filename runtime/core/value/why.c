@@ -94,6 +94,21 @@ static const char *why_style_mend(const tn_number_style *style, tn_str text, tn_
     return comma || point ? WHY_JOIN(arena, "; set ", comma ? comma : point) : "";
 }
 
+static const char *why_accounting_mend(const tn_number_style *style, tn_str text, tn_arena *arena)
+{
+    tn_number_style accounting = *style;
+    accounting.is_accounting = true;
+    tn_amount amount;
+    if (!tn_split_amount(&accounting, text, &amount))
+        return style->is_accounting ? " with at most one sign, and one currency sign that accounting takes" : "";
+    if (amount.magnitude.len == text.len)
+        return "";
+    if (why_is_numeral(style->decimal, style->thousands, amount.magnitude))
+        return "; set accounting = true";
+    const char *marks = why_style_mend(style, amount.magnitude, arena);
+    return style->is_accounting || !*marks ? marks : WHY_JOIN(arena, marks, "; set accounting = true too");
+}
+
 static const char *why_number(tn_value_fault fault, tn_type type, const tn_number_style *style, tn_str text,
                               tn_arena *arena)
 {
@@ -105,6 +120,8 @@ static const char *why_number(tn_value_fault fault, tn_type type, const tn_numbe
         const char *mend = why_null_mend(text, arena);
         if (!mend)
             mend = why_may_mend(text) ? why_style_mend(style, text, arena) : "";
+        if (!*mend && style->is_settable && why_may_mend(text))
+            mend = why_accounting_mend(style, text, arena);
         bool grouped = *style->thousands && memchr(text.ptr, *style->thousands, text.len);
         return WHY_JOIN(arena, "is not a number", grouped ? " with thousands in groups of three" : "", mend);
     }
@@ -172,7 +189,7 @@ static const char *why_serial_mend(tn_str text)
         digits++;
     bool is_serial =
         digits == 5 && *text.ptr != '0' && (why_is_numeral(".", "", text) || why_is_numeral(",", "", text));
-    return is_serial ? "; if it is a spreadsheet's serial day number, give the cells a date format there" : NULL;
+    return is_serial ? "; if it is a spreadsheet's serial day number, set format = \"serial\"" : NULL;
 }
 
 static const char *why_misspelt_date(const tn_value_rule *rule, tn_str text, tn_arena *arena)
@@ -233,6 +250,12 @@ static const char *why_predicate(const tn_value_rule *rule, const tn_number_styl
     case TN_TIMESTAMP:
         return why_date(fault, rule, text, arena);
     default:
+        if (fault == TN_VALUE_HAS_POINT)
+            return "has a point or another mark, but implied = true takes digits alone";
+        if (rule->is_implied && fault != TN_VALUE_MISSPELT)
+            return tn_arena_printf(arena, "is not a whole number of at most %d digits, as implied = true needs here",
+                                   rule->type.precision)
+                .ptr;
         return why_number(fault, rule->type, style, text, arena);
     }
 }

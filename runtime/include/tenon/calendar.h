@@ -125,6 +125,23 @@ TN_INLINE int64_t tn_micros_of_day(int64_t micros)
     return (int64_t)((uint64_t)(micros - TN_TIMESTAMP_MIN) % TN_MICROS_PER_DAY);
 }
 
+/* A spreadsheet's count of days is good to a millisecond. */
+TN_INLINE int64_t tn_micros_from_days(double days)
+{
+    const double millis = days * ((double)TN_MICROS_PER_DAY / 1000);
+    return (int64_t)(millis + (millis < 0 ? -0.5 : 0.5)) * 1000;
+}
+
+/* Excel counts a 29 February 1900, which never was, as this day. */
+#define TN_EXCEL_LEAP_DAY 60
+
+/* The moment that lies so far into Excel's count of days. */
+TN_INLINE int64_t tn_timestamp_from_excel(int64_t micros)
+{
+    const bool is_early = micros > 0 && micros < TN_EXCEL_LEAP_DAY * TN_MICROS_PER_DAY;
+    return tn_timestamp_from_date(tn_days_from_civil(1899, 12, 30) + is_early) + micros;
+}
+
 TN_INLINE tn_time_of_day tn_time_from_timestamp(int64_t micros)
 {
     uint64_t of_day = (uint64_t)tn_micros_of_day(micros);

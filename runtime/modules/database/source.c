@@ -57,29 +57,14 @@ static const char *db_source_list(const db_source *self, const tn_str *names)
     return self->field_count > DB_NAMES_SHOWN ? tn_db_text(self->link, "%s, ...", list) : list;
 }
 
-static unsigned db_source_count_named(const db_source *self, const tn_str *names, const char *heading)
-{
-    unsigned count = 0;
-    for (uint32_t i = 0; i < self->field_count; i++)
-        count += tn_header_same_name(names[i], (tn_str){heading, strlen(heading)});
-    return count;
-}
-
 static void db_source_match_names(db_source *self, const tn_str *names)
 {
     tn_header *header = tn_header_new(self->input->source);
-    bool lacks = !tn_header_try(header, names, self->field_count, 1, self->field_of);
-    bool is_sound = !tn_header_problem(header, &(uint64_t){0});
+    bool lacks = !tn_header_match(header, names, self->field_count, self->field_of);
+    const tn_source_column *column = tn_header_problem(header, &(uint64_t){0}) ? tn_header_culprit(header) : NULL;
     tn_header_free(header);
-    if (is_sound)
+    if (!column)
         return;
-
-    const tn_source_column *column = self->input->source->columns, *last = column + self->column_count - 1;
-    for (; column < last; column++) {
-        unsigned count = db_source_count_named(self, names, tn_column_heading(column));
-        if (lacks ? count == 0 : count > 1)
-            break;
-    }
     tn_db_fail(self->link, TN_EXIT_DATA,
                "the query gives %s column named '%s' (it gives %s); name it with 'as' in the query or with at = "
                "\"...\", or set by_position = true",
@@ -89,7 +74,8 @@ static void db_source_match_names(db_source *self, const tn_str *names)
 static void db_source_match(db_source *self, const tn_str *names)
 {
     self->field_of = tn_alloc(self->column_count * sizeof *self->field_of);
-    bool is_only_column = self->field_count == 1 && self->column_count == 1;
+    bool is_only_column =
+        self->field_count == 1 && self->column_count == 1 && !self->input->source->columns->is_optional;
     if (!self->input->by_position && !is_only_column) {
         db_source_match_names(self, names);
         return;
@@ -279,7 +265,8 @@ static void db_source_fill(tn_source *source, tn_chunk *chunk)
     const tn_source_options *options = self->input->source;
     db_reader *reader = chunk->reader;
     tn_row_builder *builder = &reader->builder;
-    tn_db_cell *cells = (tn_db_cell *)tn_buffer_reserve(&reader->cells, self->field_count * sizeof *cells);
+    tn_db_cell *cells = (tn_db_cell *)tn_buffer_reserve(&reader->cells, (self->field_count + 1) * sizeof *cells);
+    cells[self->field_count] = (tn_db_cell){.tag = TN_DB_NULL}; /* for the optional columns that the query lacks */
 
     db_batch batch;
     uint64_t trimmed = 0;
@@ -290,7 +277,7 @@ static void db_source_fill(tn_source *source, tn_chunk *chunk)
             at = tn_db_read_cell(at, &cells[field]);
         tn_row_builder_begin_row(builder);
         for (uint32_t column = 0; column < self->column_count; column++)
-            db_set_cell(builder, options, column, &cells[self->field_of[column]], &trimmed);
+            db_set_cell(builder, options, column, &cells[TN_MIN(self->field_of[column], self->field_count)], &trimmed);
         tn_row_builder_end_row(builder, self->origin + batch.rows_before + row);
     }
     tn_row_builder_finish(builder, &chunk->parts[chunk->part_count++]);

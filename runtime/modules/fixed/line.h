@@ -43,6 +43,15 @@ TN_INLINE tn_str fixed_cell(fixed_cursor *cursor, tn_fixed_place place)
     return (tn_str){cursor->line.ptr + start, fixed_seek(cursor, (size_t)place.start + place.width) - start};
 }
 
+/* Whether a line is a comment, or a record of another type. */
+TN_INLINE bool fixed_is_foreign(const tn_fixed_input *input, tn_str line)
+{
+    const char **start = input->starts_with;
+    while (start && *start && !tn_starts_with_text(line, *start))
+        start++;
+    return (start && !*start) || tn_is_comment(input->source->comment, line);
+}
+
 /* The declared columns of any line, for the rules of tenon/source/grid.h. */
 tn_line tn_fixed_line(const tn_fixed_input *input, tn_str text, tn_buffer *cells);
 

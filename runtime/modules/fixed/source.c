@@ -63,6 +63,15 @@ static bool fixed_is_cut(tn_str cell, bool lacks_line_end)
            (cell.ptr[0] == ' ' || has_zeros || (lacks_line_end && cell.ptr[cell.len - 1] != ' '));
 }
 
+/* In the accounting style a positive amount ends in a space, where a negative one has its sign. */
+static bool fixed_lacks_only_sign(const tn_source_options *options, const tn_source_column *column, tn_str cell,
+                                  uint32_t width)
+{
+    fixed_cursor cursor = fixed_cursor_of(cell);
+    fixed_seek(&cursor, width);
+    return options->accounting && tn_kind_is_number(column->rule.type.kind) && cursor.characters + 1 == width;
+}
+
 TN_INLINE void fixed_index_line(const tn_fixed_input *input, fixed_reader *reader, tn_str line, bool lacks_line_end)
 {
     const tn_source_options *options = input->source;
@@ -75,6 +84,7 @@ TN_INLINE void fixed_index_line(const tn_fixed_input *input, fixed_reader *reade
         tn_str cell = fixed_cell(&cursor, place);
         bool is_short = cursor.characters < (size_t)place.start + place.width;
         if (TN_UNLIKELY(is_short) && !tn_column_is_text(column) && !options->ragged &&
+            (lacks_line_end || !fixed_lacks_only_sign(options, column, cell, place.width)) &&
             fixed_is_cut(cell, lacks_line_end && !fixed_is_whole(options, column, cell)))
             tn_row_builder_fault(index, column->name,
                                  "the line ends inside the value %s; check that the file is whole and the widths are "
@@ -114,19 +124,21 @@ static void fixed_index_lines(const fixed_source *source, tn_chunk *chunk)
 {
     fixed_reader *reader = chunk->reader;
     const tn_str text = reader->lines.text, header = tn_without_spaces(tn_buffer_text(&reader->header));
-    const tn_str content = tn_without_blanks(text);
+    const tn_str content = tn_without_last_comments(source->input->source->comment, text);
     const char *end = text.ptr + text.len, *total = tn_find_total(text.ptr, end);
+    const bool has_foreign_lines = source->input->starts_with || source->input->source->comment;
     uint32_t number = 0;
     for (tn_str rest = text; rest.len > 0; number++) {
         const tn_str line = fixed_take_line(&rest);
-        const bool is_blank = !tn_without_blanks(line).len;
+        const bool is_passed =
+            !tn_without_blanks(line).len || (has_foreign_lines && fixed_is_foreign(source->input, line));
         const bool is_last = reader->lines.ends_file && rest.ptr >= content.ptr + content.len;
         const tn_fault *fault = NULL;
-        if (TN_UNLIKELY(total < rest.ptr || is_last) && !is_blank) {
+        if (TN_UNLIKELY(total < rest.ptr || is_last) && !is_passed) {
             fault = fixed_total_fault(source, line, &reader->cells, is_last);
             total = tn_find_total(rest.ptr, end);
         }
-        if (is_blank || fault == &tn_skipped_row) {
+        if (is_passed || fault == &tn_skipped_row) {
             chunk->skipped++;
             continue;
         }
@@ -157,9 +169,12 @@ static void fixed_watch_edges(fixed_source *source, tn_chunk *chunk)
     tn_chunk_enter(chunk, TN_SOURCE_STAGE);
     tn_edge_rows_note(&source->edges, &source->grid, &chunk->parts[0], fixed_row_cells);
     tn_origin origin = lines->origin + (lines->footer.len ? tn_count_line_ends(lines->text) : 0);
-    for (tn_str rest = lines->footer; rest.len > 0; origin++, chunk->skipped++)
-        tn_edge_rows_note_footer(&source->edges, &source->grid,
-                                 tn_fixed_line(source->input, fixed_take_line(&rest), &reader->cells), origin);
+    for (tn_str rest = lines->footer; rest.len > 0; origin++, chunk->skipped++) {
+        const tn_str line = fixed_take_line(&rest);
+        if (!fixed_is_foreign(source->input, line))
+            tn_edge_rows_note_footer(&source->edges, &source->grid, tn_fixed_line(source->input, line, &reader->cells),
+                                     origin);
+    }
     if (lines->last)
         tn_edge_rows_warn(&source->edges, &source->grid, is_whole || tn_shard.number == 1, lines->ends_file);
     tn_chunk_leave(chunk, TN_SOURCE_STAGE);
@@ -224,6 +239,7 @@ tn_source *tn_fixed_source_open(const tn_fixed_input *input)
     fixed_open_line_order(&source->line_order, input);
     source->line_reader = tn_line_reader_of(input->file);
     source->line_reader.footer = input->source->footer;
+    source->line_reader.comment = input->source->comment;
     source->line_reader.holds_last = input->source->totals_rule == TN_TOTALS_KEEP ? NULL : tn_may_be_total;
     return &source->source;
 }

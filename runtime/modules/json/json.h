@@ -1,6 +1,6 @@
 /* The parts of the JSON reader. One thread at a time finds where rows start and end: by line, or in split.c.
  * All threads then check and index their own rows in parse.c. survey.c records which keys the file has and how it
- * spells them, and source.c joins the three. */
+ * spells them, ancestors.c gives rows the values of the objects around them, and source.c joins the parts. */
 #ifndef TENON_MODULES_JSON_JSON_H
 #define TENON_MODULES_JSON_JSON_H
 
@@ -62,7 +62,8 @@ TN_INLINE bool tn_json_was_met(const json_parser *parser, uint32_t step)
     return parser->nodes[step].row > parser->rows_forgotten;
 }
 
-/* Each returns the end of the value at `at`, or NULL with a `problem`. */
+/* Each returns the end of the value at `at`, or NULL with a `problem`. A row is followed by an object for each of the
+ * input's ancestors, with a zero byte before each. */
 const char *tn_json_parse_row(json_parser *parser, const char *at);
 const char *tn_json_skip(json_parser *parser, const char *at);
 
@@ -99,6 +100,27 @@ typedef struct json_row {
     uint32_t start, end, line;
     bool follows_array; /* it is a whole value at the top, where earlier ones were arrays of rows */
 } json_row;
+
+/* Copies of the members that columns want of the objects around the rows, and the rows that wait for them. */
+typedef struct json_ancestors json_ancestors;
+
+json_ancestors *tn_json_ancestors_open(const tn_json_input *input);
+void tn_json_ancestors_close(json_ancestors *ancestors);
+
+/* At the start and the end of any object that `loop_step` steps of the loop lead to. */
+void tn_json_ancestors_enter(json_ancestors *ancestors, uint32_t loop_step);
+void tn_json_ancestors_leave(json_ancestors *ancestors, uint32_t loop_step);
+
+/* Whether a member of such an object is wanted. `key` has its quotes. If so, the next call must give its value. */
+bool tn_json_ancestors_want(json_ancestors *ancestors, uint32_t loop_step, tn_str key);
+
+/* Takes a value that has been checked. Fails the chunk and returns false if it comes too late or is too long. */
+bool tn_json_ancestors_keep(json_ancestors *ancestors, tn_str value, tn_chunk *chunk, tn_origin origin);
+
+void tn_json_ancestors_add_row(json_ancestors *ancestors, tn_str row, uint64_t line);
+
+/* Adds some rows that are ready to a chunk, or returns false. If they are its first, sets `first_line`. */
+bool tn_json_ancestors_take(json_ancestors *ancestors, tn_buffer *text, tn_buffer *rows, uint64_t *first_line);
 
 typedef enum json_expectation {
     JSON_VALUE,
@@ -139,13 +161,17 @@ typedef struct json_splitter {
     tn_spelling *spellings;
     bool must_restart; /* a key of the loop was taken in the wrong spelling, within the file's head */
     tn_buffer key;
+
+    json_ancestors *ancestors; /* NULL if the input has none */
+    bool is_wanted;            /* they take the next value */
+    uint64_t first_line;       /* from which the latest chunk counts its lines */
 } json_splitter;
 
 json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_line_reader *line_reader);
 void tn_json_splitter_close(json_splitter *splitter);
 
-/* Puts about a chunk of rows in `text`, and a json_row for each in `rows`, with lines counted from the line reader's
- * present line. At the first call the line reader must hold the file's head. Returns false at the end of the file,
+/* Puts about a chunk of rows in `text`, and a json_row for each in `rows`, with lines counted from
+ * `first_line`. At the first call the line reader must hold the file's head. Returns false at the end of the file,
  * or when it has failed the chunk. */
 bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows);
 

@@ -62,6 +62,8 @@ static uint32_t json_most_takers(const json_parser *parser)
     uint32_t count = parser->input->step_count, most = 1, *takers = tn_alloc(count * sizeof *takers);
     takers[0] = 1;
     for (uint32_t first = 1; first < count; first++) {
+        if (parser->input->steps[first].parent == first)
+            takers[first] = 1;
         if (takers[first])
             continue;
         uint64_t product = 0;
@@ -88,7 +90,7 @@ void tn_json_parser_open(json_parser *parser, const tn_json_input *input)
                             .number_field = json_number_field(input, step->field, strcmp(mark, ".") != 0)};
         keeps_numbers |= node->number_field != TN_JSON_NO_FIELD;
         tn_json_start_spelling(&node->spelling, step);
-        if (index && !step->key) {
+        if (step->parent != index && !step->key) {
             node->next_item = parent->first_item;
             parent->first_item = index;
         }

@@ -2,6 +2,7 @@
 #include <tenon/json/read.h>
 
 #include <tenon/base/unicode.h>
+#include <tenon/base/utf8.h>
 #include <tenon/escape/escape.h>
 
 #include "modules/json/json.h"
@@ -92,13 +93,20 @@ TN_INLINE const char *json_skip_digits(const char *at)
     }
 }
 
+static bool json_is_null_marker(const json_parser *parser, uint32_t field, tn_str text)
+{
+    const tn_source_options *options = parser->input->source;
+    return tn_is_null_marker(tn_column_nulls(options, &options->columns[parser->input->fields[field].column_index]),
+                             text);
+}
+
 /* JSON has no such numbers, but Python writes them. Even a string refuses one, as NaN mostly stands for null. */
 static TN_COLD const char *json_skip_not_finite(json_parser *parser, const char *start, uint32_t field)
 {
     tn_str word = {start, *start == 'N' ? 3 : 8 + (size_t)(*start == '-')};
     if (memcmp(start, *start == 'N' ? "NaN" : *start == '-' ? "-Infinity" : "Infinity", word.len) != 0)
         return json_fail(parser, start, "a value is expected");
-    if (field != TN_JSON_NO_FIELD && !tn_is_null_marker(parser->input->source, word))
+    if (field != TN_JSON_NO_FIELD && !json_is_null_marker(parser, field, word))
         tn_row_builder_fault(parser->index, parser->input->fields[field].column,
                              "JSON has no %.*s; if it means null, set nulls = { \"%.*s\" }", (int)word.len, word.ptr,
                              (int)word.len, word.ptr);
@@ -133,7 +141,7 @@ static const char *json_column_under(const json_parser *parser, const json_node 
         for (uint32_t step = leaf; input->steps[leaf].field != TN_JSON_NO_FIELD; step = input->steps[step].parent)
             if (&parser->nodes[step] == node)
                 return input->fields[input->steps[leaf].field].column;
-            else if (!step)
+            else if (input->steps[step].parent == step)
                 break;
     return NULL;
 }
@@ -185,7 +193,7 @@ static void json_keep_number(json_parser *parser, uint32_t field, tn_str value)
         return;
     }
     const char *point = (*value.ptr | 0x20) == '{' ? NULL : memchr(value.ptr, '.', value.len);
-    if (point && !tn_is_null_marker(parser->input->source, value)) {
+    if (point && !json_is_null_marker(parser, field, value)) {
         char *start = parser->spare;
         char *after_mark = stpcpy(mempcpy(start, value.ptr, (size_t)(point - value.ptr)), parser->mark);
         parser->spare = mempcpy(after_mark, point + 1, (size_t)(value.ptr + value.len - point - 1));
@@ -352,6 +360,35 @@ __attribute__((noinline)) static void json_refuse_rivals(json_parser *parser)
     }
 }
 
+/* Returns the row's `end`, or NULL with a problem. */
+__attribute__((noinline)) static const char *json_parse_ancestors(json_parser *parser, const char *end)
+{
+    const char *at = end;
+    for (uint32_t i = 0; at && i < parser->input->ancestor_count; i++) {
+        json_node *root = &parser->nodes[parser->input->ancestors[i].root];
+        root->row = parser->row;
+        at = json_parse_value(parser, at + 1, root);
+    }
+    if (at && !tn_utf8_valid((tn_str){end, (size_t)(at - end)}))
+        tn_row_builder_fault(parser->index, NULL,
+                             "a value that ../ takes is not valid UTF-8; give the input its `encoding`, such as "
+                             "\"windows-1252\"");
+    return at ? end : NULL;
+}
+
+__attribute__((noinline)) static void json_choose_fields(const json_parser *parser)
+{
+    const tn_fields fields = parser->fields;
+    for (uint32_t i = 0; i < parser->input->choice_count; i++) {
+        const tn_json_choice choice = parser->input->choices[i];
+        if (parser->nodes[choice.step].row != parser->row)
+            continue;
+        fields.before[choice.to] = fields.before[choice.from];
+        fields.after[choice.to] = fields.after[choice.from];
+        fields.nulls[choice.to] = fields.nulls[choice.from];
+    }
+}
+
 const char *tn_json_parse_row(json_parser *parser, const char *at)
 {
     const tn_fields fields = parser->fields = tn_row_builder_next_fields(parser->index);
@@ -360,6 +397,10 @@ const char *tn_json_parse_row(json_parser *parser, const char *at)
     parser->nodes[0].row = ++parser->row;
     parser->depth = 0;
     at = json_parse_value(parser, at, &parser->nodes[0]);
+    if (TN_UNLIKELY(parser->input->ancestor_count) && at && !*at)
+        at = json_parse_ancestors(parser, at);
+    if (TN_UNLIKELY(parser->input->choice_count))
+        json_choose_fields(parser);
     if (TN_UNLIKELY(parser->rival_row == parser->row))
         json_refuse_rivals(parser);
     return at;

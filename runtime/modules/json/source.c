@@ -233,8 +233,8 @@ static bool json_claim(tn_source *base, tn_chunk *chunk)
     if (reader->by_line) {
         reader->lines = tn_line_reader_lines(&source->line_reader, &reader->text);
     } else {
-        reader->lines.origin = source->line_reader.origin + source->line_reader.line;
         reader->lines.last = !tn_json_split(source->splitter, chunk, &reader->text, &reader->rows);
+        reader->lines.origin = source->line_reader.origin + source->splitter->first_line;
         reader->lines.text = tn_buffer_text(&reader->text);
     }
     source->is_in_file = !reader->lines.last;

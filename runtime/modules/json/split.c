@@ -17,6 +17,7 @@ json_splitter *tn_json_splitter_open(const tn_json_input *input, tn_line_reader 
         if (input->loop[step].key)
             tn_names_add(&splitter->loop_keys[step], input->loop[step].key, 1);
     }
+    splitter->ancestors = input->ancestor_count ? tn_json_ancestors_open(input) : NULL;
     return splitter;
 }
 
@@ -26,6 +27,8 @@ void tn_json_splitter_close(json_splitter *splitter)
         tn_names_free(&splitter->loop_keys[step]);
         tn_spelling_free(&splitter->spellings[step]);
     }
+    if (splitter->ancestors)
+        tn_json_ancestors_close(splitter->ancestors);
     tn_buffer_free(&splitter->key);
     free(splitter->loop_keys);
     free(splitter->spellings);
@@ -93,7 +96,7 @@ static bool json_load_value(tn_line_reader *line_reader, tn_chunk *chunk, tn_str
     return value->len <= TN_MAX_ROW_BYTES;
 }
 
-/* Checks and passes a key, or a value that is no container and no row. */
+/* Checks and passes a key, or a value that is no row and is not walked into. */
 static bool json_pass_token(json_splitter *splitter, tn_chunk *chunk, tn_str *token)
 {
     if (!json_load_value(splitter->line_reader, chunk, token))
@@ -137,8 +140,10 @@ static bool json_pass_key(json_splitter *splitter, tn_chunk *chunk)
     const tn_name_match *match =
         end ? tn_names_find(&splitter->loop_keys[matched], (tn_str){start, (size_t)(end - start)}) : NULL;
     tn_spelling *spelling = &splitter->spellings[matched];
-    if (!match || !match->target || match->likeness == TN_NAME_NEAR)
+    if (!match || !match->target || match->likeness == TN_NAME_NEAR) {
+        splitter->is_wanted = splitter->ancestors && tn_json_ancestors_want(splitter->ancestors, matched, key);
         return true;
+    }
     if (tn_spelling_meet(spelling, match))
         splitter->matched = matched + 1;
     else if (spelling->is_loose)
@@ -172,6 +177,16 @@ static bool json_is_row(const json_splitter *splitter, char first)
     return is_item || (first != '[' && first != 'n');
 }
 
+static bool json_pass_wanted(json_splitter *splitter, tn_chunk *chunk)
+{
+    const tn_origin origin = splitter->line_reader->origin + splitter->line_reader->line;
+    tn_str value;
+    splitter->is_wanted = false;
+    json_end_value(splitter);
+    return json_pass_token(splitter, chunk, &value) &&
+           tn_json_ancestors_keep(splitter->ancestors, value, chunk, origin);
+}
+
 /* Takes one step over anything but a row. */
 static bool json_pass_structure(json_splitter *splitter, tn_chunk *chunk)
 {
@@ -180,6 +195,8 @@ static bool json_pass_structure(json_splitter *splitter, tn_chunk *chunk)
     char closer = (char)(splitter->depth ? splitter->open[splitter->depth - 1].closer : '\0');
     if (*at == closer && (expects == JSON_COMMA || expects == JSON_FIRST_KEY || expects == JSON_FIRST_VALUE)) {
         splitter->depth--;
+        if (splitter->ancestors && closer == '}')
+            tn_json_ancestors_leave(splitter->ancestors, splitter->open[splitter->depth].matched);
         splitter->value_has_loop |=
             expects == JSON_FIRST_VALUE && splitter->open[splitter->depth].matched != JSON_OFF_LOOP;
         json_end_value(splitter);
@@ -196,6 +213,8 @@ static bool json_pass_structure(json_splitter *splitter, tn_chunk *chunk)
         splitter->expects = JSON_KEY;
         if (closer == ']')
             json_expect_item(splitter, JSON_VALUE);
+    } else if (splitter->is_wanted) {
+        return json_pass_wanted(splitter, chunk);
     } else if (*at == '{' || *at == '[') {
         if (splitter->depth == TN_JSON_MAX_DEPTH)
             return json_stop(splitter, chunk, at, tn_json_too_deep);
@@ -203,6 +222,8 @@ static bool json_pass_structure(json_splitter *splitter, tn_chunk *chunk)
         splitter->expects = JSON_FIRST_KEY;
         if (*at == '[')
             json_expect_item(splitter, JSON_FIRST_VALUE);
+        else if (splitter->ancestors)
+            tn_json_ancestors_enter(splitter->ancestors, splitter->matched);
     } else {
         tn_str token;
         json_end_value(splitter);
@@ -294,15 +315,38 @@ static void json_judge_end(json_splitter *splitter, tn_chunk *chunk)
         tn_chunk_fail(chunk, TN_EXIT_DATA, 0, "%s: loop = \"%s\" matches nothing; %s", name, input->loop_path, problem);
 }
 
+static void json_add_row(json_splitter *splitter, tn_str value, tn_buffer *text, tn_buffer *rows)
+{
+    const uint64_t line = splitter->line_reader->line;
+    if (splitter->ancestors) {
+        tn_json_ancestors_add_row(splitter->ancestors, value, line);
+        return;
+    }
+    const uint32_t start = (uint32_t)tn_buffer_size(text);
+    *(json_row *)tn_buffer_push(rows, sizeof(json_row)) =
+        (json_row){start, start + (uint32_t)value.len, (uint32_t)(line - splitter->first_line),
+                   !splitter->depth && splitter->has_top_array};
+    *tn_put(tn_buffer_push(text, value.len + 1), value) = '\0';
+}
+
 static bool json_split_rows(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn_buffer *rows)
 {
     tn_line_reader *line_reader = splitter->line_reader;
-    uint64_t first_line = line_reader->line;
+    json_ancestors *ancestors =
+        splitter->ancestors; /* It keeps its rows until past the head, which may be walked again. */
+    splitter->first_line = line_reader->line;
     size_t enough = splitter->has_value ? tn_limits.chunk_bytes : TN_MAX(tn_limits.chunk_bytes, TN_NAMES_HEAD);
     while (tn_buffer_size(text) < enough || line_reader->offset < TN_NAMES_HEAD) {
+        if (TN_UNLIKELY(ancestors) && line_reader->offset >= TN_NAMES_HEAD &&
+            tn_json_ancestors_take(ancestors, text, rows, &splitter->first_line))
+            continue;
         if (!json_pass_space(line_reader)) {
-            json_judge_end(splitter, chunk);
-            return false;
+            while (ancestors && tn_buffer_size(text) < enough)
+                if (!tn_json_ancestors_take(ancestors, text, rows, &splitter->first_line))
+                    ancestors = NULL;
+            if (!ancestors)
+                json_judge_end(splitter, chunk);
+            return ancestors != NULL;
         }
         char first = *tn_line_reader_rest(line_reader).ptr;
         bool is_value = splitter->expects == JSON_VALUE || (splitter->expects == JSON_FIRST_VALUE && first != ']');
@@ -320,11 +364,7 @@ static bool json_split_rows(json_splitter *splitter, tn_chunk *chunk, tn_buffer 
         if (value.len == tn_line_reader_rest(line_reader).len && line_reader->has_ended &&
             !tn_json_skip(&splitter->checker, value.ptr))
             return json_stop(splitter, chunk, splitter->checker.problem_at, splitter->checker.problem);
-        uint32_t start = (uint32_t)tn_buffer_size(text);
-        *(json_row *)tn_buffer_push(rows, sizeof(json_row)) =
-            (json_row){start, start + (uint32_t)value.len, (uint32_t)(line_reader->line - first_line),
-                       !splitter->depth && splitter->has_top_array};
-        *tn_put(tn_buffer_push(text, value.len + 1), value) = '\0';
+        json_add_row(splitter, value, text, rows);
         tn_line_reader_advance(line_reader, value.len);
         json_end_value(splitter);
     }
@@ -340,10 +380,13 @@ bool tn_json_split(json_splitter *splitter, tn_chunk *chunk, tn_buffer *text, tn
         bool has_more = json_split_rows(splitter, chunk, text, rows);
         if (!splitter->must_restart)
             return has_more;
+        if (splitter->ancestors)
+            tn_json_ancestors_close(splitter->ancestors);
         *splitter = (json_splitter){.input = splitter->input,
                                     .line_reader = splitter->line_reader,
                                     .loop_keys = splitter->loop_keys,
                                     .spellings = splitter->spellings,
-                                    .key = splitter->key};
+                                    .key = splitter->key,
+                                    .ancestors = splitter->ancestors ? tn_json_ancestors_open(splitter->input) : NULL};
     }
 }

@@ -129,6 +129,8 @@ void tn_json_survey_add(json_survey *survey, const json_parser *parser, const tn
         if (node->field != TN_JSON_NO_FIELD && tn_json_was_met(parser, step))
             survey->found[node->field] = true;
     }
+    for (uint32_t i = 0; i < survey->input->choice_count; i++)
+        survey->found[survey->input->choices[i].to] |= tn_json_was_met(parser, survey->input->choices[i].step);
     for (uint32_t row = 0; row < rows->count && !survey->first_row; row++)
         if (!rows->faults || !rows->faults[row])
             survey->first_row = tn_format("%s", tn_arena_quote(arena, rows->spelling(rows, row, NULL)));
@@ -165,7 +167,7 @@ void tn_json_survey_judge(json_survey *survey, tn_chunk *chunk, const char *file
         tn_chunk_fail(chunk, TN_EXIT_DATA, 0, "%s: %s", file_name, problem);
     is_telling &= !problem && !tn_input_splits(input->file);
     for (uint32_t field = 0; is_telling && field < input->field_count; field++)
-        if (!survey->found[field] && input->fields[field].path)
+        if (!survey->found[field] && input->fields[field].path && !input->fields[field].is_optional)
             tn_warn("%s: column '%s' is null in every row, since '%s' never occurs; give it an `at` if it has "
                     "another path",
                     file_name, input->fields[field].column, input->fields[field].path);

@@ -232,7 +232,9 @@ static uint8_t cells_judge_text(const cells_converter *self, uint8_t form, tn_st
     if (form == TN_CELL_DEFAULT_TEXT && (!self->column->rule.formats || cells_is_moment(self->from)))
         return form;
     *text = tn_without_spaces(*text);
-    const bool parses = self->is_reused && !tn_is_null_marker(options, *text) &&
+    /* Under `accounting` a cell keeps its text, so that its currency can be checked. */
+    const bool parses = self->is_reused && !options->accounting &&
+                        !tn_is_null_marker(tn_column_nulls(options, self->column), *text) &&
                         tn_value_parse(&self->column->rule, &options->numbers, *text, value, NULL, self->arena);
     return parses ? TN_CELL_USUAL : TN_CELL_TEXT;
 }

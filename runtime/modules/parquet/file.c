@@ -85,17 +85,12 @@ static void binding_offer_folders(binding_offers *list, const char *path, tn_are
     }
 }
 
-static _Noreturn void binding_fail_names(tn_pq_file *self, const tn_source_options *options, const binding_offers *list,
+static _Noreturn void binding_fail_names(tn_pq_file *self, const tn_source_column *column, const binding_offers *list,
                                          bool lacks)
 {
     tn_arena *arena = &self->footer.arena;
-    tn_str wanted = TN_STR(""), shown = TN_STR("none");
-    for (uint32_t i = 0; i < options->column_count; i++) {
-        const char *heading = tn_column_heading(&options->columns[i]);
-        wanted = tn_arena_copy(arena, heading, strlen(heading));
-        if (lacks ? binding_count_named(list, wanted) == 0 : binding_count_named(list, wanted) > 1)
-            break;
-    }
+    const tn_str wanted = {tn_column_heading(column), strlen(tn_column_heading(column))};
+    tn_str shown = TN_STR("none");
     for (size_t i = 0; i < TN_MIN(list->count, (size_t)BINDING_NAMES_SHOWN); i++)
         shown =
             tn_arena_printf(arena, "%s%s%s", i ? shown.ptr : "", i ? ", " : "", tn_arena_quote(arena, list->names[i]));
@@ -112,12 +107,16 @@ static bool binding_needs_check(const tn_source_options *options, const tn_sourc
     const bool has_nanos = node->physical == TN_PQ_INT96 || node->per_second > TN_MICROS_PER_SECOND;
     const bool fits = to.kind == TN_STRING || (to.kind == from.kind && !has_nanos && to.scale >= from.scale &&
                                                to.precision - to.scale >= from.precision - from.scale);
-    return !fits || (column->not_null && (node->definition || options->nulls));
+    return !fits || (column->not_null && (node->definition || options->nulls || column->nulls));
 }
 
 static tn_pq_binding binding_to_node(tn_pq_file *self, const tn_source_options *options, const tn_source_column *column,
                                      const tn_pq_node *node)
 {
+    const tn_type from = tn_pq_node_type(node);
+    if (column->rule.is_implied && (from.scale > 0 || from.kind == TN_DOUBLE || from.kind == TN_FLOAT))
+        tn_fail(TN_EXIT_DATA, "%s has numbers with a point for column '%s', but implied = true takes digits alone",
+                self->name, column->name);
     if (column->is_unused && !binding_needs_check(options, column, node))
         return (tn_pq_binding){0};
     if (tn_pq_is_nested(node) && !tn_column_is_text(column))
@@ -132,13 +131,15 @@ static tn_pq_binding binding_to_node(tn_pq_file *self, const tn_source_options *
     return (tn_pq_binding){.node = node};
 }
 
+#define BINDING_NULL_FOLDER "__HIVE_DEFAULT_PARTITION__"
+
 /* Hive and Spark name a folder for null in one way, and DuckDB in another, which could also be a string. */
 static tn_pq_binding binding_to_folder(tn_pq_file *self, const tn_source_options *options,
                                        const tn_source_column *column, tn_str value)
 {
     static const tn_pq_node as_text = {.physical = TN_PQ_BYTE_ARRAY};
     tn_arena *arena = &self->footer.arena;
-    const bool is_null = tn_str_equal(value, TN_STR("__HIVE_DEFAULT_PARTITION__")) ||
+    const bool is_null = tn_str_equal(value, TN_STR(BINDING_NULL_FOLDER)) ||
                          (!tn_column_is_text(column) && tn_str_equal(value, TN_STR("NULL")));
     const tn_pq_stored stored = {.count = !is_null, .arrays = tn_arena_alloc(arena, 2 * sizeof value)};
     *stored.arrays = value;
@@ -157,15 +158,15 @@ static void binding_find_columns(tn_pq_file *self, const char *path, const tn_so
 
     uint32_t *offer_of = tn_arena_alloc(arena, options->column_count * sizeof *offer_of);
     tn_header *header = tn_header_new(options);
-    const bool lacks = !tn_header_try(header, list.names, list.count, 1, offer_of);
-    const bool is_sound = !lacks && !tn_header_problem(header, &(uint64_t){0});
+    const bool lacks = !tn_header_match(header, list.names, list.count, offer_of);
+    if (tn_header_problem(header, &(uint64_t){0}))
+        binding_fail_names(self, tn_header_culprit(header), &list, lacks);
     tn_header_free(header);
-    if (!is_sound)
-        binding_fail_names(self, options, &list, lacks);
 
+    const binding_offer absent = {.value = TN_STR_INIT(BINDING_NULL_FOLDER)};
     self->bindings = tn_arena_alloc(arena, options->column_count * sizeof *self->bindings);
     for (uint32_t i = 0; i < options->column_count; i++) {
-        const binding_offer *offer = &list.offers[offer_of[i]];
+        const binding_offer *offer = offer_of[i] == TN_NO_FIELD ? &absent : &list.offers[offer_of[i]];
         self->bindings[i] = offer->node ? binding_to_node(self, options, &options->columns[i], offer->node)
                                         : binding_to_folder(self, options, &options->columns[i], offer->value);
     }

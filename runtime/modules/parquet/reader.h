@@ -11,7 +11,7 @@
 /* Where a file has one declared column. One that is neither a node nor a folder need not be read. */
 typedef struct tn_pq_binding {
     const tn_pq_node *node;
-    bool is_folder;
+    bool is_folder;     /* or it is optional and absent, which is like a folder for null */
     tn_pq_cells folder; /* its one cell, or none for null */
 } tn_pq_binding;
 

@@ -25,6 +25,7 @@ bool tn_line_reader_next_file(tn_line_reader *reader)
     *reader = (tn_line_reader){.file = reader->file,
                                .paths = reader->paths + 1,
                                .footer = reader->footer,
+                               .comment = reader->comment,
                                .holds_last = reader->holds_last,
                                .line = 1};
     reader->input = tn_input_open(reader->file, path);
@@ -140,13 +141,27 @@ bool tn_line_reader_line_at(tn_line_reader *reader, size_t *from, tn_str *line)
     return is_line;
 }
 
+tn_str tn_without_last_comments(const char *comment, tn_str text)
+{
+    for (;;) {
+        while (text.len && tn_is_blank(text.ptr[text.len - 1]))
+            text.len--;
+        const char *before = comment ? memrchr(text.ptr, '\n', text.len) : NULL;
+        const size_t start = before ? (size_t)(before + 1 - text.ptr) : 0;
+        /* A comment's mark may end in a space, so the text is taken on to the line's end. */
+        if (!text.len || !comment || strncmp(text.ptr + start, comment, strlen(comment)) != 0)
+            return text;
+        text.len = start;
+    }
+}
+
 /* The size of the whole lines in `text` that need not be held back. */
 static size_t lines_size_before_footer(const tn_line_reader *reader, tn_str text)
 {
     const char *end = memrchr(text.ptr, '\n', text.len), *cut = end;
     for (uint64_t held = 0; end && held <= reader->footer;) {
         const char *before = memrchr(text.ptr, '\n', (size_t)(end - text.ptr)), *start = before ? before + 1 : text.ptr;
-        const tn_str line = tn_without_blanks((tn_str){start, (size_t)(end - start)});
+        const tn_str line = tn_without_last_comments(reader->comment, (tn_str){start, (size_t)(end - start)});
         if (held < reader->footer ||
             (line.len > 0 && !reader->has_ended && reader->holds_last && reader->holds_last(line)))
             cut = before;
@@ -216,8 +231,9 @@ tn_lines tn_line_reader_lines(tn_line_reader *reader, tn_buffer *into)
     if (tn_shard.number < tn_shard.count)
         lines.footer.len = 0;
     if (end < lines.text.len) {
-        /* What is left to other shards may be only blank lines. */
-        lines.ends_file &= tn_without_blanks((tn_str){lines.text.ptr + end, lines.text.len - end}).len == 0;
+        /* What is left to other shards may be only blank lines and comments. */
+        lines.ends_file &=
+            tn_without_last_comments(reader->comment, (tn_str){lines.text.ptr + end, lines.text.len - end}).len == 0;
         lines.lacks_line_end = false;
         lines.last = true;
     }

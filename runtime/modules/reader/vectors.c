@@ -16,6 +16,14 @@ static bool vectors_parses_as(tn_kind kind, tn_str text)
     return tn_value_parse(&(tn_value_rule){.type.kind = kind}, &tn_plain_numbers, text, NULL, NULL, NULL);
 }
 
+static bool vectors_lists_value(const tn_null_rule *nulls)
+{
+    for (uint32_t i = 0; i < nulls->marker_count; i++)
+        if (vectors_parses_as(TN_DOUBLE, nulls->markers[i]) || vectors_parses_as(TN_TIMESTAMP, nulls->markers[i]))
+            return true;
+    return false;
+}
+
 void tn_row_builder_start(tn_row_builder *builder, const tn_source_options *options)
 {
     tn_row_builder_start_index(builder, options->column_count);
@@ -25,10 +33,7 @@ void tn_row_builder_start(tn_row_builder *builder, const tn_source_options *opti
     for (uint32_t i = 0; i < options->column_count; i++) {
         const tn_source_column *declared = builder->columns[i].declared = &options->columns[i];
         builder->columns[i].value_size = tn_column_is_text(declared) ? 0 : tn_type_size(declared->rule.type);
-    }
-    for (uint32_t i = 0; i < options->null_marker_count; i++) {
-        const tn_str marker = options->null_markers[i];
-        builder->has_value_markers |= vectors_parses_as(TN_DOUBLE, marker) || vectors_parses_as(TN_TIMESTAMP, marker);
+        builder->columns[i].has_value_markers = vectors_lists_value(tn_column_nulls(options, declared));
     }
 }
 
@@ -101,7 +106,7 @@ bool tn_row_builder_try_native(tn_row_builder *builder, uint32_t column, tn_nati
 {
     tn_vector_builder *vector = &builder->columns[column];
     const size_t row = builder->count;
-    if (!vector->values || builder->has_value_markers ||
+    if (!vector->values || vector->has_value_markers || (vector->declared->rule.is_implied && value.kind != TN_INT) ||
         !vectors_convert(value, vector->declared->rule.type, vector->values + row * vector->value_size))
         return false;
     vector->has_values = true;

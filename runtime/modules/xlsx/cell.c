@@ -59,7 +59,7 @@ static tn_str xlsx_spell_number(tn_str raw, tn_type type, tn_arena *arena)
         return raw;
     const char *point = memchr(raw.ptr, '.', raw.len);
     bool has_exponent = memchr(raw.ptr, 'E', raw.len) || memchr(raw.ptr, 'e', raw.len);
-    bool is_short = raw.len <= XLSX_DIGITS + 1 && (tn_xlsx_is_number(type.kind) || raw.ptr[raw.len - 1] != '0');
+    bool is_short = raw.len <= XLSX_DIGITS + 1 && (tn_kind_is_number(type.kind) || raw.ptr[raw.len - 1] != '0');
     double number;
     if ((!has_exponent && (!point || is_short)) || !tn_xlsx_parse_number(raw, &number))
         return raw;
@@ -91,7 +91,7 @@ xlsx_value tn_xlsx_read_cell(xlsx_cell cell, tn_str raw, tn_type type, xlsx_cale
     if (cell.kind == XLSX_STRING || !(raw = tn_without_blanks(raw)).len)
         return (xlsx_value){.text = raw};
     const xlsx_meaning meaning = cell.style.meaning;
-    const bool wants_number = tn_xlsx_is_number(type.kind);
+    const bool wants_number = tn_kind_is_number(type.kind);
     if (cell.kind == XLSX_BOOL && type.kind == TN_STRING)
         return (xlsx_value){.text = tn_bool_text(*raw.ptr == '1' || (*raw.ptr | 0x20) == 't')};
     if (cell.kind == XLSX_ISO)

@@ -6,14 +6,16 @@
 #include <tenon/base/record.h>
 #include <tenon/reader/line_reader.h>
 
-tn_buffer tn_xlsx_null_numbers(const tn_source_options *options)
+tn_buffer *tn_xlsx_null_numbers(const tn_source_options *options)
 {
-    tn_buffer numbers = {0};
-    for (uint32_t i = 0; i < options->null_marker_count; i++) {
+    tn_buffer *numbers = tn_alloc(options->column_count * sizeof *numbers);
+    for (uint32_t column = 0; column < options->column_count; column++) {
+        const tn_null_rule *nulls = tn_column_nulls(options, &options->columns[column]);
         tn_value value;
-        if (tn_value_parse(&(tn_value_rule){.type.kind = TN_DOUBLE}, &options->numbers, options->null_markers[i],
-                           &value, NULL, NULL))
-            tn_buffer_append(&numbers, &value.real, sizeof value.real);
+        for (uint32_t i = 0; i < nulls->marker_count; i++)
+            if (tn_value_parse(&(tn_value_rule){.type.kind = TN_DOUBLE}, &options->numbers, nulls->markers[i], &value,
+                               NULL, NULL))
+                tn_buffer_append(&numbers[column], &value.real, sizeof value.real);
     }
     return numbers;
 }
@@ -43,13 +45,15 @@ static void xlsx_refuse_cell(tn_row_builder *builder, const char *column, xlsx_c
 }
 
 /* Whether `nulls` lists the cell's error or its number. One number has many spellings: -999, -999.0, -9.99E2. */
-static bool xlsx_is_listed_null(const xlsx_table *table, xlsx_cell cell, tn_str text, tn_kind kind)
+static bool xlsx_is_listed_null(const xlsx_table *table, uint32_t column, xlsx_cell cell, tn_str text)
 {
+    const tn_source_column *declared = &table->grid.options->columns[column];
+    const tn_kind kind = declared->rule.type.kind;
     if (cell.kind == XLSX_ERROR)
-        return tn_is_null_marker(table->grid.options, text);
-    const tn_buffer *listed = table->null_numbers;
+        return tn_is_null_marker(tn_column_nulls(table->grid.options, declared), text);
+    const tn_buffer *listed = &table->null_numbers[column];
     double number;
-    if (listed->data && cell.kind == XLSX_NUMBER && tn_xlsx_is_number(kind) && tn_xlsx_parse_number(text, &number))
+    if (listed->data && cell.kind == XLSX_NUMBER && tn_kind_is_number(kind) && tn_xlsx_parse_number(text, &number))
         for (const double *each = (void *)listed->data; each != (void *)listed->at; each++)
             if (*each == number)
                 return true;
@@ -67,6 +71,20 @@ static tn_str xlsx_with_mark(tn_str number, const char *mark, tn_arena *arena)
     return tn_arena_keep(arena, mempcpy(at, point + 1, number.len - whole - 1));
 }
 
+/* The format "serial" counts as Excel mostly does, but this workbook says that its numbers count otherwise. */
+static void xlsx_count_from_own_epoch(const xlsx_table *table, const tn_source_column *column, xlsx_value *value,
+                                      tn_arena *arena)
+{
+    const char *const *format = column->rule.formats;
+    while (format && *format && strcmp(*format, TN_SERIAL_FORMAT) != 0)
+        format++;
+    if (!format || !*format || tn_is_null_marker(tn_column_nulls(table->grid.options, column), value->text) ||
+        !tn_value_parse(&column->rule, &tn_plain_numbers, value->text, NULL, NULL, NULL))
+        return;
+    const xlsx_value own = tn_xlsx_read_serial(XLSX_DATE, value->text, column->rule.type.kind, table->calendar, arena);
+    *value = own.text.ptr ? *value : own;
+}
+
 /* Reads a cell for a declared column. Returns false if it is a null marker. */
 static bool xlsx_read_for(const xlsx_table *table, uint32_t column, xlsx_cell cell, tn_str raw, xlsx_value *value,
                           tn_arena *arena)
@@ -76,9 +94,11 @@ static bool xlsx_read_for(const xlsx_table *table, uint32_t column, xlsx_cell ce
     *value = tn_xlsx_read_cell(cell, raw, type, table->calendar, arena);
     if (!value->text.ptr)
         return true;
-    if (options->null_marker_count && xlsx_is_listed_null(table, cell, value->text, type.kind))
+    if (cell.kind != XLSX_STRING && xlsx_is_listed_null(table, column, cell, value->text))
         return false;
-    if (options->numbers.mark != '.' && cell.kind != XLSX_STRING && tn_xlsx_is_number(type.kind))
+    if (TN_UNLIKELY(table->calendar != XLSX_1900) && cell.kind == XLSX_NUMBER)
+        xlsx_count_from_own_epoch(table, &options->columns[column], value, arena);
+    if (options->numbers.mark != '.' && cell.kind != XLSX_STRING && tn_kind_is_number(type.kind))
         value->text = xlsx_with_mark(value->text, options->numbers.decimal, arena);
     return true;
 }
@@ -145,7 +165,7 @@ static bool xlsx_try_decimal(xlsx_reader *reader, uint32_t index, xlsx_cell cell
 {
     tn_native number = {.kind = TN_DOUBLE};
     return raw.len > XLSX_DIGITS + 1 && cell.kind == XLSX_NUMBER && cell.style.meaning == XLSX_PLAIN &&
-           !reader->table->null_numbers->data && tn_xlsx_parse_number(raw, &number.real) &&
+           !reader->table->null_numbers[index].data && tn_xlsx_parse_number(raw, &number.real) &&
            tn_row_builder_try_native(&reader->builder, index, number);
 }
 

@@ -6,8 +6,8 @@
 #include <tenon/reader/row_builder.h>
 #include <tenon/source/grid.h>
 
-/* The null markers that are numbers, as doubles. The caller frees them. */
-tn_buffer tn_xlsx_null_numbers(const tn_source_options *options);
+/* For each column, its null markers that are numbers, as doubles. The caller frees the buffers and their array. */
+tn_buffer *tn_xlsx_null_numbers(const tn_source_options *options);
 
 /* The table on one sheet. It does not change once its header is found. */
 typedef struct xlsx_table {

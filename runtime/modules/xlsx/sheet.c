@@ -36,8 +36,19 @@ static void xlsx_begin_row(xlsx_sheet *sheet, const char **attributes)
     tn_buffer_cut(&sheet->row, 0);
 }
 
+static bool xlsx_row_is_comment(const xlsx_sheet *sheet)
+{
+    if (!sheet->comment || tn_buffer_size(&sheet->row) == 0)
+        return false;
+    xlsx_cell cell;
+    tn_str text;
+    tn_xlsx_unpack_cell(sheet->row.data, &cell, &text);
+    return cell.column == 0 && cell.kind == XLSX_STRING && tn_is_comment(sheet->comment, text);
+}
+
 static void xlsx_end_row(xlsx_sheet *sheet)
 {
+    sheet->row_has_content &= !xlsx_row_is_comment(sheet);
     if (!sheet->row_has_content || sheet->text.markup.problem)
         return;
     xlsx_row head = {(uint32_t)tn_buffer_size(&sheet->row), sheet->row_number};

@@ -10,7 +10,7 @@
 typedef struct xlsx_source {
     tn_source source;
     const tn_xlsx_input *input;
-    tn_buffer null_numbers;
+    tn_buffer *null_numbers;
     tn_line_reader files;
     tn_edge_rows edges; /* in the source's stage */
 
@@ -55,6 +55,7 @@ static void xlsx_open_sheet(xlsx_source *source, const xlsx_entry *entry)
 {
     tn_xlsx_part_open(&source->book->zip, entry->part);
     tn_xlsx_sheet_open(&source->sheet, source->book);
+    source->sheet.comment = source->input->source->comment;
     source->taken = 0;
     source->is_parsed = false;
 }
@@ -63,7 +64,7 @@ static void xlsx_add_table(xlsx_source *source)
 {
     xlsx_table *table = tn_alloc(sizeof *table);
     *table = (xlsx_table){
-        .previous = source->table, .null_numbers = &source->null_numbers, .calendar = source->book->calendar};
+        .previous = source->table, .null_numbers = source->null_numbers, .calendar = source->book->calendar};
     tn_grid_open(&table->grid, source->input->source);
     source->table = table;
 }
@@ -78,26 +79,41 @@ static void xlsx_skip_rows(xlsx_source *source, uint64_t last)
     }
 }
 
-/* Takes rows until one is the header, and keeps all that it takes in `taken`. */
-static bool xlsx_seek_header(xlsx_source *source, tn_header *header, tn_buffer *taken)
+/* Looks through the next rows without taking them. Returns how many there are down to the header, or 0. */
+static uint32_t xlsx_peek_at_header(xlsx_source *source, tn_header *header)
 {
     tn_grid *grid = &source->table->grid;
     tn_buffer cells = {0};
     tn_arena arena = {0};
     bool is_found = false;
-    for (int tried = 0; !is_found && tried < TN_HEADER_LINES && xlsx_has_rows(source, 0); tried++) {
+    uint32_t tried = 0;
+    for (size_t offset = 0; !is_found && tried < TN_HEADER_LINES && xlsx_has_rows(source, tried); tried++) {
         xlsx_row row;
-        const tn_str packed = xlsx_take_row(source, &row);
-        const tn_line line = tn_xlsx_line(source->table, packed, false, &cells, &arena);
-        tn_buffer_append(taken, packed.ptr - sizeof row, sizeof row + packed.len);
-        source->last_number = row.number;
+        const char *packed = tn_unpack_value(source->sheet.rows.data + source->taken + offset, &row, sizeof row);
+        const tn_line line = tn_xlsx_line(source->table, (tn_str){packed, row.size}, false, &cells, &arena);
+        offset += sizeof row + row.size;
         is_found = tn_header_try(header, line.cells, line.count, row.number, grid->field_of);
         if (is_found)
             tn_grid_set_header(grid, line);
     }
     tn_buffer_free(&cells);
     tn_arena_free(&arena);
-    return is_found;
+    return is_found ? tried : 0;
+}
+
+/* Takes the rows down to the header, if there is one, and keeps them in `taken`. */
+static bool xlsx_seek_header(xlsx_source *source, tn_header *header, tn_buffer *taken)
+{
+    uint32_t count;
+    while (!(count = xlsx_peek_at_header(source, header)) && tn_header_relax(header))
+        continue;
+    for (uint32_t i = 0; i < count; i++) {
+        xlsx_row row;
+        const tn_str packed = xlsx_take_row(source, &row);
+        tn_buffer_append(taken, packed.ptr - sizeof row, sizeof row + packed.len);
+        source->last_number = row.number;
+    }
+    return count > 0;
 }
 
 /* `rows` ends with the header. */
@@ -269,7 +285,8 @@ static bool xlsx_open_next_sheet(xlsx_source *source, tn_chunk *chunk)
     bool is_one_of_several = tn_buffer_size(&source->book->chosen) > sizeof(xlsx_entry);
     tn_str both = tn_arena_printf(&source->book->arena, "%s[%s]", files->name, source->entry->name.ptr);
     xlsx_add_table(source);
-    source->table->origin = tn_origin_add(is_one_of_several ? both.ptr : files->name, "row");
+    source->table->origin =
+        tn_origin_add_sheet(is_one_of_several ? both.ptr : files->name, files->name, source->entry->name.ptr);
     xlsx_open_sheet(source, source->entry);
     source->is_in_sheet = true;
     if (!is_one_of_several || xlsx_has_rows(source, 0))
@@ -339,7 +356,9 @@ static void xlsx_close(tn_source *base)
 {
     xlsx_source *source = (xlsx_source *)base;
     tn_line_reader_close(&source->files);
-    tn_buffer_free(&source->null_numbers);
+    for (uint32_t column = 0; column < source->input->source->column_count; column++)
+        tn_buffer_free(&source->null_numbers[column]);
+    free(source->null_numbers);
     for (xlsx_table *table = source->table, *previous; table; table = previous) {
         previous = table->previous;
         tn_grid_close(&table->grid);

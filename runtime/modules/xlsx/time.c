@@ -7,10 +7,9 @@
 
 #define XLSX_MOST_DAYS 4e6
 
-/* A count of days is good to a millisecond. */
-static int64_t xlsx_round_to_millis(double millis)
+static int64_t xlsx_round_to_millis(double seconds)
 {
-    return (int64_t)(millis + (millis < 0 ? -0.5 : 0.5)) * 1000;
+    return (int64_t)(seconds * 1000 + (seconds < 0 ? -0.5 : 0.5)) * 1000;
 }
 
 static xlsx_value xlsx_duration(int64_t micros, tn_arena *arena)
@@ -36,14 +35,15 @@ xlsx_value tn_xlsx_read_serial(xlsx_meaning meaning, tn_str raw, tn_kind kind, x
     double days;
     if (!tn_xlsx_parse_number(raw, &days) || days < -XLSX_MOST_DAYS || days > XLSX_MOST_DAYS)
         return (xlsx_value){.text = raw};
-    int64_t micros = xlsx_round_to_millis(days * ((double)TN_MICROS_PER_DAY / 1000));
+    int64_t micros = tn_micros_from_days(days);
     bool has_no_day = micros < TN_MICROS_PER_DAY && (meaning == XLSX_TIME || (micros >= 0 && calendar == XLSX_1900));
     if (meaning == XLSX_DURATION || has_no_day)
         return xlsx_duration(micros, arena);
-    if (calendar == XLSX_1900 && micros / TN_MICROS_PER_DAY == 60)
+    if (calendar == XLSX_1900 && micros / TN_MICROS_PER_DAY == TN_EXCEL_LEAP_DAY)
         return (xlsx_value){.text = TN_STR("1900-02-29")};
-    int32_t epoch = calendar == XLSX_1904 ? tn_days_from_civil(1904, 1, 1) : tn_days_from_civil(1899, 12, 30);
-    epoch += calendar == XLSX_1900 && micros > 0 && micros < 60 * TN_MICROS_PER_DAY;
+    if (calendar == XLSX_1900)
+        return xlsx_moment(tn_timestamp_from_excel(micros), raw, kind);
+    const int32_t epoch = calendar == XLSX_1904 ? tn_days_from_civil(1904, 1, 1) : tn_days_from_civil(1899, 12, 30);
     return xlsx_moment(tn_timestamp_from_date(epoch) + micros, raw, kind);
 }
 
@@ -64,7 +64,7 @@ static bool xlsx_parse_iso_duration(const char *text, int64_t *micros)
     }
     if (seconds > XLSX_MOST_DAYS * unit_seconds[0])
         return false;
-    *micros = xlsx_round_to_millis(seconds * (*text == '-' ? -1000 : 1000));
+    *micros = xlsx_round_to_millis(*text == '-' ? -seconds : seconds);
     return true;
 }
 
@@ -80,7 +80,7 @@ static bool xlsx_parse_iso_moment(const char *text, int64_t *micros, tn_arena *a
     tn_value value;
     if (!tn_value_parse(&(tn_value_rule){.type.kind = TN_TIMESTAMP}, &tn_plain_numbers, rest, &value, NULL, arena))
         return false;
-    *micros = value.integer + xlsx_round_to_millis(fraction * 1000);
+    *micros = value.integer + xlsx_round_to_millis(fraction);
     return true;
 }
 
@@ -103,7 +103,7 @@ xlsx_value tn_xlsx_read_iso(xlsx_meaning meaning, tn_str raw, tn_kind kind, tn_a
             return xlsx_moment(micros, raw, kind);
         micros = tn_micros_of_day(micros);
     }
-    if (!tn_xlsx_is_number(kind))
+    if (!tn_kind_is_number(kind))
         return xlsx_duration(micros, arena);
     const tn_native days = {TN_DOUBLE, .real = (double)micros / (double)TN_MICROS_PER_DAY};
     return (xlsx_value){.text = tn_native_text(days, arena)};

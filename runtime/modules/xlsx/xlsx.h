@@ -191,6 +191,7 @@ typedef struct xlsx_range {
 typedef struct xlsx_sheet {
     xlsx_text text;
     const xlsx_book *book;
+    const char *comment; /* NULL, or how the text in column A starts in a row that is left out */
     tn_buffer rows, row;
     uint64_t row_count; /* of those in `rows` */
     tn_buffer merges;   /* xlsx_range: those of several rows, which a sheet lists after its cells */
@@ -239,10 +240,5 @@ xlsx_value tn_xlsx_read_iso(xlsx_meaning meaning, tn_str raw, tn_kind kind, tn_a
 
 /* Excel stores 17 digits of a number, and shows this many. */
 enum { XLSX_DIGITS = 15 };
-
-TN_INLINE bool tn_xlsx_is_number(tn_kind kind)
-{
-    return kind == TN_INT || kind == TN_DECIMAL || kind == TN_DOUBLE || kind == TN_FLOAT;
-}
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <expat.h>
 #include <tenon/escape/escape.h>
+#include <tenon/reader/line_reader.h>
 
 #include "modules/xml/xml.h"
 
@@ -34,15 +35,20 @@ TN_INLINE xml_found xml_find_attribute(xml_document *document, xml_node *node, c
     return found;
 }
 
+void tn_xml_repeat(xml_document *document, xml_value *value)
+{
+    if (value->level->waiting.has_released)
+        tn_markup_stop(&document->markup, TN_EXIT_DATA,
+                       "column '%s': '%s' occurs again, after rows have taken its first value; choose one with [1]",
+                       value->column->name, value->column->path);
+    value->state = XML_REPEATED;
+}
+
 /* Whether a node that was just met gives `value` its text. */
 TN_INLINE bool xml_accepts(xml_document *document, xml_value *value)
 {
     if (TN_UNLIKELY(value->state != XML_MISSING)) {
-        if (value->level->has_released)
-            tn_markup_stop(&document->markup, TN_EXIT_DATA,
-                           "column '%s': '%s' occurs again, after rows have taken its first value; choose one with [1]",
-                           value->column->name, value->column->path);
-        value->state = XML_REPEATED;
+        tn_xml_repeat(document, value);
         return false;
     }
     return value->ever_found = true;
@@ -107,6 +113,14 @@ static void xml_on_text(void *subject, const char *text, int size)
         memcpy(tn_buffer_push(&document->text, (size_t)size), text, (size_t)size);
 }
 
+__attribute__((noinline)) static void xml_begin_test(xml_document *document, xml_node *node)
+{
+    if (node->step->has_content_test)
+        tn_xml_choice_begin(document, node);
+    else if (!node->step->text)
+        tn_xml_choice_pass(document, &document->nodes[node->step->decides]);
+}
+
 static void xml_open_node(xml_document *document, xml_node *node, const char **attributes)
 {
     document->open[document->open_count++] = node;
@@ -119,9 +133,11 @@ static void xml_open_node(xml_document *document, xml_node *node, const char **a
         if (node->level == document->row_level)
             document->row_line = XML_GetCurrentLineNumber(document->markup.parser);
     }
+    if (TN_UNLIKELY(node->is_in_test))
+        xml_begin_test(document, node);
     for (xml_value *value = node->attribute_values; value; value = value->next_of_step)
         xml_take_attribute(document, node, value, attributes);
-    if (!node->texts)
+    if (!node->reads_text)
         return;
     for (xml_value *value = node->texts; value; value = value->next_of_step)
         if (xml_accepts(document, value))
@@ -163,9 +179,7 @@ static bool xml_passes_tests(xml_document *document, xml_node *node, const xml_n
         if (!found.text || (step->test_value && strcmp(found.text, step->test_value) != 0))
             return false;
     }
-    node->position = node->parent_match == parent->match_count ? node->position + 1 : 1;
-    node->parent_match = parent->match_count;
-    return !step->position || node->position == step->position;
+    return step->has_content_test || tn_xml_count_position(node, parent);
 }
 
 TN_INLINE bool xml_fits_namespace(const xml_node *node, const char *name)
@@ -242,6 +256,26 @@ static void xml_on_start(void *subject, const char *name, const char **attribute
         document->survey.deepest_unmatched = TN_MAX(document->survey.deepest_unmatched, depth);
 }
 
+/* The spaces and line breaks around a text may be layout, so it passes with or without them. */
+static bool xml_has_text(const xml_document *document, const xml_node *node, const char *wanted)
+{
+    tn_str text = tn_buffer_text(&document->text);
+    text = (tn_str){text.ptr + node->text_start, text.len - node->text_start};
+    text = text.len == strlen(wanted) ? text : tn_without_blanks(text);
+    return text.len == strlen(wanted) && memcmp(text.ptr, wanted, text.len) == 0;
+}
+
+__attribute__((noinline)) static void xml_end_test(xml_document *document, xml_node *node)
+{
+    const tn_xml_step *step = node->step;
+    if (step->text && xml_has_text(document, node, step->text))
+        tn_xml_choice_pass(document, &document->nodes[step->decides]);
+    if (node->reads_text)
+        xml_take_text(document, node);
+    if (step->has_content_test)
+        tn_xml_choice_end(document, node);
+}
+
 static void xml_on_end(void *subject, const char *name)
 {
     (void)name;
@@ -251,7 +285,9 @@ static void xml_on_end(void *subject, const char *name)
     uint32_t depth = document->markup.depth--;
     while (document->open[document->open_count - 1]->depth == depth) {
         xml_node *node = document->open[--document->open_count];
-        if (node->texts)
+        if (TN_UNLIKELY(node->is_in_test))
+            xml_end_test(document, node);
+        else if (node->reads_text)
             xml_take_text(document, node);
         if (node->level && !document->markup.problem)
             tn_xml_level_end(document, node->level);

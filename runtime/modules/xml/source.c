@@ -18,13 +18,12 @@ typedef struct xml_source {
     tn_spelling *spellings;
     tn_origin origin; /* of the line before the first that the parser is given */
     bool is_parsed, has_seen_accents;
-    size_t next_block;
     uint32_t *column_at; /* the column of each value in a packed row */
 } xml_source;
 
 typedef struct xml_cell {
     tn_str text;
-    bool is_verbatim;
+    xml_state state;
 } xml_cell;
 
 typedef struct xml_reader {
@@ -124,37 +123,13 @@ static bool xml_open_next(xml_source *source)
     return true;
 }
 
-/* Moves the earliest rows that are ready into `rows`. */
-static bool xml_take_ready(xml_source *source, tn_buffer *rows)
-{
-    xml_queue *ready = &source->document->ready;
-    tn_buffer_cut(rows, 0);
-    if (ready->earlier) {
-        tn_str block = tn_store_block(ready->earlier, source->next_block++, rows);
-        if (block.ptr == rows->data)
-            tn_buffer_cut(rows, block.len);
-        else
-            tn_buffer_append(rows, block.ptr, block.len);
-        if (source->next_block == tn_store_block_count(ready->earlier)) {
-            tn_store_free(ready->earlier);
-            ready->earlier = NULL;
-            source->next_block = 0;
-        }
-    } else if (source->is_parsed || tn_buffer_size(&ready->latest) >= tn_limits.chunk_bytes) {
-        tn_buffer full = ready->latest;
-        ready->latest = *rows;
-        *rows = full;
-    }
-    return tn_buffer_size(rows) > 0;
-}
-
 static bool xml_claim(tn_source *base, tn_chunk *chunk)
 {
     xml_source *source = (xml_source *)base;
     xml_reader *reader = chunk->reader;
     while (source->document || xml_open_next(source)) {
         reader->origin = source->origin;
-        if (xml_take_ready(source, &reader->rows))
+        if (tn_row_queue_take(&source->document->ready, source->is_parsed ? 0 : tn_limits.chunk_bytes, &reader->rows))
             return true;
         if (!source->is_parsed) {
             xml_parse_more(source);
@@ -183,42 +158,46 @@ static tn_str xml_without_layout(tn_str text)
     return memchr(text.ptr, '\n', leading) && memchr(text.ptr + end, '\n', text.len - end) ? bare : text;
 }
 
+TN_INLINE void xml_set_cell(const tn_xml_input *input, xml_reader *reader, uint32_t index, const tn_xml_column *column,
+                            xml_cell cell)
+{
+    const bool is_verbatim = cell.state == XML_VERBATIM && column->is_text;
+    tn_str text = cell.text;
+    if (column->drops_layout && !is_verbatim)
+        text = xml_without_layout(text);
+    if (!column->is_text || input->source->trim) {
+        const tn_str bare = tn_without_blanks(text); /* XML counts tabs and line breaks as spaces */
+        reader->trimmed += column->is_text && bare.len != text.len;
+        text = bare;
+    }
+    if (text.len || is_verbatim)
+        tn_row_builder_set_text(&reader->builder, index, text, TN_CELL_TEXT);
+    else
+        tn_row_builder_set_null(&reader->builder, index);
+    if (TN_UNLIKELY(cell.state == XML_REPEATED))
+        tn_row_builder_fault(&reader->builder, column->name,
+                             "'%s' occurs more than once, first as %s; choose one with an index such as [1] "
+                             "or a namespace's prefix in `at`, or make it the `loop`",
+                             column->path, tn_arena_quote(&reader->builder.arena, cell.text));
+}
+
 static const char *xml_add_row(const xml_source *source, xml_reader *reader, const char *at)
 {
     const tn_xml_input *input = source->input;
     xml_cell *cells = (xml_cell *)reader->cells.data;
-    uint32_t repeated = UINT32_MAX;
-    xml_row_head head;
+    tn_queued_row head;
     at = tn_unpack_value(at, &head, sizeof head);
     for (uint32_t i = 0; i < input->column_count; i++) {
-        if (*at == XML_REPEATED)
-            repeated = TN_MIN(repeated, source->column_at[i]);
-        cells[source->column_at[i]].is_verbatim = *at == XML_VERBATIM;
+        cells[source->column_at[i]].state = (xml_state)*at;
         at = tn_unpack_text(at + 1, &cells[source->column_at[i]].text);
     }
     tn_row_builder_begin_row(&reader->builder);
-    for (uint32_t index = 0; index < input->column_count; index++) {
-        const tn_xml_column *column = &input->columns[index];
-        bool is_verbatim = cells[index].is_verbatim && column->is_text;
-        tn_str text = cells[index].text;
-        if (column->drops_layout && !is_verbatim)
-            text = xml_without_layout(text);
-        if (!column->is_text || input->source->trim) {
-            const tn_str bare = tn_without_blanks(text); /* XML counts tabs and line breaks as spaces */
-            reader->trimmed += column->is_text && bare.len != text.len;
-            text = bare;
-        }
-        if (text.len || is_verbatim)
-            tn_row_builder_set_text(&reader->builder, index, text, TN_CELL_TEXT);
-        else
-            tn_row_builder_set_null(&reader->builder, index);
+    for (uint32_t index = 0, next = 0; next < input->column_count; index++) {
+        uint32_t path = next++;
+        for (; next < input->column_count && TN_UNLIKELY(input->columns[next].is_fallback); next++)
+            path = cells[path].state == XML_MISSING ? next : path;
+        xml_set_cell(input, reader, index, &input->columns[path], cells[path]);
     }
-    if (TN_UNLIKELY(repeated != UINT32_MAX))
-        tn_row_builder_fault(&reader->builder, input->columns[repeated].name,
-                             "'%s' occurs more than once, first as %s; choose one with an index such as [1] "
-                             "or a namespace's prefix in `at`, or make it the `loop`",
-                             input->columns[repeated].path,
-                             tn_arena_quote(&reader->builder.arena, cells[repeated].text));
     tn_row_builder_end_row(&reader->builder, reader->origin + head.line);
     return at;
 }

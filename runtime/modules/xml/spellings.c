@@ -29,11 +29,15 @@ static void xml_refuse_spelling(xml_document *document, tn_spelling *spelling, t
         tn_spelling_insist(spelling);
 }
 
-static bool xml_is_within(const xml_document *document, uint32_t step, const xml_node *node)
+/* Whether a node, or one within it, may have passed the content test of a node around it. */
+static bool xml_decides_outside(const xml_document *document, const xml_node *node)
 {
-    while (step && &document->nodes[step] != node)
-        step = document->input->steps[step].parent;
-    return step != 0;
+    for (uint32_t step = 1; step < document->input->step_count; step++) {
+        const uint32_t decided = document->input->steps[step].decides;
+        if (decided && tn_xml_is_within(document, step, node) && !tn_xml_is_within(document, decided, node))
+            return true;
+    }
+    return false;
 }
 
 static void xml_restart_spelling(tn_spelling *spelling)
@@ -49,14 +53,14 @@ static void xml_forget_node(xml_document *document, const xml_node *node)
         xml_node *inner = &document->nodes[step];
         if (inner->cached_tags)
             memset(inner->cached_tags, 0, XML_CACHED_TAGS * sizeof(xml_cached_tag));
-        if (xml_is_within(document, step, node)) {
+        if (tn_xml_is_within(document, step, node)) {
             inner->parent_match = 0;
             xml_restart_spelling(inner->spelling);
             xml_restart_spelling(inner->test.spelling);
         }
     }
     for (xml_value *value = document->values; value < document->values + document->input->column_count; value++) {
-        if (xml_is_within(document, value->column->step, node)) {
+        if (tn_xml_is_within(document, value->column->step, node)) {
             value->state = XML_MISSING;
             value->ever_found = false;
             tn_buffer_cut(&value->text, 0);
@@ -82,7 +86,7 @@ bool tn_xml_takes_element(xml_document *document, xml_node *node, const xml_node
 
     /* A loose spelling gives way to the wanted one beside it, so long as no row has gone on with its value. */
     if (node->spelt_in_match == parent->match_count && xml_is_wanted_spelling(spelling, match->name) && !node->level &&
-        !tn_xml_level_of(document, node->step->parent)->has_released) {
+        !tn_xml_level_of(document, node->step->parent)->waiting.has_released && !xml_decides_outside(document, node)) {
         xml_forget_node(document, node);
         return tn_spelling_meet(spelling, match);
     }

@@ -71,6 +71,31 @@ static char *xml_survey_list(const xml_survey *survey, uint32_t least, uint32_t 
     return text;
 }
 
+static void xml_warn_of_absent(const xml_document *document, const char *file_name)
+{
+    const tn_xml_input *input = document->input;
+    bool *is_found = tn_alloc(input->column_count);
+    for (uint32_t i = 0; i < input->column_count; i++) {
+        const tn_xml_column *first = document->values[i].column;
+        while (first->is_fallback)
+            first--;
+        is_found[first - input->columns] |= document->values[i].ever_found;
+    }
+    for (const tn_xml_column *column = input->columns; column < input->columns + input->column_count; column++)
+        if (!is_found[column - input->columns] && !column->is_fallback && !column->is_optional)
+            tn_warn("%s: column '%s' is null in every row, since '%s' never occurs; give it an `at` if it has "
+                    "another path",
+                    file_name, column->name, column->path);
+    free(is_found);
+
+    for (uint32_t step = 1; step < input->step_count; step++) {
+        const xml_node *decided = &document->nodes[input->steps[step].decides];
+        if (input->steps[step].text && decided->level && !document->nodes[step].match_count)
+            tn_warn("%s: loop = \"%s\" gives no rows, since the element that it tests never occurs", file_name,
+                    input->loop_path);
+    }
+}
+
 void tn_xml_survey_judge(xml_document *document, const char *file_name)
 {
     const tn_xml_input *input = document->input;
@@ -94,13 +119,8 @@ void tn_xml_survey_judge(xml_document *document, const char *file_name)
             tn_markup_stop(&document->markup, TN_EXIT_DATA, "%s", found = tn_format("%s", problem));
     }
     tn_arena_free(&arena);
-    for (uint32_t i = 0; i < input->column_count && document->row_count && !found; i++) {
-        const tn_xml_column *column = document->values[i].column;
-        if (!document->values[i].ever_found)
-            tn_warn("%s: column '%s' is null in every row, since '%s' never occurs; give it an `at` if it has "
-                    "another path",
-                    file_name, column->name, column->path);
-    }
+    if (document->row_count && !found)
+        xml_warn_of_absent(document, file_name);
     if (found)
         document->markup.line = 0;
     free(found);

@@ -1,24 +1,17 @@
 /* The parts of the XML reader: document.c sets up the state below,
- * match.c turns parser events into values, rows.c makes rows of them,
- * and source.c hands those out.
+ * match.c turns parser events into values, choices.c keeps those of the elements that pass a test of their content,
+ * rows.c makes rows of them, and source.c hands those out.
  *
  * Each element on the loop's path is a level, from the document (0) down to the
- * row. A column belongs to the deepest level that holds its node. A row starts
- * with its own level's values and moves outward, waiting at each level until
- * that one's values are known and can be added to its end:
- *
- *     [ size ][ line ][ state, packed text ]...      innermost level first */
+ * row. A column belongs to the deepest level that holds its node. In the queues of tenon/reader/row_queue.h,
+ * each level adds [ state, packed text ] for each of its values. */
 #ifndef TENON_MODULES_XML_XML_H
 #define TENON_MODULES_XML_XML_H
 
 #include <tenon/reader/markup.h>
 #include <tenon/reader/names.h>
-#include <tenon/store/store.h>
+#include <tenon/reader/row_queue.h>
 #include <tenon/xml/read.h>
-
-typedef struct xml_row_head {
-    uint64_t size, line;
-} xml_row_head;
 
 typedef enum xml_state {
     XML_MISSING,
@@ -41,22 +34,24 @@ typedef struct xml_value {
     xml_attribute attribute;
     xml_state state;
     bool ever_found;
+    bool is_own_attribute; /* of its level's element, so it is known from the start even where it is missing */
     tn_buffer text;
 } xml_value;
 
-typedef struct xml_queue {
-    tn_store *earlier; /* or NULL */
-    tn_buffer latest;
-} xml_queue;
-
 typedef struct xml_level {
+    tn_row_queue waiting; /* first, so that its hooks can reach the level */
     xml_value *values;
     uint32_t value_count;
-    struct xml_level *outer; /* the next one out that has values, or NULL */
-    xml_queue waiting;
-    bool has_released; /* rows have gone on while its element is still open */
-    tn_buffer packed;
+    uint32_t undecided; /* open elements whose content test is not settled: its own, and those that hold its values */
 } xml_level;
+
+/* What a value was before an element with a content test opened. */
+typedef struct xml_saved_value {
+    xml_value *value;
+    xml_state state;
+    bool ever_found;
+    tn_buffer text;
+} xml_saved_value;
 
 /* Caches the steps that a tag named, by its place among its siblings. Rows are mostly alike, so it tends to recur. */
 typedef struct xml_cached_tag {
@@ -88,6 +83,12 @@ typedef struct xml_node {
     unsigned char marks;         /* XML_MARK_ bits, for the text being read */
     xml_cached_tag *cached_tags; /* by place among its element's children */
     uint32_t child_count;
+    bool reads_text;
+    bool is_in_test; /* its step has a content test, or decides one */
+
+    /* If its step has a content test: */
+    bool has_passed, is_chosen; /* the open element has passed that, and has the right position too */
+    tn_buffer saved;            /* xml_saved_value, for each value within it, unless it has a level */
 } xml_node;
 
 /* What is needed to explain a file that gives nothing. */
@@ -115,7 +116,7 @@ typedef struct xml_document {
     bool must_restart; /* a name was taken in the wrong spelling */
 
     uint64_t row_line, row_count;
-    xml_queue ready;
+    tn_row_queue ready;
     xml_survey survey;
 } xml_document;
 
@@ -168,9 +169,30 @@ void tn_xml_spell_attribute(xml_document *document, xml_node *node, const xml_at
 /* Notes attributes that have the name of a wanted child, as near misses. */
 void tn_xml_note_attributes(xml_document *document, xml_node *node, const char **attributes) TN_COLD;
 
+/* Whether the step is the node's, or lies below it. */
+bool tn_xml_is_within(const xml_document *document, uint32_t step, const xml_node *node);
+
+/* Counts an element that has passed the node's tests, and returns whether it has the position that is wanted. */
+TN_INLINE bool tn_xml_count_position(xml_node *node, const xml_node *parent)
+{
+    node->position = node->parent_match == parent->match_count ? node->position + 1 : 1;
+    node->parent_match = parent->match_count;
+    return !node->step->position || node->position == node->step->position;
+}
+
+/* For a value that is met a second time. */
+void tn_xml_repeat(xml_document *document, xml_value *value) TN_COLD;
+
+/* At the start and the end of an element whose step has a content test, and when that is passed. */
+void tn_xml_choice_begin(xml_document *document, xml_node *node);
+void tn_xml_choice_end(xml_document *document, xml_node *node);
+void tn_xml_choice_pass(xml_document *document, xml_node *node);
+
+/* Makes rows wait at the level, and go on to `outer`. */
+void tn_xml_level_hold_rows(xml_level *level, tn_row_queue *outer);
+
 void tn_xml_level_begin(xml_level *level);
 void tn_xml_level_end(xml_document *document, xml_level *level);
-void tn_xml_queue_free(xml_queue *queue);
 
 void tn_xml_survey_enter(xml_document *document, const char *name, const char **attributes);
 void tn_xml_survey_leave(xml_document *document);

@@ -14,6 +14,7 @@ typedef struct tn_fixed_input {
     const tn_source_options *source;
     const tn_fixed_place *places; /* for each column */
     uint32_t width;               /* of a whole line */
+    const char **starts_with;     /* NULL, or how the records that are rows may start, up to a NULL */
 } tn_fixed_input;
 
 tn_source *tn_fixed_source_open(const tn_fixed_input *input);

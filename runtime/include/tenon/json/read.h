@@ -1,7 +1,8 @@
 /* Reads rows from JSON Lines, from arrays, and from streams of JSON values.
  *
  * The generator merges the columns' paths into one tree of steps. Step 0 is
- * the row, and a parent stands before its children. */
+ * the row, and a parent stands before its children. Each object around the rows that columns reach with ../ has a
+ * tree of its own among the same steps. The root of a tree is its own parent. */
 #ifndef TENON_JSON_READ_H
 #define TENON_JSON_READ_H
 
@@ -24,7 +25,20 @@ typedef struct tn_json_field {
     const char *column, *path; /* as the spec spells them */
     bool is_text;              /* other types lose their outer spaces, and are null when empty */
     bool is_number;
+    bool is_optional;      /* a file may lack it with no warning */
+    uint32_t column_index; /* of `column`, for its nulls */
 } tn_json_field;
+
+/* A column with several paths has a field that no step fills. It copies that of the last choice that the row has. */
+typedef struct tn_json_choice {
+    uint32_t step, from, to;
+} tn_json_choice;
+
+/* An object around the rows. */
+typedef struct tn_json_ancestor {
+    uint32_t loop_step; /* the key of it that leads on to the rows */
+    uint32_t root;      /* of its steps */
+} tn_json_ancestor;
 
 typedef enum tn_json_layout {
     TN_JSON_DETECT,
@@ -41,7 +55,9 @@ typedef struct tn_json_input {
     const tn_json_step *steps;
     const tn_json_field *fields;
     const uint32_t *field_of; /* for each column */
-    uint32_t loop_count, step_count, field_count;
+    const tn_json_choice *choices;
+    const tn_json_ancestor *ancestors; /* the nearest first */
+    uint32_t loop_count, step_count, field_count, choice_count, ancestor_count;
     bool optional_loop; /* a value at the top may lack the loop */
 } tn_json_input;
 

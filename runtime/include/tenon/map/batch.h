@@ -43,6 +43,11 @@ typedef struct tn_batch_reader {
 /* Points `fields` at the next rows, or returns false at the chunk's end. */
 bool tn_batch_start(tn_batch_reader *reader);
 
+/* Each fills a column that says where its rows came from, given its member in the batch's first row. */
+void tn_batch_give_file(const tn_batch_reader *reader, tn_str *value);
+void tn_batch_give_sheet(const tn_batch_reader *reader, tn_str *value);
+void tn_batch_give_line(const tn_batch_reader *reader, int64_t *value);
+
 /* Once the columns are parsed: moves the sound rows to the front of the batch, and returns their number. */
 size_t tn_batch_finish(tn_batch_reader *reader);
 

@@ -21,10 +21,18 @@
 /* Where a row came from: a file's origin plus a line number. Zero is nowhere. */
 typedef uint64_t tn_origin;
 
+#define TN_ORIGIN_LINE_BITS 40
+
 /* Registers a file or a query, whose positions are counted from 1 in `unit`s
  * ("line", "row"). `name` is copied. Later origins compare greater. */
 tn_origin tn_origin_add(const char *name, const char *unit);
+
+/* Registers one sheet of a workbook. `name` is for messages. */
+tn_origin tn_origin_add_sheet(const char *name, const char *file, const char *sheet);
+
 tn_str tn_origin_name(tn_origin origin);
+tn_str tn_origin_file(tn_origin origin);
+tn_str tn_origin_sheet(tn_origin origin);
 int64_t tn_origin_line(tn_origin origin);
 
 /* Gives "sales.csv, line 12". */
@@ -58,6 +66,9 @@ typedef struct tn_vector {
     const uint8_t *forms; /* tn_cell_form; NULL if all are TN_CELL_USUAL */
 } tn_vector;
 
+/* Stands for the field of an optional column that the file lacks. */
+#define TN_NO_FIELD UINT32_MAX
+
 typedef struct tn_rows {
     uint32_t count;
     const tn_vector *vectors; /* one for each declared column; NULL where there is an index */
@@ -66,7 +77,7 @@ typedef struct tn_rows {
     const char *text;
     const uint32_t *before, *after; /* indexed by row * stride + field */
     const bool *nulls;              /* likewise; NULL where the format has no such flags */
-    const uint32_t *field_of;       /* the field that holds each declared column */
+    const uint32_t *field_of;       /* the field that holds each declared column, or TN_NO_FIELD */
     uint32_t stride;
     char quote; /* 0, or the byte that stands just before each field that is text whatever it spells */
 
@@ -93,6 +104,8 @@ TN_INLINE tn_str tn_rows_field(const tn_rows *rows, size_t at)
 /* A declared column's text in either layout. It is empty for a cell that a vector holds as a null or a value. */
 TN_INLINE tn_str tn_rows_text(const tn_rows *rows, uint32_t row, uint32_t column)
 {
+    if (!rows->vectors && rows->field_of[column] == TN_NO_FIELD)
+        return TN_STR("");
     if (!rows->vectors)
         return tn_rows_field(rows, (size_t)row * rows->stride + rows->field_of[column]);
     const tn_vector *vector = &rows->vectors[column];

@@ -13,6 +13,7 @@ typedef struct tn_line_reader {
     const tn_file *file;
     const char *const *paths;        /* those still to come */
     uint64_t footer;                 /* how many lines, other than blank ones, to hold back from each file */
+    const char *comment;             /* or NULL: lines that start so count as blank ones */
     bool (*holds_last)(tn_str line); /* or NULL: whether a line must wait until it is known to be the last or not */
 
     /* The file at hand: */
@@ -64,6 +65,9 @@ typedef struct tn_lines {
 
 /* About a chunk of lines, in `into`. Under --shard, only those that start in this shard's part of the file. */
 tn_lines tn_line_reader_lines(tn_line_reader *reader, tn_buffer *into);
+
+/* Whole lines, less the blanks and comments at their end. `comment` may be NULL. */
+tn_str tn_without_last_comments(const char *comment, tn_str text);
 
 uint64_t tn_count_line_ends(tn_str text);
 

@@ -35,8 +35,9 @@ typedef struct tn_vector_builder {
     /* NULL for a string column: */
     char *values;
     size_t value_size;
-    bool has_values;    /* in the chunk at hand */
-    tn_native *natives; /* what each value was converted from, so that a bad row is spelt as the source has it */
+    bool has_values;        /* in the chunk at hand */
+    bool has_value_markers; /* its `nulls` list a number or a date, so values must be compared as text */
+    tn_native *natives;     /* what each value was converted from, so that a bad row is spelt as the source has it */
 } tn_vector_builder;
 
 /* Starts zeroed, and is reused for the chunks of one source. */
@@ -55,9 +56,8 @@ typedef struct tn_row_builder {
 
     /* Vectors: */
     tn_vector_builder *columns;
-    tn_origin origin;       /* of the first row */
-    size_t row_bytes;       /* of the texts in the row in progress */
-    bool has_value_markers; /* `nulls` lists a number or a date, so values must be compared as text */
+    tn_origin origin; /* of the first row */
+    size_t row_bytes; /* of the texts in the row in progress */
 } tn_row_builder;
 
 void tn_row_builder_grow(tn_row_builder *builder);

@@ -39,6 +39,11 @@ void tn_parse_bools(const tn_field_batch *batch, uint32_t column, bool *value, t
 void tn_parse_dates(const tn_field_batch *batch, uint32_t column, int32_t *value, tn_str *text, bool *null);
 void tn_parse_timestamps(const tn_field_batch *batch, uint32_t column, int64_t *value, tn_str *text, bool *null);
 
+/* For decimals whose point is implied. They give no `text`. */
+void tn_parse_implied_decimals(const tn_field_batch *batch, uint32_t column, int64_t *value, tn_str *text, bool *null);
+void tn_parse_implied_wide_decimals(const tn_field_batch *batch, uint32_t column, tn_int128 *value, tn_str *text,
+                                    bool *null);
+
 /* Why a row is bad. `number` is what tn_bad_rows has for it. Returns false for a row that the reader has skipped. */
 bool tn_explain_bad_row(const tn_source_options *options, const tn_rows *rows, uint32_t row, int number,
                         tn_arena *arena, tn_fault *fault) TN_COLD;

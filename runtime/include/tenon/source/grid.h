@@ -35,7 +35,7 @@ TN_INLINE tn_str tn_line_cell(tn_line line, size_t field)
 /* One file or sheet. Once its header is known, any thread may read it. */
 typedef struct tn_grid {
     const tn_source_options *options;
-    uint32_t *field_of; /* for each column */
+    uint32_t *field_of; /* for each column, or TN_NO_FIELD */
     uint32_t width;     /* the fields up to the last that has a name */
     bool *is_typed;     /* for each of those: whether it fills a column that is not a string */
 
@@ -67,6 +67,7 @@ typedef struct tn_titles {
     size_t header_cells; /* its cells, if it looks like a header */
     uint32_t header_filled;
     bool shares_names;
+    size_t lesser_header_cells; /* its cells, if it would be the header but for the optional columns that it lacks */
 } tn_titles;
 
 /* Takes each line above the header, in order. */
@@ -92,8 +93,8 @@ extern const tn_fault tn_skipped_row;
 
 extern const tn_fault tn_repeated_header;
 
-/* Whether the row has a declared name in each column. */
-bool tn_row_is_header(const tn_source_options *options, const tn_rows *rows, uint32_t row);
+/* Whether the row has a declared name in each column that has a field. */
+bool tn_row_is_header(const tn_source_options *options, const uint32_t *field_of, const tn_rows *rows, uint32_t row);
 
 /* The first row from `row` on that is the header again, or `rows->count`. */
 uint32_t tn_grid_find_header(const tn_grid *grid, const tn_rows *rows, uint32_t row);

@@ -20,6 +20,11 @@ typedef enum tn_kind {
     TN_TIMESTAMP,
 } tn_kind;
 
+TN_INLINE bool tn_kind_is_number(tn_kind kind)
+{
+    return kind >= TN_INT && kind <= TN_FLOAT;
+}
+
 typedef struct tn_type {
     tn_kind kind;
     int precision, scale; /* of a decimal */
@@ -44,10 +49,13 @@ typedef struct tn_number_style {
     const char *thousands; /* empty for none */
     char mark;             /* `decimal` if that is one byte; else '0', which no inline path takes for a mark */
     bool is_settable;      /* its source has the options `decimal` and `thousands` */
+
+    bool is_accounting;            /* a number may have parentheses, a sign at its end, and a currency sign */
+    const char *const *currencies; /* those that it may have, up to a NULL; or NULL for any currency symbol */
 } tn_number_style;
 
 /* A decimal point, and no thousands. */
-static const tn_number_style tn_plain_numbers __attribute__((unused)) = {".", "", '.', false};
+static const tn_number_style tn_plain_numbers __attribute__((unused)) = {.decimal = ".", .thousands = "", .mark = '.'};
 
 /* Keeps both pointers; NULL or "" means the default. Fails the job if tn_number_style_problem() finds one. */
 tn_number_style tn_number_style_of(const char *decimal, const char *thousands);
@@ -55,12 +63,21 @@ tn_number_style tn_number_style_of(const char *decimal, const char *thousands);
 /* Why numbers could be misread with these marks, or NULL. */
 const char *tn_number_style_problem(const char *decimal, const char *thousands);
 
+/* The currency sign of a number in the accounting style. It is empty if there is none, or if the text is misspelt. */
+tn_str tn_currency_of(const tn_number_style *style, tn_str text);
+
+/* The date format of a spreadsheet's day number. */
+#define TN_SERIAL_FORMAT "serial"
+
 /* What a column's text must be. */
 typedef struct tn_value_rule {
     tn_type type;
     const char *const *formats; /* date formats up to a NULL, of which the first that fits is taken; or NULL */
     bool also_default;          /* takes the default spellings after the formats */
     bool must_agree;            /* refuses a text that two formats read as different dates */
+
+    /* A decimal that is written as digits alone. `type` has the scale 0, which gives the C form of the declared one. */
+    bool is_implied;
 } tn_value_rule;
 
 /* A date format that has only numbers of fixed width: its pattern, below 32 bytes, and where each number starts. */

@@ -22,14 +22,22 @@ typedef struct tn_xml_step {
     uint32_t position;      /* [n], counted among those that pass the test; 0 for any */
     tn_xml_name test;       /* [@test='test_value'] */
     const char *test_value; /* NULL where the attribute need only be there */
+
+    /* [code='START'] gives the step a content test, and gives it a child step `code` that decides that. */
+    bool has_content_test;
+    uint32_t decides; /* 0, or the step whose test is passed once this one matches, which may be itself */
+    const char *text; /* that it must have for that, or NULL for any */
 } tn_xml_step;
 
+/* One path of a declared column. */
 typedef struct tn_xml_column {
     const char *name, *path; /* as the spec spells them */
     uint32_t step;
     tn_xml_name attribute; /* or else the element's text */
     bool drops_layout;     /* takes text that stands on lines of its own without them, even with no `trim` */
     bool is_text;          /* so it can be empty without being null */
+    bool is_optional;      /* a file may lack it with no warning */
+    bool is_fallback;      /* it is the same column's as the one before, for the rows that lack that */
 } tn_xml_column;
 
 typedef struct tn_xml_input {
