@@ -92,6 +92,12 @@ def test_two_inputs_cannot_share_a_pipe(job, tenon):
         assert "cannot both read the pipe" in shell(job, tenon, command, status=2).stderr
 
 
+@pytest.mark.parametrize("glob", ["**/*.csv", "./**/*.csv", "in/**"])
+def test_a_glob_for_any_depth_is_refused(job, tenon, glob):
+    tenon.write({"in/old/dec.csv": "id\n3\n"})
+    assert "one * for each level" in job("--in", f"rows={glob}", status=2).stderr
+
+
 def test_a_glob_leaves_out_the_jobs_own_files_and_lock_files(job, tenon):
     tenon.write({"in/~$jan.csv": "\x05owner"})
     (tenon.folder / "alias").symlink_to("in")

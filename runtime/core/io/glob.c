@@ -159,6 +159,10 @@ static void glob_add_unpublished(const tn_file *file, tn_buffer *entries)
 
 void tn_glob_list(const tn_file *file, tn_buffer *found)
 {
+    /* Other tools go to any depth for **, so to match one level would lose rows. */
+    if (strstr(tn_arena_printf(&glob_arena, "/%s/", glob_pattern_of(file)).ptr, "/**/"))
+        tn_fail(TN_EXIT_USAGE, "input '%s': the glob %s cannot have **; write one * for each level of folders",
+                file->flow, file->path);
     tn_buffer entries = {0};
     glob_match(&entries, "", glob_pattern_of(file));
     if (file->sees_outputs)
