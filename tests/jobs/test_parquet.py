@@ -291,6 +291,18 @@ def test_a_file_that_cannot_be_read_is_refused(as_text, content, status, message
     assert message in as_text(content, status=status).stderr
 
 
+def test_files_that_were_joined_are_refused(tenon, duckdb, as_text):
+    queries = ["SELECT 'a' AS v", "SELECT 'b' AS v", "SELECT 'c' AS v LIMIT 0",
+               "SELECT md5(i::TEXT) AS v FROM range(3000) t(i)", "SELECT 'PAR1PAR1' || i % 500 AS v FROM range(9000) t(i)"]
+    duckdb(tenon.folder, ";".join(f"COPY ({query}) TO '{n}.parquet' (COMPRESSION uncompressed)"
+                                  for n, query in enumerate(queries)))
+    files = [(tenon.folder / f"{n}.parquet").read_bytes() for n in range(len(queries))]
+    assert [len(texts(as_text(content))) for content in files] == [1, 1, 0, 3000, 9000]
+    for first in files:
+        for second in files:
+            assert "several Parquet files joined end to end" in as_text(first + second, status=1).stderr
+
+
 def test_append_is_refused_and_a_failed_job_leaves_no_file(tenon, writer):
     tenon.write({"job.lua": copy_spec('csv { path = "a" }', '"i int"', 'parquet { path = "b", append = true }'),
                  "rows.jsonl": '{"i":1}\n' * 300_000 + '{"i":"x"}\n'})

@@ -7,6 +7,8 @@
 enum {
     FOOTER_TAIL_BYTES = 4 + TN_PQ_MAGIC_BYTES, /* the footer's size, and the magic */
     FOOTER_MOST_BYTES = 256 << 20,
+    FOOTER_SEARCH_BYTES = 16 << 10,
+    FOOTER_FIRST_BYTE = 0x15, /* Thrift's header for the format's version */
     FOOTER_MOST_NODES = 1 << 20,
     FOOTER_DEEPEST = 100,
     FOOTER_MOST_DIGITS = 76, /* those of Arrow's widest decimal */
@@ -290,6 +292,41 @@ static void footer_parse(footer_parser *parser)
                    "its row groups do not add up to its count of rows");
 }
 
+/* Whether a footer, and not a value that happens to hold the magic, ends at `magic`. */
+static bool footer_ends_at(tn_input *input, uint64_t magic)
+{
+    char tail[1 + 4] = {0}, first = 0; /* the footer's last byte, and its size */
+    if (magic < TN_PQ_MAGIC_BYTES + sizeof tail)
+        return false;
+    tn_input_read_at(input, tail, sizeof tail, magic - sizeof tail);
+    const uint32_t length = tn_pq_load32(tail + 1);
+    if (tail[0] != 0 || length > magic - 4 - TN_PQ_MAGIC_BYTES)
+        return false;
+    tn_input_read_at(input, &first, 1, magic - 4 - length);
+    return first == FOOTER_FIRST_BYTE;
+}
+
+/* In files that were joined end to end, the last footer's offsets would lead to the pages of the first file. The
+ * earlier files are no longer than the bytes that the footer leaves unexplained, so a seam lies within that many. */
+static void footer_refuse_joined(const tn_pq_footer *footer, tn_input *input, const char *name)
+{
+    static const char seam[] = TN_PQ_MAGIC TN_PQ_MAGIC;
+    uint64_t pages_end = TN_PQ_MAGIC_BYTES;
+    for (size_t group = 0; group < footer->group_count; group++)
+        for (uint32_t leaf = 0; leaf < footer->root->leaf_count; leaf++)
+            pages_end = TN_MAX(pages_end, footer->groups[group].chunks[leaf].end);
+
+    const uint64_t end = footer->start - pages_end + TN_PQ_MAGIC_BYTES;
+    char block[FOOTER_SEARCH_BYTES];
+    for (uint64_t offset = 0; offset < end; offset += sizeof block - sizeof seam) {
+        const size_t size = TN_MIN(end - offset, sizeof block);
+        tn_input_read_at(input, block, size, offset);
+        for (const char *at = block; (at = memmem(at, size - (size_t)(at - block), seam, sizeof seam - 1)); at++)
+            if (footer_ends_at(input, offset + (uint64_t)(at - block)))
+                tn_fail(TN_EXIT_DATA, "%s is several Parquet files joined end to end; read them through a glob", name);
+    }
+}
+
 void tn_pq_footer_read(tn_pq_footer *footer, tn_input *input, const char *name)
 {
     const uint64_t size = (uint64_t)tn_input_size(input);
@@ -314,6 +351,7 @@ void tn_pq_footer_read(tn_pq_footer *footer, tn_input *input, const char *name)
     tn_input_read_at(input, tn_buffer_push(&bytes, length), length, footer->start);
     footer_parse(&(footer_parser){.from = tn_pq_cursor_over(tn_buffer_text(&bytes)), .footer = footer, .name = name});
     tn_buffer_free(&bytes);
+    footer_refuse_joined(footer, input, name);
 }
 
 void tn_pq_footer_free(tn_pq_footer *footer)
