@@ -40,6 +40,7 @@
 ---@field is_main? boolean  A source that --shard splits.
 ---@field unshardable? string  Why --shard cannot split it, if it is a main source.
 ---@field summary? string  What `explain` says of one with no path or table.
+---@field split? SplitPath  A destination's path, if it names columns.
 
 ---@class Param
 ---@field name string
@@ -102,6 +103,7 @@
 ---@field check? fun(destination: Endpoint, context: CheckContext)
 ---@field open fun(destination: Endpoint, unit: Unit): string  Gives a C expression for the `tn_sink *`, evaluated as the job starts.
 ---@field native? boolean  `append` needs every `Value.value`. Otherwise it may be given `Value.text` alone.
+---@field streams? fun(destination: Endpoint): boolean  Whether its sink keeps no rows, so that many can be open at once.
 ---@field can_refuse? fun(destination: Endpoint): boolean  Whether `append` may give a row error.
 ---@field append fun(destination: Endpoint, values: Value[], code: Code)  Adds one row to `tn_buffer *out`. Called after `open`.
 

@@ -116,11 +116,16 @@ local function check_hole(hole, at, context)
     local param = context.job.param_named[name]
     local type = BUILT_IN[name] or (param and param.type)
     if not type then
-        local known = lists.extend(lists.pluck(context.job.params, "name"), lists.keys(BUILT_IN))
-        context.report:error(at, "unknown parameter '%s'%s", name, diagnostics.suggest(name, known))
+        context.report:error(at, "unknown parameter '%s'%s", name, diagnostics.suggest(name, params.names(context.job)))
     elseif format then
         formats.check(format, type, at, context.report)
     end
+end
+
+---@param job Job
+---@return string[]  All that a hole may name.
+function params.names(job)
+    return lists.extend(lists.pluck(job.params, "name"), lists.keys(BUILT_IN))
 end
 
 ---Whether an option's value is a text whose parameters the job must fill in.
@@ -134,14 +139,18 @@ end
 ---@param text string
 ---@param place Place
 ---@param context CheckContext
-function params.check_text(text, place, context)
+---@param takes? fun(hole: string, at: Place): boolean  Is offered each hole first, and says whether it is its own.
+function params.check_text(text, place, context, takes)
     local from = text:find("${", 1, true)
     while from do
         local to = text:find("}", from, true)
         if text:sub(from - 1, from) == "$$" then
             to = from
         elseif to then
-            check_hole(text:sub(from + 2, to - 1), diagnostics.within(place, text, from, to), context)
+            local hole, at = text:sub(from + 2, to - 1), diagnostics.within(place, text, from, to)
+            if not (takes and takes(hole, at)) then
+                check_hole(hole, at, context)
+            end
         else
             local at = diagnostics.within(place, text, from, #text)
             context.report:error(at, "'${' is never closed; $${ is a plain ${")

@@ -81,7 +81,7 @@ function endpoints.add_destinations(flow, option, given, after, context)
         local format = endpoints.format_of(node, "destination", place, context.report)
         local endpoint = format and endpoints.check(node, format, flow, after, "destination", context)
         if endpoint then
-            sinks.add("destination", flow, { endpoint = endpoint })
+            sinks.add(endpoint.split and "split" or "destination", flow, { endpoint = endpoint })
         end
     end
 end

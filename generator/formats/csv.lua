@@ -168,6 +168,7 @@ return {
         options = DESTINATION_OPTIONS,
         check = check_destination,
         open = writer.open,
+        streams = files.always_streams,
         can_refuse = function(destination)
             return not destination.options.quote
         end,

@@ -192,6 +192,7 @@ local destination_format = {
         check_one_for_each_column(destination, "align", context.report)
     end,
     open = open_destination,
+    streams = files.always_streams,
     can_refuse = function()
         return true
     end,

@@ -5,6 +5,7 @@ local encoding = require("host.encoding")
 local failure = require("failure")
 local lists = require("lists")
 local params = require("params")
+local split_paths = require("formats.shared.split_paths")
 local statics = require("c.statics")
 
 local files = {}
@@ -49,6 +50,12 @@ files.append = {
 ---@type Option
 files.newline = { is = "string", choices = { "\n", "\r\n", "\r" }, default = "\n", doc = "What ends a row." }
 
+---For a destination whose sink keeps no rows.
+---@return boolean
+function files.always_streams()
+    return true
+end
+
 ---Has a text sink check the file that it appends to, if it appends.
 ---@param destination Endpoint
 ---@param unit Unit
@@ -86,7 +93,9 @@ end
 ---@param extra? table<string, Option|false>  Likewise. Add `append = files.append` where it applies.
 ---@return table<string, Option>
 function files.destination_options(extra)
-    return merged_options("A file, a pipe, or - for stdout. Its folders are created.", extra)
+    local merged = merged_options("A file, a pipe, or - for stdout. A ${column} gives a file for each value.", extra)
+    merged.old_files = split_paths.old_files
+    return merged
 end
 
 ---@param path string
@@ -124,7 +133,11 @@ function files.check(endpoint, context)
     if path == "" or path:find("\0", 1, true) then
         context.report:error(diagnostics.within(endpoint.place, "path"), "'path' must name a file")
     end
-    params.check_text(path, endpoint.place, context)
+    if endpoint.is_output and endpoint.format.destination.options.old_files then
+        split_paths.check(endpoint, context)
+    else
+        params.check_text(path, endpoint.place, context)
+    end
     if endpoint.is_output then
         check_sole_writer(endpoint, context)
     end
@@ -140,7 +153,7 @@ end
 ---@param endpoint Endpoint
 ---@param job Job
 ---@return string
-local function public_name(endpoint, job)
+function files.public_name(endpoint, job)
     local siblings = lists.map(job.endpoints, function(other)
         return other.flow == endpoint.flow and other.options.path and other
     end)
@@ -155,7 +168,7 @@ end
 ---@param settings string  The runtime's table of `tn_setting` for the struct's type.
 ---@param variable string  The struct, at file scope.
 function files.settings(endpoint, unit, settings, variable)
-    local name = c.string(public_name(endpoint, unit.job))
+    local name = c.string(files.public_name(endpoint, unit.job))
     table.insert(unit:list("settings"), ("{%s, %s, &%s}"):format(name, settings, variable))
 end
 
@@ -216,8 +229,8 @@ local function define_file(endpoint, unit)
     local given = endpoint.options
     local takes = (endpoint.is_output and endpoint.format.destination or endpoint.format.source).options
     local name = statics.struct(unit, "tn_file", endpoint.flow .. "_file", {
-        flow = c.string(public_name(endpoint, unit.job)),
-        path = c.string(given.path),
+        flow = c.string(files.public_name(endpoint, unit.job)),
+        path = c.string(endpoint.split and endpoint.split.path or given.path),
         encoding = c.string(given.encoding),
         compression = c.string(given.compression),
         is_output = endpoint.is_output,
@@ -245,10 +258,18 @@ end
 ---@param endpoint Endpoint
 ---@param unit Unit
 ---@return string
-function files.declare(endpoint, unit)
+function files.declare_whole(endpoint, unit)
     return unit:once("file " .. endpoint.id, function()
         return define_file(endpoint, unit)
     end)
+end
+
+---The same, but a split destination is opened for each key, by a function whose parameter is `file`.
+---@param endpoint Endpoint
+---@param unit Unit
+---@return string
+function files.declare(endpoint, unit)
+    return endpoint.split and "file" or files.declare_whole(endpoint, unit)
 end
 
 return files

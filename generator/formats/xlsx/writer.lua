@@ -45,6 +45,9 @@ function xlsx_writer.check(destination, context)
     local at = diagnostics.within(destination.place, destination.options.sheet)
     if others[1] == destination then
         files.check(destination, context)
+    elseif others[1].split then
+        local message = "a workbook for each key has one sheet; give this output a path of its own"
+        report:error(diagnostics.within(destination.place, "path"), message)
     end
     local is_spelt_well = xml_text.can_hold(name) and not name:find(FORBIDDEN_IN_NAME) and name:match("^[^']")
     if not is_spelt_well or utf8.len(name) > LONGEST_NAME or name:match("'$") then
@@ -96,12 +99,11 @@ function xlsx_writer.open(destination, unit)
     unit:include("tenon/xlsx/write.h")
     local workbook = unit:once("workbook " .. sheets[1].id, function()
         return statics.struct(unit, "tn_xlsx_workbook", sheets[1].flow .. "_workbook", {
-            file = files.declare(sheets[1], unit),
             tabs = statics.array(unit, "const tn_xlsx_tab", sheets[1].flow .. "_tabs", lists.map(sheets, tab_of)),
             tab_count = #sheets,
         })
     end)
-    return ("tn_xlsx_sink_open(&%s, %d)"):format(workbook, lists.index_of(sheets, destination) - 1)
+    return ("tn_xlsx_sink_open(%s, &%s, %d)"):format(files.declare(sheets[1], unit), workbook, lists.index_of(sheets, destination) - 1)
 end
 
 ---@param row RowPrinter

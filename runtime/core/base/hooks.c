@@ -11,16 +11,20 @@ typedef struct hooks_entry {
 } hooks_entry;
 
 static hooks_entry *hooks_on_success[TN_PHASE_RELEASE + 1], *hooks_on_failure;
+static hooks_entry *hooks_latest[TN_PHASE_RELEASE + 1]; /* the last of each list, or NULL */
 static pthread_mutex_t hooks_lock = PTHREAD_MUTEX_INITIALIZER, hooks_signal_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void hooks_add(hooks_entry **link, bool at_end, void (*action)(void *), void *subject)
+/* Adds a hook after `*latest`, or at the front if `latest` is NULL. */
+static void hooks_add(hooks_entry **link, hooks_entry **latest, void (*action)(void *), void *subject)
 {
     hooks_entry *hook = tn_alloc(sizeof *hook);
     pthread_mutex_lock(&hooks_lock);
-    while (at_end && *link)
-        link = &(*link)->next;
+    if (latest && *latest)
+        link = &(*latest)->next;
     *hook = (hooks_entry){*link, action, subject};
     *link = hook;
+    if (latest)
+        *latest = hook;
     pthread_mutex_unlock(&hooks_lock);
 }
 
@@ -40,17 +44,33 @@ static void hooks_run(hooks_entry **list)
 
 void tn_on_success(tn_phase phase, void (*action)(void *), void *subject)
 {
-    hooks_add(&hooks_on_success[phase], true, action, subject);
+    hooks_add(&hooks_on_success[phase], &hooks_latest[phase], action, subject);
 }
 
 void tn_on_failure(void (*undo)(void *), void *subject)
 {
-    hooks_add(&hooks_on_failure, false, undo, subject);
+    hooks_add(&hooks_on_failure, NULL, undo, subject);
 }
 
 void tn_run_success_hooks(tn_phase phase)
 {
-    hooks_run(&hooks_on_success[phase]);
+    tn_run_hooks_after(phase, NULL);
+}
+
+void *tn_latest_hook(tn_phase phase)
+{
+    return hooks_latest[phase];
+}
+
+void tn_run_hooks_after(tn_phase phase, void *hook)
+{
+    hooks_entry **link = hook ? &((hooks_entry *)hook)->next : &hooks_on_success[phase];
+    while (*link) { /* A hook may add others. */
+        hooks_entry *list = *link;
+        *link = NULL;
+        hooks_latest[phase] = hook;
+        hooks_run(&list);
+    }
 }
 
 void tn_run_failure_hooks(void)

@@ -229,7 +229,8 @@ static void csv_complete_style(tn_csv_style *style, size_t column_count)
 
 tn_sink *tn_csv_sink_open(const tn_file *file, tn_csv_style *style, const char *const *names, size_t count, bool bom)
 {
-    csv_complete_style(style, count);
+    if (!style->row_end.len) /* A split output opens more files while other threads read the style. */
+        csv_complete_style(style, count);
     tn_buffer head = {0};
     tn_arena arena = {0};
     if (bom)

@@ -124,37 +124,50 @@ static _Noreturn void glob_fail_same(const tn_file *file, const char *one, const
             file->flow, in_order ? one : other, in_order ? other : one, file->path);
 }
 
-/* A hard link to an output may be that output, or a copy that has to be read. */
-static bool glob_is_output(const tn_file *file, const glob_entry *match)
-{
-    for (size_t i = 0; i < tn_buffer_size(&glob_outputs) / sizeof(glob_entry); i++) {
-        const glob_entry *output = (const glob_entry *)glob_outputs.data + i;
-        if (tn_file_id_compare(&output->id, &match->id) != 0)
-            continue;
-        if (match->id.links > 1 && tn_path_descriptor(output->path, STDOUT_FILENO) < 0) {
-            tn_output_path written = tn_output_path_find(output->path), matched = tn_output_path_find(match->path);
-            if (!tn_output_path_equal(&written, &matched))
-                glob_fail_same(file, match->path, output->path);
-        }
-        return true;
-    }
-    return false;
-}
-
 static int glob_compare_files(const void *a, const void *b)
 {
     return tn_file_id_compare(&((const glob_entry *)a)->id, &((const glob_entry *)b)->id);
 }
 
+static size_t glob_sort(tn_buffer *entries)
+{
+    size_t count = tn_buffer_size(entries) / sizeof(glob_entry);
+    if (count)
+        qsort(entries->data, count, sizeof(glob_entry), glob_compare_files);
+    return count;
+}
+
+/* A hard link to an output may be that output, or a copy that has to be read. */
+static bool glob_is_output(const tn_file *file, const glob_entry *match)
+{
+    size_t count = tn_buffer_size(&glob_outputs) / sizeof *match;
+    const glob_entry *output = count ? bsearch(match, glob_outputs.data, count, sizeof *match, glob_compare_files) : NULL;
+    if (output && match->id.links > 1 && tn_path_descriptor(output->path, STDOUT_FILENO) < 0) {
+        tn_output_path written = tn_output_path_find(output->path), matched = tn_output_path_find(match->path);
+        if (tn_output_path_compare(&written, &matched) != 0)
+            glob_fail_same(file, match->path, output->path);
+    }
+    return output;
+}
+
 static void glob_add_unpublished(const tn_file *file, tn_buffer *entries)
 {
-    const char *path;
-    for (size_t i = 0; (path = tn_pending_path(i)); i++) {
-        const char *name = access(path, F_OK) == 0 ? NULL : tn_glob_name_for(file, path);
+    for (const tn_pending *each = tn_pending_first(); each; each = each->next) {
+        const char *path = each->file->path;
+        const char *name = !each->is_finished || access(path, F_OK) == 0 ? NULL : tn_glob_name_for(file, path);
         struct stat link;
         if (name && lstat(name, &link) != 0)
             tn_buffer_append(entries, &(glob_entry){name, tn_file_id_of(name, STDIN_FILENO)}, sizeof(glob_entry));
     }
+}
+
+void tn_glob_list_all(const char *pattern, tn_buffer *found)
+{
+    tn_buffer entries = {0};
+    glob_match(&entries, "", pattern);
+    for (size_t i = 0; i < tn_buffer_size(&entries) / sizeof(glob_entry); i++)
+        tn_buffer_append(found, (const void *)&((glob_entry *)entries.data)[i].path, sizeof(char *));
+    tn_buffer_free(&entries);
 }
 
 void tn_glob_list(const tn_file *file, tn_buffer *found)
@@ -168,9 +181,8 @@ void tn_glob_list(const tn_file *file, tn_buffer *found)
     if (file->sees_outputs)
         glob_add_unpublished(file, &entries);
     glob_entry *matches = (glob_entry *)entries.data;
-    size_t count = tn_buffer_size(&entries) / sizeof *matches;
-    if (count)
-        qsort(matches, count, sizeof *matches, glob_compare_files);
+    size_t count = glob_sort(&entries);
+    glob_sort(&glob_outputs);
     for (size_t i = 0; i < count; i++) {
         if (!(file->sees_outputs && tn_pending_is_finished(matches[i].path)) && glob_is_output(file, &matches[i]))
             continue;

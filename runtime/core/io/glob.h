@@ -17,6 +17,9 @@ void tn_glob_leave_out(const char *path);
  * `sees_outputs` also matches the finished outputs. Fails the job if two matches are one file. */
 void tn_glob_list(const tn_file *file, tn_buffer *found);
 
+/* The same for any pattern, with nothing added or left out. */
+void tn_glob_list_all(const char *pattern, tn_buffer *found);
+
 /* The name under which the pattern would match `path`, which need not exist; or NULL. */
 const char *tn_glob_name_for(const tn_file *file, const char *path);
 

@@ -202,6 +202,13 @@ static void output_free(void *subject)
     free(output);
 }
 
+void tn_output_check_shard(const tn_file *file)
+{
+    if (tn_shard.count > 1 && !file->own_to_shard)
+        tn_fail(TN_EXIT_USAGE, "every shard would write %s; put ${shard} in the path, or give --out %s=PATH",
+                file->path, file->flow);
+}
+
 tn_output *tn_output_open(const tn_file *file)
 {
     tn_output *output = tn_alloc(sizeof *output);
@@ -213,9 +220,7 @@ tn_output *tn_output_open(const tn_file *file)
     output_begin_member(output);
     if (output_open_stream(output))
         return output;
-    if (tn_shard.count > 1 && !file->own_to_shard)
-        tn_fail(TN_EXIT_USAGE, "every shard would write %s; put ${shard} in the path, or give --out %s=PATH",
-                file->path, file->flow);
+    tn_output_check_shard(file);
     output->pending = tn_pending_open(file, output_make_preamble, output);
     return output;
 }
@@ -238,7 +243,9 @@ void tn_output_finish(tn_output *output)
     output_put_text(output, tn_buffer_text(&output->tail));
     output_end_member(output);
     if (output->pending)
-        output->pending->is_finished = true;
+        tn_pending_finish(output->pending);
+    tn_buffer_free(&output->plain);
+    tn_buffer_free(&output->encoded);
     if (output->owns_fd && close(output->fd) != 0)
         tn_fail_errno("cannot write %s", output->name);
 }

@@ -101,9 +101,13 @@ tn_output_path tn_output_path_find(const char *path)
     return target;
 }
 
-bool tn_output_path_equal(const tn_output_path *a, const tn_output_path *b)
+int tn_output_path_compare(const tn_output_path *a, const tn_output_path *b)
 {
-    return a->device == b->device && a->inode == b->inode && strcmp(a->rest, b->rest) == 0;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    if (a->inode != b->inode)
+        return a->inode < b->inode ? -1 : 1;
+    return strcmp(a->rest, b->rest);
 }
 
 const char *tn_output_path_canonical(const char *path)

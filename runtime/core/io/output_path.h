@@ -21,8 +21,8 @@ bool tn_output_path_resolve(const char *path, tn_output_path *resolved);
 /* The same, but fails the job. */
 tn_output_path tn_output_path_find(const char *path);
 
-/* Whether both are the same name in the same folder. Two hard links to one file are not equal. */
-bool tn_output_path_equal(const tn_output_path *a, const tn_output_path *b);
+/* Zero if both are the same name in the same folder. Two hard links to one file differ. */
+int tn_output_path_compare(const tn_output_path *a, const tn_output_path *b);
 
 /* The absolute path with no link in it, or NULL if it cannot be known. */
 const char *tn_output_path_canonical(const char *path);

@@ -6,13 +6,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-enum { PENDING_WRITE_BACK_BYTES = 8 << 20 };
+enum { PENDING_WRITE_BACK_BYTES = 8 << 20, PENDING_MOST_OPEN = 256, PENDING_DESCRIPTOR_PARTS = 8 };
 
-static tn_pending *pending_files;                    /* in the order of opening */
+static tn_pending *pending_files, **pending_end = &pending_files; /* in the order of opening */
+static void *pending_tree; /* the same, by path */
+static size_t pending_count;
 static const struct tn_append_ops *pending_appender; /* NULL unless some output appends */
 
 void tn_pending_write(tn_pending *pending, const void *bytes, size_t size)
@@ -29,25 +33,80 @@ void tn_pending_write(tn_pending *pending, const void *bytes, size_t size)
     }
 }
 
-static void pending_open_folder(tn_pending *pending)
+void tn_pending_finish(tn_pending *pending)
 {
+    pending->is_finished = true;
+    if (pending->is_parked)
+        tn_temp_output_close_named(&pending->temp, &pending->target);
+}
+
+bool tn_pending_has_room(void)
+{
+    struct rlimit limit;
+    return pending_count < PENDING_MOST_OPEN && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           pending_count < limit.rlim_cur / PENDING_DESCRIPTOR_PARTS;
+}
+
+tn_file_version tn_file_version_of(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return (tn_file_version){0};
+    return (tn_file_version){status.st_ino, status.st_size, status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec};
+}
+
+static int pending_compare(const void *a, const void *b)
+{
+    return tn_output_path_compare(&((const tn_pending *)a)->target, &((const tn_pending *)b)->target);
+}
+
+/* The files of a split output that appends are all parked, and the first holds the folder that is locked for all. */
+static void pending_open_folder(tn_pending *pending, const tn_pending *previous)
+{
+    const tn_file *file = pending->file;
     tn_output_make_folder(&pending->target);
-    pending->folder = open(pending->target.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (pending->file->append && (pending->folder < 0 || fstat(pending->folder, &pending->folder_status) != 0))
-        tn_fail_errno("cannot lock the folder of %s to append to it", pending->file->path);
+    if (pending->is_parked && (!file->append || (previous && previous->file->split_folder == file->split_folder)))
+        return;
+    struct stat status = {0};
+    pending->folder =
+        open(pending->is_parked ? file->split_folder : pending->target.folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (file->append && (pending->folder < 0 || fstat(pending->folder, &status) != 0))
+        tn_fail_errno("cannot lock the folder of %s to append to it", file->path);
+    pending->folder_device = status.st_dev;
+    pending->folder_inode = status.st_ino;
+}
+
+/* Returns NULL, or else an output whose file system could not be synced. */
+static const tn_pending *pending_sync_parked(void)
+{
+    for (const tn_pending *each = pending_files, *synced = NULL; each; each = each->next) {
+        if (!each->is_parked || (synced && synced->target.device == each->target.device))
+            continue;
+        int fd = open(each->is_renamed ? each->target.path : each->temp.name, O_RDONLY | O_CLOEXEC);
+        bool is_synced = fd >= 0 && syncfs(fd) == 0;
+        if (fd >= 0)
+            close(fd);
+        if (!is_synced)
+            return each;
+        synced = each;
+    }
+    return NULL;
 }
 
 static void pending_sync(void *unused)
 {
     (void)unused;
     for (tn_pending *each = pending_files; each; each = each->next) {
-        if (!tn_pending_has_parts(each))
+        if (!tn_pending_has_parts(each) && !each->is_parked)
             tn_temp_output_sync(&each->temp, each->file->path);
     }
-    for (tn_pending *each = pending_files; each; each = each->next)
-        pending_open_folder(each);
+    for (tn_pending *each = pending_files, *previous = NULL; each; previous = each, each = each->next)
+        pending_open_folder(each, previous);
     if (pending_appender)
         pending_appender->merge(pending_files);
+    const tn_pending *unsynced = pending_sync_parked();
+    if (unsynced)
+        tn_fail_errno("cannot sync %s", unsynced->file->path);
     for (const tn_pending *each = pending_files; each; each = each->next)
         tn_output_path_check_replaceable(&each->target);
     for (tn_pending *each = pending_files; each; each = each->next) {
@@ -55,7 +114,9 @@ static void pending_sync(void *unused)
 
         /* Freeing a large file is slow, and a SIGKILL meanwhile would leave hidden names behind.
          * So the replaced file is held open until they are all gone. */
-        each->replaced = open(each->target.path, O_PATH | O_CLOEXEC);
+        each->replaced = each->is_parked ? -1 : open(each->target.path, O_PATH | O_CLOEXEC);
+        if (each->file->split_folder && !each->file->append)
+            each->old = tn_file_version_of(each->target.path);
         if (each->next) { /* A backup is needed only if a later rename can fail. */
             each->backup = tn_output_back_up(&each->target);
             each->is_new = !each->backup && errno == ENOENT;
@@ -74,12 +135,29 @@ static void pending_undo_renames(void)
     }
 }
 
+/* A file system that ignores letter case takes two keys' names for one, and the second would replace the first. */
+static void pending_check_not_taken(const tn_pending *pending)
+{
+    if (!pending->file->split_folder || tn_file_version_of(pending->target.path).modified == pending->old.modified)
+        return;
+    pending_undo_renames();
+    tn_fail(TN_EXIT_SYSTEM,
+            "cannot publish %s, which has just been written, perhaps for a key that differs only in letter case",
+            pending->file->path);
+}
+
+static void pending_warn_unsynced(const tn_pending *pending)
+{
+    tn_warn("%s is published, but may not outlast a power cut: %s", pending->file->path, strerror(errno));
+}
+
 static void pending_rename(void *unused)
 {
     (void)unused;
     if (pending_appender)
         pending_appender->check_unchanged(pending_files);
     for (tn_pending *each = pending_files; each; each = each->next) {
+        pending_check_not_taken(each);
         each->is_renamed = rename(each->temp.name, each->target.path) == 0;
         if (!each->is_renamed) {
             int cause = errno;
@@ -92,24 +170,28 @@ static void pending_rename(void *unused)
         if (each->backup)
             (void)unlink(each->backup);
     }
+    const tn_pending *unsynced = pending_sync_parked();
+    if (unsynced)
+        pending_warn_unsynced(unsynced);
+    pending_end = &pending_files;
+    pending_count = 0;
     for (tn_pending *each; (each = pending_files); free(each)) {
         pending_files = each->next;
+        (void)tdelete(each, &pending_tree, pending_compare);
         if (each->replaced >= 0)
             close(each->replaced);
         if (each->folder < 0)
             continue;
         if (fsync(each->folder) != 0 && errno != EINVAL)
-            tn_warn("%s is published, but may not outlast a power cut: %s", each->file->path, strerror(errno));
+            pending_warn_unsynced(each);
         close(each->folder);
     }
 }
 
 static tn_pending *pending_find(const tn_output_path *target)
 {
-    tn_pending *each = pending_files;
-    while (each && !tn_output_path_equal(&each->target, target))
-        each = each->next;
-    return each;
+    tn_pending *const *found = tfind(&(tn_pending){.target = *target}, &pending_tree, pending_compare);
+    return found ? *found : NULL;
 }
 
 tn_pending *tn_pending_open(const tn_file *file, tn_preamble_maker *make_preamble, void *subject)
@@ -125,45 +207,51 @@ tn_pending *tn_pending_open(const tn_file *file, tn_preamble_maker *make_preambl
     }
     if (file->append)
         pending_appender = file->append;
-    tn_pending **end = other ? &other->follower : &pending_files;
-    while (*end)
-        end = other ? &(*end)->follower : &(*end)->next;
-    *end = tn_alloc(sizeof **end);
-    **end = (tn_pending){.file = file, .target = target, .make_preamble = make_preamble, .subject = subject};
-    (*end)->temp = tn_temp_output_create(&target);
-    return *end;
+
+    tn_pending *pending = tn_alloc(sizeof *pending);
+    *pending =
+        (tn_pending){.file = file, .target = target, .make_preamble = make_preamble, .subject = subject, .folder = -1};
+    pending->is_parked = file->split_folder && (file->append || !tn_pending_has_room());
+    pending_count += !pending->is_parked;
+    if (other) {
+        while (other->follower)
+            other = other->follower;
+        other->follower = pending;
+    } else {
+        *pending_end = pending;
+        pending_end = &pending->next;
+        if (!tsearch(pending, &pending_tree, pending_compare))
+            tn_fail(TN_EXIT_LIMIT, "out of memory, opening %s", file->path);
+    }
+    pending->temp = pending->is_parked ? tn_temp_output_create_named(&target) : tn_temp_output_create(&target);
+    return pending;
 }
 
-static const tn_pending *pending_find_finished(const char *path)
+const tn_pending *tn_pending_at(const char *path)
 {
     tn_output_path target;
-    const tn_pending *pending = tn_output_path_resolve(path, &target) ? pending_find(&target) : NULL;
-    return pending && pending->is_finished ? pending : NULL;
+    return tn_output_path_resolve(path, &target) ? pending_find(&target) : NULL;
 }
 
 bool tn_pending_is_finished(const char *path)
 {
-    return pending_find_finished(path);
+    const tn_pending *pending = tn_pending_at(path);
+    return pending && pending->is_finished;
 }
 
 int tn_pending_preview(const char *path)
 {
-    const tn_pending *pending = pending_find_finished(path);
-    if (!pending)
+    const tn_pending *pending = tn_pending_at(path);
+    if (!pending || !pending->is_finished)
         return -1;
     tn_temp_output temp = tn_pending_has_parts(pending) ? pending_appender->concatenate(pending) : pending->temp;
-    int fd = fcntl(temp.fd, F_DUPFD_CLOEXEC, 0);
-    if (fd < 0)
-        tn_fail_errno("cannot read %s", path);
+    int fd = tn_temp_output_reopen(&temp, &pending->target);
     if (tn_pending_has_parts(pending))
         tn_temp_output_discard(&temp);
     return fd;
 }
 
-const char *tn_pending_path(size_t index)
+const tn_pending *tn_pending_first(void)
 {
-    const tn_pending *each = pending_files;
-    while (each && (!each->is_finished || index--))
-        each = each->next;
-    return each ? each->file->path : NULL;
+    return pending_files;
 }

@@ -5,7 +5,10 @@
  *              every file, checks every path, and gives each file a hidden name
  *     RENAME   gives each file its path; if one rename fails, the earlier ones are undone
  *
- * So every step that can be foreseen to fail comes before any database commits. */
+ * So every step that can be foreseen to fail comes before any database commits.
+ *
+ * A split output may have more files than the job has descriptors. Those that find no room are parked: each has a
+ * hidden name from the start, is closed when it is finished, and is synced with its whole file system. */
 #ifndef TENON_CORE_IO_PENDING_OUTPUT_H
 #define TENON_CORE_IO_PENDING_OUTPUT_H
 
@@ -17,23 +20,33 @@
  * missing line end, or nothing. `follows_output` says that another output of the job wrote the end of `old`. */
 typedef void tn_preamble_maker(void *subject, int old, bool follows_output, tn_buffer *preamble);
 
+/* Enough of a file's status to tell that it has changed. All zero if there is no file. */
+typedef struct tn_file_version {
+    ino_t inode;
+    off_t size;
+    int64_t modified;
+} tn_file_version;
+
+tn_file_version tn_file_version_of(const char *path);
+
 typedef struct tn_pending {
     struct tn_pending *next;
     const tn_file *file;
     tn_output_path target;
     tn_temp_output temp;
     uint64_t size, written_back;
-    bool is_finished;
+    bool is_finished, is_parked;
+    tn_file_version old; /* of the file that it replaces, just before that was copied or backed up */
 
     /* For appending: */
     tn_preamble_maker *make_preamble;
     void *subject;
     struct tn_pending *follower; /* the next output to the same path, which is not in the list of `next` */
-    struct stat folder_status;
-    struct stat copied; /* the old file just before it was copied; zeros if there was none */
+    dev_t folder_device;
+    ino_t folder_inode;
 
     /* For publishing: */
-    int folder;         /* or -1 if it cannot be read */
+    int folder;         /* or -1 if it cannot be read, or is not needed for a parked output */
     const char *backup; /* a second name of the file that is replaced */
     int replaced;       /* that file, or -1 */
     bool is_new, is_renamed;
@@ -45,14 +58,22 @@ tn_pending *tn_pending_open(const tn_file *file, tn_preamble_maker *make_preambl
 /* One thread at a time. */
 void tn_pending_write(tn_pending *pending, const void *bytes, size_t size);
 
+void tn_pending_finish(tn_pending *pending);
+
+/* Whether a split output's next file can stay open without being parked. */
+bool tn_pending_has_room(void);
+
+/* The output that is writing `path`, or NULL. */
+const tn_pending *tn_pending_at(const char *path);
+
 /* Whether an output has finished writing `path`. */
 bool tn_pending_is_finished(const char *path);
 
 /* A new descriptor for what the finished outputs will put at `path`, or -1 if none has written it. */
 int tn_pending_preview(const char *path);
 
-/* The path of each finished output, and then NULL. */
-const char *tn_pending_path(size_t index);
+/* The head of the list of `next`. */
+const tn_pending *tn_pending_first(void);
 
 /* Whether the output's own file is only a part of what will be published. */
 TN_INLINE bool tn_pending_has_parts(const tn_pending *pending)

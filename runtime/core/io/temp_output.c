@@ -117,9 +117,23 @@ tn_temp_output tn_temp_output_create(const tn_output_path *target)
     return temp_output_create(target, true);
 }
 
+tn_temp_output tn_temp_output_create_named(const tn_output_path *target)
+{
+    return temp_output_create(target, false);
+}
+
+int tn_temp_output_reopen(const tn_temp_output *temp, const tn_output_path *target)
+{
+    int fd = temp->fd < 0 ? open(temp->name, O_RDONLY | O_CLOEXEC) : fcntl(temp->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        tn_fail_errno("cannot read %s", target->path);
+    return fd;
+}
+
 void tn_temp_output_discard(tn_temp_output *temp)
 {
-    close(temp->fd);
+    if (temp->fd >= 0)
+        close(temp->fd);
     if (temp->name)
         (void)unlink(temp->name);
 }
@@ -155,7 +169,7 @@ static void temp_output_give_name(tn_temp_output *temp, const tn_output_path *ta
         return;
     }
     /* Before Linux 6.10, only root can name a nameless file where there is no /proc. */
-    tn_temp_output named = temp_output_create(target, false);
+    tn_temp_output named = tn_temp_output_create_named(target);
     tn_temp_output_copy(&named, temp->fd, target);
     tn_temp_output_sync(&named, target->path);
     tn_temp_output_discard(temp);
@@ -166,8 +180,9 @@ void tn_temp_output_close_named(tn_temp_output *temp, const tn_output_path *targ
 {
     if (!temp->name)
         temp_output_give_name(temp, target);
-    if (close(temp->fd) != 0)
+    if (temp->fd >= 0 && close(temp->fd) != 0)
         tn_fail_errno("cannot write %s", target->path);
+    temp->fd = -1;
 }
 
 const char *tn_output_back_up(const tn_output_path *target)

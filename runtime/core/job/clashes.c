@@ -169,3 +169,39 @@ void tn_clashes_check(const char *stats_path)
     }
     tn_buffer_free(&list);
 }
+
+static bool clash_reaches(const char *path, const tn_file_id *id)
+{
+    tn_file_id own = tn_file_id_of(path, STDIN_FILENO);
+    return tn_file_id_compare(&own, id) == 0;
+}
+
+static bool clash_file_uses(const tn_file *file, const char *path, const tn_file_id *id)
+{
+    if (clash_is_glob(file))
+        return tn_glob_name_for(file, path);
+    if (file->is_output && tn_path_descriptor(file->path, STDOUT_FILENO) < 0 && !file->is_database)
+        return false; /* The list of pending outputs has it. */
+    clash_use use = clash_use_of(file, NULL);
+    return tn_file_id_compare(&use.id, id) == 0;
+}
+
+const char *tn_clashes_user_of(const char *path, const char *const *readers)
+{
+    const tn_file_id id = tn_file_id_of(path, STDOUT_FILENO);
+    for (tn_file *const *each = tn_this_job->files; *each; each++) {
+        const char *const *reader = readers;
+        while (*reader && strcmp(*reader, (*each)->flow) != 0)
+            reader++;
+        if (!*reader && clash_file_uses(*each, path, &id))
+            return tn_arena_printf(&clash_arena, "%s '%s'", (*each)->is_output ? "output" : "input", (*each)->flow).ptr;
+    }
+    const char *other = tn_options_last(TN_OPTION_STATS);
+    if (other && clash_reaches(other, &id))
+        return "--stats";
+    for (size_t i = 0; (other = tn_params_file(i)); i++) {
+        if (clash_reaches(other, &id))
+            return "a parameter";
+    }
+    return NULL;
+}

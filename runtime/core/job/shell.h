@@ -78,6 +78,10 @@ const char *tn_params_file(size_t index);
  * Claims the file of --stats, unless `stats_path` is NULL. */
 void tn_clashes_check(const char *stats_path);
 
+/* For a path that is known only as the job runs: who else reads it or writes it in place, in words; or NULL.
+ * The inputs that `readers` names are left out. That list ends with NULL. */
+const char *tn_clashes_user_of(const char *path, const char *const *readers);
+
 /* The thread that waits for signals, and draws the progress bar meanwhile. */
 void tn_watcher_start(void);
 void tn_watcher_stop(void);

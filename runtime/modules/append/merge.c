@@ -19,7 +19,9 @@ static void append_add_part(const tn_temp_output *whole, const tn_pending *part,
             tn_fail_errno("cannot write %s", part->file->path);
         tn_buffer_free(&preamble);
     }
-    tn_temp_output_copy(whole, part->temp.fd, &part->target);
+    int rows = tn_temp_output_reopen(&part->temp, &part->target);
+    tn_temp_output_copy(whole, rows, &part->target);
+    close(rows);
 }
 
 static tn_temp_output append_concatenate(const tn_pending *pending)
@@ -37,18 +39,12 @@ static tn_temp_output append_concatenate(const tn_pending *pending)
     return whole;
 }
 
-static struct stat append_status_of_old(const tn_pending *pending)
-{
-    struct stat status;
-    return pending->file->append && stat(pending->target.path, &status) == 0 ? status : (struct stat){0};
-}
-
 /* The lock does not keep out programs that append by themselves, and the rename would drop what they have added. */
 static void append_check_unchanged(const tn_pending *list)
 {
     for (const tn_pending *each = list; each; each = each->next) {
-        struct stat now = append_status_of_old(each);
-        if (now.st_ino != each->copied.st_ino || now.st_size != each->copied.st_size)
+        tn_file_version now = each->file->append ? tn_file_version_of(each->target.path) : each->old;
+        if (now.inode != each->old.inode || now.size != each->old.size)
             tn_fail(TN_EXIT_SYSTEM, "another program changed %s while rows were being appended to it",
                     each->file->path);
     }
@@ -56,7 +52,7 @@ static void append_check_unchanged(const tn_pending *list)
 
 static void append_replace_parts(tn_pending *pending)
 {
-    pending->copied = append_status_of_old(pending);
+    pending->old = tn_file_version_of(pending->target.path);
     tn_temp_output whole = append_concatenate(pending);
     for (tn_pending *part; (part = pending->follower); free(part)) {
         pending->follower = part->follower;
@@ -64,13 +60,15 @@ static void append_replace_parts(tn_pending *pending)
     }
     tn_temp_output_discard(&pending->temp);
     pending->temp = whole;
-    tn_temp_output_sync(&whole, pending->file->path);
+    if (pending->is_parked)
+        tn_temp_output_close_named(&pending->temp, &pending->target);
+    else
+        tn_temp_output_sync(&whole, pending->file->path);
 }
 
 static bool append_locks_before(const tn_pending *a, const tn_pending *b)
 {
-    const struct stat *left = &a->folder_status, *right = &b->folder_status;
-    return left->st_dev != right->st_dev ? left->st_dev < right->st_dev : left->st_ino < right->st_ino;
+    return a->folder_device != b->folder_device ? a->folder_device < b->folder_device : a->folder_inode < b->folder_inode;
 }
 
 /* The folder is locked rather than the file, which may be absent and is replaced by each run.
@@ -80,7 +78,7 @@ static void append_lock_folders(const tn_pending *list)
     for (const tn_pending *locked = NULL;;) {
         const tn_pending *next = NULL;
         for (const tn_pending *each = list; each; each = each->next) {
-            if (each->file->append && (!locked || append_locks_before(locked, each)) &&
+            if (each->file->append && each->folder >= 0 && (!locked || append_locks_before(locked, each)) &&
                 (!next || append_locks_before(each, next)))
                 next = each;
         }

@@ -195,3 +195,20 @@ tn_source *tn_sort_source(tn_sink *sorted)
     tn_buffer_append(&self->partitions, &all, sizeof all);
     return &self->source;
 }
+
+static void sorted_pass_records(tn_chunk *chunk)
+{
+    tn_buffer_append(chunk->buffers, chunk->records.ptr, chunk->records.len);
+}
+
+void tn_sort_drain(tn_sink *sorted, tn_sink *to)
+{
+    tn_sink_finish(sorted);
+    tn_pipeline_run(&(tn_pipeline){
+        .source = tn_sort_source(sorted),
+        .process = sorted_pass_records,
+        .outlets = (const tn_outlet[]){{to, 0}, {0}},
+        .buffer_count = 1,
+        .stage_count = 1,
+    });
+}

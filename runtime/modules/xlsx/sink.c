@@ -152,7 +152,7 @@ static void xlsx_take_piece(void *subject, tn_str piece)
     sheet->row_count += ((const xlsx_piece *)piece.ptr)->line_count;
     if (sheet->row_count > XLSX_SHEET_ROWS)
         tn_fail(TN_EXIT_LIMIT, "%s: a sheet holds at most %d rows; divide the output with `where`, or write it as csv",
-                sheet->workbook->file->path, XLSX_SHEET_ROWS);
+                sheet->workbook->writer->archive.file->path, XLSX_SHEET_ROWS);
     if (sheet->waiting)
         tn_store_append(sheet->waiting, piece);
     else
@@ -191,7 +191,7 @@ static void xlsx_sink_finish(tn_sink *sink)
 {
     xlsx_sheet_sink *sheet = (xlsx_sheet_sink *)sink;
     tn_xlsx_blocks_finish(sheet->blocks);
-    const tn_xlsx_workbook *workbook = sheet->workbook;
+    tn_xlsx_workbook *workbook = sheet->workbook;
     xlsx_writer *writer = workbook->writer;
     if (++writer->finished_count < workbook->tab_count)
         return;
@@ -199,13 +199,14 @@ static void xlsx_sink_finish(tn_sink *sink)
     for (uint32_t tab = 1; tab < workbook->tab_count; tab++)
         xlsx_write_waiting(&writer->sheets[tab]);
     tn_xlsx_archive_finish(&writer->archive);
+    workbook->writer = NULL;
 }
 
-tn_sink *tn_xlsx_sink_open(tn_xlsx_workbook *workbook, uint32_t tab)
+tn_sink *tn_xlsx_sink_open(const tn_file *file, tn_xlsx_workbook *workbook, uint32_t tab)
 {
     if (!workbook->writer) {
         workbook->writer = tn_alloc(sizeof(xlsx_writer) + workbook->tab_count * sizeof(xlsx_sheet_sink));
-        workbook->writer->archive = (xlsx_archive){.file = workbook->file, .output = tn_output_open(workbook->file)};
+        workbook->writer->archive = (xlsx_archive){.file = file, .output = tn_output_open(file)};
         tn_on_success(TN_PHASE_RELEASE, free, workbook->writer);
     }
     xlsx_sheet_sink *sheet = &workbook->writer->sheets[tab];

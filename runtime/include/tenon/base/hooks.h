@@ -23,6 +23,10 @@ void tn_on_failure(void (*undo)(void *), void *subject);
 void tn_run_success_hooks(tn_phase phase);
 void tn_run_failure_hooks(void);
 
+/* Runs only the hooks that were added after the one that was the latest, while no other thread adds any. */
+void *tn_latest_hook(tn_phase phase);
+void tn_run_hooks_after(tn_phase phase, void *hook);
+
 /* A signal that comes between these two calls waits. A file is created between
  * them, so that it cannot appear after the hook that removes it has run. */
 void tn_signals_hold(void);

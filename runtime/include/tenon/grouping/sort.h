@@ -18,6 +18,9 @@ tn_sink *tn_sort_open(uint64_t limit);
 /* Once the sink has finished: its records in order, in `chunk->records`. Closing the source frees the sink. */
 tn_source *tn_sort_source(tn_sink *sorted);
 
+/* Instead of that: finishes the sink, and commits its records in order to `to`, which has one lane. */
+void tn_sort_drain(tn_sink *sorted, tn_sink *to);
+
 /* The first members of such a sink. */
 typedef struct tn_sort {
     tn_sink sink;

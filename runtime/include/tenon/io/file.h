@@ -20,6 +20,7 @@ typedef struct tn_file {
     /* Set at run time: */
     const char *pattern; /* `path` as a glob, with the text of --dir and parameters escaped; NULL if the same */
     const char *spelt;   /* `path` with its ${...}, as the spec has it; empty after --in or --out */
+    const char *split_folder; /* for one of a split output's files: the folder that holds them all */
     bool own_to_shard;   /* no other shard writes this path */
 } tn_file;
 

@@ -10,6 +10,9 @@ typedef struct tn_output tn_output;
 
 tn_output *tn_output_open(const tn_file *file);
 
+/* Fails the job if other shards would write the same path. tn_output_open() calls it. */
+void tn_output_check_shard(const tn_file *file);
+
 /* One thread at a time, in whole characters. Not buffered. */
 void tn_output_write(tn_output *output, const void *bytes, size_t size);
 

@@ -110,7 +110,7 @@ typedef struct tn_sink {
 
     void (*begin)(struct tn_sink *sink); /* just before the first pipeline that writes to it */
 
-    /* Work on a buffer that needs no order, such as adding quotes. */
+    /* Work on a buffer that needs no order, such as adding quotes. A destination does the same for any file. */
     void (*prepare)(struct tn_sink *sink, tn_buffer *buffer);
 
     /* Required. `bytes` is whole rows and never empty. A chunk that fans out commits more than once. */

@@ -40,12 +40,11 @@ typedef struct tn_xlsx_tab {
 
 /* One file, which one output or several write a sheet each of. */
 typedef struct tn_xlsx_workbook {
-    const tn_file *file;
     const tn_xlsx_tab *tabs;
     uint32_t tab_count;
-    struct tn_xlsx_writer *writer; /* starts NULL */
+    struct tn_xlsx_writer *writer; /* NULL unless a file is being written */
 } tn_xlsx_workbook;
 
-tn_sink *tn_xlsx_sink_open(tn_xlsx_workbook *workbook, uint32_t tab);
+tn_sink *tn_xlsx_sink_open(const tn_file *file, tn_xlsx_workbook *workbook, uint32_t tab);
 
 #endif
