@@ -25,6 +25,7 @@ local graph = {}
 ---@field feeders Output[]   or come from these outputs of maps.
 ---@field maps Map[]
 ---@field sinks Sink[]       Only a flow that maps feed has sinks.
+---@field later_sinks? Sink[]  Its destinations that the plan has put after further maps.
 ---@field trials? Sink[]    Destinations that its rows are written to only to see whether they are refused.
 ---@field after Flow[]       The outputs that its source, or else its sinks, wait for.
 ---@field members? Flow[]    A union's.

@@ -40,6 +40,7 @@
 ---@field is_main? boolean  A source that --shard splits.
 ---@field unshardable? string  Why --shard cannot split it, if it is a main source.
 ---@field summary? string  What `explain` says of one with no path or table.
+---@field lists? TreeList[]  The outermost loops of a destination's tree that take their rows from other flows.
 ---@field split? SplitPath  A destination's path, if it names columns.
 
 ---@class Param
@@ -71,6 +72,7 @@
 ---@class CheckContext
 ---@field job Job
 ---@field report Report
+---@field later fun()[]  Checks that wait until every flow is known.
 
 ---A value in generated C. Each field is a C expression that is free of side effects.
 ---@class Value

@@ -19,6 +19,7 @@ local types = require("types")
 ---@field catching? boolean   Rows may have left early, so every step's values may be null.
 ---@field private absent table<Binding, boolean>  Those that are null in some rows that get this far.
 ---@field private withheld {binding: Binding, why: string}[]
+---@field unknown_flow? string  What a message says of a flow that it lacks, where it is not a map's.
 ---@field private folded table<string, Binding[]>
 local Scope = {}
 Scope.__index = Scope
@@ -170,7 +171,8 @@ function Scope:of_flow(qualifier, place)
         self.context.report:error(place, "%s", self:why_withheld("qualifier", qualifier))
     elseif not self.incomplete then
         local hint = diagnostics.suggest(qualifier, self.qualifiers)
-        self.context.report:error(place, "'%s' is not the main flow or a lookup joined before this%s", qualifier, hint)
+        local what = self.unknown_flow or "is not the main flow or a lookup joined before this"
+        self.context.report:error(place, "'%s' %s%s", qualifier, what, hint)
     end
     return nil
 end

@@ -37,6 +37,13 @@ local WHY_EMPTY = {
 ---@param report Report
 return function(job, report)
     local looked_up = {}
+    local function note_lists(parent)
+        for _, list in ipairs(parent.lists or {}) do
+            looked_up[list.flow] = true
+            note_lists(list)
+        end
+    end
+    lists.map(job.endpoints, note_lists)
     for _, map in ipairs(job.maps) do
         for _, lookup in ipairs(lists.pluck(map.steps, "lookup")) do
             looked_up[lookup] = true

@@ -114,6 +114,15 @@ return function(job)
             table.insert(edges, ("  %s:e -> %s:w [penwidth=2];"):format(id_of[member.name], id_of[flow.name]))
         end
     end
+    local function add_lists(parent, id)
+        for _, list in ipairs(parent.lists or {}) do
+            table.insert(edges, ("  %s:e -> %s:w [style=dashed];"):format(id_of[list.flow.name], id))
+            add_lists(list, id)
+        end
+    end
+    for _, endpoint in ipairs(job.endpoints) do
+        add_lists(endpoint, id_of[endpoint.flow])
+    end
     local head = 'digraph mapping {\n  rankdir=LR;\n  ranksep=0.6;\n  node [shape=plain, fontname="Helvetica", fontsize=12];\n'
         .. '  edge [color="#555555", arrowsize=0.7];'
     return ("%s\n%s\n%s\n}\n"):format(head, table.concat(nodes, "\n"), table.concat(edges, "\n"))

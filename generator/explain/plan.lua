@@ -71,6 +71,15 @@ function Page:input(flow)
     self:line(0, "")
 end
 
+---@param parent Endpoint|TreeList
+---@param depth integer
+function Page:lists(parent, depth)
+    for _, list in ipairs(parent.lists or {}) do
+        self:line(depth, "a list from %s%s", list.flow.name, list.on and ", on " .. list.on or "")
+        self:lists(list, depth + 1)
+    end
+end
+
 ---@param output Output
 function Page:output(output)
     local flow = assert(output.target)
@@ -79,6 +88,9 @@ function Page:output(output)
     self:line(1, "output %s%s", output.name, ends and ": " .. ends or "")
     for _, phrase in ipairs(phrases.output(output)) do
         self:line(2, "%s", phrase)
+    end
+    for _, sink in ipairs(output.name == flow.name and flow.later_sinks or {}) do
+        self:lists(sink.endpoint, 2)
     end
     self:columns(2, flow.columns, function(column)
         local e = column.defined_as[feeder]

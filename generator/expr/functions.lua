@@ -45,6 +45,7 @@ local functions = {}
 ---@field is_own? boolean     A c_function, which may have the name of a built-in one.
 ---@field unsound? boolean    Its declaration has been refused, so its calls are passed over.
 ---@field volatile? boolean    Gives a new value each time.
+---@field takes_text? boolean  Its `emit` may be given a column's default text in place of its value.
 ---@field expands? boolean     The text that it makes can be any number of times longer than its arguments.
 
 ---@class Family

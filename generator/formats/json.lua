@@ -39,6 +39,7 @@ local destination_format = {
             doc = "Writes a line for each row, not an array. The default for .jsonl and .ndjson.",
         },
         loop = { is = "string", doc = "The keys that lead to the array of rows. By default it is the top." },
+        tree = { is = "node", doc = "The document's structure, from element, group and loop." },
         nest = { is = "boolean", default = false, doc = "Writes a column named a.b as the key b of an object a." },
         nulls = {
             is = "string",
@@ -50,6 +51,7 @@ local destination_format = {
     }),
     check = json_writer.check,
     open = json_writer.open,
+    streams = json_writer.streams,
     append = json_writer.append,
 }
 

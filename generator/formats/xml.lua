@@ -5,9 +5,10 @@ local files = require("formats.shared.files")
 local lists = require("lists")
 local sources = require("formats.shared.sources")
 local statics = require("c.statics")
+local tree = require("formats.shared.tree")
+local tree_writer = require("formats.shared.tree_writer")
 local xml_names = require("formats.xml.names")
 local xml_paths = require("formats.xml.paths")
-local xml_text = require("formats.shared.xml_text")
 local xml_tree = require("formats.xml.tree")
 local xml_writer = require("formats.xml.writer")
 
@@ -16,7 +17,7 @@ local WIDEST_INDENT = 16
 ---@type table<Endpoint, XmlPaths>
 local paths_of = setmetatable({}, { __mode = "k" })
 
----@type table<Endpoint, XmlLayout>
+---@type table<Endpoint, TreeLayout>
 local layout_of = setmetatable({}, { __mode = "k" })
 
 ---@type SourceFormat
@@ -61,13 +62,22 @@ local function check_destination(destination, context)
     end
     local namespaces = xml_names.check_namespaces(destination, report)
     namespaces.xsi = given.nulls == "nil" and "http://www.w3.org/2001/XMLSchema-instance" or namespaces.xsi
-    local root = xml_tree.check(destination, namespaces, report)
-    if root then
+    local function set_layout(root)
         local declarations = lists.map(lists.keys(namespaces), function(prefix)
-            return (' xmlns%s="%s"'):format(prefix == "" and "" or ":" .. prefix, xml_text.escape(namespaces[prefix]))
+            return { name = prefix == "" and "xmlns" or "xmlns:" .. prefix, value = namespaces[prefix] }
         end)
-        root.constants = table.concat(declarations) .. root.constants
+        root.constants = lists.extend(declarations, root.constants)
         layout_of[destination] = xml_writer.layout(destination, root)
+    end
+    if not given.tree then
+        set_layout(xml_tree.flat(destination, report))
+    elseif not tree.is_node(given.tree) or given.tree.word ~= "element" then
+        report:error(diagnostics.within(destination.place, "tree"), "'tree' takes the root, as element \"name\" { ... }")
+    else
+        tree.check(destination, context, function(root)
+            xml_tree.check(root, namespaces, report)
+            set_layout(root)
+        end)
     end
 end
 
@@ -88,13 +98,16 @@ local destination_format = {
     open = function(destination, unit)
         return xml_writer.open(layout_of[destination], destination, unit)
     end,
+    streams = function(destination)
+        return not tree_writer.is_grouped(layout_of[destination])
+    end,
     can_refuse = function()
         return true
     end,
     append = function(destination, values, code)
-        xml_writer.append(layout_of[destination], destination, values, code)
+        tree_writer.append(layout_of[destination], values, code)
     end,
 }
 
 ---@type Format
-return { name = "xml", words = xml_tree.words, source = source_format, destination = destination_format }
+return { name = "xml", words = tree.words, source = source_format, destination = destination_format }

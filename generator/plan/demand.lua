@@ -44,7 +44,11 @@ local function need_inputs(e)
         need(e.ref.column, "needs_value")
     end
     for _, arg in ipairs(e and e.args or {}) do
-        need_inputs(arg)
+        if e.definition and e.definition.takes_text and passed_on(arg) then
+            need(arg.ref.column, "needs_text")
+        else
+            need_inputs(arg)
+        end
     end
 end
 

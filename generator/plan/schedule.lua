@@ -165,7 +165,7 @@ return function(job, report)
         if flow.source and (#flow.maps > 0 or graph.is_guarded(flow)) then
             table.insert(scheduler.waiting, flow)
         end
-        for _, sink in ipairs(flow.sinks) do
+        for _, sink in ipairs(lists.extend(lists.extend({}, flow.sinks), flow.later_sinks or {})) do
             scheduler.waits[sink] = sink.endpoint and flow.after
         end
     end

@@ -1,4 +1,4 @@
--- A sort, a limit, a group or a wait puts an output's destinations beyond the map that catches its errors.
+-- A sort, a limit, a group, a list or a wait puts an output's destinations beyond the map that catches its errors.
 -- So that map writes each row once on trial, to a buffer that is thrown away, to learn whether they refuse it.
 local effects = require("effects")
 local graph = require("graph")
@@ -12,6 +12,9 @@ local function trial_of(output)
     local target = assert(output.flow)
     local endpoints = effects.refusing_destinations(target)
     local is_written_later = #lists.pluck(target.feeders, "clauses") > 0 or #target.after > 0
+    for _, endpoint in ipairs(endpoints) do
+        is_written_later = is_written_later or #(endpoint.lists or {}) > 0
+    end
     if not is_written_later or #endpoints == 0 or lists.index_of(output.catches or {}, "errors") then
         return nil
     end

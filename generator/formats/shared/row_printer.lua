@@ -120,17 +120,32 @@ function RowPrinter:unless_null(value, present, absent)
     self:line("}")
 end
 
----Ends the row. Only now is any of it in `out`, so a row error leaves nothing behind.
-function RowPrinter:finish()
-    self:line("out->at = %s;", self.at)
+---@private
+---@param reservation string  The C that reserves the room, with `%s` for its size.
+function RowPrinter:declare(reservation)
     local terms = lists.map(lists.keys(self.counts), function(size)
         return times(tostring(self.counts[size]), size)
     end)
     for _, growth in ipairs(lists.keys(self.lengths)) do
         table.insert(terms, times(growth, table.concat(self.lengths[growth], " + ")))
     end
-    local room = table.concat(terms, " + ")
-    table.insert(self.code.lines, self.first_line, ("char *%s = tn_buffer_reserve(out, %s);"):format(self.at, room))
+    local room = reservation:format(table.concat(terms, " + "))
+    table.insert(self.code.lines, self.first_line, ("char *%s = %s;"):format(self.at, room))
+end
+
+---Ends the row. Only now is any of it in `out`, so a row error leaves nothing behind.
+function RowPrinter:finish()
+    self:line("out->at = %s;", self.at)
+    self:declare("tn_buffer_reserve(out, %s)")
+end
+
+---Ends a row that is printed into `ev->arena` instead.
+---@return string  A C tn_str.
+function RowPrinter:finish_as_text()
+    local name = self.code:temp("printed")
+    self:line("const tn_str %s = tn_arena_keep(&ev->arena, %s);", name, self.at)
+    self:declare("tn_arena_reserve(&ev->arena, %s)")
+    return name
 end
 
 return RowPrinter
