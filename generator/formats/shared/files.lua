@@ -231,6 +231,7 @@ local function define_file(endpoint, unit)
     local name = statics.struct(unit, "tn_file", endpoint.flow .. "_file", {
         flow = c.string(files.public_name(endpoint, unit.job)),
         path = c.string(endpoint.split and endpoint.split.path or given.path),
+        shown = endpoint.split and c.string(given.path),
         encoding = c.string(given.encoding),
         compression = c.string(given.compression),
         is_output = endpoint.is_output,

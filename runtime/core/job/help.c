@@ -52,7 +52,7 @@ static void help_list_flows(tn_buffer *out, const char *heading, bool outputs)
         if ((*file)->is_output != outputs)
             continue;
         help_start_entry(out, &heading, (*file)->flow);
-        help_append(out, "", (*file)->path);
+        help_append(out, "", (*file)->shown ? (*file)->shown : (*file)->path);
         help_list_settings(out, *file);
     }
     for (const tn_flow *flow = tn_this_job->flows; flow && flow->name; flow++) {

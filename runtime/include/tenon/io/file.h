@@ -9,6 +9,7 @@
 typedef struct tn_file {
     const char *flow; /* as --in, --out and --set know it: a flow's second file is "NAME.2" */
     const char *path;
+    const char *shown; /* for --help, where `path` has its columns escaped; or NULL */
     const char *encoding;               /* iconv's name for it, or NULL for bytes as they are */
     const char *compression;            /* "gzip", "zstd", "none", or NULL to go by the path's ending */
     const struct tn_append_ops *append; /* NULL, or &tn_appender (tenon/append/append.h) for an output that appends */
