@@ -29,13 +29,13 @@ local function plan(job, report)
         end
         dump_if_asked(job, pass)
     end
-    local added = require("plan.lists")(job)
+    local added = require("plan.tree_lists")(job)
     for _, pass in ipairs(MAP_PASSES) do
         for _, map in ipairs(added) do
             require("plan." .. pass)(map)
         end
     end
-    dump_if_asked(job, "lists")
+    dump_if_asked(job, "tree_lists")
     for _, pass in ipairs(JOB_PASSES) do
         require("plan." .. pass)(job, report)
         dump_if_asked(job, pass)

@@ -72,7 +72,10 @@ local function check_destination(destination, context)
     if not given.tree then
         set_layout(xml_tree.flat(destination, report))
     elseif not tree.is_node(given.tree) or given.tree.word ~= "element" then
-        report:error(diagnostics.within(destination.place, "tree"), "'tree' takes the root, as element \"name\" { ... }")
+        report:error(
+            diagnostics.within(destination.place, "tree"),
+            "'tree' takes the root, as element \"name\" { ... }"
+        )
     else
         tree.check(destination, context, function(root)
             xml_tree.check(root, namespaces, report)

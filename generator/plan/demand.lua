@@ -44,7 +44,7 @@ local function need_inputs(e)
         need(e.ref.column, "needs_value")
     end
     for _, arg in ipairs(e and e.args or {}) do
-        if e.definition and e.definition.takes_text and passed_on(arg) then
+        if e and e.definition and e.definition.takes_text and passed_on(arg) then
             need(arg.ref.column, "needs_text")
         else
             need_inputs(arg)

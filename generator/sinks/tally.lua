@@ -1,4 +1,4 @@
--- Adds its flow's last column to the summary's count of the rows that no parent takes (plan/lists.lua).
+-- Adds its flow's last column to the summary's count of the rows that no parent takes (plan/tree_lists.lua).
 local c = require("c")
 local statics = require("c.statics")
 local template = require("template")
@@ -27,7 +27,12 @@ function Tally:append(row, code, layout)
         table.insert(layout.unit:list("counts"), name .. ",")
         table.insert(tallies, { map = map, order = #map.steps + 3 + #tallies, c = template.render("job.tally", holes) })
     end)
-    code:line("chunk->counts[%s] %s= (uint64_t)%s;", count, self.subtracts and "-" or "+", row[self:needs_values()[1]].value)
+    code:line(
+        "chunk->counts[%s] %s= (uint64_t)%s;",
+        count,
+        self.subtracts and "-" or "+",
+        row[self:needs_values()[1]].value
+    )
 end
 
 return Tally

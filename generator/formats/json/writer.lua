@@ -107,7 +107,8 @@ local function lay_out(outer, node, omits_nulls)
         add(parts, "{")
         local has_member = false -- for certain, whatever is null
         for index, member in ipairs(members) do
-            local key, may_follow = (has_member and "," or "") .. quoted(key_of(member)) .. ":", index > 1 and not has_member
+            local key, may_follow =
+                (has_member and "," or "") .. quoted(key_of(member)) .. ":", index > 1 and not has_member
             if member.source and member.source.nullable and omits_nulls then
                 add(parts, slot_of(member, "", key, may_follow))
             else

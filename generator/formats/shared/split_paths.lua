@@ -73,7 +73,8 @@ function split_paths.check(destination, context)
         report:error(diagnostics.within(destination.place, option), "%s", message)
     end
     if #holes == 0 then
-        return given.old_files and refuse("old_files", "'old_files' is for a path with a column, as in out/${region}.csv")
+        return given.old_files
+            and refuse("old_files", "'old_files' is for a path with a column, as in out/${region}.csv")
     elseif hides_shard(shape .. rest) then
         refuse("path", "two shards could give one name; put ${shard} after a name's columns, with a - before it")
     elseif given.old_files == "remove" and not shape:find("^[^%z]*[^%z./][^%z]*/") then

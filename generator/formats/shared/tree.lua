@@ -24,7 +24,7 @@ local LIST_OPTIONS = { from = true, on = true, as = true }
 ---@field place Place
 ---@field list? TreeList  Of a loop that takes its rows from another flow.
 
----The rows of another flow that belong to a parent's row. The plan makes them one text (plan/lists.lua).
+---The rows of another flow that belong to a parent's row. The plan makes them one text (plan/tree_lists.lua).
 ---@class TreeList
 ---@field name string  What `on` calls its flow.
 ---@field flow Flow
@@ -41,7 +41,7 @@ local LIST_OPTIONS = { from = true, on = true, as = true }
 ---@field separator? string
 ---@field can_refuse? boolean
 ---
----And check/lists.lua these:
+---And check/tree_lists.lua these:
 ---@field keys? JoinKey[]
 ---@field own_terms? Expr[]     What `on` asks of its own row alone,
 ---@field parent_terms? Expr[]  and of the parent's.
@@ -131,7 +131,8 @@ function Checker:check_repeater(node, outer)
         local mend = outer.list and "" or "make the outer one a group, or "
         self.report:error(node.place, "a loop cannot hold a %s; %suse a loop with 'from'", node.kind, mend)
     elseif self.repeater ~= outer then
-        local message = "this %s stands beside another; a tree has one line of groups and one loop, and others take 'from'"
+        local message =
+            "this %s stands beside another; a tree has one line of groups and one loop, and others take 'from'"
         self.report:error(node.place, message, node.kind)
     end
     self.repeater = node
@@ -225,7 +226,8 @@ function tree.check(destination, context, finish)
         local checker = { destination = destination, context = context, report = context.report, count = 0 }
         setmetatable(checker, Checker)
         destination.lists = {}
-        local rows, errors = { columns = destination.columns, used = {}, lists = destination.lists }, context.report.error_count
+        local rows, errors =
+            { columns = destination.columns, used = {}, lists = destination.lists }, context.report.error_count
         local root = checker:node(destination.options.tree, { rows = rows, leaves = { {} }, depth = 0 })
         if context.report.error_count == errors or #destination.lists == 0 then
             checker:check_rows_have_a_place(root, rows.used)

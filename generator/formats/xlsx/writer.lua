@@ -103,7 +103,11 @@ function xlsx_writer.open(destination, unit)
             tab_count = #sheets,
         })
     end)
-    return ("tn_xlsx_sink_open(%s, &%s, %d)"):format(files.declare(sheets[1], unit), workbook, lists.index_of(sheets, destination) - 1)
+    return ("tn_xlsx_sink_open(%s, &%s, %d)"):format(
+        files.declare(sheets[1], unit),
+        workbook,
+        lists.index_of(sheets, destination) - 1
+    )
 end
 
 ---@param row RowPrinter

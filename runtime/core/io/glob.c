@@ -141,7 +141,8 @@ static size_t glob_sort(tn_buffer *entries)
 static bool glob_is_output(const tn_file *file, const glob_entry *match)
 {
     size_t count = tn_buffer_size(&glob_outputs) / sizeof *match;
-    const glob_entry *output = count ? bsearch(match, glob_outputs.data, count, sizeof *match, glob_compare_files) : NULL;
+    const glob_entry *output =
+        count ? bsearch(match, glob_outputs.data, count, sizeof *match, glob_compare_files) : NULL;
     if (output && match->id.links > 1 && tn_path_descriptor(output->path, STDOUT_FILENO) < 0) {
         tn_output_path written = tn_output_path_find(output->path), matched = tn_output_path_find(match->path);
         if (tn_output_path_compare(&written, &matched) != 0)
@@ -153,7 +154,7 @@ static bool glob_is_output(const tn_file *file, const glob_entry *match)
 static void glob_add_unpublished(const tn_file *file, tn_buffer *entries)
 {
     for (const tn_pending *each = tn_pending_first(); each; each = each->next) {
-        const char *path = each->file->path;
+        const char *path = each->file.path;
         const char *name = !each->is_finished || access(path, F_OK) == 0 ? NULL : tn_glob_name_for(file, path);
         struct stat link;
         if (name && lstat(name, &link) != 0)

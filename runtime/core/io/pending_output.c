@@ -15,18 +15,18 @@
 enum { PENDING_WRITE_BACK_BYTES = 8 << 20, PENDING_MOST_OPEN = 256, PENDING_DESCRIPTOR_PARTS = 8 };
 
 static tn_pending *pending_files, **pending_end = &pending_files; /* in the order of opening */
-static void *pending_tree; /* the same, by path */
+static void *pending_tree;                                        /* the same, by path */
 static size_t pending_count;
 static const struct tn_append_ops *pending_appender; /* NULL unless some output appends */
 
 void tn_pending_write(tn_pending *pending, const void *bytes, size_t size)
 {
     if (!tn_write_fully(pending->temp.fd, bytes, size))
-        tn_fail_errno("cannot write %s", pending->file->path);
+        tn_fail_errno("cannot write %s", pending->file.path);
     pending->size += size;
 
     /* The disk works while the job does, which leaves little for the final sync. */
-    if (!pending->file->append && pending->size - pending->written_back >= PENDING_WRITE_BACK_BYTES) {
+    if (!pending->file.append && pending->size - pending->written_back >= PENDING_WRITE_BACK_BYTES) {
         (void)sync_file_range(pending->temp.fd, (off_t)pending->written_back, PENDING_WRITE_BACK_BYTES,
                               SYNC_FILE_RANGE_WRITE);
         pending->written_back += PENDING_WRITE_BACK_BYTES;
@@ -52,7 +52,8 @@ tn_file_version tn_file_version_of(const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return (tn_file_version){0};
-    return (tn_file_version){status.st_ino, status.st_size, status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec};
+    return (tn_file_version){status.st_ino, status.st_size,
+                             status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec};
 }
 
 static int pending_compare(const void *a, const void *b)
@@ -63,9 +64,9 @@ static int pending_compare(const void *a, const void *b)
 /* The files of a split output that appends are all parked, and the first holds the folder that is locked for all. */
 static void pending_open_folder(tn_pending *pending, const tn_pending *previous)
 {
-    const tn_file *file = pending->file;
+    const tn_file *file = &pending->file;
     tn_output_make_folder(&pending->target);
-    if (pending->is_parked && (!file->append || (previous && previous->file->split_folder == file->split_folder)))
+    if (pending->is_parked && (!file->append || (previous && previous->file.split_folder == file->split_folder)))
         return;
     struct stat status = {0};
     pending->folder =
@@ -98,7 +99,7 @@ static void pending_sync(void *unused)
     (void)unused;
     for (tn_pending *each = pending_files; each; each = each->next) {
         if (!tn_pending_has_parts(each) && !each->is_parked)
-            tn_temp_output_sync(&each->temp, each->file->path);
+            tn_temp_output_sync(&each->temp, each->file.path);
     }
     for (tn_pending *each = pending_files, *previous = NULL; each; previous = each, each = each->next)
         pending_open_folder(each, previous);
@@ -106,7 +107,7 @@ static void pending_sync(void *unused)
         pending_appender->merge(pending_files);
     const tn_pending *unsynced = pending_sync_parked();
     if (unsynced)
-        tn_fail_errno("cannot sync %s", unsynced->file->path);
+        tn_fail_errno("cannot sync %s", unsynced->file.path);
     for (const tn_pending *each = pending_files; each; each = each->next)
         tn_output_path_check_replaceable(&each->target);
     for (tn_pending *each = pending_files; each; each = each->next) {
@@ -115,7 +116,7 @@ static void pending_sync(void *unused)
         /* Freeing a large file is slow, and a SIGKILL meanwhile would leave hidden names behind.
          * So the replaced file is held open until they are all gone. */
         each->replaced = each->is_parked ? -1 : open(each->target.path, O_PATH | O_CLOEXEC);
-        if (each->file->split_folder && !each->file->append)
+        if (each->file.split_folder && !each->file.append)
             each->old = tn_file_version_of(each->target.path);
         if (each->next) { /* A backup is needed only if a later rename can fail. */
             each->backup = tn_output_back_up(&each->target);
@@ -131,24 +132,24 @@ static void pending_undo_renames(void)
     for (const tn_pending *each = pending_files; each->is_renamed; each = each->next) {
         const char *path = each->target.path;
         if (each->backup ? rename(each->backup, path) != 0 : !each->is_new || unlink(path) != 0)
-            tn_warn("%s was published, and could not be taken back", each->file->path);
+            tn_warn("%s was published, and could not be taken back", each->file.path);
     }
 }
 
 /* A file system that ignores letter case takes two keys' names for one, and the second would replace the first. */
 static void pending_check_not_taken(const tn_pending *pending)
 {
-    if (!pending->file->split_folder || tn_file_version_of(pending->target.path).modified == pending->old.modified)
+    if (!pending->file.split_folder || tn_file_version_of(pending->target.path).modified == pending->old.modified)
         return;
     pending_undo_renames();
     tn_fail(TN_EXIT_SYSTEM,
             "cannot publish %s, which has just been written, perhaps for a key that differs only in letter case",
-            pending->file->path);
+            pending->file.path);
 }
 
 static void pending_warn_unsynced(const tn_pending *pending)
 {
-    tn_warn("%s is published, but may not outlast a power cut: %s", pending->file->path, strerror(errno));
+    tn_warn("%s is published, but may not outlast a power cut: %s", pending->file.path, strerror(errno));
 }
 
 static void pending_rename(void *unused)
@@ -163,7 +164,7 @@ static void pending_rename(void *unused)
             int cause = errno;
             pending_undo_renames();
             errno = cause;
-            tn_fail_errno("cannot publish %s", each->file->path);
+            tn_fail_errno("cannot publish %s", each->file.path);
         }
     }
     for (const tn_pending *each = pending_files; each; each = each->next) {
@@ -199,7 +200,7 @@ tn_pending *tn_pending_open(const tn_file *file, tn_preamble_maker *make_preambl
     tn_output_path target = tn_output_path_find(file->path);
     tn_pending *other = pending_find(&target);
     if (other && !(file->append && file->sees_outputs))
-        tn_fail(TN_EXIT_USAGE, "outputs '%s' and '%s' both write %s", other->file->flow, file->flow, file->path);
+        tn_fail(TN_EXIT_USAGE, "outputs '%s' and '%s' both write %s", other->file.flow, file->flow, file->path);
     tn_output_path_check_replaceable(&target);
     if (!pending_files) {
         tn_on_success(TN_PHASE_SYNC, pending_sync, NULL);
@@ -210,7 +211,7 @@ tn_pending *tn_pending_open(const tn_file *file, tn_preamble_maker *make_preambl
 
     tn_pending *pending = tn_alloc(sizeof *pending);
     *pending =
-        (tn_pending){.file = file, .target = target, .make_preamble = make_preamble, .subject = subject, .folder = -1};
+        (tn_pending){.file = *file, .target = target, .make_preamble = make_preamble, .subject = subject, .folder = -1};
     pending->is_parked = file->split_folder && (file->append || !tn_pending_has_room());
     pending_count += !pending->is_parked;
     if (other) {

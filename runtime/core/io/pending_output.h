@@ -31,7 +31,7 @@ tn_file_version tn_file_version_of(const char *path);
 
 typedef struct tn_pending {
     struct tn_pending *next;
-    const tn_file *file;
+    tn_file file; /* a copy, since a split output frees each file's sink before it is published */
     tn_output_path target;
     tn_temp_output temp;
     uint64_t size, written_back;
@@ -78,7 +78,7 @@ const tn_pending *tn_pending_first(void);
 /* Whether the output's own file is only a part of what will be published. */
 TN_INLINE bool tn_pending_has_parts(const tn_pending *pending)
 {
-    return pending->file->append || pending->follower;
+    return pending->file.append || pending->follower;
 }
 
 /* The rows that an output is about to append. */

@@ -6,7 +6,7 @@
 
 /* A file with the owner and permissions of the one that it will replace. */
 typedef struct tn_temp_output {
-    int fd; /* -1 once it has been closed under its name */
+    int fd;           /* -1 once it has been closed under its name */
     const char *name; /* hidden, or NULL while it has none */
 } tn_temp_output;
 

@@ -58,9 +58,10 @@ static void split_check_unused(const tn_split *split, const char *path)
 {
     const char *user = tn_clashes_user_of(path, split->readers);
     if (user)
-        tn_fail(TN_EXIT_USAGE,
-                "output '%s' would write %s, which %s uses; write it elsewhere, or have an input wait for it with 'after'",
-                split->file->flow, path, user);
+        tn_fail(
+            TN_EXIT_USAGE,
+            "output '%s' would write %s, which %s uses; write it elsewhere, or have an input wait for it with 'after'",
+            split->file->flow, path, user);
 }
 
 static void split_check_path(split_sink *self, const char *path)
@@ -69,13 +70,14 @@ static void split_check_path(split_sink *self, const char *path)
     const tn_pending *other = tn_pending_at(path);
     while (other && other->follower)
         other = other->follower;
-    if (other && other->file->split_folder == self->folder)
+    if (other && other->file.split_folder == self->folder)
         tn_fail(TN_EXIT_DATA, "output '%s': two keys would share the file %s; put a / between the columns in its path",
                 whole->flow, path);
     split_check_unused(self->split, path);
     self->kept_bytes += SPLIT_FILE_BYTES + SPLIT_PATH_COPIES * strlen(path) + (whole->append ? SPLIT_APPEND_BYTES : 0);
     if (self->kept_bytes > tn_limits.memory)
-        tn_fail(TN_EXIT_LIMIT, "output '%s': the names of more than %llu files do not fit in the memory limit; raise --memory",
+        tn_fail(TN_EXIT_LIMIT,
+                "output '%s': the names of more than %llu files do not fit in the memory limit; raise --memory",
                 whole->flow, (unsigned long long)self->file_count);
 }
 

@@ -190,8 +190,8 @@ static void tree_grouper_begin(tn_sink *sink)
 tn_sink *tn_tree_groups_open(const tn_file *file, const tn_tree_groups *groups, tn_sink *text)
 {
     tree_grouper *grouper = tn_alloc(sizeof *grouper);
-    grouper->sink =
-        (tn_sink){.lanes = 1, .begin = tree_grouper_begin, .commit = tree_grouper_commit, .finish = tree_grouper_finish};
+    grouper->sink = (tn_sink){
+        .lanes = 1, .begin = tree_grouper_begin, .commit = tree_grouper_commit, .finish = tree_grouper_finish};
     grouper->spec = groups;
     grouper->path = file->path;
     grouper->text = text;

@@ -9,7 +9,7 @@
 typedef struct tn_file {
     const char *flow; /* as --in, --out and --set know it: a flow's second file is "NAME.2" */
     const char *path;
-    const char *shown; /* for --help, where `path` has its columns escaped; or NULL */
+    const char *shown;                  /* for --help, where `path` has its columns escaped; or NULL */
     const char *encoding;               /* iconv's name for it, or NULL for bytes as they are */
     const char *compression;            /* "gzip", "zstd", "none", or NULL to go by the path's ending */
     const struct tn_append_ops *append; /* NULL, or &tn_appender (tenon/append/append.h) for an output that appends */
@@ -19,10 +19,10 @@ typedef struct tn_file {
     bool is_database;  /* a library reads or changes it in place */
 
     /* Set at run time: */
-    const char *pattern; /* `path` as a glob, with the text of --dir and parameters escaped; NULL if the same */
-    const char *spelt;   /* `path` with its ${...}, as the spec has it; empty after --in or --out */
+    const char *pattern;      /* `path` as a glob, with the text of --dir and parameters escaped; NULL if the same */
+    const char *spelt;        /* `path` with its ${...}, as the spec has it; empty after --in or --out */
     const char *split_folder; /* for one of a split output's files: the folder that holds them all */
-    bool own_to_shard;   /* no other shard writes this path */
+    bool own_to_shard;        /* no other shard writes this path */
 } tn_file;
 
 #endif

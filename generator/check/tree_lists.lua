@@ -25,14 +25,15 @@ local function add_term(list, term, parent, report)
             add_term(list, arg, parent, report)
         end
     elseif not (reads(term, list.name) and reads(term, parent)) then
-        table.insert(reads(term, parent) and list.parent_terms or list.own_terms, term)
+        table.insert(assert(reads(term, parent) and list.parent_terms or list.own_terms), term)
     else
         if other and reads(own, parent) then
             own, other = other, own
         end
         local is_equality = term.name == "=" or term.name == "is not distinct from"
         if not is_equality or reads(own, parent) or reads(other, list.name) then
-            local message = "a loop's rows meet their parent by equalities; for other tests, join '%s' to '%s' in a map first"
+            local message =
+                "a loop's rows meet their parent by equalities; for other tests, join '%s' to '%s' in a map first"
             return report:error(term.place, message, list.flow.name, parent)
         end
         local stored, probe = expr.comparable(own, other)
@@ -48,10 +49,17 @@ end
 local function check_shared(list, condition, parent, report)
     local stray = graph.find(condition, function(node)
         local column = node.kind == "ref" and node.ref.qualifier ~= list.name and node.ref.column
-        return column and #lists.pluck(list.shared, lists.index_of(parent.columns, column)) == 0
+        local index = column and lists.index_of(parent.columns, column)
+        return index and not lists.find(list.shared, function(leaves)
+            return leaves[index]
+        end)
     end)
     if stray then
-        report:error(stray.place, "'%s' can differ within the group that holds this loop; make it a leaf there", stray.name)
+        report:error(
+            stray.place,
+            "'%s' can differ within the group that holds this loop; make it a leaf there",
+            stray.name
+        )
     end
 end
 
