@@ -31,6 +31,12 @@ def test_every_spec_passes_check_without_a_warning(tenon):
         assert "warning" not in tenon("check", name).stderr
 
 
+def test_each_recipe_is_its_example():
+    page = ROOT / "docs/recipes.md"
+    names = re.findall(r"\]\(\.\./examples/([\w-]+)\)", prose(page))
+    assert names and specs(page) == [(ROOT / "examples" / name / "job.lua").read_text("utf-8") for name in names]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_has_its_file_and_heading(page):
     for link in re.findall(r"\]\((?!https?:)([^)]+)\)", re.sub(r"`[^`]*`", "", prose(page))):
