@@ -241,6 +241,14 @@ def test_names_folders_and_the_shared_options(tenon, duckdb):
         "--in", "rows=other.parquet", status=1).stderr
 
 
+def test_nulls_take_stored_values_whatever_their_declared_type(tenon, duckdb):
+    duckdb(tenon.folder, """COPY (SELECT n AS i, n AS x, n AS m, n AS s, DATE '9999-12-31' + (n + 999) // -1000 AS d
+                                  FROM (VALUES (-999), (7)) t(n)) TO 'in.parquet'""")
+    done = tenon.run(copy_spec('parquet { path = "in.parquet", nulls = { "-999", "9999-12-31" } }',
+                               '"i int", "x double", "m decimal(5,1)", "s string", "d date"', 'csv { path = "-" }'))
+    assert done.stdout == "i,x,m,s,d\n,,,,\n7,7.0,7.0,7,9999-12-30\n"
+
+
 def test_a_column_that_is_not_used_is_not_decoded(tenon, duckdb):
     duckdb(tenon.folder, "COPY (SELECT 'MARK' AS s, 5 AS i) TO 'in.parquet' (COMPRESSION uncompressed)")
     tenon.write({"in.parquet": (tenon.folder / "in.parquet").read_bytes().replace(b"\4\0\0\0MARK", b"\xff" * 8)})

@@ -278,6 +278,10 @@ def test_bad_paths(tenon, loop, at, said):
     assert said in spec_errors(tenon, f'xml {{ path = "in", loop = "{loop}" }}', f'{{ "x int", at = "{at}" }}')
 
 
+def test_a_name_that_looks_like_a_path_needs_at(tenon):
+    assert 'at = "@id" or at = "_id"' in spec_errors(tenon, 'xml { path = "in", loop = "/a/b" }', '"@id int"')
+
+
 @pytest.mark.parametrize("tree, said", [
     ('loop "r" { "x" }', "the root"), ('element "a" { "x" }', "needs a loop"), ('element "a b" { loop "r" {} }', "not an XML name"),
     ('element "a" { loop "r" { "xx" } }', "no column 'xx'"), ('element "a" { loop "r" { "@x", "y as @x" } }', "already has"),

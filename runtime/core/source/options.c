@@ -31,6 +31,11 @@ static tn_totals_rule source_totals_rule(const tn_source_options *options)
     return TN_TOTALS_KEEP;
 }
 
+static bool source_parses_as(tn_kind kind, tn_str text)
+{
+    return tn_value_parse(&(tn_value_rule){.type.kind = kind}, &tn_plain_numbers, text, NULL, NULL, NULL);
+}
+
 static tn_null_rule source_null_rule(const char *const *texts)
 {
     size_t count = 0;
@@ -41,6 +46,8 @@ static tn_null_rule source_null_rule(const char *const *texts)
     for (size_t i = 0; i < count; i++)
         if (*texts[i])
             markers[rule.marker_count++] = tn_arena_copy(&source_arena, texts[i], strlen(texts[i]));
+    for (uint32_t i = 0; i < rule.marker_count; i++)
+        rule.lists_value |= source_parses_as(TN_DOUBLE, markers[i]) || source_parses_as(TN_TIMESTAMP, markers[i]);
     rule.has_empty = rule.marker_count < count;
     return rule;
 }

@@ -250,12 +250,25 @@ static void cells_set_form(cells_converter *self, size_t i, uint8_t form)
     cells->has_misfits |= form > TN_CELL_DEFAULT_TEXT;
 }
 
+static bool cells_is_listed_as_null(const cells_converter *self, tn_str bytes)
+{
+    const tn_null_rule *nulls = tn_column_nulls(self->options, self->column);
+    if (!nulls->lists_value)
+        return false;
+    const tn_arena mark = *self->arena;
+    tn_str text;
+    const bool is_listed = tn_pq_value_text(self->leaf, bytes, &text, self->arena) <= TN_CELL_DEFAULT_TEXT &&
+                           tn_is_null_marker(nulls, text);
+    tn_arena_rewind(self->arena, &mark);
+    return is_listed;
+}
+
 static void cells_convert(cells_converter *self, size_t i)
 {
     tn_pq_cells *cells = &self->cells;
     const tn_str bytes = tn_pq_bytes_of(self->leaf, self->stored, i);
     tn_value value = {.wide = 0};
-    if (!cells_convert_number(self, bytes, &value)) {
+    if (cells_is_listed_as_null(self, bytes) || !cells_convert_number(self, bytes, &value)) {
         tn_str text;
         const uint8_t form =
             cells_judge_text(self, tn_pq_value_text(self->leaf, bytes, &text, self->arena), &text, &value);
@@ -296,7 +309,8 @@ tn_pq_cells tn_pq_cells_of(const tn_pq_node *leaf, const tn_pq_stored *stored, c
         memset(self.cells.values + count * self.size, 0, self.size);
     }
     cells_plan_scale(&self);
-    if (count && !cells_take_page(&self))
+    const bool compares_values = self.to.kind != TN_STRING && tn_column_nulls(options, column)->lists_value;
+    if (count && (compares_values || !cells_take_page(&self)))
         for (size_t i = 0; i < count; i++)
             cells_convert(&self, i);
     return self.cells;

@@ -11,19 +11,6 @@ static bool vectors_is_date(tn_kind kind)
     return kind == TN_DATE || kind == TN_TIMESTAMP;
 }
 
-static bool vectors_parses_as(tn_kind kind, tn_str text)
-{
-    return tn_value_parse(&(tn_value_rule){.type.kind = kind}, &tn_plain_numbers, text, NULL, NULL, NULL);
-}
-
-static bool vectors_lists_value(const tn_null_rule *nulls)
-{
-    for (uint32_t i = 0; i < nulls->marker_count; i++)
-        if (vectors_parses_as(TN_DOUBLE, nulls->markers[i]) || vectors_parses_as(TN_TIMESTAMP, nulls->markers[i]))
-            return true;
-    return false;
-}
-
 void tn_row_builder_start(tn_row_builder *builder, const tn_source_options *options)
 {
     tn_row_builder_start_index(builder, options->column_count);
@@ -33,7 +20,7 @@ void tn_row_builder_start(tn_row_builder *builder, const tn_source_options *opti
     for (uint32_t i = 0; i < options->column_count; i++) {
         const tn_source_column *declared = builder->columns[i].declared = &options->columns[i];
         builder->columns[i].value_size = tn_column_is_text(declared) ? 0 : tn_type_size(declared->rule.type);
-        builder->columns[i].has_value_markers = vectors_lists_value(tn_column_nulls(options, declared));
+        builder->columns[i].has_value_markers = tn_column_nulls(options, declared)->lists_value;
     }
 }
 

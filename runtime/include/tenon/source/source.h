@@ -42,6 +42,7 @@ typedef struct tn_null_rule {
     const tn_str *markers; /* its texts other than the empty one */
     uint32_t marker_count;
     bool has_empty;
+    bool lists_value; /* a number or a date is among them, so a source's own values must be compared as text */
 } tn_null_rule;
 
 typedef struct tn_source_options {
