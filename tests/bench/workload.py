@@ -1,4 +1,6 @@
-"""A workload is a folder with data.sql, job.lua, duckdb.sql and, where Polars can do it, with_polars.py."""
+"""A workload is a folder with data.sql, job.lua, duckdb.sql and, where Polars can do it, with_polars.py.
+
+The workloads of a suite, such as groupby/q1, share the data.sql of the folder above them."""
 import contextlib
 import shutil
 import subprocess
@@ -13,7 +15,13 @@ ROWS = 5_000_000
 
 
 def names():
-    return HEADLINE + sorted({path.parent.name for path in WORKLOADS.glob("*/job.lua")} - set(HEADLINE))
+    specs = [spec for data in WORKLOADS.glob("*/data.sql") for spec in data.parent.rglob("job.lua")]
+    return HEADLINE + sorted({str(spec.parent.relative_to(WORKLOADS)) for spec in specs} - set(HEADLINE))
+
+
+def data_script(name):
+    own = WORKLOADS / name / "data.sql"
+    return own if own.exists() else own.parent.parent / "data.sql"
 
 
 @contextlib.contextmanager
@@ -22,7 +30,7 @@ def prepared(name, options, rows=ROWS):
     with tempfile.TemporaryDirectory(dir=options.scratch) as folder:
         variables = f"SET VARIABLE rows={int(rows * options.scale)}; SET VARIABLE seed={options.seed}"
         subprocess.run([DUCKDB, "-bail", "-c", variables, "-f", WORKLOADS / "macros.sql",
-                        "-f", WORKLOADS / name / "data.sql"], cwd=folder, check=True)
+                        "-f", data_script(name)], cwd=folder, check=True)
         subprocess.run([options.tenon, "build", WORKLOADS / name / "job.lua", "-o", "job"], cwd=folder, check=True)
         yield Path(folder)
 
