@@ -113,18 +113,25 @@ static void memory_retire(memory_slab *slab)
         munmap(slab, slab->size);
 }
 
-/* Most pieces are blocks of one size, so a block that one store releases can serve the next store. */
-static memory_header *memory_fill_hole(size_t size)
+/* Most pieces are blocks of one size, so a block that one store releases can serve the next store.
+ * Takes a hole of up to `largest` bytes, or the end of it if the rest could serve such a piece again. */
+static memory_header *memory_fill_hole(size_t size, size_t largest)
 {
     memory_header **holes = (memory_header **)memory_holes.data;
     size_t count = tn_buffer_size(&memory_holes) / sizeof(memory_header *);
     for (size_t tried = 0; tried < TN_MIN(count, (size_t)MEMORY_HOLES_TRIED); tried++) {
         memory_header *hole = holes[count - 1 - tried];
-        if (hole->size >= size && hole->size <= size + size / 4) {
-            holes[count - 1 - tried] = holes[count - 1];
-            memory_holes.at -= sizeof(memory_header *);
-            return hole;
+        if (hole->size < size || hole->size > largest)
+            continue;
+        if (hole->size >= 2 * size) {
+            hole->size -= size;
+            memory_header *piece = (memory_header *)((char *)hole + hole->size);
+            *piece = (memory_header){MEMORY_CARVED, size, hole->slab};
+            return piece;
         }
+        holes[count - 1 - tried] = holes[count - 1];
+        memory_holes.at -= sizeof(memory_header *);
+        return hole;
     }
     return NULL;
 }
@@ -183,7 +190,11 @@ static void *memory_take(size_t wanted, bool zeroed)
         *header = (memory_header){MEMORY_MALLOCED, size, NULL};
     } else if (size <= memory_slab_size() / 3) {
         pthread_mutex_lock(&memory_lock);
-        header = memory_fill_hole(size);
+        header = memory_fill_hole(size, size + size / 4);
+        /* A table that grows leaves holes that no later table fits, and fresh pages are slow to get.
+         * Holes are never joined again, so they are split only while memory is plentiful. */
+        if (!header && tn_memory_allows(TN_SHARE_WAITING, size))
+            header = memory_fill_hole(size, SIZE_MAX);
         header = header ? header : memory_carve(size);
         header->slab->pieces++;
         pthread_mutex_unlock(&memory_lock);

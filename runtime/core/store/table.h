@@ -80,7 +80,7 @@ TN_INLINE void tn_batch_prefetch_one(const tn_batch *batch, size_t i, const tn_t
     // NOLINTEND(performance-no-int-to-ptr)
 }
 
-#define TN_PREFETCH_DISTANCE 12
+#define TN_PREFETCH_DISTANCE 32
 
 /* Starts to prefetch the candidates, and `prefix_size` bytes in front of each. Only the first few are fetched now,
  * and the others by tn_batch_find(), because a CPU drops some of the prefetches of a short loop. */
