@@ -121,6 +121,65 @@ function keys.read(targets, key, code)
     end
 end
 
+---A key that is kept for every group is worth trimming: its integers go last, each in as few bytes as it needs.
+---A key of one value is not trimmed, since a fixed length is quicker to hash.
+---@param values Value[]
+---@return Value[] whole
+---@return Value[] trimmed
+local function split_trimmed(values)
+    local whole, trimmed = {}, {}
+    for _, value in ipairs(values) do
+        table.insert(#values > 1 and value.type.c == "int64_t" and trimmed or whole, value)
+    end
+    return whole, trimmed
+end
+
+---Like `as_text`, with the integers trimmed.
+---@param values Value[]
+---@param target string
+---@param code Code
+function keys.as_trimmed(values, target, code)
+    local whole, trimmed = split_trimmed(plain(values))
+    if #trimmed == 0 then
+        return keys.as_text(values, target, code)
+    end
+    local at = code:temp("at")
+    code:line("%s.len = %s;", target, rows.packed_size(whole))
+    code:line("char *%s = tn_arena_reserve(&ev->arena, %s.len + %d * TN_PACKED_INT_MOST);", at, target, #trimmed)
+    if #whole > 0 then
+        rows.pack(whole, at, code)
+        code:line("%s += %s.len;", at, target)
+    end
+    for _, value in ipairs(trimmed) do
+        code:line("%s = tn_pack_int(%s, %s, %s);", at, at, value.value, value.null or "false")
+    end
+    code:line("%s = tn_arena_keep(&ev->arena, %s);", target, at)
+end
+
+---@param values Value[]
+---@param packed string  What `as_trimmed` set.
+---@return string  The same, with a length that the compiler knows if it is fixed.
+function keys.trimmed(values, packed)
+    return #select(2, split_trimmed(values)) == 0 and keys.packed(values, packed) or packed
+end
+
+---Takes apart what `as_trimmed` made.
+---@param targets Value[]
+---@param key string
+---@param code Code
+function keys.read_trimmed(targets, key, code)
+    local whole, trimmed = split_trimmed(targets)
+    if #trimmed == 0 then
+        return keys.read(targets, key, code)
+    end
+    local start, at = rows.unpack(whole, key .. ".ptr", code), code:temp("at")
+    code:line("const char *%s = %s;", at, start)
+    for _, target in ipairs(trimmed) do
+        code:line(target.null and ("%s = tn_packed_is_null(%s);"):format(target.null, at))
+        code:line("%s = tn_unpack_int(%s, &%s);", at, at, target.value)
+    end
+end
+
 ---A key's parts as tn_lookup_spec lists them, or NULL if it holds no text.
 ---@param values Value[]
 ---@return string?

@@ -57,13 +57,15 @@ local function set(member, type, value)
     return (type == types.string and "tn_state_text_set(heap, &%s, %s);" or "%s = %s;"):format(member, value)
 end
 
+---Only an average needs the count of its values.
 ---@param call Expr
 ---@return table<string, Type>
 local function sum_members(call)
     local arg = call.args[1].type
     local exact = arg == types.int and WIDE_INT or arg.scale and types.decimal(types.MAX_PRECISION, arg.scale)
     local wraps = (arg.precision or 0) > SAFE_SUM_DIGITS and types.int or nil
-    return { total = exact or types.double, count = types.int, wraps = wraps }
+    local count = call.name == "avg" and types.int or nil
+    return { total = exact or types.double, count = count, present = not count and types.bool or nil, wraps = wraps }
 end
 
 ---@param state State
@@ -75,7 +77,7 @@ local function add(state, args, _, code)
     else
         code:line("%s += %s;", state.total, args[1].value)
     end
-    code:line("%s++;", state.count)
+    code:line(state.count and "%s++;" or "%s = true;", state.count or state.present)
 end
 
 ---@param call Expr
@@ -161,7 +163,8 @@ local function merge_sums(state, other)
     local totals = state.wraps
             and ("%s += %s + tn_sum_add(&%s, %s);"):format(state.wraps, other.wraps, state.total, other.total)
         or ("%s += %s;"):format(state.total, other.total)
-    return ("%s\n%s += %s;"):format(totals, state.count, other.count)
+    local form = state.count and "%s\n%s += %s;" or "%s\n%s |= %s;"
+    return form:format(totals, state.count or state.present, other.count or other.present)
 end
 
 ---@param state State
@@ -305,7 +308,7 @@ accumulators.named = {
             return {
                 type = call.type,
                 value = ("(%s)%s"):format(call.type.c, state.total),
-                null = state.count .. " == 0",
+                null = "!" .. state.present,
             }
         end,
     },

@@ -7,6 +7,8 @@ local lists = require("lists")
 local rows = require("c.rows")
 local template = require("template")
 
+local NARROW_RANKS = { int32_t = 2, float = 2, bool = 3 }
+
 ---@class Aggregate
 ---@field call Expr
 ---@field args FlowColumn[]  Its operands.
@@ -69,6 +71,16 @@ function Group:shortcut(layout)
     return self:merges() and layout:name(self, "fold")
 end
 
+---@param members Value[]
+---@return Value[]  In an order that needs no padding between them.
+local function widest_first(members)
+    local ranks = { {}, {}, {} }
+    for _, member in ipairs(members) do
+        table.insert(ranks[NARROW_RANKS[member.type.c] or 1], member)
+    end
+    return lists.extend(lists.extend(ranks[1], ranks[2]), ranks[3])
+end
+
 ---@param layout Layout
 ---@param holes table<string, any>
 ---@return CFunction  It adds `row` to `state`.
@@ -118,7 +130,7 @@ function Group:define(layout)
     local function callback(code, role, ...)
         return code:as_function("static void", layout:name(self, role), { ... }, true).text
     end
-    local declarations = lists.map(members, function(member)
+    local declarations = lists.map(widest_first(members), function(member)
         return accumulators.declare(member.value, member.type)
     end)
     local texts = {
@@ -151,13 +163,13 @@ function Group:open(layout)
 end
 
 function Group:build_key(row, code)
-    keys.as_text(rows.pick(row, (self:split(self.flow))), row.key, code)
+    keys.as_trimmed(rows.pick(row, (self:split(self.flow))), row.key, code)
 end
 
 function Group:append(row, code, layout)
     local key, args = self:split(self.flow)
     local values, start = rows.pick(row, args), "tn_group_append(chunk, &chunk->buffers[%s], %s, %s)"
-    local packed_key = keys.packed(rows.pick(row, key), row.key)
+    local packed_key = keys.trimmed(rows.pick(row, key), row.key)
     rows.pack(values, start:format(layout:buffer(self), packed_key, rows.packed_size(values)), code)
 end
 
@@ -179,7 +191,7 @@ function Group:decode(code, layout)
     code:line(self.result.needs_origin and ("row->origin = %s;"):format(self:origin(layout)))
     if #rows.carried(results) > 0 then
         code:line("struct %s key;", layout:row(self.flow))
-        keys.read(rows.values(stored, "key."), "record.key", code)
+        keys.read_trimmed(rows.values(stored, "key."), "record.key", code)
     end
     for index, column in ipairs(results) do
         if column.needs_value then

@@ -1,4 +1,5 @@
 """What maps do with rows: steps, catches, cancelling, chains and spools."""
+import collections
 import json
 import random
 
@@ -201,6 +202,25 @@ def test_totals_that_threads_fold_on_their_own_are_right_and_in_order(tenon, gro
     for options in (["--threads", 1], ["--threads", 4], ["--threads", 3, "--memory", "2M"]):
         job(*options, env={"TENON_CHUNK_BYTES": 5000})
         assert rows(tenon, "totals") == expected
+
+
+@pytest.mark.parametrize("key", [("id", "qty"), ("id", "sku", "qty")])
+def test_integers_of_every_width_stay_apart_in_a_key_of_several_columns(tenon, key):
+    edges = {sign * 2 ** bits + step for sign in (1, -1) for bits in range(0, 64) for step in (-1, 0)}
+    numbers = ["", *(str(number) for number in sorted(edges) if -2 ** 63 <= number < 2 ** 63)]
+    chance = random.Random(1)
+    data = [{"id": chance.choice(numbers), "sku": chance.choice(["", "a"]), "qty": chance.choice(numbers)}
+            for _ in range(60000)]
+    tenon.write({"orders.csv": "id,sku,qty\n" + "".join(",".join(row.values()) + "\n" for row in data)})
+    names = ", ".join(f'"{name}"' for name in key)
+    job = tenon.build(ORDERS + f"""
+        map "orders" {{
+          output "totals" {{ group_by = {{ {names} }}, columns = {{ {names}, "count(*) as n" }}, {to("totals")} }},
+        }}""", env=STRICT)
+    counts = collections.Counter(",".join(row[name] for name in key) for row in data)
+    for options in (["--threads", 1], ["--threads", 4], ["--threads", 3, "--memory", "2M"]):
+        job(*options, env={"TENON_CHUNK_BYTES": 5000})
+        assert rows(tenon, "totals") == [f"{group},{count}" for group, count in counts.items()]
 
 
 def test_totals_count_a_row_once_when_a_spilled_lookup_makes_it_pass_twice(tenon):

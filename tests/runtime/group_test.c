@@ -13,7 +13,7 @@ static uint64_t value_of(uint64_t row)
 
 /* `mix` depends on the order of the rows, as a sum of doubles does. */
 typedef struct totals {
-    tn_int128 sum;
+    uint64_t sum;
     uint64_t mix;
     int64_t distinct;
     tn_state_text last, joined;

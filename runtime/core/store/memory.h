@@ -45,6 +45,16 @@ typedef struct tn_heap {
 void tn_heap_grow(tn_heap *heap, size_t room);
 void tn_heap_free(tn_heap *heap);
 
+/* Frees the blocks that come before one of the heap's own. */
+TN_INLINE void tn_heap_free_before(tn_heap *heap, const tn_heap_block *block)
+{
+    while (TN_UNLIKELY(heap->first != block)) {
+        tn_heap_block *done = heap->first;
+        heap->first = done->next;
+        tn_memory_release(done);
+    }
+}
+
 /* Unset and padded. `alignment` is a power of two. */
 TN_INLINE char *tn_heap_take(tn_heap *heap, size_t size, size_t alignment)
 {

@@ -1,40 +1,34 @@
 /* Hash aggregation, with a table for each lane.
  *
- *     group    [ state ][ position of its first row ][ packed key ]
+ *     group    [ state ][ offset of its first row in its window ][ packed key ]
  *
  * The rows of keys that a full table turns away wait for a table of their own (tn_overflow), so no group
- * is ever split. Each table writes its finished groups as a run, in the order in which it made them. */
+ * is ever split. While memory is plentiful the groups are read where they lie. Otherwise each table writes
+ * them as a run, which can go to disk, in the order in which it made them. */
 #include <tenon/grouping/group.h>
 
 #include "modules/grouping/group.h"
 
 #include <stdlib.h>
 
-typedef struct group_table {
-    _Alignas(64) tn_set set;
-    tn_group_heap heap;
-    size_t allowance; /* zero for a lane's table, which grows while the job's memory allows */
-    tn_overflow overflow;
-} group_table;
-
 typedef struct group_sink {
     tn_sink sink;
     tn_group_spec spec;
     tn_set empty_set; /* gives the layout of groups */
-    group_table *lanes;
+    tn_group_table *lanes;
     tn_combiner *combiners; /* by thread */
     size_t allowance;       /* for the table of a partition */
-    bool spilled;
+    bool spilled, has_runs;
     tn_store_cursor runs[TN_LANES];
 } group_sink;
 
-static size_t group_heap_bytes(const group_table *table)
+static size_t group_heap_bytes(const tn_group_table *table)
 {
     return table->heap.texts.size + tn_set_bytes(&table->heap.counted.set);
 }
 
 /* The heap goes on growing after the table is full, so room is left for it to double. */
-static bool group_has_room(const group_table *table)
+static bool group_has_room(const tn_group_table *table)
 {
     size_t more = tn_set_next_growth(&table->set) + group_heap_bytes(table);
     size_t bytes = tn_set_bytes(&table->set) + group_heap_bytes(table);
@@ -43,16 +37,28 @@ static bool group_has_room(const group_table *table)
     return bytes < tn_limits.memory / 16 / TN_LANES || tn_memory_allows(TN_SHARE_TABLES, more * TN_LANES / 2);
 }
 
-TN_INLINE char *group_add(const group_sink *self, group_table *table, tn_place place, tn_str key, uint64_t hash,
+static void group_start_window(tn_group_table *table, uint64_t number, char *state)
+{
+    tn_group_window *window = (void *)tn_heap_take(&table->heap.texts, sizeof *window, _Alignof(tn_group_window));
+    *window = (tn_group_window){.number = number, .start = {&table->set, table->set.heap.last, state}};
+    *(table->last_window ? &table->last_window->next : &table->first_window) = window;
+    table->last_window = window;
+}
+
+TN_INLINE char *group_add(const group_sink *self, tn_group_table *table, tn_place place, tn_str key, uint64_t hash,
                           uint64_t position)
 {
     char *state = tn_set_add(&table->set, place, key, hash);
     memset(state, 0, self->spec.state_size);
-    tn_pack_value(state + self->spec.state_size, &position, sizeof position);
+    const tn_group_offset offset = position % TN_GROUP_WINDOW;
+    tn_pack_value(state + self->spec.state_size, &offset, sizeof offset);
+    if (TN_UNLIKELY(!table->last_window || table->last_window->number != position / TN_GROUP_WINDOW))
+        group_start_window(table, position / TN_GROUP_WINDOW, state);
+    table->last_window->count++;
     return state;
 }
 
-static void group_update(const group_sink *self, group_table *table, const tn_group_row *rows, size_t count)
+static void group_update(const group_sink *self, tn_group_table *table, const tn_group_row *rows, size_t count)
 {
     self->spec.update(rows, count, &table->heap);
     if (tn_buffer_size(&table->heap.pending))
@@ -60,7 +66,7 @@ static void group_update(const group_sink *self, group_table *table, const tn_gr
 }
 
 /* Folds records into their groups, and returns the last row's position. */
-static uint64_t group_take(const group_sink *self, group_table *table, tn_str records)
+static uint64_t group_take(const group_sink *self, tn_group_table *table, tn_str records)
 {
     tn_partitions *waiting = &table->overflow.partitions;
     uint64_t position = 0;
@@ -132,7 +138,7 @@ static void group_merge_partial_states(group_sink *self)
     }
 }
 
-static char *group_only_state(const group_sink *self, group_table *table)
+static char *group_only_state(const group_sink *self, tn_group_table *table)
 {
     tn_str key = TN_STR("");
     tn_set_reserve(&table->set, 1);
@@ -159,24 +165,28 @@ static void group_commit_keyless(tn_sink *sink, unsigned lane, tn_str bytes, uin
     }
 }
 
-/* Writes the groups as a run, freeing each block of them on the way. Leaves the table with only its overflow. */
-static tn_store *group_finish_table(const group_sink *self, group_table *table)
+/* Completes the states, and frees what only served to find them. */
+static void group_close_table(tn_group_table *table)
 {
     tn_group_heap_finish_counts(&table->heap);
     tn_table_free(&table->set.table);
+}
+
+/* Writes the groups as a run, freeing each block of them on the way. Leaves the table with only its overflow. */
+static tn_store *group_finish_table(const group_sink *self, tn_group_table *table)
+{
+    group_close_table(table);
     tn_run_writer run = tn_run_open(self->spilled ? TN_SHARE_NONE : TN_SHARE_WORK);
-    tn_heap *groups = &table->set.heap;
-    tn_set_cursor cursor = tn_set_first(&table->set);
-    tn_str key;
-    for (const char *state; (state = tn_set_next(&cursor, &key));) {
-        const uint64_t position = tn_load64(state + self->spec.state_size);
-        const uint16_t offset = position % TN_GROUP_WINDOW;
-        tn_buffer *segment = tn_run_segment(&run, position / TN_GROUP_WINDOW);
-        tn_pack_value(tn_buffer_push(segment, sizeof offset), &offset, sizeof offset);
-        self->spec.finish(state, key, segment);
-        if (groups->first != cursor.block) {
-            tn_memory_release(groups->first);
-            groups->first = cursor.block;
+    for (const tn_group_window *window = table->first_window; window; window = window->next) {
+        tn_set_cursor cursor = window->start;
+        for (size_t i = 0; i < window->count; i++) {
+            tn_str key;
+            const char *state = tn_set_step(&cursor, &key);
+            const tn_group_offset offset = tn_group_offset_of(&self->spec, state);
+            tn_buffer *segment = tn_run_segment(&run, window->number);
+            tn_pack_value(tn_buffer_push(segment, sizeof offset), &offset, sizeof offset);
+            self->spec.finish(state, key, segment);
+            tn_heap_free_before(&table->set.heap, cursor.block);
         }
     }
     tn_set_free(&table->set);
@@ -186,12 +196,12 @@ static tn_store *group_finish_table(const group_sink *self, group_table *table)
 }
 
 /* Returns `run`, the full table's own, merged with the groups of its overflow. */
-static tn_store *group_take_overflow(const group_sink *self, const group_table *full, tn_store *run)
+static tn_store *group_take_overflow(const group_sink *self, const tn_group_table *full, tn_store *run)
 {
     const tn_partitions *waiting = &full->overflow.partitions;
     tn_store_cursor runs[1 + TN_MOST_PARTITIONS] = {{.store = run}};
     for (unsigned i = 0; i < waiting->count; i++) {
-        group_table table = {
+        tn_group_table table = {
             .set = self->empty_set, .allowance = self->allowance, .overflow = tn_overflow_below(waiting, i)};
         for (tn_store_cursor cursor = {.store = waiting->stores[i]}; tn_store_next(&cursor);)
             group_take(self, &table, cursor.rest);
@@ -204,7 +214,10 @@ static tn_store *group_take_overflow(const group_sink *self, const group_table *
 static void group_finish_lane(void *subject, size_t lane)
 {
     group_sink *self = subject;
-    self->runs[lane].store = group_finish_table(self, &self->lanes[lane]);
+    if (self->has_runs)
+        self->runs[lane].store = group_finish_table(self, &self->lanes[lane]);
+    else
+        group_close_table(&self->lanes[lane]);
 }
 
 static void group_finish_lane_on_disk(void *subject, size_t lane)
@@ -224,6 +237,8 @@ static void group_finish(tn_sink *sink)
         bytes += tn_set_bytes(&self->lanes[lane].set) + group_heap_bytes(&self->lanes[lane]);
         self->spilled |= self->lanes[lane].overflow.partitions.count > 0;
     }
+    /* A reader of tables copies a window, which at worst has all the groups, to memory that cannot be paged. */
+    self->has_runs = self->spilled || !tn_memory_allows(TN_SHARE_WAITING, bytes);
     tn_parallel_over(bytes, TN_LANES, group_finish_lane, self);
     self->allowance = tn_memory_allowance() + 1;
     if (self->spilled)
@@ -239,23 +254,24 @@ tn_sink *tn_group_open(const tn_group_spec *spec)
                  .commit = spec->keyless ? group_commit_keyless : group_commit,
                  .finish = group_finish},
         .spec = *spec,
-        .empty_set = {.prefix_size = spec->state_size + sizeof(uint64_t),
-                      .alignment_mask = spec->state_size % 16 ? 7 : 15},
+        .empty_set = {.prefix_size = spec->state_size + sizeof(tn_group_offset), .alignment_mask = 7},
         .lanes = tn_memory_take(TN_LANES * sizeof *self->lanes),
     };
     self->combiners = tn_memory_take(tn_limits.threads * sizeof *self->combiners);
     for (unsigned worker = 0; worker < tn_limits.threads; worker++)
         self->combiners[worker] = (tn_combiner){.set = self->empty_set};
     for (unsigned lane = 0; lane < TN_LANES; lane++)
-        self->lanes[lane] = (group_table){.set = self->empty_set};
+        self->lanes[lane] = (tn_group_table){.set = self->empty_set};
     return &self->sink;
 }
 
 tn_source *tn_group_source(tn_sink *groups)
 {
     group_sink *self = (group_sink *)groups;
-    tn_source *source = tn_group_runs_source(self->runs);
-    tn_memory_release(self->lanes);
+    tn_source *source =
+        self->has_runs ? tn_group_runs_source(self->runs) : tn_group_tables_source(self->lanes, &self->spec);
+    if (self->has_runs)
+        tn_memory_release(self->lanes);
     free(self);
     return source;
 }

@@ -65,11 +65,37 @@ void tn_combiner_fold(tn_combiner *own, const tn_group_spec *spec, tn_buffer *ro
 /* Appends every state to its lane, and frees the table. */
 void tn_combiner_flush(tn_combiner *own, const tn_group_spec *spec, tn_buffer *lanes);
 
-/* Finished groups are written as runs. A segment has the groups whose first rows lie in one
- * window of positions, each as [ 16-bit offset in the window ][ record ]. */
+/* Groups are put in order of first appearance a window of positions at a time, by the offsets of their first rows. */
 #define TN_GROUP_WINDOW 4096
+typedef uint16_t tn_group_offset;
 
-/* Takes over a run for each lane, and gives their groups in order of first appearance. */
+/* The groups of one table whose first rows lie in one window. They are neighbours in the table's set. */
+typedef struct tn_group_window {
+    struct tn_group_window *next;
+    uint64_t number;
+    size_t count;
+    tn_set_cursor start;
+} tn_group_window;
+
+/* Starts zeroed but for the layout of `set`, whose prefixes are [ state ][ offset ]. */
+typedef struct tn_group_table {
+    _Alignas(64) tn_set set;
+    tn_group_heap heap;
+    tn_group_window *first_window, *last_window; /* they lie among the heap's texts */
+    size_t allowance;                            /* zero for a lane's table, which grows while memory allows */
+    tn_overflow overflow;
+} tn_group_table;
+
+TN_INLINE tn_group_offset tn_group_offset_of(const tn_group_spec *spec, const char *state)
+{
+    tn_group_offset offset;
+    tn_unpack_value(state + spec->state_size, &offset, sizeof offset);
+    return offset;
+}
+
+/* These give the groups of all lanes in order of first appearance. The first takes over the lanes' tables. The
+ * second takes over a run for each lane, with a segment for each window, and each group as [ offset ][ record ]. */
+tn_source *tn_group_tables_source(tn_group_table *lanes, const tn_group_spec *spec);
 tn_source *tn_group_runs_source(const tn_store_cursor *runs);
 
 #endif

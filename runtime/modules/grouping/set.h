@@ -41,6 +41,8 @@ TN_INLINE char *tn_set_add(tn_set *set, tn_place place, tn_str key, uint64_t has
     return start;
 }
 
+#define TN_SET_READ_AHEAD 4096
+
 /* Reads the entries in the order in which they were added. */
 typedef struct tn_set_cursor {
     const tn_set *set;
@@ -53,11 +55,10 @@ TN_INLINE tn_set_cursor tn_set_first(const tn_set *set)
     return (tn_set_cursor){set, set->heap.first, set->heap.first ? set->heap.first->pieces : NULL};
 }
 
-/* Gives the next key and returns its prefix, or returns NULL at the end. */
-TN_INLINE char *tn_set_next(tn_set_cursor *cursor, tn_str *key)
+/* Gives the next key, which must exist, and returns its prefix. */
+TN_INLINE char *tn_set_step(tn_set_cursor *cursor, tn_str *key)
 {
-    if (TN_UNLIKELY(cursor->at == cursor->set->heap.at))
-        return NULL;
+    __builtin_prefetch(cursor->at + TN_SET_READ_AHEAD); /* each entry's place depends on the one before */
     if (TN_UNLIKELY(cursor->block->next && cursor->at == cursor->block->end)) {
         cursor->block = cursor->block->next;
         cursor->at = cursor->block->pieces;
@@ -65,6 +66,12 @@ TN_INLINE char *tn_set_next(tn_set_cursor *cursor, tn_str *key)
     char *start = cursor->at + (-(uintptr_t)cursor->at & cursor->set->alignment_mask);
     cursor->at = (char *)tn_unpack_text(start + cursor->set->prefix_size, key);
     return start;
+}
+
+/* The same, but returns NULL at the end. */
+TN_INLINE char *tn_set_next(tn_set_cursor *cursor, tn_str *key)
+{
+    return TN_UNLIKELY(cursor->at == cursor->set->heap.at) ? NULL : tn_set_step(cursor, key);
 }
 
 /* Must come before a search, with the most keys that may then be added. */
@@ -81,7 +88,7 @@ static inline void tn_set_reserve(tn_set *set, size_t more)
     for (size_t left = set->count, count; (count = TN_MIN(left, (size_t)TN_BATCH)); left -= count) {
         const char *packed[TN_BATCH];
         for (size_t i = 0; i < count; i++)
-            packed[i] = tn_set_next(&cursor, &(tn_str){0}) + set->prefix_size;
+            packed[i] = tn_set_step(&cursor, &(tn_str){0}) + set->prefix_size;
         tn_table_add_absent(&set->table, packed, count);
     }
 }

@@ -3,6 +3,7 @@
  *
  *     record   [ text: key ][ text: payload ]
  *     text     [ length < 254 ][ bytes ]  or  [ 255 ][ 32-bit length ][ bytes ]  or  [ 254 ] for null
+ *     integer  [ length <= 8 ][ low bytes, with the sign in the lowest bit ]  or  [ 254 ] for null
  *
  * Records stand end to end, unaligned and free of pointers, so they can be
  * moved to a file and back. Keys are equal when their bytes are, and sort keys
@@ -67,6 +68,27 @@ TN_INLINE const char *tn_unpack_text(const char *at, tn_str *text)
         *text = (tn_str){at, len == TN_PACKED_NULL ? 0 : len};
     }
     return at + text->len;
+}
+
+#define TN_PACKED_INT_MOST (1 + sizeof(int64_t))
+
+/* An integer in as few bytes as it needs. Takes room for TN_PACKED_INT_MOST. */
+TN_INLINE char *tn_pack_int(char *at, int64_t value, bool is_null)
+{
+    const uint64_t bits = (uint64_t)value << 1 ^ (uint64_t)(value >> 63);
+    const size_t len = is_null ? 0 : (size_t)(71 - __builtin_clzll(bits | 1)) / 8;
+    *at = (char)(is_null ? TN_PACKED_NULL : len);
+    tn_pack_value(at + 1, &bits, sizeof bits);
+    return at + 1 + len;
+}
+
+/* Null gives zero. */
+TN_INLINE const char *tn_unpack_int(const char *at, int64_t *value)
+{
+    const size_t len = tn_packed_is_null(at) ? 0 : (unsigned char)*at;
+    const uint64_t bits = tn_low_bytes(tn_load64(at + 1), len);
+    *value = (int64_t)(bits >> 1 ^ -(bits & 1));
+    return at + 1 + len;
 }
 
 typedef struct tn_record {

@@ -29,7 +29,7 @@
 #include <tenon/store/hash.h>
 
 typedef struct tn_group_row {
-    void *state; /* at first zeroed; aligned for any struct of its size */
+    void *state; /* at first zeroed; aligned to eight bytes */
     const char *arguments;
 } tn_group_row;
 
