@@ -1,4 +1,4 @@
--- The windows that a grouping can compute with no sort: the first row of each partition, and a partition's totals.
+-- The windows that a grouping can compute with no sort: the first rows of each partition, and a partition's totals.
 local Chain = require("plan.chain")
 local accumulators = require("expr.accumulators")
 local expr = require("expr")
@@ -9,34 +9,44 @@ local nodes = require("expr.nodes")
 local sinks = require("sinks")
 local steps = require("steps")
 
+---A new row is compared with each that its partition has kept, so for more than these a sort is as quick.
+local MOST_FIRST_ROWS = 10
+
 local unsorted = {}
 
 ---@param condition? Expr
 ---@param call Expr
----@return boolean  Whether the condition keeps just the rows in which `call`, a row_number, is 1.
-function unsorted.keeps_first_rows(condition, call)
+---@return integer?  The highest value of `call`, a row_number, that the condition keeps, if that is low enough.
+function unsorted.first_row_count(condition, call)
     if not condition or condition.kind ~= "call" or call.name ~= "row_number" or #condition.args ~= 2 then
-        return false
+        return nil
     end
     local bound = expr.same(condition.args[1], call) and nodes.constant_int(condition.args[2])
-    return (bound == 1 and (condition.name == "=" or condition.name == "<=")) or (bound == 2 and condition.name == "<")
+    local most = bound and ({ ["="] = bound, ["<="] = bound, ["<"] = bound - 1 })[condition.name]
+    return most and most >= 1 and most <= MOST_FIRST_ROWS and most or nil
 end
 
 ---@param chain Chain
 ---@param call Expr
-function unsorted.keep_first_rows(chain, call)
+---@param most integer
+function unsorted.keep_first_rows(chain, call, most)
     local over, values = assert(modifiers.parts(call).over), {}
     local key_in, order_in = Chain.columns_in(over.partition, values), Chain.sort_keys(over.order, values)
-    chain.qualify = nil
+    local calls = { most > 1 and call or nil }
     chain:note_position()
-    chain:rewrite(function(e)
-        return expr.same(e, call) and nodes.int(1, e.place) or nil
-    end)
+    if most == 1 then
+        chain.qualify = nil
+        chain:rewrite(function(e)
+            return expr.same(e, call) and nodes.int(1, e.place) or nil
+        end)
+    end
     chain:compute(function(closed)
         local flow = chain:past_errors(closed)
-        local fields = { key = key_in(flow), order = order_in(flow), result = graph.kept(flow) }
+        local result, added = graph.kept(flow), graph.flow_of(flow.name, flow.place, calls).columns
+        lists.extend(result.columns, added)
+        local fields = { key = key_in(flow), order = order_in(flow), result = result, most = most, number = added[1] }
         return sinks.add("first_rows", flow, fields).result
-    end, values)
+    end, values, calls)
 end
 
 ---@param calls Expr[]

@@ -164,8 +164,9 @@ end
 function windows.compute(chain, may_sort)
     chain:rewrite(lowered)
     local calls = chain:find_all(modifiers.over)
-    if #calls == 1 and unsorted.keeps_first_rows(chain.qualify, calls[1]) then
-        return unsorted.keep_first_rows(chain, calls[1])
+    local most = #calls == 1 and unsorted.first_row_count(chain.qualify, calls[1])
+    if most then
+        return unsorted.keep_first_rows(chain, calls[1], most)
     end
     while #calls > 0 do
         local partition, stages = next_stages(calls)

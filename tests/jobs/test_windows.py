@@ -161,6 +161,26 @@ def test_explain_shows_them_and_the_sorts_that_they_need(tenon):
     assert "qualify row_number() over" in latest and "the first rows of o" in latest
 
 
+def test_the_first_few_rows_of_each_key_are_those_that_a_sort_finds(tenon):
+    rng = random.Random(7)
+    rows = [(id, rng.choice([0, rng.randrange(300), rng.randrange(20000)]), rng.randrange(9), "s" * rng.choice([1, 9, 300]))
+            for id in range(40000)]
+    tenon.write({"t.csv": "id,k,n,s\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)})
+    tests = {"<= 2": range(1, 3), "< 11": range(1, 11), "= 3": [3], "<= 11": range(1, 12), "< 1": []}
+    columns = ["id", "s", "row_number() over (partition by k order by n desc)"]
+    job = tenon.build('input "t" { from = csv { path = "t.csv" }, columns = { "id int", "k int", "n int", "s string" } }'
+                      + 'map "t" {' + "".join(output(f"top{index}", columns, f'qualify = "c2 {test}"')
+                                              for index, test in enumerate(tests)) + "}", env=STRICT)
+    counts, numbers = {}, {}
+    for id, k, _, _ in sorted(rows, key=lambda row: -row[2]):
+        numbers[id] = counts[k] = counts.get(k, 0) + 1
+    for options in (["--threads", 1], ["--threads", 4], ["--threads", 3, "--memory", "4M"]):
+        job(*options)
+        for index, wanted in enumerate(tests.values()):
+            expected = [f"{id},{s},{numbers[id]}" for id, _, _, s in rows if numbers[id] in wanted]
+            assert tenon.read(f"out/top{index}.csv").splitlines() == expected
+
+
 def test_the_new_words_are_still_free_as_names(tenon):
     done = tenon.run("""
     c_function "rank" { args = { "x int" }, returns = "int", code = "return x + 1;" }

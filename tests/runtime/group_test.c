@@ -99,7 +99,7 @@ static void check_groups(size_t count, bool keyless)
     tn_buffer expected = model(count, keyless);
     FOR_EACH_BUDGET
     {
-        tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(totals), update, finish, keyless, NULL});
+        tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(totals), update, finish, keyless, NULL, 0});
         number_source source = row_numbers(0, count);
         run_into(&source.source, load_rows, groups);
         assert_source_gives(tn_group_source(groups), &expected);
@@ -151,7 +151,7 @@ static void counts_more_distinct_values_than_fit(void **state)
     FOR_EACH_BUDGET
     {
         tn_sink *groups =
-            tn_group_open(&(tn_group_spec){sizeof(int64_t), count_a_third_twice, finish_count, true, NULL});
+            tn_group_open(&(tn_group_spec){sizeof(int64_t), count_a_third_twice, finish_count, true, NULL, 0});
         number_source source = row_numbers(0, ROWS);
         run_into(&source.source, load_rows, groups);
         assert_source_gives(tn_group_source(groups), &expected);

@@ -28,9 +28,9 @@ static size_t group_heap_bytes(const tn_group_table *table)
 }
 
 /* The heap goes on growing after the table is full, so room is left for it to double. */
-static bool group_has_room(const tn_group_table *table)
+static bool group_has_room(const group_sink *self, const tn_group_table *table)
 {
-    size_t more = tn_set_next_growth(&table->set) + group_heap_bytes(table);
+    size_t more = tn_set_next_growth(&table->set) + group_heap_bytes(table) * (1 + self->spec.text_growth);
     size_t bytes = tn_set_bytes(&table->set) + group_heap_bytes(table);
     if (table->allowance)
         return !table->set.count || bytes + more <= table->allowance;
@@ -73,7 +73,7 @@ static uint64_t group_take(const group_sink *self, tn_group_table *table, tn_str
     tn_batch batch;
     tn_group_row rows[TN_BATCH];
     while (tn_batch_read(&batch, &records, &table->set.table)) {
-        if (!waiting->count && !group_has_room(table))
+        if (!waiting->count && !group_has_room(self, table))
             tn_overflow_start(&table->overflow);
         tn_set_reserve(&table->set, waiting->count ? 0 : batch.count);
         tn_batch_prefetch(&batch, &table->set.table, self->empty_set.prefix_size);
@@ -184,8 +184,13 @@ static tn_store *group_finish_table(const group_sink *self, tn_group_table *tabl
             const char *state = tn_set_step(&cursor, &key);
             const tn_group_offset offset = tn_group_offset_of(&self->spec, state);
             tn_buffer *segment = tn_run_segment(&run, window->number);
-            tn_pack_value(tn_buffer_push(segment, sizeof offset), &offset, sizeof offset);
+            tn_pack_value(tn_buffer_push(segment, sizeof offset + sizeof(uint32_t)), &offset, sizeof offset);
+            const size_t start = tn_buffer_size(segment);
             self->spec.finish(state, key, segment);
+            const uint32_t size = (uint32_t)(tn_buffer_size(segment) - start);
+            if (TN_UNLIKELY(size != tn_buffer_size(segment) - start))
+                tn_fail(TN_EXIT_LIMIT, "the values of one group are longer than the limit of 4 GiB");
+            tn_pack_value(segment->data + start - sizeof size, &size, sizeof size);
             tn_heap_free_before(&table->set.heap, cursor.block);
         }
     }

@@ -94,7 +94,8 @@ TN_INLINE tn_group_offset tn_group_offset_of(const tn_group_spec *spec, const ch
 }
 
 /* These give the groups of all lanes in order of first appearance. The first takes over the lanes' tables. The
- * second takes over a run for each lane, with a segment for each window, and each group as [ offset ][ record ]. */
+ * second takes over a run for each lane, with a segment for each window, and each group as
+ * [ offset ][ 32-bit size ][ records ]. */
 tn_source *tn_group_tables_source(tn_group_table *lanes, const tn_group_spec *spec);
 tn_source *tn_group_runs_source(const tn_store_cursor *runs);
 

@@ -58,16 +58,17 @@ static char *grouped_put_in_order(char *out, const char *at, const char *end)
 {
     grouped_order order;
     memset(order.taken, 0, sizeof order.taken);
+    uint32_t size;
     while (at < end) {
         tn_group_offset offset;
         const char *start = tn_unpack_value(at, &offset, sizeof offset);
-        at = tn_record_read(start, &(tn_record){0});
+        at = tn_unpack_value(start, &size, sizeof size);
+        at += size;
         grouped_place(&order, offset, start);
     }
     for (size_t i = 0, count = grouped_close_gaps(&order); i < count; i++) {
-        tn_record record;
-        const char *start = order.groups[i];
-        out = tn_put_record(out, (tn_str){start, (size_t)(tn_record_read(start, &record) - start)});
+        const char *records = tn_unpack_value(order.groups[i], &size, sizeof size);
+        out = tn_put_record(out, (tn_str){records, size});
     }
     return out;
 }
@@ -146,7 +147,8 @@ static bool tables_claim(tn_source *source, tn_chunk *chunk)
     tn_buffer_cut(&reader->windows, 0);
     memset(reader->reached, 0, sizeof reader->reached);
     size_t count = 0;
-    for (uint64_t number; count < self->chunk_groups && (number = tables_lowest_window(self->lanes)) != TN_NO_SEGMENT;) {
+    for (uint64_t number;
+         count < self->chunk_groups && (number = tables_lowest_window(self->lanes)) != TN_NO_SEGMENT;) {
         for (unsigned lane = 0; lane < TN_LANES; lane++) {
             const tn_group_window *window = self->lanes[lane].first_window;
             if (!window || window->number != number)

@@ -15,7 +15,7 @@
  *     {
  *         char *at = tn_record_append(out, key, payload_size);
  *         ...
- *     tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(struct state), update, finish, false, NULL});
+ *     tn_sink *groups = tn_group_open(&(tn_group_spec){sizeof(struct state), update, finish, false, NULL, 0});
  *     char *at = tn_group_append(chunk, chunk->buffers + FIRST_LANE, key, arguments_size);
  *     tn_source *source = tn_group_source(groups);
  *
@@ -39,7 +39,8 @@ typedef struct tn_group_spec {
     size_t state_size;
     void (*update)(const tn_group_row *rows, size_t count, tn_group_heap *heap);
 
-    /* Appends the group's record, exactly one, to `out`. Its key is for the reader alone, and may be empty. */
+    /* Appends the group's records, under 4 GiB in all, to `out`. Their keys are for the reader alone, and may be empty.
+     */
     void (*finish)(const void *state, tn_str key, tn_buffer *out);
 
     bool keyless; /* every key is empty, and there is one group even with no rows */
@@ -47,6 +48,9 @@ typedef struct tn_group_spec {
     /* Adds another state, which is unaligned and may be still zeroed. NULL unless no aggregate
      * depends on the rows' order or uses the heap; `update` may then be given no heap. */
     void (*merge)(void *state, const char *other);
+
+    /* Room is left for the texts of a full table to double, and to grow by this many times their size besides. */
+    unsigned text_growth;
 } tn_group_spec;
 
 tn_sink *tn_group_open(const tn_group_spec *spec);
