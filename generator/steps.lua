@@ -15,6 +15,7 @@ local steps = {}
 ---@field bindings Binding[]  The values that it names.
 ---@field key? Expr[]        Values that it copies, to hash them.
 ---@field condition? Expr
+---@field item? Expr        A text that it gathers from any number of rows.
 ---@field lookup? Flow       Another flow that it reads,
 ---@field sink? Sink         and the sink that must be finished before its map can run.
 ---@field tail? Flow         Rows that go on from here after the last main row, with a column for each binding.
@@ -63,7 +64,8 @@ end
 
 ---@return Expr[]  All that it evaluates, in a new list.
 function Step:exprs()
-    return lists.extend(lists.extend(lists.pluck(self.bindings, "expr"), self:key_exprs()), { self.condition })
+    local exprs = lists.extend(lists.pluck(self.bindings, "expr"), self:key_exprs())
+    return lists.extend(lists.extend(exprs, { self.condition }), { self.item })
 end
 
 ---Rewrites it into what runs.

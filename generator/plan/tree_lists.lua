@@ -1,9 +1,10 @@
--- Turns the loops that take their rows from other flows into groups and lookups, from the innermost outwards:
+-- Turns the loops that take their rows from other flows into lookups, from the innermost outwards:
 --
---     child's rows ─► print each ─► group by the key of `on` ─► lookup ─┐
---                                           parent's rows ─► left join ◄┘─► the destination, or a further parent
+--     child's rows ─► lookup by the key of `on` ─┐
+--     parent's rows ─► print all the matches ◄───┘─► the destination, or a further parent
 --
--- The rows that no parent takes are those of all groups, less those of each group that some parent has matched.
+-- A lookup holds values, which are far smaller than their printed text.
+-- The rows that no parent takes are all the child's rows, less those of each key that some parent has matched.
 local RowPrinter = require("formats.shared.row_printer")
 local expr = require("expr")
 local graph = require("graph")
@@ -81,9 +82,9 @@ local function printed(list, values)
 end
 
 ---@param list TreeList
----@return Flow  A row for each key: that key, the text of its rows, and their number.
+---@return Flow  For each of its rows: the key, and then the values to print or, if it `can_refuse`, their text.
 ---@return JoinKey[]
-function Planner:gather(list)
+function Planner:keyed_rows(list)
     local map, place = self:map(list.flow, list.place), list.place
     local keys = lists.map(list.keys, function(key)
         return { stored = only_if(list.own_terms, key.stored), probe = key.probe, nulls_match = key.nulls_match }
@@ -91,29 +92,24 @@ function Planner:gather(list)
     if #list.own_terms > 0 then
         table.insert(keys, { stored = only_if(list.own_terms, nodes.int(1, place)), probe = nodes.int(1, place) })
     end
-    local can_match = lists.map(keys, function(key)
-        return key.stored.nullable and not key.nulls_match and is_not_null(key.stored)
-    end)
-    local stored = lists.pluck(keys, "stored")
-    local output = { map = map, name = list.name, place = place, clauses = { group_by = stored, order_by = {} } }
-    local text = only_if(can_match, printed(list, self:join(map, list.lists)))
-    local columns = lists.extend(lists.extend({}, stored), {
-        expr.call("string_agg", { text, nodes.string(list.separator, place) }, place),
-        expr.call("count", {}, place),
-    })
-    table.insert(map.outputs, output)
-    return graph.feed(output, graph.flow_of(list.name, place, columns), columns).flow, keys
+    local values = self:join(map, list.lists)
+    if list.can_refuse then -- The error must name the child's row, whose origin is known only here.
+        local can_match = lists.map(keys, function(key)
+            return key.stored.nullable and not key.nulls_match and is_not_null(key.stored)
+        end)
+        values = { only_if(can_match, printed(list, values)) }
+    end
+    return add_output(map, list.name, lists.extend(lists.pluck(keys, "stored"), values)).flow, keys
 end
 
 ---@param map Map
 ---@param list TreeList
----@return Expr  The text of the rows that belong to the map's row; null if there are none.
+---@return Expr  The text of the rows that belong to the map's row.
 function Planner:join_one(map, list)
-    local place, groups, keys = list.place, self:gather(list)
-    local step = steps.new("left_join", { place = place, name = list.name, lookup = groups, is_added = true })
+    local place, rows, keys = list.place, self:keyed_rows(list)
+    local step = steps.new("left_join", { place = place, name = list.name, lookup = rows, is_added = true })
     ---@cast step Join
-    step:set_match("first")
-    step.bindings = graph.bindings(groups, list.name, step, true)
+    step.bindings = graph.bindings(rows, list.name, step)
     step.needs_all_rows = "it counts the rows that no parent in '%s' takes"
     local refs = lists.map(step.bindings, function(binding)
         return graph.ref(binding)
@@ -122,14 +118,17 @@ function Planner:join_one(map, list)
         return expr.call(key.nulls_match and "is not distinct from" or "=", { refs[index], key.probe }, place)
     end)
     step.condition = conjunction(lists.extend(lists.extend({}, list.parent_terms), equalities), place)
+    local values = table.move(refs, #keys + 1, #refs, 1, {})
+    local text, count = step:gather(list.can_refuse and values[1] or printed(list, values), list.separator)
     table.insert(map.steps, step)
 
-    local tally, count = { name = list.flow.name, map = self.owner }, refs[#refs]
+    local tally = { name = list.flow.name, map = self.owner }
     local taken = add_output(map, list.name, lists.extend(lists.pluck(keys, "probe"), { count }))
-    taken.where, taken.clauses = is_not_null(count), { distinct = true, order_by = {} }
-    sinks.add("tally", groups, { tally = tally })
+    taken.where = expr.call(">", { count, nodes.int(0, place) }, place)
+    taken.clauses = { distinct = true, order_by = {} }
+    sinks.add("tally", rows, { tally = tally })
     sinks.add("tally", taken.flow, { tally = tally, subtracts = true })
-    return refs[#refs - 1]
+    return text
 end
 
 ---@param map Map

@@ -68,7 +68,8 @@ function Widths:step(step)
         return not (step.frees_text and e == step.condition)
     end)
     step.makes_text = step.frees_text and step.condition and graph.find(step.condition, makes_text) ~= nil
-    step.is_wide = self:any_makes(exprs)
+    step.is_wide = step.item ~= nil
+        or self:any_makes(exprs)
         or lists.find(keys, function(key)
             return self:of(key) > WIDEST_NARROW
         end) ~= nil

@@ -1,15 +1,15 @@
--- Adds its flow's last column to the summary's count of the rows that no parent takes (plan/tree_lists.lua).
+-- Adds its flow's rows to the summary's count of the rows that no parent takes (plan/tree_lists.lua).
 local c = require("c")
 local statics = require("c.statics")
 local template = require("template")
 
 ---@class TallySink: Sink
 ---@field tally {name: string, map: Map}  Shared by the sinks that add to one count.
----@field subtracts? boolean
+---@field subtracts? boolean  It takes away its flow's last column instead.
 local Tally = { action = "counts %s" }
 
 function Tally:needs_values()
-    return { self.flow.columns[#self.flow.columns] }
+    return { self.subtracts and self.flow.columns[#self.flow.columns] or nil }
 end
 
 function Tally.open(_, layout)
@@ -27,12 +27,8 @@ function Tally:append(row, code, layout)
         table.insert(layout.unit:list("counts"), name .. ",")
         table.insert(tallies, { map = map, order = #map.steps + 3 + #tallies, c = template.render("job.tally", holes) })
     end)
-    code:line(
-        "chunk->counts[%s] %s= (uint64_t)%s;",
-        count,
-        self.subtracts and "-" or "+",
-        row[self:needs_values()[1]].value
-    )
+    local change = self.subtracts and " -= (uint64_t)" .. row[self:needs_values()[1]].value or "++"
+    code:line("chunk->counts[%s]%s;", count, change)
 end
 
 return Tally

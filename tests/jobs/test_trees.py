@@ -116,6 +116,20 @@ def test_json_shapes(tenon):
         assert json.loads(tenon.read("whole.json")) == {"n": len(orders), "a": [id for id, _ in orders], "b": []}
 
 
+def test_long_lists_that_parents_share(tenon):
+    job = tenon.build(spec("""json { path = "out.json", tree = loop "o" { "id",
+      loop "l" { from = "lines", on = "order_id = id and town <> 'Ayr'", "line", "sku" },
+      loop "bare" { from = "notes", on = "about = id" } } }"""))
+    lines = [(n, n % 3, None if n % 7 == 0 else "x" * (1100 if n % 3 == 1 else 3)) for n in range(30_000)]
+    orders = [(0, "Troon"), (1, "Troon"), (2, "Ayr"), (0, None), (1, "Troon"), (0, "Troon")]
+    write(tenon, orders, lines, [(2, None, None)] * 2)
+    wanted = [{"id": id, "l": [{"line": n, "sku": sku} for n, order, sku in lines if order == id and town == "Troon"],
+               "bare": [{}, {}] if id == 2 else []} for id, town in orders]
+    for options in [], ["--threads", "3", "--memory", "16M"]:
+        assert "10000 unclaimed in lines" in job(*options).stderr
+        assert json.loads(tenon.read("out.json")) == wanted
+
+
 def test_lists_with_catches_waits_and_a_file_for_each_key(tenon):
     write(tenon, [(1, "Ayr"), (2, "\a"), (3, "Ayr")], [(7, 1, "nut"), (8, 2, "pin")])
     tree = 'element "all" { loop "o" { "@town", loop "l" { from = "lines", on = "order_id = id", "sku as ." } } }'

@@ -7,6 +7,7 @@ local lists = require("lists")
 local options = require("options")
 local probe = require("steps.join.probe")
 local terms = require("steps.join.terms")
+local types = require("types")
 
 ---What `match` makes of several rows that pass the condition.
 ---@class Match
@@ -57,6 +58,7 @@ local OPTIONS = {
 ---@field only_tests? boolean       Its lookup's columns are known only in its own condition.
 ---@field match Match
 ---@field order SortKey[]
+---@field separator? string  Between the texts of its `item`, if it gathers its matches.
 ---
 ---The plan takes its keys, its bounds and `on_load` out of `condition`, and decides the rest:
 ---@field on_load? Expr     What is tested as the lookup is loaded.
@@ -80,6 +82,20 @@ function Join:set_match(name)
         return match.name == name
     end))
     self.fans_out, self.can_fail, self.keys, self.order = self.match.fans_out, self.match.must_agree, {}, {}
+end
+
+---Has it give one row for all its matches. Its keys must be all that its condition reads of the lookup.
+---@param item Expr  The text of one match.
+---@param separator string
+---@return Expr text  The texts of all the matches, in the lookup's order.
+---@return Expr count
+function Join:gather(item, separator)
+    self:set_match("all")
+    self.item, self.separator, self.fans_out, self.keeps_unmatched = item, separator, false, false
+    local function result(name, type)
+        return graph.ref({ name = name, type = type, nullable = false, step = self, place = self.place })
+    end
+    return result("gathered_text", types.string), result("gathered_count", types.int)
 end
 
 ---@param texts string[]

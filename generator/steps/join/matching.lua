@@ -277,6 +277,23 @@ function Matcher:all()
     code:line("}")
 end
 
+---Joins the texts of all the matches. The condition reads only the main row, so it is tested once.
+function Matcher:gather()
+    local join, code = self.join, self.code
+    code.unit:include("tenon/tree/gather.h")
+    if join.condition then
+        code:line("if (matches.count) {")
+        code:line("if (!(%s))\nmatches.count = 0;\n}", expr.emit_condition(join.condition, code))
+    end
+    code:line(template.render("join.gather_start", {}))
+    self:open_loop()
+    rows.unpack(self.targets, self:columns_of("payload"), code)
+    local holes = { item = assert(expr.emit(join.item, code).value), separator = c.string(assert(join.separator)) }
+    code:line(template.render("join.gather_item", holes))
+    code:line("}")
+    code:line(template.render("join.gather_end", { own = self.probe.own }))
+end
+
 ---@param probe Probe
 ---@param code Code
 function matching.emit(probe, code)
@@ -285,6 +302,8 @@ function matching.emit(probe, code)
     local self = setmetatable({ join = join, map = probe.map, probe = probe, code = code, targets = targets }, Matcher)
     if join.fans_out then
         self:all()
+    elseif join.item then
+        self:gather()
     elseif join.condition then
         self:by_test()
     else

@@ -24,6 +24,9 @@ local probe = {}
 ---@return Value
 function probe.value(join, binding, map)
     local self = map.state_of[join] --[[@as Probe]]
+    if not binding.column then -- A result of Join:gather().
+        return { type = binding.type, value = self.own .. binding.name }
+    end
     local value = rows.value(binding.column, self.own)
     if join.keeps_unmatched and not self.is_testing then
         value.null = value.null and ("(%smissed || %s)"):format(self.own, value.null) or self.own .. "missed"
@@ -71,6 +74,7 @@ local function store_key(join, code, map)
     table.insert(members, keys.room(key, "key"))
     lists.extend(members, join.owner == join and rows.members(lookup.columns(join)) or { "tn_matches matches;" })
     members[#members + 1] = join.keeps_unmatched and "bool missed;" or nil
+    members[#members + 1] = join.item and "tn_str gathered_text;\nint64_t gathered_count;" or nil
     members[#members + 1] = is_null and "bool has_null_key;"
     map:add_member(("struct {\n%s\n} %s;"):format(table.concat(members, "\n"), member))
     map.state_of[join] = self

@@ -104,7 +104,7 @@ typedef struct tn_index {
     bool (*on_miss)(struct tn_index *index, tn_str key); /* or NULL; gives the result of tn_index_miss() */
     struct tn_lookup *lookup;
     size_t misses_wanted; /* for the warning about near misses */
-    tn_buffer scratch;    /* for searches of a secondary index */
+    tn_buffer scratch;    /* for searches of a secondary index, or for gathering matches */
 } tn_index;
 
 TN_INLINE tn_index *tn_chunk_index(tn_chunk *chunk, unsigned use)
