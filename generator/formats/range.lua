@@ -54,7 +54,7 @@ end
 ---@return string
 local function open(source, unit)
     local given = source.options
-    unit:include("tenon/range/source.h")
+    unit:include("tenon/series/source.h")
     local name = statics.struct(unit, "const tn_range_input", source.flow .. "_range", {
         name = c.string(("the range of '%s'"):format(source.flow)),
         source = sources.declare(source, unit),

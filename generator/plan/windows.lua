@@ -14,7 +14,7 @@ local unsorted = require("plan.unsorted_windows")
 local windows = {}
 
 ---The windows that one sort of a partition serves.
----@class StageDraft
+---@class StageCalls
 ---@field order OrderKey[]
 ---@field calls Expr[]
 
@@ -50,7 +50,7 @@ local function same_order(a, b)
     return #a == #b
 end
 
----@param stage StageDraft
+---@param stage StageCalls
 ---@return boolean  Whether its results may be far larger than its rows, so that no other stage can sort them in memory.
 local function gives_text(stage)
     return lists.find(stage.calls, function(call)
@@ -63,7 +63,7 @@ end
 ---Chooses what the next sink computes, of the windows that wait for no other.
 ---@param calls Expr[]
 ---@return Expr[] partition
----@return StageDraft[] stages
+---@return StageCalls[] stages
 local function next_stages(calls)
     local partition, found = nil, {}
     for _, call in ipairs(calls) do
@@ -93,7 +93,7 @@ end
 ---If the output's own order is that of the partitions and then of a stage, puts that stage last.
 ---@param order OrderKey[]
 ---@param partition Expr[]
----@param stages StageDraft[]
+---@param stages StageCalls[]
 ---@return OrderKey[]?  The order of the partitions.
 local function serve_order(order, partition, stages)
     local head, rest = table.move(order, 1, #partition, 1, {}), table.move(order, #partition + 1, #order, 1, {})
@@ -110,18 +110,18 @@ end
 
 ---@param chain Chain
 ---@param partition OrderKey[]
----@param drafts StageDraft[]
-local function add_sink(chain, partition, drafts)
+---@param unplanned StageCalls[]
+local function add_sink(chain, partition, unplanned)
     local values, calls, is_reordered = {}, {}, chain.position ~= nil
     local partition_in = Chain.sort_keys(partition, values)
-    local stages = lists.map(drafts, function(draft)
-        local order, breaks_ties = lists.extend({}, draft.order), is_reordered
+    local stages = lists.map(unplanned, function(each_stage)
+        local order, breaks_ties = lists.extend({}, each_stage.order), is_reordered
         if #order + #partition > 0 then
             chain:note_position()
         end
         order[#order + 1] = breaks_ties and { expr = chain.position } or nil
         is_reordered = is_reordered or #order > 0
-        local planned = lists.map(draft.calls, function(call)
+        local planned = lists.map(each_stage.calls, function(call)
             table.insert(calls, call)
             local operands_in = Chain.columns_in(accumulators.operands(call), values)
             return { call = call, operands_in = operands_in, number = #calls }
@@ -133,7 +133,7 @@ local function add_sink(chain, partition, drafts)
         local result, added = graph.kept(flow), graph.flow_of(flow.name, flow.place, calls).columns
         lists.extend(result.columns, added)
         local fields =
-            { partition = partition_in(flow), result = result, has_large_chunks = gives_text(drafts[#drafts]) }
+            { partition = partition_in(flow), result = result, has_large_chunks = gives_text(unplanned[#unplanned]) }
         fields.can_fail = #lists.pluck(lists.pluck(calls, "definition"), "can_fail") > 0
         fields.stages = lists.map(stages, function(stage)
             local planned = lists.map(stage.windows, function(window)

@@ -1,4 +1,4 @@
-/* Prints the tables of io/east_asian.c, from iconv. An encoding that iconv lacks is left out. */
+/* Prints the tables of modules/encodings/east_asian.c, from iconv. An encoding that iconv lacks is left out. */
 #include <errno.h>
 #include <iconv.h>
 #include <stdint.h>
@@ -45,7 +45,7 @@ static size_t convert(iconv_t converter, char *from, size_t size, void *result, 
     return iconv(converter, &from, &size, &to, &room) == (size_t)-1 ? 0 : (size_t)(to - (char *)result);
 }
 
-/* As io/east_asian.c keeps them: the bytes from the low end, and their count at the top. */
+/* As modules/encodings/east_asian.c keeps them: the bytes from the low end, and their count at the top. */
 static uint32_t spelling_of(const char *bytes, size_t size)
 {
     uint32_t spelling = 0;

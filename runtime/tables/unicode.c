@@ -1,4 +1,4 @@
-/* Prints the tables of core/unicode.c, from utf8proc. */
+/* Prints the tables of core/base/unicode.c, from utf8proc. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <utf8proc.h>

@@ -7,7 +7,7 @@ import sys
 import timing
 import workload
 
-RESHAPING = ["windows", "latest_rows", "full_join", "as_of_join", "explode", "split_output", "nested_output"]
+RESHAPING = ["windows", "latest_rows", "full_join", "as_of_join", "explode"]
 
 
 def fingerprint(folder):

@@ -1,5 +1,5 @@
 /* Counts out a range. A claim only takes a run of its rows, which any thread then fills. */
-#include <tenon/range/source.h>
+#include <tenon/series/source.h>
 
 #include <stdlib.h>
 #include <tenon/value/params.h>

@@ -1,6 +1,6 @@
 /* The source of `range`: ints or dates at even steps. */
-#ifndef TENON_RANGE_SOURCE_H
-#define TENON_RANGE_SOURCE_H
+#ifndef TENON_SERIES_SOURCE_H
+#define TENON_SERIES_SOURCE_H
 
 #include <tenon/pipeline/pipeline.h>
 #include <tenon/source/source.h>
