@@ -72,7 +72,8 @@ local function slip_distance(wanted, choice)
     if #wanted >= 3 and choice:sub(1, #wanted) == wanted then
         return distance == 0 and 0 or distance / (distance + 1) + (#wanted > 3 and 1 or 0) -- To "log", "log2" is nearer than "lag".
     end
-    return distance <= 1 + #wanted // 7 + #wanted // 12 and distance or math.huge
+    local has_likeness = distance < math.max(#wanted, #choice) -- Any letter is one edit from any other.
+    return has_likeness and distance <= 1 + #wanted // 7 + #wanted // 12 and distance or math.huge
 end
 
 ---Ends a message about an unknown name with the one that it could be a slip for, or with the choices when they are

@@ -11,6 +11,14 @@ local time = require("expr.functions.time")
 local types = require("types")
 local whole_rows = require("expr.whole_rows")
 
+-- SQL functions that Tenon lacks, each spelt much like one that computes something else. They are no typos.
+-- stylua: ignore
+local LOOKALIKES = {
+    "acosh", "asinh", "atanh", "bin", "bitstring_agg", "cosh", "cot", "countif", "covar_samp", "epoch_ns", "epoch_us",
+    "list", "list_value", "mad", "make_time", "map", "mode", "regexp_extract_all", "row", "sem", "sinh", "tanh",
+    "to_days", "to_microseconds", "to_milliseconds", "wavg",
+}
+
 local checker = {}
 
 ---@class Job
@@ -202,7 +210,8 @@ local function find_function(ast, checking)
     local names = lists.map(lists.keys(functions.named), function(known)
         return functions.named[known].usage and not functions.named[known].form and known or nil
     end)
-    local hint = diagnostics.suggest(name, lists.extend(names, lists.keys(own)))
+    local hint = lists.index_of(LOOKALIKES, name) and ""
+        or diagnostics.suggest(name, lists.extend(names, lists.keys(own)))
     checking.report:error(ast.name_place, "there is no function '%s'%s", ast.name, hint)
     return nil
 end
