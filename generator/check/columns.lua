@@ -159,7 +159,13 @@ function columns.check_names(list, place, advice, report)
     end
     local named = {}
     for _, column in ipairs(list) do
-        if named[column.name] then
+        if named[column.name] and named[column.name].place == column.place then -- One `*` gave both.
+            report:error(
+                column.place,
+                "two columns are named '%s'; write \"flow.*\" for each flow, with exclude",
+                column.name
+            )
+        elseif named[column.name] then
             local first, again = named[column.name].place, diagnostics.within(column.place)
             again.is_repeat = again.text == first.text
             report:error(again, "two columns are named '%s'%s", column.name, advice):note(first, "the first is here")

@@ -1,5 +1,4 @@
 -- Checks the outputs of a map: their columns, their clauses, and the outputs that add rows `into` them.
-local Scope = require("check.scope")
 local check_clauses = require("check.clauses")
 local columns = require("check.columns")
 local diagnostics = require("diagnostics")
@@ -22,6 +21,7 @@ local MAP_AGAIN = "rows that 'into' brings together are grouped or numbered in a
 ---@class Pending
 ---@field output Output
 ---@field given table
+---@field scope MapScope
 ---@field selected? Selected[]  Nil if any column is unsound.
 ---@field adders Pending[]       The outputs that add rows into it.
 
@@ -57,7 +57,7 @@ local function check_output(node, map, scope, has_adders)
     local selected = given.columns and check_columns(given.columns, node.place, scope)
     local own = has_adders and setmetatable({ qualify = false }, { __index = given }) or given
     output.clauses = selected and check_clauses(own, selected, node.place, scope)
-    return { output = output, given = given, selected = selected, adders = {} }
+    return { output = output, given = given, scope = scope, selected = selected, adders = {} }
 end
 
 ---Puts an adder's columns in the order of its target's.
@@ -117,8 +117,9 @@ end
 ---@param flow Flow
 ---@param context JobContext
 local function qualify_gathered(pending, flow, context)
-    local output, scope = pending.output, Scope.new(context)
-    scope:add(graph.bindings(flow))
+    local output = pending.output
+    local why = ("others go 'into' '%s', so its 'qualify' can use only its own columns"):format(output.name)
+    local scope = pending.scope:only(graph.bindings(flow), why)
     local found = check_clauses({ qualify = pending.given.qualify }, {}, output.place, scope)
     if found and found.group_by then
         context.report:error(diagnostics.within(output.place, "qualify"), MAP_AGAIN)

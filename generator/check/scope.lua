@@ -165,10 +165,10 @@ function Scope:of_flow(qualifier, place)
         return prefer(found, function(binding)
             return binding.qualifier == qualifier
         end)
-    elseif qualifier == "reject" then
-        self.context.report:error(place, "'reject' is known only in an output that has 'catch'")
     elseif self:why_withheld("qualifier", qualifier) then
         self.context.report:error(place, "%s", self:why_withheld("qualifier", qualifier))
+    elseif qualifier == "reject" then
+        self.context.report:error(place, "'reject' is known only in an output that has 'catch'")
     elseif not self.incomplete then
         local hint = diagnostics.suggest(qualifier, self.qualifiers)
         local what = self.unknown_flow or "is not the main flow or a lookup joined before this"

@@ -102,6 +102,35 @@ return {
         assert(second.name == "b" and second.nullable)
     end,
 
+    a_clash_within_one_star_is_shown_at_that_star = function()
+        local joined = 'inner_join "kinds" { on = "kinds.id = items.id" },\noutput "o" { columns = { "*" } }'
+        local _, message = analyse(map(joined) .. 'map "kinds" { output "p" { columns = { "*" } } }')
+        assert(message:find("job.lua:5: error: two columns are named 'id'; write \"flow.*\"", 1, true), message)
+        assert(not message:find("job.lua:7", 1, true), message)
+    end,
+
+    qualify_over_gathered_rows_says_why_it_lacks_a_column = function()
+        local outputs = 'output "a" { columns = { "id" }, catch = "errors", qualify = "rank() over (order by %s) = 1" },'
+            .. 'output "b" { into = "a", columns = { "id" } }'
+        for _, key in ipairs({ "name", "items.id", "reject.message" }) do
+            refused(map(outputs:format(key)), "others go 'into' 'a', so its 'qualify' can use only its own columns")
+        end
+        refused(map(outputs:format("idd")), "did you mean 'id'")
+    end,
+
+    a_letter_is_no_slip_for_another = function()
+        local spec = 'input "t" { from = values {}, columns = { "p int", "q int" } }\n'
+        refused(spec .. 'map "t" { output "o" { columns = { "k" } } }', "unknown column 'k'; the choices are p, q")
+        refused(spec .. 'map "t" { output "o" { columns = { "pp" } } }', "did you mean 'p'")
+    end,
+
+    a_function_of_sql_is_no_slip_for_another = function()
+        for _, name in ipairs({ "mode", "tanh", "covar_samp" }) do
+            refused(output(('columns = { "%s(id) as n" }'):format(name)), ("there is no function '%s'\n"):format(name))
+        end
+        refused(output('columns = { "modd(id, 2) as n" }'), "did you mean 'mod'")
+    end,
+
     names_are_checked = function()
         local joined = 'inner_join "kinds" { on = "kinds.id = items.id" },\n'
         refused(map(joined .. 'output "o" { columns = { "id" } }'), "ambiguous: write items.id or kinds.id")
