@@ -118,7 +118,8 @@ function Batch:filter(fate, step, kind)
     self:add(function(later)
         local total = ("chunk->counts[%s]"):format(tally)
         local body = { self.has_catches and "rows[r].fate = fate;" or nil }
-        body[#body + 1] = tally and ("%s += fate == %s;"):format(later.count and "left" or total, MapCode.fate_of(kind or ""))
+        body[#body + 1] = tally
+            and ("%s += fate == %s;"):format(later.count and "left" or total, MapCode.fate_of(kind or ""))
         body[#body + 1] = later.list and "live[kept] = (uint32_t)r;" or nil
         body[#body + 1] = later.count and "kept += fate == TN_GOES_ON;" or nil
         table.insert(body, 1, (#body > 0 and "const tn_fate fate = %s;" or "(void)(%s);"):format(fate))

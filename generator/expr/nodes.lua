@@ -139,7 +139,13 @@ function nodes.identity(e)
         return e.place
     end
     return table.concat(
-        { e.definition and e.definition.is_own and "own" or e.kind, e.name, e.type.name, e.variant or "", e.text and "=" .. e.text or "" },
+        {
+            e.definition and e.definition.is_own and "own" or e.kind,
+            e.name,
+            e.type.name,
+            e.variant or "",
+            e.text and "=" .. e.text or "",
+        },
         " "
     )
 end

@@ -246,7 +246,7 @@ function xml_paths.check(source, report)
     for index, column in ipairs(paths.columns) do
         paths.targets[index], problem = follow(paths, path_of(paths, column))
         if not column.at and column.name:find("[@/]") and column.name:find("^[%a_@./][%w_.:@/-]*$") then
-            local message = "'%s' could be a path or a name; say which, with at = \"%s\" or at = \"%s\""
+            local message = '\'%s\' could be a path or a name; say which, with at = "%s" or at = "%s"'
             report:error(column.place, message, column.name, column.name, xml_names.of_column(column.name))
         elseif not paths.targets[index] then
             report:error(diagnostics.within(column.place, column.at), "bad path for '%s': %s", column.name, problem)

@@ -14,9 +14,10 @@ local condition = {}
 ---@param term Expr
 ---@return boolean
 local function is_harmless(term)
-    return not effects.can_fail(term) and not graph.find(term, function(node)
-        return node.definition and (node.definition.volatile or node.definition.expands)
-    end)
+    return not effects.can_fail(term)
+        and not graph.find(term, function(node)
+            return node.definition and (node.definition.volatile or node.definition.expands)
+        end)
 end
 
 ---A join's condition as far as it has been split.

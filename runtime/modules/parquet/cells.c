@@ -26,6 +26,7 @@ typedef struct cells_converter {
     /* Where both types are whole numbers of some unit: to = from * factor / divisor, within the range. */
     bool is_scaled;
     tn_int128 factor, divisor, least, greatest;
+    const tn_null_rule *listed; /* the column's `nulls`, if a stored value may be among them */
 } cells_converter;
 
 static bool cells_is_exact(tn_type type)
@@ -252,8 +253,8 @@ static void cells_set_form(cells_converter *self, size_t i, uint8_t form)
 
 static bool cells_is_listed_as_null(const cells_converter *self, tn_str bytes)
 {
-    const tn_null_rule *nulls = tn_column_nulls(self->options, self->column);
-    if (!nulls->lists_value)
+    const tn_null_rule *nulls = self->listed;
+    if (!nulls)
         return false;
     const tn_arena mark = *self->arena;
     tn_str text;
@@ -309,8 +310,9 @@ tn_pq_cells tn_pq_cells_of(const tn_pq_node *leaf, const tn_pq_stored *stored, c
         memset(self.cells.values + count * self.size, 0, self.size);
     }
     cells_plan_scale(&self);
-    const bool compares_values = self.to.kind != TN_STRING && tn_column_nulls(options, column)->lists_value;
-    if (count && (compares_values || !cells_take_page(&self)))
+    if (self.to.kind != TN_STRING && tn_column_nulls(options, column)->lists_value)
+        self.listed = tn_column_nulls(options, column);
+    if (count && (self.listed || !cells_take_page(&self)))
         for (size_t i = 0; i < count; i++)
             cells_convert(&self, i);
     return self.cells;
