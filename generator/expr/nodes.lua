@@ -138,16 +138,13 @@ function nodes.identity(e)
     elseif e.definition and e.definition.volatile then
         return e.place
     end
-    return table.concat(
-        {
-            e.definition and e.definition.is_own and "own" or e.kind,
-            e.name,
-            e.type.name,
-            e.variant or "",
-            e.text and "=" .. e.text or "",
-        },
-        " "
-    )
+    return table.concat({
+        e.definition and e.definition.is_own and "own" or e.kind,
+        e.name,
+        e.type.name,
+        e.variant or "",
+        e.text and "=" .. e.text or "",
+    }, " ")
 end
 
 ---@param a Expr

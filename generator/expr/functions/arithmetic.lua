@@ -33,7 +33,7 @@ end
 ---@param args Expr[]
 ---@return Expr?
 local function check_operator(call, args)
-    local name = call.row.name
+    local name = assert(call.row.name)
     if (name == "+" or name == "-") and (coerce.is_time(args[1].type) or coerce.is_time(args[2].type)) then
         return time.add_or_subtract(call, args[1], args[2])
     end
