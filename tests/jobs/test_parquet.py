@@ -194,7 +194,7 @@ CONVERSIONS = {
     "timestamp": {"DATE '2024-01-02'": "2024-01-02 00:00:00", "'2024-01-02 03:04:05.5'::TIMESTAMP_MS":
                   "2024-01-02 03:04:05.5", "'2024-01-02 00:00:00.000000001'::TIMESTAMP_NS": None,
                   "TIMESTAMPTZ '2024-01-02 03:00:00+02'": "2024-01-02 01:00:00"},
-    "string": {"'\\xFF'::BLOB": None, "'ok'::BLOB": "ok"},
+    "string": {"'\\xFF'::BLOB": None, "'ok'::BLOB": "ok", "'infinity'::TIMESTAMP_NS": None},
 }
 
 
@@ -239,6 +239,12 @@ def test_names_folders_and_the_shared_options(tenon, duckdb):
     duckdb(tenon.folder, "COPY (SELECT 1 AS order_id, 2 AS hom) TO 'other.parquet'")
     assert "other.parquet has no column named 'home.town' (it has 'order_id', 'hom')" in job(
         "--in", "rows=other.parquet", status=1).stderr
+
+
+def test_a_glob_leaves_out_sparks_unfinished_files(tenon, duckdb):
+    tenon.write({"lake/day=1/.keep": "", "lake/_temporary/.keep": ""})
+    duckdb(tenon.folder, "COPY (SELECT 1 AS n) TO 'lake/day=1/a.parquet'; COPY (SELECT 2 AS n) TO 'lake/_temporary/a.parquet'")
+    assert tenon.run(copy_spec('parquet { path = "lake/*/*.parquet" }', '"n int"', 'csv { path = "-" }')).stdout == "n\n1\n"
 
 
 def test_nulls_take_stored_values_whatever_their_declared_type(tenon, duckdb):

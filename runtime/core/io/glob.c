@@ -63,11 +63,13 @@ void tn_glob_leave_out(const char *path)
     tn_buffer_append(&glob_outputs, &(glob_entry){path, tn_file_id_of(path, STDOUT_FILENO)}, sizeof(glob_entry));
 }
 
-/* Beside an open workbook, Excel keeps a file whose name starts with ~$, which is hidden on Windows alone. */
+/* Beside an open workbook, Excel keeps a file whose name starts with ~$, which is hidden on Windows alone.
+ * Spark keeps the files of tasks that have not finished in _temporary. */
 static bool glob_takes_name(const char *wanted, const char *name)
 {
     return fnmatch(wanted, name, FNM_PERIOD) == 0 && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
-           (strncmp(name, "~$", 2) != 0 || strncmp(wanted, "~$", 2) == 0);
+           (strncmp(name, "~$", 2) != 0 || strncmp(wanted, "~$", 2) == 0) &&
+           (strcmp(name, "_temporary") != 0 || *wanted == '_');
 }
 
 /* Adds the files that `pattern` matches below `base`, which is empty or ends with a slash. */

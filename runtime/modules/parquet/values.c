@@ -136,6 +136,10 @@ static uint8_t values_moment_text(const tn_pq_node *leaf, tn_str bytes, tn_str *
     const int64_t day = TN_MICROS_PER_DAY * 1000;
     tn_int128 nanos;
     tn_pq_whole_number(leaf, bytes, &nanos);
+    if (leaf->physical == TN_PQ_INT64 && (nanos == INT64_MAX || nanos == -INT64_MAX)) {
+        *text = nanos > 0 ? TN_STR("infinity") : TN_STR("-infinity"); /* In nanoseconds it would pass for a date. */
+        return TN_PQ_PAST_CALENDAR;
+    }
     nanos *= leaf->logical == TN_PQ_DATE     ? day
              : leaf->physical == TN_PQ_INT96 ? 1
                                              : VALUES_NANOS_PER_SECOND / leaf->per_second;
